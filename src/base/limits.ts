@@ -1,0 +1,26 @@
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+export const GIB = 1024 * MIB;
+
+/** Fixed bounds, each set above real use. `docs/configuration.md` lists them. */
+export const LIMITS = {
+  pathLength: 4096,
+  globLength: 1000,
+  globAlternatives: 256,
+  patternLength: 10_000,
+  /** Paths, files, edits or ranges in one call. */
+  batch: 1000,
+  /** Entries that one call walks before it hands back a cursor. */
+  walkEntries: 1_000_000,
+  /** Files and folders that one change touches. */
+  changeEntries: 250_000,
+  replacements: 1_000_000,
+  ignoreFileBytes: MIB,
+  documentBytes: 100 * MIB,
+  documentMemoryBytes: GIB,
+  documentMs: 30_000,
+  diffMs: 5000,
+  messageBytes: 128 * MIB,
+  confirmationMs: 10 * 60_000,
+  waitingConfirmations: 100,
+} as const;

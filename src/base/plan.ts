@@ -1,0 +1,92 @@
+/** A change as plain data. Tools make plans; only the journal carries them out. */
+
+export interface Attributes {
+  mode?: number;
+  uid?: number;
+  gid?: number;
+}
+
+export interface FileItem extends Attributes {
+  kind: "file";
+  size: number;
+  /** Absent where reading the content would be wasted; size and time then stand for it. */
+  hash?: string;
+  modified?: number;
+  /** Set when the file has other hard links, which must keep sharing its content. */
+  inode?: string;
+}
+
+/** What stands at a path. */
+export type Item =
+  FileItem | ({ kind: "folder" } & Attributes) | { kind: "link"; target: string } | { kind: "special" };
+
+export interface ByteSplice {
+  start: number;
+  end: number;
+  bytes: Buffer;
+}
+
+/** Where a file's new bytes come from. All but the first keep a large plan small. */
+export type Content =
+  | { from: "bytes"; bytes: Buffer; append?: boolean }
+  | { from: "splices"; splices: ByteSplice[] }
+  | { from: "file"; path: string }
+  | { from: "journal" };
+
+/** One path going from `before` to `after`; a missing item means that nothing is there. */
+export interface Step {
+  path: string;
+  before?: Item;
+  after?: Item;
+  /** Makes the step a rename of `after` from this path. */
+  source?: string;
+  content?: Content;
+}
+
+/** A reason to ask the user first. */
+export interface Risk {
+  reason: string;
+  /** It can be undone, so it goes ahead where the client cannot ask. */
+  mild?: boolean;
+  /** What the caller could do to need no confirmation. */
+  alternative?: string;
+}
+
+export interface Plan {
+  steps: Step[];
+  risks: Risk[];
+  /** The journal keeps no content for it, so it cannot be undone. */
+  permanent: boolean;
+  undoes?: number;
+}
+
+export function isRemoval(step: Step): boolean {
+  return step.after === undefined;
+}
+
+export function pathsOf(step: Step): string[] {
+  return step.source === undefined ? [step.path] : [step.source, step.path];
+}
+
+/** Whether two items hold the same thing. Modes and owners do not count. */
+export function sameItem(a: Item | undefined, b: Item | undefined): boolean {
+  if (a?.kind === "file" && b?.kind === "file") {
+    return a.hash && b.hash ? a.hash === b.hash : a.size === b.size && a.modified === b.modified;
+  }
+  if (a?.kind === "link" && b?.kind === "link") return a.target === b.target;
+  return a?.kind === b?.kind;
+}
+
+export function hashIn(item: Item | undefined): string | undefined {
+  return item?.kind === "file" ? item.hash : undefined;
+}
+
+export function spliced(bytes: Buffer, splices: readonly ByteSplice[]): Buffer {
+  const parts: Buffer[] = [];
+  let position = 0;
+  for (const splice of splices) {
+    parts.push(bytes.subarray(position, splice.start), splice.bytes);
+    position = splice.end;
+  }
+  return Buffer.concat([...parts, bytes.subarray(position)]);
+}

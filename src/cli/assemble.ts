@@ -1,0 +1,81 @@
+/** Wires a config into a working Haft. */
+import { userInfo } from "node:os";
+import { attempt, ToolError } from "../base/errors.ts";
+import { randomId } from "../base/hash.ts";
+import { defaultStateDir } from "../config/config.ts";
+import type { Host } from "../hosts/host.ts";
+import { localHost } from "../hosts/local/local-host.ts";
+import { LazyJournal } from "../journal/lazy-journal.ts";
+import { Caller } from "../pipeline/caller.ts";
+import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
+import { Reach } from "../pipeline/reach.ts";
+import { Rules } from "../policy/guard.ts";
+import { TOOLSETS } from "../tools/toolsets.ts";
+import { realSpelling } from "../workspace/spelling.ts";
+import type { Started } from "./start-up.ts";
+
+export interface Haft {
+  pipeline: Pipeline;
+  options: PipelineOptions;
+}
+
+/** Each path as given and, if it is absolute, as it is with its links resolved. */
+async function bothSpellings(host: Host, given: readonly string[]): Promise<string[]> {
+  const spellings = new Set(given);
+  for (const path of given.filter(host.paths.isAbsolute)) {
+    const real = await attempt(() => realSpelling(host, path));
+    if (!(real instanceof ToolError)) spellings.add(real);
+  }
+  return [...spellings];
+}
+
+export async function assemble({ config, log }: Started, host: Host = localHost): Promise<Haft> {
+  const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
+  const rules = new Rules({
+    paths: host.paths,
+    home: (await bothSpellings(host, [host.home])).at(-1) as string,
+    deny: await bothSpellings(host, config.deny),
+    allow: await bothSpellings(host, config.allow),
+    allowSensitive: config.allowSensitive,
+    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(process.env), ...config.configFiles]),
+    boundary,
+  });
+  const reach = new Reach(host, config.roots, boundary);
+  for (const { path, unavailable } of await reach.rootsFor()) {
+    if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
+      log("warning", `root ${path} is unavailable: ${unavailable}`);
+  }
+  const options: PipelineOptions = {
+    ...config,
+    tools: [...new Set(config.toolsets)].flatMap((name) => TOOLSETS[name]),
+    host,
+    rules,
+    reach,
+    journal: new LazyJournal(
+      { stateDir: config.stateDir, maxAgeMs: config.journalMaxAge, maxSize: config.journalMaxSize },
+      host,
+      log,
+    ),
+    maxKeptSize: config.journalMaxSize,
+    maxCallMs: config.maxCallTime,
+    log,
+  };
+  return { pipeline: new Pipeline(options), options };
+}
+
+function osUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // Containers often run under an id that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
+export function connectionCaller(): Caller {
+  return new Caller({ principal: osUser(), id: randomId(), client: "An agent", lasting: true });
+}
+
+export function terminalCaller(): Caller {
+  return new Caller({ principal: osUser(), id: osUser(), client: "command line", lasting: false });
+}

@@ -1,0 +1,42 @@
+/** `haft call`: one tool call from a terminal. */
+import { text as readText } from "node:stream/consumers";
+import { messageOf } from "../base/errors.ts";
+import { ConfigError } from "../config/config-file.ts";
+import { inertText } from "../pipeline/change-report.ts";
+import type { UserAnswer } from "../pipeline/consent.ts";
+import { assemble, terminalCaller } from "./assemble.ts";
+import type { Started } from "./start-up.ts";
+import { askYesNo, hasTerminal, print } from "./terminal.ts";
+
+/** `-` reads the JSON from stdin. */
+export async function parseJsonArgument(json: string): Promise<unknown> {
+  try {
+    return JSON.parse(json === "-" ? await readText(process.stdin) : json);
+  } catch (error) {
+    throw new ConfigError(
+      `The arguments are not valid JSON (${messageOf(error).split("\n")[0]}). Write them like '{"path":"a.txt"}'.`,
+    );
+  }
+}
+
+/** Returns the exit code. */
+export async function callTool(started: Started, tool: string, args: unknown): Promise<number> {
+  const { pipeline } = await assemble(started);
+  const controller = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+  const request = { tool, args, caller: terminalCaller(), canAsk: hasTerminal(), signal: controller.signal };
+  try {
+    for (let answer: UserAnswer | undefined; ; ) {
+      const outcome = await pipeline.call({ ...request, answer });
+      if ("question" in outcome) {
+        answer = { ticket: outcome.ticket, accepted: (await askYesNo(outcome.question)) ?? false };
+        continue;
+      }
+      const text = started.config.structured && outcome.structured ? JSON.stringify(outcome.structured) : outcome.text;
+      print(process.stdout.isTTY ? inertText(text) : text);
+      return outcome.isError ? 1 : 0;
+    }
+  } finally {
+    await pipeline.close();
+  }
+}

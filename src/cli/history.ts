@@ -1,0 +1,138 @@
+/** `haft history` and `haft undo`: the person's view of what agents changed, wherever that was. */
+import { resolve } from "node:path";
+import { attempt, ToolError } from "../base/errors.ts";
+import { abridged } from "../base/format.ts";
+import { KIB } from "../base/limits.ts";
+import { Work } from "../base/work.ts";
+import type { Change, ChangeFilter } from "../journal/history.ts";
+import { inertText } from "../pipeline/change-report.ts";
+import { Guard } from "../policy/guard.ts";
+import { changeStatus } from "../tools/undo.ts";
+import { PastChanges } from "../workspace/past-changes.ts";
+import { realSpelling } from "../workspace/spelling.ts";
+import { recordedDiff, rowText, stepRows } from "../workspace/step-summary.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { assemble, type Haft, terminalCaller } from "./assemble.ts";
+import { callTool } from "./call.ts";
+import type { Started } from "./start-up.ts";
+import { paint, paintDiff, print } from "./terminal.ts";
+
+export interface HistoryOptions {
+  limit: number;
+  diff: boolean;
+  change?: number;
+}
+
+/** For a list; one change asked for by number is shown whole. */
+const MOST_ROWS = 30;
+const MOST_DIFF_CHARACTERS = 2 * KIB;
+
+async function* changesOf(
+  { options: { journal } }: Haft,
+  filter: Omit<ChangeFilter, "principal">,
+  id?: number,
+): AsyncGenerator<Change> {
+  if (!journal.exists) return;
+  await journal.recover();
+  const { history } = await journal.open();
+  const { principal } = terminalCaller();
+  if (id === undefined) yield* history.find({ ...filter, principal });
+  else yield* [history.get(id)].filter((change): change is Change => change?.principal === principal);
+}
+
+/** Under the roots that the change was made in, and today's deny rules. */
+function workspaceFor({ options }: Haft, { roots }: Change): Workspace {
+  const caller = terminalCaller();
+  return new Workspace({
+    ...options,
+    guard: new Guard(options.rules, roots),
+    roots: roots.map((path) => ({ path })),
+    settings: { ...options, resultTokens: options.maxResultTokens },
+    caller,
+    isAsSeen: caller.seen.atArrival(),
+    work: new Work(),
+  });
+}
+
+function localTime(ms: number): string {
+  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}
+
+async function describe(haft: Haft, change: Change, { diff, change: only }: HistoryOptions): Promise<string> {
+  const workspace = workspaceFor(haft, change);
+  const who = `${change.tool} by ${change.principal} through ${change.client}`;
+  const heading = [
+    paint("yellow", `change ${change.id}`),
+    localTime(change.at),
+    inertText(who),
+    ...changeStatus(change).map((part) => `(${part})`),
+  ].join("  ");
+  const past = await attempt(async () => (await PastChanges.of(workspace)).get(change.id));
+  if (past instanceof ToolError) return `${heading}\n  ${past.problem} Pass the --allow flags that it was made with.`;
+  const rows = stepRows(workspace, past.steps, undefined, "absolute").map(
+    (row) => `  ${rowText({ ...row, rev: undefined }, true)}`,
+  );
+  const text =
+    diff && !change.permanent ? await recordedDiff(workspace, past.steps, only ? undefined : MOST_DIFF_CHARACTERS) : "";
+  const isCut = !only && text.length > MOST_DIFF_CHARACTERS;
+  const shown = isCut
+    ? `${text.slice(0, text.lastIndexOf("\n", MOST_DIFF_CHARACTERS))}\n… haft history --change ${change.id} shows the rest`
+    : text;
+  return [heading, abridged(rows, only ? Infinity : MOST_ROWS, "\n"), paintDiff(inertText(shown))]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export async function showHistory(
+  started: Started,
+  path: string | undefined,
+  options: HistoryOptions,
+): Promise<number> {
+  const haft = await assemble(started);
+  const { host } = haft.options;
+  const touching =
+    path === undefined ? undefined : { path: await realSpelling(host, resolve(path)), separator: host.paths.sep };
+  let shown = 0;
+  try {
+    for await (const change of changesOf(haft, { touching }, options.change)) {
+      if (shown++ === options.limit) {
+        print("Older changes are left out; raise --limit.");
+        break;
+      }
+      print(`${await describe(haft, change, options)}\n`);
+    }
+    if (shown === 0)
+      print(
+        `${options.change ? `No change ${options.change}` : "No changes"} in the journal in ${started.config.stateDir}.`,
+      );
+    return shown === 0 && options.change ? 1 : 0;
+  } finally {
+    await haft.pipeline.close();
+  }
+}
+
+/** Runs the `undo` tool under the roots that the change was made in. */
+export async function undoChange(
+  started: Started,
+  id: number | undefined,
+  force: boolean | undefined,
+): Promise<number> {
+  const haft = await assemble(started);
+  let change: Change | undefined;
+  for await (const candidate of changesOf(haft, { standing: true }, id)) {
+    if (candidate.permanent && id === undefined) continue;
+    change = candidate;
+    break;
+  }
+  await haft.pipeline.close();
+  if (!change) {
+    print(
+      `NOT_FOUND: ${id === undefined ? "Nothing is left to undo" : `There is no change ${id}`} in the journal in ${started.config.stateDir}.`,
+    );
+    return 1;
+  }
+  return callTool({ ...started, config: { ...started.config, roots: [...change.roots] } }, "undo", {
+    change: change.id,
+    force,
+  });
+}

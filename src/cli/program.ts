@@ -1,0 +1,96 @@
+/** The command line. Each command's code is loaded only when it is chosen. */
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
+import { serve } from "./serve.ts";
+import { type Flags, type Started, startUp } from "./start-up.ts";
+
+function append(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function positive(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Expected a whole number above 0.");
+}
+
+function settingOptions(): Option[] {
+  return ALL_SETTINGS.filter(([, { noFlag }]) => !noFlag).map(([key, { help, type, fallback, variable }]) => {
+    const remarks = [type.split && "repeatable", fallback && `default ${fallback}`, variable]
+      .filter(Boolean)
+      .join("; ");
+    const option = new Option(
+      flagOf(key) + (type.placeholder ? ` <${type.placeholder}>` : ""),
+      remarks ? `${help} (${remarks})` : help,
+    );
+    return type.split ? option.argParser(append) : option;
+  });
+}
+
+export function createProgram(): Command {
+  const program = new Command("haft")
+    .description(
+      "An MCP server that gives AI agents files, with one policy and undo.\nWith no command, it serves the folders DIR on stdio.",
+    )
+    .version(manifest.version, "-v, --version", "Print the version.")
+    .helpOption("-h, --help", "Print this help.")
+    .argument("[DIR...]")
+    .option("--config <FILE>", "Read settings from a YAML or JSON file. (repeatable)", append)
+    .option("--print-config", "Print the settings in force, with secrets masked, and exit.")
+    // An unknown option's value may be a secret.
+    .configureOutput({
+      outputError: (text, write) =>
+        write(
+          `haft: ${text
+            .replace(/^error: /, "")
+            .replace(/(unknown option '[^'=]*)=.*'/, "$1'")
+            .trim()
+            .replaceAll("\n", " ")}\n`,
+        ),
+    });
+  for (const option of settingOptions()) program.addOption(option);
+
+  const run = async (roots: string[], command: (started: Started) => Promise<number>): Promise<void> => {
+    const started = await startUp(program.opts<Flags>(), roots);
+    if (started) process.exitCode = await command(started);
+  };
+
+  program.action((roots: string[]) => run(roots, serve));
+  program
+    .command("call")
+    .description("Make one tool call. JSON may be - for stdin. The root defaults to the current folder.")
+    .arguments("<TOOL> [JSON] [DIR...]")
+    .action((tool: string, json = "{}", roots: string[]) =>
+      run(roots, async ({ config, log }) => {
+        const { callTool, parseJsonArgument } = await import("./call.ts");
+        return callTool(
+          { config: config.roots.length > 0 ? config : { ...config, roots: [process.cwd()] }, log },
+          tool,
+          await parseJsonArgument(json),
+        );
+      }),
+    );
+  program
+    .command("history")
+    .description("Show who changed what and when, newest first, with diffs.")
+    .argument("[PATH]", "Only changes to this file or folder.")
+    .option("-n, --limit <N>", "How many changes to show.", positive, 10)
+    .option("--change <N>", "Show one change, whole.", positive)
+    .option("--no-diff", "Leave the diffs out.")
+    .action((path, options) =>
+      run([], async (started) => (await import("./history.ts")).showHistory(started, path, options)),
+    );
+  program
+    .command("undo")
+    .description("Take back change N, or the latest one that still stands. Undoing an undo redoes.")
+    .argument("[N]", "The change's number, from haft history.", positive)
+    .option("--force", "Also where a file has changed since. That can be undone too.")
+    .action((id, { force }) =>
+      run([], async (started) => (await import("./history.ts")).undoChange(started, id, force)),
+    );
+  program
+    .command("approve")
+    .description("Answer the calls that wait for a yes because their client cannot ask.")
+    .action(() => run([], async (started) => (await import("./approve.ts")).approve(started)));
+  return program;
+}

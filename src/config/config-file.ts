@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { messageOf, systemCode } from "../base/errors.ts";
+import { decodeFile } from "../text/codec.ts";
+
+/** A mistake in how Haft was started. Its message is one line that names the culprit. */
+export class ConfigError extends Error {}
+
+export type Environment = Record<string, string | undefined>;
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+
+/** Expands after parsing, so that a variable's value is only ever text. `$${` is a literal `${`. */
+function expanded(value: unknown, at: string, environment: Environment, secrets: Set<string>): unknown {
+  if (Array.isArray(value)) return value.map((item) => expanded(item, at, environment, secrets));
+  if (typeof value !== "string") return value;
+  return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string) => {
+    if (escaped) return written.slice(1);
+    const text = environment[name];
+    if (text === undefined) throw new ConfigError(`${at} uses \${${name}}, which is not set.`);
+    if (SECRET_NAME.test(name) && text !== "") secrets.add(text);
+    return text;
+  });
+}
+
+/** Reads YAML, or JSON, which is YAML too. Values taken from secret-looking variables are added to `secrets`. */
+export async function readConfigFile(
+  path: string,
+  environment: Environment,
+  secrets: Set<string>,
+): Promise<Record<string, unknown>> {
+  const { parse } = await import("yaml");
+  let parsed: unknown;
+  try {
+    parsed = parse(await decodeFile(readFileSync(path)), { logLevel: "error" }) ?? {};
+  } catch (error) {
+    // The parser's own words may quote the line, and with it a secret.
+    const [place] = (error as { linePos?: { line: number; col: number }[] }).linePos ?? [];
+    const kind = systemCode(error)?.toLowerCase().replaceAll("_", " ");
+    if (place)
+      throw new ConfigError(`${path} is not valid YAML or JSON at line ${place.line}, column ${place.col} (${kind}).`);
+    throw new ConfigError(
+      `${path} cannot be read: ${systemCode(error) === "ENOENT" ? "no such file" : messageOf(error).split(/[,\n]|: (?=\S+$)/)[0]}.`,
+    );
+  }
+  if (typeof parsed !== "object" || Array.isArray(parsed))
+    throw new ConfigError(`${path} must hold keys and values, such as "roots: [.]".`);
+  return Object.fromEntries(
+    Object.entries(parsed as object).map(([key, value]) => [
+      key,
+      expanded(value, `${key} in ${path}`, environment, secrets),
+    ]),
+  );
+}

@@ -1,0 +1,115 @@
+/** Flags, variables and files become one validated value. A flag beats a variable, which beats a file; lists add up. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import paths from "node:path";
+import { messageOf, ToolError } from "../base/errors.ts";
+import { lineage } from "../base/lineage.ts";
+import { nearestName } from "../text/nearest.ts";
+import { ConfigError, type Environment, readConfigFile } from "./config-file.ts";
+import { ALL_SETTINGS, flagOf, SETTINGS, type Setting, type SettingKey, type Values } from "./settings.ts";
+
+export interface Config extends Values {
+  stateDir: string;
+  configFiles: string[];
+}
+
+export interface Loaded {
+  config: Config;
+  warnings: string[];
+  /** The config as JSON, with secrets masked. */
+  print(): string;
+}
+
+interface Source {
+  values: Record<string, unknown>;
+  /** What relative paths start from. */
+  base: string;
+  label(key: SettingKey): string;
+}
+
+const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
+const MASK = "***";
+
+export function defaultStateDir(environment: Environment): string {
+  if (process.platform === "win32")
+    return paths.join(environment.LOCALAPPDATA || paths.join(homedir(), "AppData", "Local"), "haft");
+  if (process.platform === "darwin") return paths.join(homedir(), "Library", "Application Support", "haft");
+  // Not XDG_STATE_HOME: most clients do not pass it on, and the server must agree with `haft undo` in a terminal.
+  return paths.join(homedir(), ".local", "state", "haft");
+}
+
+function variableSource(environment: Environment, base: string): Source {
+  const values: Source["values"] = {};
+  for (const [key, { variable, type }] of ALL_SETTINGS) {
+    const text = variable && environment[variable];
+    if (text) values[key] = type.split?.(text) ?? text;
+  }
+  return { values, base, label: (key) => (SETTINGS[key] as Setting).variable as string };
+}
+
+async function fileSource(path: string, environment: Environment, secrets: Set<string>): Promise<Source> {
+  const values = await readConfigFile(path, environment, secrets);
+  const unknown = Object.keys(values).find((key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema");
+  if (unknown !== undefined) {
+    const nearest = nearestName(unknown.replace(/[-_]/g, ""), Object.keys(SETTINGS), 4);
+    throw new ConfigError(`Unknown key "${unknown}" in ${path}.${nearest ? ` Did you mean ${nearest}?` : ""}`);
+  }
+  return { values, base: paths.dirname(path), label: (key) => `${key} in ${path}` };
+}
+
+/** `sources` come strongest first. */
+function settle(key: SettingKey, { type, fallback }: Setting, sources: readonly Source[]): unknown {
+  const given = sources.flatMap(({ values, base, label }) => {
+    try {
+      return values[key] === undefined || values[key] === null ? [] : [type.parse(values[key], base)];
+    } catch (error) {
+      throw new ConfigError(`${label(key)}: ${error instanceof ToolError ? error.problem : `${messageOf(error)}.`}`);
+    }
+  });
+  if (type.accumulates) return [...new Set(given.flat())];
+  return given[0] ?? (fallback === undefined ? type.unset : type.parse(fallback, ""));
+}
+
+/** Desktop apps start servers in `/` or the home folder, which nobody means to hand over by a flag like this. */
+function workingRoots({ allowCwd, walkCwd }: Values, cwd: string, warnings: string[]): string[] {
+  const isTooWide = (folder: string): boolean => folder === homedir() || folder === paths.dirname(folder);
+  const isProject = (folder: string): boolean =>
+    !isTooWide(folder) && PROJECT_MARKERS.some((marker) => existsSync(paths.join(folder, marker)));
+  if ((allowCwd || walkCwd) && isTooWide(cwd)) {
+    warnings.push(`${allowCwd ? "--allow-cwd" : "--walk-cwd"} does not add ${cwd}; name it as a root if you mean it.`);
+    return [];
+  }
+  return [...(walkCwd ? [[...lineage(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
+}
+
+export async function loadConfig(
+  flags: Record<string, unknown> & { config?: string[] },
+  environment: Environment,
+  cwd: string,
+): Promise<Loaded> {
+  const secrets = new Set<string>();
+  const configFiles = (flags.config ?? []).map((file) => SETTINGS.stateDir.type.parse(file, cwd));
+  const files: Source[] = [];
+  for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
+  const direct = [
+    { values: flags, base: cwd, label: (key: SettingKey) => (key === "roots" ? "A root" : flagOf(key)) },
+    variableSource(environment, cwd),
+  ];
+  // A later file wins over an earlier one, but adds to the end of its lists.
+  const entries = ALL_SETTINGS.map(([key, setting]) => [
+    key,
+    settle(key, setting, [...direct, ...(setting.type.accumulates ? files : files.toReversed())]),
+  ]);
+  const values = Object.fromEntries(entries) as Values;
+  const warnings: string[] = [];
+  const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
+  const config = { ...values, roots, stateDir: values.stateDir ?? defaultStateDir(environment), configFiles };
+
+  const masked = (key: string, value: unknown): unknown => {
+    if (typeof value !== "string") return value;
+    return (SETTINGS as Record<string, Setting>)[key]?.secret
+      ? MASK
+      : [...secrets].reduce((text, secret) => text.replaceAll(secret, MASK), value);
+  };
+  return { config, warnings, print: () => JSON.stringify(config, masked, 2) };
+}

@@ -1,0 +1,124 @@
+/** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
+import { GIB, KIB, MIB } from "../base/limits.ts";
+import { LOG_LEVELS } from "../base/log.ts";
+import {
+  boolean,
+  choice,
+  duration,
+  integer,
+  listOf,
+  path,
+  pattern,
+  size,
+  text,
+  type ValueType,
+} from "./value-types.ts";
+
+export interface Setting<Value = unknown> {
+  help: string;
+  type: ValueType<Value>;
+  /** As a user would write it. */
+  fallback?: string;
+  variable?: string;
+  /** Set where there is no flag named after the key. */
+  noFlag?: boolean;
+  secret?: boolean;
+}
+
+export const SETTINGS = {
+  roots: {
+    help: "Folders that agents may use. Relative paths start at the first.",
+    type: listOf(path, "path"),
+    variable: "FS_ALLOWED_DIRS",
+    noFlag: true,
+  },
+  allowCwd: { help: "Add the working folder as a root.", type: boolean },
+  walkCwd: {
+    help: "Add the nearest folder upwards that has .git, package.json or pyproject.toml.",
+    type: boolean,
+    variable: "FS_ALLOW_CWD_WALK",
+  },
+  allowMissingRoots: {
+    help: "Do not warn of roots that do not exist yet.",
+    type: boolean,
+    variable: "FS_ALLOW_MISSING_ROOTS",
+  },
+  rootBoundary: {
+    help: "Roots and grants must be below this folder; a client's roots count inside it.",
+    type: path,
+    variable: "FS_ROOT_BOUNDARY",
+  },
+  readOnly: { help: "Offer no tool that changes files.", type: boolean },
+  deny: {
+    help: "Block paths that match. Nothing lifts this.",
+    type: listOf(pattern, "comma"),
+    variable: "FS_DENYLIST",
+  },
+  allow: {
+    help: "Exempt paths from the sensitive and write-protected lists.",
+    type: listOf(pattern, "comma"),
+    variable: "FS_ALLOWLIST",
+  },
+  allowSensitive: { help: "Drop the built-in list of sensitive files.", type: boolean, variable: "FS_ALLOW_SENSITIVE" },
+  confirm: { help: "When to ask the user first.", type: choice(["risky", "changes", "never"]), fallback: "risky" },
+  toolsets: {
+    help: "The groups of tools to offer.",
+    type: listOf(choice(["files"]), "comma", { replaces: true }),
+    fallback: "files",
+  },
+  maxFileSize: {
+    help: "The largest file that can be edited. Larger ones can still be read and searched.",
+    type: size(KIB, 100 * MIB),
+    fallback: "10MB",
+    variable: "FS_MAX_FILE_SIZE",
+  },
+  maxMediaSize: { help: "The most image and audio bytes in one result.", type: size(0, 100 * MIB), fallback: "3.75MB" },
+  maxResultTokens: {
+    help: "The size at which a result is cut and continued.",
+    type: integer(500, 1_000_000),
+    fallback: "8000",
+  },
+  maxCallTime: {
+    help: "After this, a call answers and its work goes on as a job.",
+    type: duration(10, 3_600_000),
+    fallback: "44s",
+  },
+  structured: { help: "Add outputSchema and structuredContent.", type: boolean },
+  stateDir: { help: "Where the undo journal is kept.", type: path, variable: "HAFT_STATE_DIR" },
+  journalMaxAge: { help: "Changes older than this are pruned.", type: duration(1000, Infinity), fallback: "30d" },
+  journalMaxSize: {
+    help: "The oldest changes are pruned beyond this; a larger change needs confirmation.",
+    type: size(KIB, 1024 * GIB),
+    fallback: "1GB",
+  },
+  logLevel: {
+    help: "The least severe message that goes to stderr.",
+    type: choice(LOG_LEVELS),
+    fallback: "info",
+    variable: "FS_LOG_LEVEL",
+  },
+  apiKey: {
+    help: "Accepted so that launch lines written for HTTP servers start; stdio needs no key.",
+    type: text,
+    variable: "FS_API_KEY",
+    secret: true,
+  },
+} satisfies Record<string, Setting>;
+
+export type SettingKey = keyof typeof SETTINGS;
+type ValueOf<S extends Setting> = ReturnType<S["type"]["parse"]>;
+
+/** A setting is always present if it has a fallback, or is a list or a switch. */
+export type Values = {
+  [Key in SettingKey]: (typeof SETTINGS)[Key] extends { fallback: string }
+    ? ValueOf<(typeof SETTINGS)[Key]>
+    : ValueOf<(typeof SETTINGS)[Key]> extends boolean | unknown[]
+      ? ValueOf<(typeof SETTINGS)[Key]>
+      : ValueOf<(typeof SETTINGS)[Key]> | undefined;
+};
+
+export const ALL_SETTINGS = Object.entries(SETTINGS) as [SettingKey, Setting][];
+
+export function flagOf(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

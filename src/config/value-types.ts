@@ -1,0 +1,121 @@
+/** How a setting's value is read, whether it comes from a flag, a variable or a file. */
+import { homedir } from "node:os";
+import paths from "node:path";
+import { formatSize } from "../base/format.ts";
+import { GIB, KIB, LIMITS, MIB } from "../base/limits.ts";
+import { parsePath } from "../policy/path-syntax.ts";
+import { expandBraces } from "../text/glob.ts";
+
+export interface ValueType<Value> {
+  /** For help texts. Absent for a switch. */
+  placeholder?: string;
+  /** Relative paths start at `base`. Throws what was expected instead. */
+  parse(raw: unknown, base: string): Value;
+  /** What it is when nothing sets it. */
+  unset?: Value;
+  /** Splits a variable's text into a list. */
+  split?(text: string): string[];
+  /** Whether every source adds to it, instead of the strongest replacing the others. */
+  accumulates?: boolean;
+}
+
+function expected(what: string): never {
+  throw new Error(`expected ${what}`);
+}
+
+export const text: ValueType<string> = {
+  placeholder: "TEXT",
+  parse: (raw) => (typeof raw === "string" && raw !== "" ? raw : expected("text")),
+};
+
+export const boolean: ValueType<boolean> = {
+  unset: false,
+  parse: (raw) =>
+    /^(true|1)$/i.test(String(raw)) ? true : /^(false|0)$/i.test(String(raw)) ? false : expected("true or false"),
+};
+
+export const path: ValueType<string> = {
+  placeholder: "DIR",
+  parse: (raw, base) =>
+    parsePath(typeof raw === "string" && raw !== "" ? raw : expected("a path"), { paths, home: homedir(), base }),
+};
+
+export const pattern: ValueType<string> = {
+  placeholder: "GLOB",
+  parse(raw) {
+    const glob = typeof raw === "string" && raw !== "" && raw.length <= LIMITS.globLength ? raw : expected("a glob");
+    if (/^!|(^|\/)\.\.(\/|$)/.test(glob)) expected('a glob without ".." or a leading "!"');
+    expandBraces(glob);
+    return glob.replace(/^~(?=[\\/])/, () => homedir());
+  },
+};
+
+export function choice<const Option extends string>(options: readonly Option[]): ValueType<Option> {
+  return {
+    placeholder: options.length > 3 ? "LEVEL" : options.join("|"),
+    parse: (raw) => options.find((option) => option === raw) ?? expected(`one of ${options.join(", ")}`),
+  };
+}
+
+export function integer(least: number, most: number): ValueType<number> {
+  const parse = (raw: unknown): number =>
+    /^\d+$/.test(String(raw)) && Number(raw) >= least && Number(raw) <= most
+      ? Number(raw)
+      : expected(`a whole number from ${least} to ${most}`);
+  return { placeholder: "N", parse };
+}
+
+function measured(raw: unknown, units: Record<string, number>): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(String(raw)) ?? [];
+  return Math.round(Number(amount) * (units[unit.toLowerCase()] ?? Number.NaN));
+}
+
+export function size(least: number, most: number): ValueType<number> {
+  const units = { "": 1, b: 1, kb: KIB, kib: KIB, mb: MIB, mib: MIB, gb: GIB, gib: GIB };
+  const parse = (raw: unknown): number => {
+    const bytes = measured(raw, units);
+    return bytes >= least && bytes <= most
+      ? bytes
+      : expected(`bytes or a size such as 10MB, from ${formatSize(least)} to ${formatSize(most)}`);
+  };
+  return { placeholder: "SIZE", parse };
+}
+
+/** In milliseconds. */
+export function duration(least: number, most: number): ValueType<number> {
+  const units = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+  const parse = (raw: unknown): number => {
+    const ms = measured(raw, units);
+    const range = `at least ${least}ms${most < Infinity ? ` and at most ${most / 1000}s` : ""}`;
+    return ms >= least && ms <= most ? ms : expected(`a time with its unit (ms, s, m, h or d), ${range}`);
+  };
+  return { placeholder: "TIME", parse };
+}
+
+const SPLITTERS = {
+  path: (list: string): string[] => list.split(paths.delimiter),
+  // A comma inside braces belongs to its glob.
+  comma: (list: string): string[] => list.match(/(?:\{[^}]*\}|[^,])+/g) ?? [],
+};
+
+export function listOf<Item>(
+  item: ValueType<Item>,
+  separator: keyof typeof SPLITTERS,
+  { replaces = false } = {},
+): ValueType<Item[]> {
+  const split = (list: string): string[] =>
+    SPLITTERS[separator](list)
+      .map((part) => part.trim())
+      .filter(Boolean);
+  return {
+    placeholder: item.placeholder,
+    unset: [],
+    split,
+    accumulates: !replaces,
+    parse: (raw, base) =>
+      [raw]
+        .flat()
+        .flatMap((each) => (replaces && typeof each === "string" ? split(each) : each))
+        .map((each) => item.parse(each, base)),
+  };
+}

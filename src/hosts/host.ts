@@ -1,0 +1,116 @@
+import type { PlatformPath } from "node:path";
+import type { Attributes } from "../base/plan.ts";
+import type { Work } from "../base/work.ts";
+import type { Query } from "../text/search-pattern.ts";
+
+export type Kind = "file" | "folder" | "link" | "special";
+
+export interface Entry {
+  name: string;
+  kind: Kind;
+}
+
+export interface Stat extends Required<Attributes> {
+  kind: Kind;
+  size: number;
+  modified: number;
+  created: number;
+  accessed: number;
+  device: number;
+  inode: number;
+  links: number;
+}
+
+/** Bytes that can be read at any offset. */
+export interface ByteSource {
+  size: number;
+  /** Fewer bytes than asked for only at the end. `into` lets a long scan reuse one buffer. */
+  read(offset: number, length: number, into?: Buffer): Promise<Buffer>;
+}
+
+export interface OpenFile extends ByteSource {
+  path: string;
+  stat: Stat;
+  close(): Promise<void>;
+}
+
+export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
+
+export interface FoundLine {
+  /** Index into the files that were searched. */
+  file: number;
+  line: number;
+  /** Where the line starts, in UTF-8 bytes after any BOM. */
+  offset: number;
+  isMatch: boolean;
+  /** Cut around the match if the line is long. */
+  text: string;
+}
+
+export interface FoundMatch {
+  /** In UTF-8 bytes after any BOM. */
+  start: number;
+  matched: Buffer;
+  replacement?: Buffer;
+}
+
+export type Tally = "files" | "lines" | "matches";
+
+/** Matching in files that the caller has chosen: which files to look at is never the searcher's decision. */
+export interface Searcher {
+  /** The most path characters that one `count` takes. */
+  batchLength: number;
+  /** Counts for the files below `folder` that match, and the files that could not be read. */
+  count(
+    query: Query,
+    tally: Tally,
+    folder: string,
+    relativePaths: readonly string[],
+    work: Work,
+  ): Promise<{ counts: Map<string, number>; unreadable: string[] }>;
+  /** In order. With `offset`, the first file is searched from that byte, and its lines count from there. */
+  lines(
+    query: Query,
+    files: readonly OpenFile[],
+    options: { context: number; offset?: number },
+    work: Work,
+  ): AsyncIterable<FoundLine[]>;
+  /** Every match of each file, with `template` expanded for it. */
+  matches(query: Query, files: readonly OpenFile[], template: string | undefined, work: Work): Promise<FoundMatch[][]>;
+}
+
+/**
+ * A machine's files. Apart from `realPath`, every method takes a path whose links are already
+ * resolved, acts on exactly that path, and fails if a link has appeared on the way to it. That is
+ * what lets the guard judge paths as text. Failures are `ToolError`s.
+ */
+export interface Host {
+  paths: PlatformPath;
+  home: string;
+  searcher: Searcher;
+
+  /** Resolves links, dangling ones too, as far as the path exists. */
+  realPath(path: string): Promise<string>;
+  /** Describes a link itself. Undefined if nothing is there. */
+  stat(path: string): Promise<Stat | undefined>;
+  readLink(path: string): Promise<string>;
+  isWritable(path: string): Promise<boolean>;
+  /** Sorted by name. */
+  list(folder: string): Promise<Entry[]>;
+  /** Regular files only. */
+  open(path: string): Promise<OpenFile>;
+
+  /** Writes a file that must not exist, durably. Returns whether it could be given its owner. */
+  createFile(path: string, chunks: Chunks, attributes: Attributes & { modified?: number }): Promise<boolean>;
+  /** Writes `bytes` at `offset` of an existing file and ends it there, durably. */
+  overwrite(path: string, offset: number, bytes: Buffer): Promise<void>;
+  createFolder(path: string, attributes: Attributes): Promise<void>;
+  createLink(path: string, target: string): Promise<void>;
+  setFolderMode(path: string, mode: number): Promise<void>;
+  /** Replaces a file at `to`. */
+  rename(from: string, to: string): Promise<void>;
+  /** A file, a link or an empty folder. */
+  remove(path: string, kind: Kind): Promise<void>;
+  /** Makes the folder's entries durable. */
+  syncFolder(path: string): Promise<void>;
+}

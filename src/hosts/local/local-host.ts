@@ -1,0 +1,183 @@
+/** This machine. Calls that take microseconds are made directly; long reads, writes and syncs go to the thread pool. */
+import fs from "node:fs";
+import { homedir } from "node:os";
+import paths from "node:path";
+import { promisify } from "node:util";
+import { systemCode } from "../../base/errors.ts";
+import type { Attributes } from "../../base/plan.ts";
+import type { Entry, Host } from "../host.ts";
+import { explainSystemError } from "../system-errors.ts";
+import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
+import { atEntry, inFolder, openExactly } from "./pinning.ts";
+import { ripgrep } from "./ripgrep.ts";
+
+const writeAsync = promisify(fs.write);
+const fsyncAsync = promisify(fs.fsync);
+const WINDOWS = process.platform === "win32";
+const MOST_LINK_HOPS = 40;
+
+async function explained<T>(path: string, action: () => T | Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    throw explainSystemError(error, path);
+  }
+}
+
+async function using<T>(descriptor: number, use: (descriptor: number) => T | Promise<T>): Promise<T> {
+  try {
+    return await use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function resolveLinks(path: string, hops: { left: number }): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch (error) {
+    if (systemCode(error) === "ELOOP" || hops.left < 0) throw error;
+  }
+  const parent = paths.dirname(path);
+  if (parent === path) return path;
+  const entry = paths.join(resolveLinks(parent, hops), paths.basename(path));
+  let target: string;
+  try {
+    target = fs.readlinkSync(entry);
+  } catch {
+    return entry;
+  }
+  hops.left--;
+  return resolveLinks(paths.resolve(paths.dirname(entry), target), hops);
+}
+
+async function writeAll(descriptor: number, bytes: Buffer, offset: number): Promise<void> {
+  for (let done = 0; done < bytes.length; ) {
+    const request = [descriptor, bytes, done, bytes.length - done, offset + done] as const;
+    done += bytes.length <= DIRECT_IO_BYTES ? fs.writeSync(...request) : (await writeAsync(...request)).bytesWritten;
+  }
+}
+
+/** Returns whether the owner is now as asked. The mode comes second because a change of owner clears setuid. */
+function setAttributes(descriptor: number, { mode, uid, gid }: Attributes): boolean {
+  const now = fs.fstatSync(descriptor);
+  let ownerKept = true;
+  if (uid !== undefined && gid !== undefined && (uid !== now.uid || gid !== now.gid)) {
+    try {
+      fs.fchownSync(descriptor, uid, gid);
+    } catch {
+      ownerKept = false;
+    }
+  }
+  if (mode !== undefined && mode !== (now.mode & 0o7777)) fs.fchmodSync(descriptor, ownerKept ? mode : mode & 0o1777);
+  return ownerKept;
+}
+
+function setFolderAttributes(path: string, attributes: Attributes): Promise<unknown> | undefined {
+  if (WINDOWS || attributes.mode === undefined) return undefined;
+  return using(openExactly(path, fs.constants.O_RDONLY), (descriptor) => setAttributes(descriptor, attributes));
+}
+
+function byName(a: Entry, b: Entry): number {
+  return a.name < b.name ? -1 : 1;
+}
+
+export const localHost: Host = {
+  paths,
+  home: homedir(),
+  searcher: ripgrep,
+
+  realPath: (path) => explained(path, () => resolveLinks(path, { left: MOST_LINK_HOPS })),
+
+  async stat(path) {
+    try {
+      const stats = atEntry(path, (pinned) => fs.lstatSync(pinned, { throwIfNoEntry: false }));
+      return stats && statOf(stats);
+    } catch (error) {
+      if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return undefined;
+      throw explainSystemError(error, path);
+    }
+  },
+
+  readLink: (path) => explained(path, () => atEntry(path, (pinned) => fs.readlinkSync(pinned))),
+
+  async isWritable(path) {
+    try {
+      fs.accessSync(path, fs.constants.W_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  },
+
+  list: (folder) =>
+    explained(folder, () =>
+      inFolder(folder, (pinned) => fs.readdirSync(pinned, { withFileTypes: true }))
+        .map((entry) => ({ name: entry.name, kind: kindOf(entry) }))
+        .sort(byName),
+    ),
+
+  open: (path) => explained(path, () => new LocalFile(path)),
+
+  createFile: (path, chunks, attributes) =>
+    // The file's own name is a temporary one, which would mean nothing to the caller.
+    explained(paths.dirname(path), () => {
+      const initialMode = attributes.mode === undefined ? 0o666 : 0o600;
+      return using(
+        atEntry(path, (pinned) => fs.openSync(pinned, "wx", initialMode)),
+        async (descriptor) => {
+          let offset = 0;
+          for await (const chunk of chunks) {
+            await writeAll(descriptor, chunk, offset);
+            offset += chunk.length;
+          }
+          if (attributes.modified !== undefined) fs.futimesSync(descriptor, new Date(), attributes.modified / 1000);
+          const ownerKept = setAttributes(descriptor, attributes);
+          await fsyncAsync(descriptor);
+          return ownerKept;
+        },
+      );
+    }),
+
+  overwrite: (path, offset, bytes) =>
+    explained(path, () =>
+      using(openExactly(path, fs.constants.O_WRONLY), async (descriptor) => {
+        const end = offset + bytes.length;
+        const shrinks = fs.fstatSync(descriptor).size > end;
+        await writeAll(descriptor, bytes, offset);
+        if (shrinks) fs.ftruncateSync(descriptor, end);
+        await fsyncAsync(descriptor);
+      }),
+    ),
+
+  createFolder: (path, attributes) =>
+    explained(path, async () => {
+      atEntry(path, (pinned) => fs.mkdirSync(pinned, attributes.mode));
+      await setFolderAttributes(path, attributes);
+    }),
+
+  createLink: (path, target) => explained(path, () => atEntry(path, (pinned) => fs.symlinkSync(target, pinned))),
+
+  setFolderMode: (path, mode) => explained(path, async () => void (await setFolderAttributes(path, { mode }))),
+
+  rename: (from, to) =>
+    explained(paths.basename(to).startsWith(".haft-") ? from : to, () =>
+      atEntry(from, (source) => atEntry(to, (destination) => fs.renameSync(source, destination))),
+    ),
+
+  remove: (path, kind) =>
+    explained(path, () =>
+      atEntry(path, (pinned) => (kind === "folder" ? fs.rmdirSync(pinned) : fs.unlinkSync(pinned))),
+    ),
+
+  async syncFolder(path) {
+    if (WINDOWS) return;
+    try {
+      await using(fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY), fsyncAsync);
+    } catch (error) {
+      // Some file systems cannot sync a folder, and a folder that has gone needs none.
+      if (!["EINVAL", "ENOTSUP", "EACCES", "ENOENT", "ENOTDIR"].includes(systemCode(error) ?? ""))
+        throw explainSystemError(error, path);
+    }
+  },
+};

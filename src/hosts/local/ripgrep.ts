@@ -1,0 +1,156 @@
+import { Readable } from "node:stream";
+import { ToolError } from "../../base/errors.ts";
+import { clipped } from "../../base/format.ts";
+import { KIB } from "../../base/limits.ts";
+import type { Work } from "../../base/work.ts";
+import type { Query } from "../../text/search-pattern.ts";
+import type { OpenFile, Searcher, Tally } from "../host.ts";
+import type { LocalFile } from "./local-file.ts";
+import { foundLines, foundMatches } from "./ripgrep-output.ts";
+
+const WINDOWS = process.platform === "win32";
+const FIRST_EXTRA_DESCRIPTOR = 3;
+const TALLY_FLAGS: Record<Tally, string[]> = {
+  files: ["--count", "--max-count=1"],
+  lines: ["--count"],
+  matches: ["--count-matches"],
+};
+
+interface RunOptions {
+  cwd?: string;
+  descriptors?: number[];
+  input?: AsyncIterable<Buffer>;
+  /** Given what ripgrep said of files that it could not read. Without it, that is an error. */
+  onComplaints?: (text: string) => void;
+}
+
+async function program(): Promise<string> {
+  try {
+    return (await import("@vscode/ripgrep")).rgPath;
+  } catch (error) {
+    throw new ToolError(
+      "UNAVAILABLE",
+      "ripgrep is not installed for this platform.",
+      "Reinstall Haft with its optional dependencies.",
+      error,
+    );
+  }
+}
+
+function queryFlags({ regex, caseSensitive, wholeWord, multiline }: Query): string[] {
+  return [
+    ...["--no-config", "--no-ignore", "--no-mmap", "--crlf", "--with-filename", `--regexp=${regex}`],
+    caseSensitive ? "--case-sensitive" : "--ignore-case",
+    ...(wholeWord ? ["--word-regexp"] : []),
+    ...(multiline ? ["--multiline"] : []),
+  ];
+}
+
+function failure(complaints: string): ToolError {
+  const reason = /^error: (.*)/m.exec(complaints)?.[1] ?? complaints.replace(/^rg: /, "").split("\n")[0] ?? "";
+  return /regex|literal|pattern/.test(complaints)
+    ? new ToolError(
+        "INVALID_INPUT",
+        `Bad regex: ${clipped(reason, 200)}.`,
+        "Escape special characters, or drop isRegex.",
+      )
+    : new ToolError(
+        "IO_ERROR",
+        `The search failed: ${clipped(reason, 200) || "ripgrep was killed"}.`,
+        "Retry on fewer files.",
+      );
+}
+
+/** ripgrep's output. It is stopped when the call is cancelled or the reader has had enough. */
+async function* run(
+  args: string[],
+  { cwd, descriptors = [], input, onComplaints }: RunOptions,
+  work: Work,
+): AsyncGenerator<Buffer> {
+  const { spawn } = await import("node:child_process");
+  const child = spawn(await program(), args, {
+    cwd,
+    stdio: [input ? "pipe" : "ignore", "pipe", "pipe", ...descriptors],
+    signal: work.signal,
+    windowsHide: true,
+  });
+  let complaints = "";
+  child.on("error", (error) => (complaints += error.message));
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => (complaints += text));
+  const ended = new Promise<number | null>((resolve) => child.on("close", resolve));
+  const feed = input && Readable.from(input, { highWaterMark: 1 });
+  const fed = feed && new Promise((resolve) => feed.on("close", resolve));
+  // A closed pipe only means that ripgrep has been stopped.
+  if (child.stdin) feed?.on("error", (error) => child.stdout?.destroy(error)).pipe(child.stdin.on("error", () => {}));
+  try {
+    yield* child.stdout as AsyncIterable<Buffer>;
+    const status = await ended;
+    work.signal.throwIfAborted();
+    if (status === 2 && onComplaints && /^rg: \.[\\/]/.test(complaints)) onComplaints(complaints);
+    else if (status !== 0 && status !== 1) throw failure(complaints);
+  } finally {
+    child.kill();
+    feed?.destroy();
+    // The file must not be closed while a read of it is under way.
+    await fed;
+  }
+}
+
+async function* bytesFrom(file: OpenFile, from: number): AsyncGenerator<Buffer> {
+  for (let offset = from; ; ) {
+    const chunk = await file.read(offset, 64 * KIB);
+    if (chunk.length === 0) return;
+    offset += chunk.length;
+    yield chunk;
+  }
+}
+
+/** Hands over the open files themselves, so that ripgrep reads exactly what the guard has judged. */
+function inherit(files: readonly OpenFile[]): { operands: string[]; descriptors: number[] } {
+  if (WINDOWS) return { operands: files.map(({ path }) => path), descriptors: [] };
+  return {
+    operands: files.map((_, index) => `/dev/fd/${FIRST_EXTRA_DESCRIPTOR + index}`),
+    descriptors: files.map((file) => (file as LocalFile).descriptor),
+  };
+}
+
+function indexByName(operands: readonly string[]): Map<string, number> {
+  return new Map(operands.map((name, index) => [name === "-" ? "<stdin>" : name, index]));
+}
+
+export const ripgrep: Searcher = {
+  // What a command line holds, with room for the pattern and the environment.
+  batchLength: WINDOWS ? 16 * KIB : 400 * KIB,
+
+  async count(query, tally, folder, relativePaths, work) {
+    let unreadable: string[] = [];
+    const onComplaints = (text: string): void => {
+      unreadable = Array.from(text.matchAll(/^rg: \.[\\/](.*): .*$/gm), ([, name]) => name as string);
+    };
+    const args = [...queryFlags(query), ...TALLY_FLAGS[tally], "--null", "--"].concat(
+      relativePaths.map((path) => `./${path}`),
+    );
+    const chunks: Buffer[] = [];
+    for await (const chunk of run(args, { cwd: folder, onComplaints }, work)) chunks.push(chunk);
+    const rows = Buffer.concat(chunks)
+      .toString()
+      .matchAll(/\.\/([^\0]*)\0(\d+)\r?\n/g);
+    return { counts: new Map(Array.from(rows, ([, path, count]) => [path as string, Number(count)])), unreadable };
+  },
+
+  lines(query, files, { context, offset }, work) {
+    const { operands, descriptors } = inherit(files);
+    const input = offset && files[0] ? bytesFrom(files[0], offset) : undefined;
+    if (input) operands[0] = "-";
+    const layout = ["--null", "--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
+    const args = [...queryFlags(query), ...layout, "--text", "--threads=1", `--context=${context}`, "--", ...operands];
+    return foundLines(run(args, { descriptors, input }, work), indexByName(operands));
+  },
+
+  matches(query, files, template, work) {
+    const { operands, descriptors } = inherit(files);
+    const replace = template === undefined ? [] : [`--replace=${template}`];
+    const args = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--", ...operands];
+    return foundMatches(run(args, { descriptors }, work), indexByName(operands));
+  },
+};

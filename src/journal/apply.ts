@@ -1,0 +1,156 @@
+/** Carries out steps whose intent is already in the journal. It may stop anywhere: `rollBack` copes. */
+import { changedMeanwhile, systemCode } from "../base/errors.ts";
+import { type FileItem, isRemoval, type Step } from "../base/plan.ts";
+import { inParallel, type Work } from "../base/work.ts";
+import type { Host } from "../hosts/host.ts";
+import { everythingIn } from "../hosts/reading.ts";
+import { newContent } from "./content.ts";
+import type { Images } from "./images.ts";
+import { collected, stillHolds } from "./items.ts";
+import {
+  destinationExists,
+  PARALLEL_WRITES,
+  syncFolders,
+  temporaryPath,
+  topmostRemovals,
+  writesFile,
+} from "./layout.ts";
+import { setAside } from "./trash.ts";
+
+export interface ApplyContext {
+  host: Host;
+  images: Images;
+  token: string;
+  work: Work;
+  /** Records, durably, that a file is about to be written in place with these bytes. */
+  coverInPlace(position: number, bytes: Buffer): Promise<void>;
+}
+
+const OWNER_ACCESS = 0o700;
+/** What a file that is itself a mount point answers. */
+const CANNOT_RENAME_OVER = ["EBUSY", "EXDEV", "EROFS"];
+
+export class Application {
+  /** How many steps have begun to touch their paths. */
+  begun = 0;
+  readonly #steps: readonly Step[];
+  readonly #context: ApplyContext;
+  readonly #staged = new Set<number>();
+
+  constructor(steps: readonly Step[], context: ApplyContext) {
+    this.#steps = steps;
+    this.#context = context;
+  }
+
+  async run(): Promise<void> {
+    const { host, work } = this.#context;
+    const removals = topmostRemovals(this.#steps, host.paths);
+    let stagedUpTo = 0;
+    for (const [position, step] of this.#steps.entries()) {
+      await work.pause(() => `changed ${position} of ${this.#steps.length}`);
+      if (writesFile(step)) {
+        if (position >= stagedUpTo) stagedUpTo = await this.#stageFrom(position);
+        await this.#write(step, position);
+      } else if (isRemoval(step)) {
+        const inside = removals.get(position);
+        if (inside) await this.#remove(step, position, inside);
+      } else await this.#place(step, position);
+    }
+    await this.#narrowFolderModes();
+    await syncFolders(host, this.#steps);
+  }
+
+  #temporary(position: number): string {
+    return temporaryPath(this.#steps[position] as Step, position, this.#context.token, this.#context.host.paths);
+  }
+
+  /** Stages a whole run of writes before the first takes effect: a full disk then changes nothing. */
+  async #stageFrom(first: number): Promise<number> {
+    const positions: number[] = [];
+    for (let at = first; at < this.#steps.length && writesFile(this.#steps[at] as Step); at++) positions.push(at);
+    await inParallel(positions, PARALLEL_WRITES, (position) => this.#stage(position));
+    return first + positions.length;
+  }
+
+  async #stage(position: number): Promise<void> {
+    const { host, images, work } = this.#context;
+    const step = this.#steps[position] as Step;
+    const before = step.before as FileItem | undefined;
+    // A rename would split hard links, and cut off a program that is appending to a log.
+    if (before && (before.inode || (step.content?.from === "bytes" && step.content.append))) return;
+    await work.pause(() => `wrote ${this.#staged.size} of ${this.#steps.length}`);
+    try {
+      const ownerKept = await host.createFile(
+        this.#temporary(position),
+        newContent(step, host, images, work),
+        step.after as FileItem,
+      );
+      if (ownerKept || !before) this.#staged.add(position);
+      else await host.remove(this.#temporary(position), "file");
+    } catch (error) {
+      if (!before || systemCode(error) !== "EROFS" || !(await host.isWritable(step.path))) throw error;
+    }
+  }
+
+  async #write(step: Step, position: number): Promise<void> {
+    const { host, images, work } = this.#context;
+    const before = step.before as FileItem | undefined;
+    if (!(await stillHolds(host, step.path, before, work))) {
+      // The same change has just been made through another hard link.
+      if (before?.inode && (await stillHolds(host, step.path, step.after, work))) return;
+      throw changedMeanwhile(step.path);
+    }
+    this.begun = position + 1;
+    if (this.#staged.has(position)) {
+      try {
+        return await host.rename(this.#temporary(position), step.path);
+      } catch (error) {
+        if (!before || !CANNOT_RENAME_OVER.includes(systemCode(error) ?? "")) throw error;
+        await host.remove(this.#temporary(position), "file");
+      }
+    }
+    const bytes = await collected(newContent(step, host, images, work));
+    await this.#context.coverInPlace(position, bytes);
+    if (!(await stillHolds(host, step.path, before, work))) throw changedMeanwhile(step.path);
+    const unchanged = step.content?.from === "bytes" && step.content.append ? (before as FileItem).size : 0;
+    await host.overwrite(step.path, unchanged, bytes.subarray(unchanged));
+  }
+
+  /** Checked once it is out of other programs' reach, so that nothing the journal lacks is lost. */
+  async #remove(step: Step, position: number, inside: readonly Step[]): Promise<void> {
+    const { host, work } = this.#context;
+    const aside = this.#temporary(position);
+    this.begun = position + 1;
+    await setAside(host, step.path, aside);
+    if (!(await stillHolds(host, aside, step.before, work))) throw changedMeanwhile(step.path);
+    if (step.before?.kind !== "folder") return;
+    const expected = new Map(inside.map(({ path, before }) => [aside + path.slice(step.path.length), before]));
+    for await (const { path } of everythingIn(host, aside, work)) {
+      if (!(await stillHolds(host, path, expected.get(path), work))) throw changedMeanwhile(step.path);
+      expected.delete(path);
+    }
+    if (expected.size > 0) throw changedMeanwhile(step.path);
+  }
+
+  async #place({ path, source, after }: Step, position: number): Promise<void> {
+    const { host } = this.#context;
+    if (source === undefined ? await host.stat(path) : await destinationExists(host, source, path))
+      throw changedMeanwhile(path);
+    this.begun = position + 1;
+    if (source !== undefined) await host.rename(source, path);
+    else if (after?.kind === "link") await host.createLink(path, after.target);
+    else if (after?.kind === "folder")
+      await host.createFolder(path, {
+        ...after,
+        mode: after.mode === undefined ? undefined : after.mode | OWNER_ACCESS,
+      });
+  }
+
+  /** A read-only folder gets its mode last, once it has been filled. */
+  async #narrowFolderModes(): Promise<void> {
+    for (const { path, source, after } of this.#steps.toReversed()) {
+      if (source !== undefined || after?.kind !== "folder" || after.mode === undefined) continue;
+      if ((after.mode & OWNER_ACCESS) !== OWNER_ACCESS) await this.#context.host.setFolderMode(path, after.mode);
+    }
+  }
+}

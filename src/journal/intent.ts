@@ -1,0 +1,131 @@
+/** Rechecks a plan under its lock and writes down all that is needed to take it back, before any file changes. */
+import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
+import { MIB } from "../base/limits.ts";
+import { lineage } from "../base/lineage.ts";
+import { type FileItem, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
+import type { Work } from "../base/work.ts";
+import type { Chunks, Host } from "../hosts/host.ts";
+import type { Store } from "../store/store.ts";
+import { fileContent, newContent } from "./content.ts";
+import type { Author, History } from "./history.ts";
+import { type Images, INLINE_BYTES } from "./images.ts";
+import { collected, stillHolds } from "./items.ts";
+import { destinationExists, writesFile } from "./layout.ts";
+
+const BATCH_BYTES = 4 * MIB;
+const BYTES_PER_STEP = 300;
+/** New content is kept only to show diffs later, so a bulk change goes without. */
+const MOST_NEW_CONTENT = 16 * MIB;
+
+/** The disk no longer is as the plan found it. Nothing has been changed, so planning again is safe. */
+export class OutOfDate extends ToolError {
+  constructor(path: string) {
+    super("STALE", `${path} changed while this call was under way.`, "Look at it again, then retry.");
+  }
+}
+
+/** The bytes that the journal must hold to undo these steps. */
+export function bytesToKeep(steps: readonly Step[]): number {
+  return steps.reduce((sum, { before }) => sum + (before?.kind === "file" ? before.size : 0), 0);
+}
+
+function isComposed(step: Step): boolean {
+  return step.content?.from === "bytes" || step.content?.from === "splices";
+}
+
+export interface IntentContext {
+  store: Store;
+  history: History;
+  images: Images;
+  host: Host;
+  token: string;
+  work: Work;
+}
+
+export class Intent {
+  /** Set once the journal has a row for the change. */
+  id?: number;
+  readonly size: number;
+  readonly #plan: Plan;
+  readonly #author: Author;
+  readonly #context: IntentContext;
+  readonly #keepsNewContent: boolean;
+  #waiting: { hash: string; bytes?: Buffer }[] = [];
+  #waitingBytes = 0;
+
+  constructor(plan: Plan, author: Author, context: IntentContext) {
+    this.#plan = plan;
+    this.#author = author;
+    this.#context = context;
+    const newBytes = plan.steps.filter(isComposed).reduce((sum, { after }) => sum + (after as FileItem).size, 0);
+    this.#keepsNewContent = !plan.permanent && newBytes <= MOST_NEW_CONTENT;
+    this.size =
+      plan.steps.length * BYTES_PER_STEP +
+      (plan.permanent ? 0 : bytesToKeep(plan.steps)) +
+      (this.#keepsNewContent ? newBytes : 0);
+  }
+
+  async record(): Promise<number> {
+    const { history, host, work } = this.#context;
+    const { steps, undoes } = this.#plan;
+    if (undoes !== undefined && history.get(undoes)?.undoneBy !== null) throw new OutOfDate(`Change ${undoes}`);
+    const touched = new Set<string>();
+    for (const [position, step] of steps.entries()) {
+      await work.pause(() => `saved ${position} of ${steps.length} for undo`);
+      const followsAnother = touched.size > 0 && [...lineage(step.path, host.paths)].some((path) => touched.has(path));
+      try {
+        await this.#secure(step, followsAnother);
+      } catch (error) {
+        const stale = (error instanceof ToolError && error.code === "STALE") || systemCode(error) === "ENOENT";
+        throw stale ? new OutOfDate(step.source ?? step.path) : error;
+      }
+      for (const path of pathsOf(step)) touched.add(path);
+    }
+    return this.#flush((id) => history.addSteps(id, steps));
+  }
+
+  async coverInPlace(position: number, bytes: Buffer): Promise<void> {
+    await this.#keep((this.#plan.steps[position] as Step).after as FileItem, () => [bytes]);
+    this.#flush((id) => this.#context.history.markInPlace(id, position));
+  }
+
+  async #secure(step: Step, followsAnother: boolean): Promise<void> {
+    const { host, images, work } = this.#context;
+    const { path, source, before, after, content } = step;
+    if (source !== undefined) {
+      if (!(await stillHolds(host, source, after, work))) throw changedMeanwhile(source);
+      if (!followsAnother && (await destinationExists(host, source, path))) throw changedMeanwhile(path);
+    } else if (before?.kind === "file" && !(this.#plan.permanent && isRemoval(step))) {
+      await this.#keep(before, () => fileContent(host, path, before.hash as string, work));
+    } else if (!followsAnother && !(await stillHolds(host, path, before, work))) throw changedMeanwhile(path);
+
+    if (content?.from === "journal") this.#waiting.push({ hash: (after as FileItem).hash as string });
+    else if (writesFile(step) && isComposed(step) && this.#keepsNewContent) {
+      await this.#keep(after as FileItem, () => newContent(step, host, images, work));
+    }
+  }
+
+  async #keep(item: FileItem, read: () => Chunks): Promise<void> {
+    const hash = item.hash as string;
+    const bytes = item.size <= INLINE_BYTES ? await collected(read()) : undefined;
+    this.#waiting.push({ hash, bytes });
+    this.#waitingBytes += item.size;
+    if (!bytes || this.#waitingBytes > BATCH_BYTES) this.#flush();
+    if (!bytes) await this.#context.images.writeLarge(hash, read());
+  }
+
+  /** With `last`, this and all earlier batches become durable. */
+  #flush(last?: (id: number) => void): number {
+    const { store, history, images, token } = this.#context;
+    const write = (): number => {
+      const id = this.id ?? history.begin(this.#author, this.#plan, this.size);
+      if (this.id === undefined) store.locks.attach(token, id);
+      for (const { hash, bytes } of this.#waiting) images.use(id, hash, bytes);
+      last?.(id);
+      return id;
+    };
+    this.id = store.database.transaction(write, { durable: last !== undefined });
+    [this.#waiting, this.#waitingBytes] = [[], 0];
+    return this.id;
+  }
+}

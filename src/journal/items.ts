@@ -1,0 +1,65 @@
+/** What stands at a path now, in the terms that plans use. */
+import { createHash } from "node:crypto";
+import { systemCode, type ToolError } from "../base/errors.ts";
+import { hashOfChunks } from "../base/hash.ts";
+import { type FileItem, type Item, sameItem } from "../base/plan.ts";
+import type { Work } from "../base/work.ts";
+import type { Chunks, Host, Stat } from "../hosts/host.ts";
+import { chunksOf, withFile } from "../hosts/reading.ts";
+
+/** Disks keep coarse times, so a file this fresh may have changed again without its time showing it. */
+const RACY_MS = 2500;
+
+export function fileItem({ size, mode, uid, gid, modified, links, device, inode }: Stat, hash?: string): FileItem {
+  return { kind: "file", size, hash, mode, uid, gid, modified, inode: links > 1 ? `${device}:${inode}` : undefined };
+}
+
+/** Files up to `hashUpTo` bytes are read for their hash. */
+export async function inspect(host: Host, path: string, work: Work, hashUpTo = Infinity): Promise<Item | undefined> {
+  const stat = await host.stat(path);
+  switch (stat?.kind) {
+    case undefined:
+      return undefined;
+    case "folder":
+      return { kind: "folder", mode: stat.mode, uid: stat.uid, gid: stat.gid };
+    case "link":
+      return { kind: "link", target: await host.readLink(path) };
+    case "special":
+      return { kind: "special" };
+    case "file":
+      if (stat.size > hashUpTo) return fileItem(stat);
+      try {
+        return await withFile(host, path, async (file) =>
+          fileItem(file.stat, await hashOfChunks(chunksOf(file, work))),
+        );
+      } catch (error) {
+        if (systemCode(error) === "ENOENT") return undefined;
+        throw error;
+      }
+  }
+}
+
+/** A quick last look before a path is replaced. It reads a file only if size and time leave doubt. */
+export async function stillHolds(host: Host, path: string, expected: Item | undefined, work: Work): Promise<boolean> {
+  const now = await inspect(host, path, work, -1);
+  if (now?.kind !== "file" || expected?.kind !== "file" || !expected.hash) return sameItem(now, expected);
+  if (now.size !== expected.size) return false;
+  if (sameItem(now, expected) && (now.modified as number) < Date.now() - RACY_MS) return true;
+  return sameItem(await inspect(host, path, work), expected);
+}
+
+/** Passes the chunks on, and fails at their end unless they have this hash. */
+export async function* verified(chunks: Chunks, hash: string, mismatch: () => ToolError): AsyncGenerator<Buffer> {
+  const actual = createHash("sha256");
+  for await (const chunk of chunks) {
+    actual.update(chunk);
+    yield chunk;
+  }
+  if (actual.digest("hex") !== hash) throw mismatch();
+}
+
+export async function collected(chunks: Chunks): Promise<Buffer> {
+  const copies: Buffer[] = [];
+  for await (const chunk of chunks) copies.push(Buffer.from(chunk));
+  return Buffer.concat(copies);
+}

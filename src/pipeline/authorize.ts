@@ -1,0 +1,38 @@
+/** Judges a whole plan, whatever tool made it. */
+import { lineage } from "../base/lineage.ts";
+import type { Plan } from "../base/plan.ts";
+import type { Kind } from "../hosts/host.ts";
+import { everythingIn } from "../hosts/reading.ts";
+import type { Access } from "../policy/guard.ts";
+import { accessDenied } from "../policy/refusals.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export async function authorize({ steps }: Plan, workspace: Workspace): Promise<void> {
+  const { guard, host, work } = workspace.context;
+  const judge = async (path: string, access: Access, kind?: Kind): Promise<void> => {
+    const isPointer = kind !== undefined && kind !== "folder" && guard.refusesAsGitPointer(path);
+    const refusal = guard.refusal(path, access) ?? (isPointer ? "protected" : undefined);
+    if (!refusal) return;
+    if (refusal === "outside") await workspace.want(path, access);
+    // The caller may not have named this path, and must not learn the name of one that it cannot read.
+    const visible = [...lineage(path, host.paths)].find((above) => !guard.refusalByName(above, "read")) ?? path;
+    throw accessDenied(
+      visible === path ? workspace.show(path) : `Something in ${workspace.show(visible)}`,
+      refusal,
+      guard.roots,
+    );
+  };
+
+  for (const { path, source, after, content } of steps) {
+    await work.pause();
+    await judge(path, "write", after?.kind);
+    if (content?.from === "file") await judge(content.path, "read");
+    if (source === undefined) continue;
+    await judge(source, "write");
+    if (after?.kind !== "folder") continue;
+    for await (const entry of everythingIn(host, source, work)) {
+      await judge(entry.path, "write");
+      await judge(path + entry.path.slice(source.length), "write");
+    }
+  }
+}

@@ -1,0 +1,155 @@
+/** One call's way: plan, authorize, confirm, lock, recheck, journal, apply, render. */
+import { attempt, systemCode, ToolError } from "../base/errors.ts";
+import { pathsOf } from "../base/plan.ts";
+import type { Work } from "../base/work.ts";
+import type { Host } from "../hosts/host.ts";
+import { OutOfDate } from "../journal/intent.ts";
+import { type Journal, lockKeys } from "../journal/journal.ts";
+import type { LazyJournal } from "../journal/lazy-journal.ts";
+import { Guard, type Rules } from "../policy/guard.ts";
+import { type Lock, lockCovers } from "../store/locks.ts";
+import type { ChangingTool, Proposal, ReadingTool, Tool } from "../tools/tool.ts";
+import type { RevisionCheck } from "../workspace/revisions.ts";
+import { type Root, usable } from "../workspace/roots.ts";
+import { plannedDiff } from "../workspace/step-summary.ts";
+import { type Settings, Workspace } from "../workspace/workspace.ts";
+import { authorize } from "./authorize.ts";
+import type { Caller } from "./caller.ts";
+import { changeResult, planQuestion } from "./change-report.ts";
+import { Consent, type UserAnswer } from "./consent.ts";
+import type { Arguments } from "./parse-arguments.ts";
+import type { Question, Result } from "./reply.ts";
+
+export type ConfirmMode = "risky" | "changes" | "never";
+
+export interface CallContext {
+  host: Host;
+  rules: Rules;
+  journal: LazyJournal;
+  confirm: ConfirmMode;
+  settings: Settings;
+  roots: readonly Root[];
+  caller: Caller;
+  canAsk: boolean;
+  isAsSeen: RevisionCheck;
+  work: Work;
+}
+
+/** Under its lock a plan goes out of date only through other programs, so a few rounds are plenty. */
+const MOST_ROUNDS = 6;
+
+export class Call {
+  readonly #tool: Tool;
+  readonly #given: Arguments;
+  readonly #args: Arguments;
+  readonly #context: CallContext;
+  readonly #consent: Consent;
+  #held?: { journal: Journal; lock: Lock };
+
+  constructor(tool: Tool, { given, args }: { given: Arguments; args: Arguments }, context: CallContext) {
+    this.#tool = tool;
+    this.#given = given;
+    this.#args = args;
+    this.#context = context;
+    this.#consent = new Consent({ ...context, tool: tool.name, args });
+  }
+
+  async run(answer?: UserAnswer): Promise<Result | Question> {
+    if (answer) await this.#consent.receive(answer);
+    try {
+      for (let round = 1; ; round++) {
+        const workspace = this.#workspace();
+        const tool = this.#tool;
+        const outcome = await attempt(() =>
+          tool.effect === "reads" ? this.#read(tool, workspace) : this.#change(tool, workspace),
+        );
+        const refusal = outcome instanceof ToolError ? outcome : undefined;
+        if (refusal && round < MOST_ROUNDS && this.#isWorthPlanningAgain(refusal)) continue;
+        if (workspace.wanted.length > 0 && this.#context.confirm !== "never") {
+          // Without a working state folder nobody can be asked, and the refusal simply stands.
+          const asked =
+            (await attempt(() => this.#context.journal.open())) instanceof ToolError
+              ? ""
+              : await this.#consent.forAccess(workspace.wanted, refusal);
+          if (asked === undefined) continue;
+          if (typeof asked !== "string") return asked;
+          if (asked && "notes" in outcome) return { ...outcome, notes: [...outcome.notes, asked] };
+        }
+        if (outcome instanceof ToolError) throw outcome;
+        if (!("question" in outcome)) await this.#consent.spend();
+        return outcome;
+      }
+    } finally {
+      this.#unlock();
+    }
+  }
+
+  #workspace(): Workspace {
+    const { rules, roots, caller } = this.#context;
+    const guard = new Guard(rules, usable(roots), [...caller.grants, ...this.#consent.grants]);
+    return new Workspace({
+      ...this.#context,
+      guard,
+      renameFails: caller.failedRenames.size > 0 && caller.failedRenames.has(this.#consent.call),
+    });
+  }
+
+  async #read(tool: ReadingTool, workspace: Workspace): Promise<Result> {
+    const { data, notes = [], more, media } = await tool.run(this.#args, workspace);
+    return { text: tool.render(data), data, notes, media, more: more && { ...this.#given, ...more }, repeatable: true };
+  }
+
+  async #change(tool: ChangingTool, workspace: Workspace): Promise<Result | Question> {
+    const { caller, work } = this.#context;
+    const proposal = await tool.plan(this.#args, workspace);
+    const { plan, dryRun, showDiff } = proposal;
+    await authorize(plan, workspace);
+    const diff = dryRun || showDiff ? await plannedDiff(workspace, plan.steps) : undefined;
+    // An undo with nothing left to do is still recorded, so that repeated calls walk on.
+    if (dryRun || (plan.steps.length === 0 && plan.undoes === undefined))
+      return changeResult(workspace, proposal, { diff });
+
+    if (this.#consent.hasConfirmed || this.#needsConfirmation(proposal)) {
+      const question = await this.#consent.forPlan(plan, () => planQuestion(workspace, caller.client, tool.name, plan));
+      if (question) return question;
+    }
+    const { journal, lock } = await this.#lock(lockKeys(plan));
+    await this.#consent.spend();
+    const { guard } = workspace.context;
+    const roots = [...new Set(plan.steps.flatMap(pathsOf).map((path) => guard.reachOf(path, "write") as string))];
+    const author = { principal: caller.principal, caller: caller.id, client: caller.client, tool: tool.name, roots };
+    const change = await journal.commit(plan, author, lock, work);
+    caller.seen.changed(plan.steps);
+    return changeResult(workspace, proposal, { change, diff });
+  }
+
+  #needsConfirmation({ plan }: Proposal): boolean {
+    const { confirm, canAsk } = this.#context;
+    return confirm === "changes" || (confirm === "risky" && plan.risks.some(({ mild }) => canAsk || !mild));
+  }
+
+  #isWorthPlanningAgain(error: ToolError): boolean {
+    // Two mounts of one disk look alike until a rename between them fails.
+    const { failedRenames } = this.#context.caller;
+    if (systemCode(error) === "EXDEV" && !failedRenames.has(this.#consent.call)) {
+      failedRenames.add(this.#consent.call);
+      this.#consent.allowAnotherWay();
+      return true;
+    }
+    return error instanceof OutOfDate;
+  }
+
+  /** A lock from an earlier round is kept if it is enough: planning again under it is what lets rivals both succeed. */
+  async #lock(keys: string[]): Promise<{ journal: Journal; lock: Lock }> {
+    if (this.#held && lockCovers(this.#held.lock, keys)) return this.#held;
+    this.#unlock();
+    const journal = await this.#context.journal.open();
+    this.#held = { journal, lock: await journal.lock(keys, this.#context.work) };
+    return this.#held;
+  }
+
+  #unlock(): void {
+    this.#held?.journal.unlock(this.#held.lock);
+    this.#held = undefined;
+  }
+}

@@ -1,0 +1,179 @@
+/**
+ * The user's say in one call. A yes is bound to the caller, the arguments and the exact plan, expires,
+ * and counts once. It comes with the call if the client can ask, and through `haft approve` if not.
+ */
+import { ToolError } from "../base/errors.ts";
+import { hashOf } from "../base/hash.ts";
+import type { Plan } from "../base/plan.ts";
+import type { LazyJournal } from "../journal/lazy-journal.ts";
+import type { Grant } from "../policy/guard.ts";
+import { printable } from "../policy/path-syntax.ts";
+import type { StoredQuestion } from "../store/questions.ts";
+import type { Caller } from "./caller.ts";
+import type { Arguments } from "./parse-arguments.ts";
+import type { Question } from "./reply.ts";
+
+export interface UserAnswer {
+  ticket: string;
+  accepted: boolean;
+}
+
+type Subject = { grants: Grant[] } | { plan: string };
+
+interface Asking {
+  caller: Caller;
+  tool: string;
+  args: Arguments;
+  canAsk: boolean;
+  journal: LazyJournal;
+}
+
+const APPROVE = "the user runs `haft approve` in a terminal, then you repeat this call";
+
+function declined(): ToolError {
+  return new ToolError("DECLINED", "The user said no. Nothing was done.", "Do not retry unless they ask.");
+}
+
+function invalidAnswer(): ToolError {
+  return new ToolError(
+    "CONFIRMATION_REQUIRED",
+    "That confirmation is used up, expired or for another call.",
+    "Call again to ask anew.",
+  );
+}
+
+function digestOf({ steps, permanent }: Plan): string {
+  return hashOf(
+    JSON.stringify([permanent, steps.map(({ path, source, before, after }) => [path, source, before, after])]),
+  );
+}
+
+export class Consent {
+  /** Opened by `haft approve`, for this call alone. */
+  readonly grants: Grant[] = [];
+  readonly #asking: Asking;
+  #confirmedPlan?: string;
+  #unspent: string[] = [];
+  #lookedForApprovals = false;
+
+  constructor(asking: Asking) {
+    this.#asking = asking;
+  }
+
+  get hasConfirmed(): boolean {
+    return this.#confirmedPlan !== undefined;
+  }
+
+  async receive({ ticket, accepted }: UserAnswer): Promise<void> {
+    const { questions } = (await this.#asking.journal.open()).store;
+    const asked = (await this.#stored()).find((question) => question.ticket === ticket && question.state === "asked");
+    if (!asked || !questions.take(ticket)) throw invalidAnswer();
+    if (!accepted) throw declined();
+    this.#accept(asked, this.#asking.caller.grants);
+  }
+
+  /** Returns a question; a note for the result; or nothing, if the access is approved and the call should run again. */
+  async forAccess(wanted: readonly Grant[], refusal: ToolError | undefined): Promise<Question | string | undefined> {
+    if (await this.#foundApprovals()) return undefined;
+    const { caller, tool, canAsk } = this.#asking;
+    const lines = wanted.map(
+      ({ folder, access }) => `${access === "read" ? "read" : "read and change"} files in ${printable(folder)}`,
+    );
+    const span = canAsk ? "until this connection ends" : `for one ${tool} call`;
+    const question = await this.#ask(
+      { grants: [...wanted] },
+      `${caller.client} wants to go outside its roots, ${span}:\n${lines.join("\n")}`,
+    );
+    if (canAsk) return question;
+    const way = `For access outside the roots, ${APPROVE}.`;
+    if (refusal) throw new ToolError(refusal.code, refusal.problem, `${refusal.next} ${way}`);
+    return way;
+  }
+
+  /** Returns a question, or nothing if this very plan has been confirmed. */
+  async forPlan(plan: Plan, describe: () => Promise<string>): Promise<Question | undefined> {
+    await this.#foundApprovals();
+    const digest = digestOf(plan);
+    if (this.#confirmedPlan === digest) return undefined;
+    if (this.hasConfirmed) {
+      await this.spend();
+      throw new ToolError(
+        "STALE",
+        "The files changed after the user confirmed, so nothing was done.",
+        "Look at them, then call again to ask anew.",
+      );
+    }
+    const question = await this.#ask({ plan: digest }, await describe());
+    if (this.#asking.canAsk) return question;
+    const risks = plan.risks.filter(({ mild }) => !mild);
+    const alternative =
+      risks.length > 0 && risks.every((risk) => risk.alternative)
+        ? `Either ${risks[0]?.alternative}, or `
+        : "To go ahead, ";
+    throw new ToolError(
+      "CONFIRMATION_REQUIRED",
+      `${risks[0]?.reason ?? "The user confirms every change."} Nothing was done.`,
+      `${alternative}${APPROVE}.`,
+    );
+  }
+
+  /** The plan must be made anew for no fault of the files, so the user is asked again instead of being told `STALE`. */
+  allowAnotherWay(): void {
+    this.#confirmedPlan = undefined;
+  }
+
+  /** Uses up the approvals that this call has leant on. Of two equal calls at once, only one gets through. */
+  async spend(): Promise<void> {
+    const tickets = this.#unspent.splice(0);
+    if (tickets.length === 0) return;
+    const { questions } = (await this.#asking.journal.open()).store;
+    if (!tickets.every((ticket) => questions.take(ticket))) throw invalidAnswer();
+  }
+
+  /** A digest of the tool and its arguments. */
+  get call(): string {
+    const sorted = (_: string, value: unknown): unknown =>
+      value && typeof value === "object" && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : value;
+    return hashOf(JSON.stringify([this.#asking.tool, this.#asking.args], sorted));
+  }
+
+  async #stored(): Promise<StoredQuestion[]> {
+    return (await this.#asking.journal.open()).store.questions.about(this.#asking.caller.id, this.call);
+  }
+
+  #accept({ subject }: StoredQuestion, grants: Grant[]): void {
+    const parsed = JSON.parse(subject) as Subject;
+    if ("grants" in parsed) grants.push(...parsed.grants);
+    else this.#confirmedPlan = parsed.plan;
+  }
+
+  async #foundApprovals(): Promise<boolean> {
+    if (this.#lookedForApprovals) return false;
+    this.#lookedForApprovals = true;
+    const answered = (await this.#stored()).filter(({ state }) => state === "approved" || state === "declined");
+    this.#unspent = answered.map(({ ticket }) => ticket);
+    if (answered.some(({ state }) => state === "declined")) {
+      await this.spend();
+      throw declined();
+    }
+    for (const question of answered) this.#accept(question, this.grants);
+    return answered.length > 0;
+  }
+
+  async #ask(subject: Subject, text: string): Promise<Question> {
+    const { caller, canAsk, journal } = this.#asking;
+    const stored = {
+      principal: caller.principal,
+      caller: caller.id,
+      call: this.call,
+      subject: JSON.stringify(subject),
+      text,
+    };
+    return {
+      question: text,
+      ticket: (await journal.open()).store.questions.add({ ...stored, state: canAsk ? "asked" : "waiting" }),
+    };
+  }
+}

@@ -1,0 +1,36 @@
+import type { Host } from "../hosts/host.ts";
+import { type Root, resolveRoot } from "../workspace/roots.ts";
+import type { Caller } from "./caller.ts";
+
+/** Whose roots count: the operator's always; a client's only where the operator gave none, or inside the boundary. */
+export class Reach {
+  readonly #host: Host;
+  readonly #given: readonly string[];
+  readonly #boundary?: string;
+  /** A root that has once been usable stays where it was, so that putting a link in its place gains nothing. */
+  readonly #settled = new Map<string, Root>();
+
+  constructor(host: Host, given: readonly string[], boundary?: string) {
+    this.#host = host;
+    this.#given = given;
+    this.#boundary = boundary;
+  }
+
+  get takesClientRoots(): boolean {
+    return this.#given.length === 0 || this.#boundary !== undefined;
+  }
+
+  /** An unavailable root is looked for again at each call, as a disk may have been mounted since. */
+  async rootsFor(caller?: Caller): Promise<Root[]> {
+    const roots = new Map<string, Root>();
+    for (const [index, typed] of [
+      ...this.#given,
+      ...((this.takesClientRoots && caller?.clientRoots) || []),
+    ].entries()) {
+      const root = this.#settled.get(typed) ?? (await resolveRoot(this.#host, typed, this.#boundary));
+      if (!root.unavailable) this.#settled.set(typed, root);
+      if (!root.unavailable || index < this.#given.length) roots.set(root.path, root);
+    }
+    return [...roots.values()];
+  }
+}

@@ -1,0 +1,136 @@
+/** The one place that decides whether a path may be read or written. It only judges text; hosts resolve links. */
+import type { PlatformPath } from "node:path";
+import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
+import { type GlobSet, globSet } from "../text/glob.ts";
+import { SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
+
+export type Access = "read" | "write";
+export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected";
+
+/** A folder outside the roots that the user has opened to one caller. */
+export interface Grant {
+  folder: string;
+  access: Access;
+}
+
+export interface GuardOptions {
+  paths: PlatformPath;
+  home: string;
+  deny: readonly string[];
+  allow: readonly string[];
+  allowSensitive: boolean;
+  /** Haft's own state and config files. */
+  privatePaths: readonly string[];
+  boundary?: string;
+}
+
+/** The operator's rules, compiled once and shared by all callers. */
+export class Rules {
+  readonly options: GuardOptions;
+  readonly deny: GlobSet;
+  readonly allow: GlobSet;
+  readonly sensitive: GlobSet;
+  readonly writeProtected: GlobSet;
+  readonly privatePaths: string[];
+
+  constructor(options: GuardOptions) {
+    const { paths } = options;
+    const compile = (patterns: readonly string[]): GlobSet =>
+      globSet(
+        patterns.map((pattern) =>
+          folded(pattern)
+            .replaceAll(paths.sep, "/")
+            .replace(/(?<=.)\/+$/, ""),
+        ),
+        (pattern) => paths.isAbsolute(pattern),
+      );
+    this.options = options;
+    this.deny = compile(options.deny);
+    this.allow = compile(options.allow);
+    this.sensitive = compile(options.allowSensitive ? [] : SENSITIVE);
+    this.writeProtected = compile(WRITE_PROTECTED);
+    this.privatePaths = options.privatePaths.map(folded);
+  }
+}
+
+/** Whether the set matches the path or a folder above it, starting at name number `from`. */
+function covers(set: GlobSet, names: readonly string[], from = 0): boolean {
+  const folders = names.slice(0, from);
+  for (const name of names.slice(from)) {
+    if (set.match(folders, name, true)) return true;
+    folders.push(name);
+  }
+  return false;
+}
+
+/** The rules, with one caller's reach. */
+export class Guard {
+  readonly roots: readonly string[];
+  readonly #rules: Rules;
+  readonly #grants: readonly Grant[];
+  readonly #paths: PlatformPath;
+
+  constructor(rules: Rules, roots: readonly string[], grants: readonly Grant[] = []) {
+    this.roots = roots;
+    this.#rules = rules;
+    this.#grants = grants;
+    this.#paths = rules.options.paths;
+  }
+
+  /** Judges a path whose links are resolved. */
+  refusal(path: string, access: Access): Refusal | undefined {
+    return this.refusalByName(path, access) ?? (this.reachOf(path, access) === undefined ? "outside" : undefined);
+  }
+
+  /** Judges any spelling of a path, wherever it leads. */
+  refusalByName(path: string, access: Access): Refusal | undefined {
+    const { deny, allow, sensitive, writeProtected, privatePaths } = this.#rules;
+    const key = folded(path);
+    if (privatePaths.some((own) => isWithin(key, own, this.#paths))) return "private";
+    const names = namesOf(key, this.#paths);
+    if (covers(deny, names)) return "denied";
+    // The operator chose the roots, so a root below a folder such as `site.key` is no secret.
+    const root = this.roots.find((folder) => isWithin(path, folder, this.#paths));
+    const belowRoot = root === undefined ? 0 : namesOf(root, this.#paths).length;
+    if (covers(sensitive, names, belowRoot) && !covers(allow, names)) return "sensitive";
+    if (access === "write" && covers(writeProtected, names) && !covers(allow, names)) return "protected";
+    return undefined;
+  }
+
+  /** A `.git` that is a file or link points git at any folder's config and hooks. */
+  refusesAsGitPointer(path: string): boolean {
+    const names = namesOf(folded(path), this.#paths);
+    return names.at(-1) === ".git" && !covers(this.#rules.allow, names);
+  }
+
+  /** The root or granted folder that holds a path. */
+  reachOf(path: string, access: Access): string | undefined {
+    return (
+      this.roots.find((root) => isWithin(path, root, this.#paths)) ??
+      this.#grants.find(
+        (grant) => (access === "read" || grant.access === "write") && isWithin(path, grant.folder, this.#paths),
+      )?.folder
+    );
+  }
+
+  /** Tells which entries of a readable folder are readable: `refusal`, made quick enough for a walk. */
+  readableIn(folder: string): (name: string) => boolean {
+    const { deny, sensitive, privatePaths } = this.#rules;
+    const key = folded(folder);
+    const folders = namesOf(key, this.#paths);
+    const holdsPrivate = privatePaths.some((own) => isWithin(own, key, this.#paths));
+    return (name) => {
+      const simple = folded(name);
+      const suspect = holdsPrivate || deny.match(folders, simple, true) || sensitive.match(folders, simple, true);
+      return !suspect || !this.refusalByName(childOf(folder, name, this.#paths), "read");
+    };
+  }
+
+  /** Whether the user may be asked to open this folder. */
+  isGrantable(folder: string): boolean {
+    const { home, boundary } = this.#rules.options;
+    if (boundary !== undefined && !isWithin(folder, boundary, this.#paths)) return false;
+    const isTop = this.#paths.dirname(folder) === folder;
+    return !isTop && !isWithin(home, folder, this.#paths) && !SYSTEM_FOLDERS.test(folder);
+  }
+}

@@ -1,0 +1,142 @@
+/** SQLite with cached statements, explicit durability, versioned formats and errors that say what to do. */
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
+import { messageOf, ToolError } from "../base/errors.ts";
+
+type Value = string | number | Uint8Array | null;
+export type Connect = (path: string, options: { timeout: number; readOnly?: boolean }) => DatabaseSyncInstance;
+
+const BUSY_TIMEOUT_MS = 10_000;
+
+export async function loadSqlite(): Promise<Connect> {
+  try {
+    const { DatabaseSync } = await import("@photostructure/sqlite");
+    return (path, options) => new DatabaseSync(path, options);
+  } catch (error) {
+    throw new ToolError(
+      "UNAVAILABLE",
+      `SQLite did not load: ${messageOf(error).split("\n")[0]}.`,
+      "Reinstall Haft.",
+      error,
+    );
+  }
+}
+
+export function damaged(path: string, detail: string): ToolError {
+  return new ToolError(
+    "IO_ERROR",
+    `Haft's journal ${path} is damaged (${detail}).`,
+    "The user must restore it or move its folder aside.",
+  );
+}
+
+export function storeFailure(error: unknown, path: string): ToolError {
+  if (error instanceof ToolError) return error;
+  const detail = messageOf(error);
+  if (/malformed|not a database|no such (table|column)|JSON/.test(detail)) return damaged(path, detail);
+  const next = /full|ENOSPC|I\/O/.test(detail)
+    ? "Free some space on its disk."
+    : "The user must make it writable, or set --state-dir.";
+  return new ToolError("IO_ERROR", `Haft cannot write its state in ${path} (${detail}).`, next, error);
+}
+
+export class Database {
+  readonly path: string;
+  readonly #connection: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  /** `migrations[n]` takes format version n to n + 1. A newer format is refused untouched. */
+  constructor(connect: Connect, path: string, migrations: readonly string[]) {
+    this.path = path;
+    this.#connection = this.#explained(() => connect(path, { timeout: BUSY_TIMEOUT_MS }));
+    try {
+      this.#explained(() => this.#migrate(migrations));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  run(sql: string, ...values: Value[]): { changes: number; lastInsertRowid: number } {
+    return this.#explained(() => this.#statement(sql).run(...values)) as { changes: number; lastInsertRowid: number };
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#explained(() => this.#statement(sql).all(...values)) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  /** Survives the death of the process. Only a `durable` one is sure to survive a power cut. */
+  transaction<T>(action: () => T, { durable = false } = {}): T {
+    if (durable) this.#exec("PRAGMA synchronous = FULL");
+    try {
+      this.run("BEGIN IMMEDIATE");
+      const result = action();
+      this.run("COMMIT");
+      return result;
+    } finally {
+      if (this.#connection.isTransaction) this.run("ROLLBACK");
+      if (durable) this.#exec("PRAGMA synchronous = NORMAL");
+    }
+  }
+
+  /** Gives freed pages back to the disk. */
+  shrink(): void {
+    this.#exec("PRAGMA incremental_vacuum");
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #migrate(migrations: readonly string[]): void {
+    const version = (): number => {
+      const found = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+      if (found <= migrations.length) return found;
+      const problem = `${this.path} has format ${found}, from a newer Haft; this one knows up to ${migrations.length}.`;
+      throw new ToolError("UNAVAILABLE", problem, "The user must upgrade Haft, or set --state-dir.");
+    };
+    const isCurrent = version() === migrations.length;
+    this.#exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216");
+    if (isCurrent) return;
+    this.#useWriteAheadLog();
+    const migrate = (): void => {
+      // Another process may have got here first.
+      for (const migration of migrations.slice(version())) this.#exec(migration);
+      this.#exec(`PRAGMA user_version = ${migrations.length}`);
+    };
+    this.transaction(migrate, { durable: true });
+  }
+
+  /** SQLite does not wait for a rival when switching modes, so processes that start together must retry. */
+  #useWriteAheadLog(): void {
+    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
+      try {
+        this.#connection.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+        return;
+      } catch (error) {
+        if (!/locked|busy/.test(messageOf(error)) || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  #exec(sql: string): void {
+    this.#explained(() => this.#connection.exec(sql));
+  }
+
+  #statement(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #explained<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      throw storeFailure(error, this.path);
+    }
+  }
+}

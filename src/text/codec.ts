@@ -1,0 +1,88 @@
+/** Bytes to text and back. A BOM decides; otherwise UTF-8; a named encoding overrides. Nothing is guessed. */
+import { ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+
+export interface Codec {
+  name: string;
+  /** The mark that the file starts with, or no bytes. */
+  bom: Buffer;
+  decode(bytes: Buffer): string;
+  encode(text: string): Buffer;
+}
+
+/** How much of a file's start tells its encoding, and text from binary. */
+export const SNIFF_BYTES = 8192;
+const NO_BOM = Buffer.alloc(0);
+// UTF-32LE comes first because its mark starts with UTF-16LE's.
+const BOMS = Object.entries({
+  "utf-32le": "fffe0000",
+  "utf-32be": "0000feff",
+  "utf-8": "efbbbf",
+  "utf-16le": "fffe",
+  "utf-16be": "feff",
+}).map(([name, hex]) => ({ name, bom: Buffer.from(hex, "hex") }));
+
+export const UTF8: Codec = {
+  name: "utf-8",
+  bom: NO_BOM,
+  decode: (bytes) => bytes.toString("utf8"),
+  encode: (text) => Buffer.from(text, "utf8"),
+};
+
+function markOf(head: Buffer): (typeof BOMS)[number] | undefined {
+  return BOMS.find(({ bom }) => bom[0] === head[0] && bom.equals(head.subarray(0, bom.length)));
+}
+
+export function isBinary(head: Buffer): boolean {
+  return head.subarray(0, SNIFF_BYTES).includes(0) && !markOf(head);
+}
+
+async function namedCodec(name: string, bom: Buffer): Promise<Codec> {
+  if (name === "utf-8") return { ...UTF8, bom };
+  const { default: iconv } = await import("iconv-lite");
+  // The library also lists transfer encodings, which have no lines to number or edit.
+  if (/^(base64|hex|utf-?7.*)$/.test(name) || !iconv.encodingExists(name)) {
+    throw new ToolError(
+      "INVALID_INPUT",
+      `"${clipped(name, 40)}" is not a known text encoding.`,
+      "Use a name such as latin1, windows-1252, shift_jis or utf-16le.",
+    );
+  }
+  return {
+    name,
+    bom,
+    decode: (bytes) => iconv.decode(bytes, name, { stripBOM: false }),
+    encode: (text) => iconv.encode(text, name, { addBOM: false }),
+  };
+}
+
+export function codecFor(head: Buffer, encoding?: string): Promise<Codec> {
+  const mark = markOf(head);
+  const asked = encoding?.toLowerCase().replace(/^utf[-_]?(8|16|32)[-_]?/, "utf-$1");
+  if (mark && (!asked || mark.name.startsWith(asked))) return namedCodec(mark.name, mark.bom);
+  return namedCodec(asked === "utf-16" || asked === "utf-32" ? `${asked}le` : asked || "utf-8", NO_BOM);
+}
+
+/** UTF-16 and UTF-32 get a mark, without which no program would know them for text. */
+export async function codecForNewFile(encoding?: string): Promise<Codec> {
+  const codec = await codecFor(NO_BOM, encoding);
+  return /^utf-(16|32)/.test(codec.name) ? { ...codec, bom: codec.encode("\uFEFF") } : codec;
+}
+
+/** Encoders write `?` for what they cannot hold; this refuses instead. */
+export function encodeExactly(codec: Codec, text: string): Buffer {
+  const bytes = codec.encode(text);
+  if (codec.decode(bytes) === text) return bytes;
+  const lost = [...new Set(text)].find((character) => codec.decode(codec.encode(character)) !== character);
+  throw new ToolError(
+    "INVALID_INPUT",
+    `${JSON.stringify(lost)} cannot be written in ${codec.name}.`,
+    "Leave it out, or rewrite the file in another encoding with create.",
+  );
+}
+
+/** A whole file as text, for showing and comparing. */
+export async function decodeFile(bytes: Buffer): Promise<string> {
+  const codec = await codecFor(bytes);
+  return codec.decode(bytes.subarray(codec.bom.length));
+}

@@ -1,0 +1,50 @@
+/** Turns a caller's search and replacement text into ripgrep's syntax, the one engine that runs them. */
+import { ToolError } from "../base/errors.ts";
+
+export interface Query {
+  regex: string;
+  caseSensitive: boolean;
+  wholeWord: boolean;
+  multiline: boolean;
+}
+
+interface QueryOptions {
+  searchPattern: string;
+  isRegex?: boolean;
+  caseSensitive?: boolean;
+  wholeWord?: boolean;
+  multiline?: boolean;
+}
+
+/** An escape, a bracketed class, or the opening of a group with its name. */
+const REGEX_PART = /\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\((?:\?P?<(\w+)>|\?)?|\r?\n/gs;
+const ANY_NEWLINE = "(?:\\r?\\n)";
+
+export function toQuery({
+  searchPattern,
+  isRegex,
+  caseSensitive = false,
+  wholeWord = false,
+  multiline,
+}: QueryOptions): Query {
+  const source = isRegex ? searchPattern : searchPattern.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
+  const regex = source
+    .replaceAll("\0", "\\x00")
+    .replace(REGEX_PART, (part) => (part === "\\n" || part === "\n" || part === "\r\n" ? ANY_NEWLINE : part));
+  return { regex, caseSensitive, wholeWord, multiline: multiline || regex.includes(ANY_NEWLINE) };
+}
+
+/** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */
+export function toTemplate(replacement: string, regex: string): string {
+  const groups = [...regex.matchAll(REGEX_PART)].filter(([part]) => part[0] === "(" && part !== "(?");
+  return replacement.replace(/\$(?:(\d+)|\{(\w+)\}|<(\w+)>|(&)|\$?)/g, (written, number, braced, angled, whole) => {
+    const group: string | undefined = whole ? "0" : (number ?? braced ?? angled);
+    if (group === undefined) return "$$";
+    if (Number(group) <= groups.length || groups.some(([, name]) => name === group)) return `\${${group}}`;
+    throw new ToolError(
+      "INVALID_INPUT",
+      `The replacement uses ${written}, but the pattern has no such group.`,
+      "Write $$ for a dollar sign.",
+    );
+  });
+}

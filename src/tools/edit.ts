@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { concerning } from "../base/errors.ts";
+import { applyLineEdits, applyTextEdit, type LineEdit } from "../text/edits.ts";
+import { splitLines } from "../text/lines.ts";
+import { Draft } from "../workspace/draft.ts";
+import type { Existing, Workspace } from "../workspace/workspace.ts";
+import { batchOf, flag, invalid, lineNumber, optionalText } from "./arguments.ts";
+import { type Editing, forgivenNote, openForEditing } from "./editing.ts";
+import { changingTool } from "./tool.ts";
+
+const editSchema = z.strictObject({
+  oldText: optionalText,
+  newText: z.string(),
+  replaceAll: flag,
+  startLine: lineNumber.optional(),
+  endLine: z.int().min(0).optional(),
+});
+type Edit = z.output<typeof editSchema>;
+
+const input = z.strictObject({
+  path: optionalText,
+  edits: batchOf(editSchema).optional(),
+  revision: optionalText,
+  files: batchOf(z.strictObject({ path: z.string(), edits: batchOf(editSchema), revision: optionalText })).optional(),
+  encoding: optionalText,
+  dryRun: flag,
+  ignoreWhitespace: flag,
+});
+
+interface FileEdits {
+  place: Existing;
+  edits: Edit[];
+  revisions: (string | undefined)[];
+}
+
+/** Entries that name one file, in whatever spelling, are joined. */
+async function byFile(
+  { path, edits, revision, files }: z.output<typeof input>,
+  workspace: Workspace,
+): Promise<FileEdits[]> {
+  if (files ? path || edits : path === undefined || !edits)
+    throw invalid("Either path and edits, or files, is needed.", "Pass one of the two.");
+  const joined = new Map<string, FileEdits>();
+  for (const entry of files ?? [{ path: path as string, edits: edits as Edit[], revision }]) {
+    const place = await workspace.file(entry.path, "write");
+    const known = joined.get(place.path);
+    joined.set(place.path, {
+      place,
+      edits: [...(known?.edits ?? []), ...entry.edits],
+      revisions: [...(known?.revisions ?? []), entry.revision],
+    });
+  }
+  return [...joined.values()];
+}
+
+function isLineEdit({ oldText, startLine, endLine }: Edit): boolean {
+  const byLine = startLine !== undefined || endLine !== undefined;
+  if (byLine && oldText) throw invalid("An edit has both oldText and line numbers.", "Pass one of the two.");
+  if (byLine ? startLine === undefined || endLine === undefined : !oldText) {
+    throw invalid("An edit needs oldText, or both startLine and endLine.", "To insert, set endLine to startLine - 1.");
+  }
+  return byLine;
+}
+
+/** Returns what had to be forgiven. */
+async function applyEdits(
+  { place, edits }: FileEdits,
+  { target, adopt, hasCrlf }: Editing,
+  workspace: Workspace,
+): Promise<string[]> {
+  const lineEdits = (): LineEdit[] =>
+    edits.filter(isLineEdit).map((edit) => ({ ...(edit as Required<Edit>), lines: splitLines(adopt(edit.newText)) }));
+  concerning(place.shown, () => applyLineEdits(target, lineEdits()));
+  const forgiven: string[] = [];
+  for (const [index, edit] of edits.entries()) {
+    if (isLineEdit(edit)) continue;
+    const { oldText = "", newText, replaceAll } = edit;
+    const subject = edits.length > 1 ? `${place.shown} edit ${index + 1}` : place.shown;
+    const limit = workspace.settings.maxFileSize;
+    const forgave = concerning(subject, () =>
+      applyTextEdit(target, { oldText: adopt(oldText), newText: adopt(newText), replaceAll }, limit),
+    );
+    if (forgave) forgiven.push(forgave);
+    if (hasCrlf && /(?<!\r)\n/.test(oldText)) forgiven.push("line ends (CRLF is kept)");
+    await workspace.work.pause();
+  }
+  return forgiven;
+}
+
+export const edit = changingTool({
+  name: "edit",
+  description:
+    "Replace oldText (must match once) or lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts). One path, or several files.",
+  input,
+  unlisted: ["ignoreWhitespace"],
+
+  async plan(args, workspace) {
+    const draft = new Draft(workspace);
+    const details = new Map<string, string>();
+    const notes: string[] = [];
+    for (const file of await byFile(args, workspace)) {
+      const { place } = file;
+      const { bytes, item } = await workspace.load(place);
+      for (const revision of file.revisions)
+        workspace.requireRevision(place, item.hash, revision, file.edits.some(isLineEdit));
+      const editing = await openForEditing(place, bytes, args.encoding);
+      notes.push(...forgivenNote(place.shown, await applyEdits(file, editing, workspace)));
+      const edited = concerning(place.shown, editing.finish);
+      details.set(place.path, edited.detail);
+      await draft.write(place.path, item, edited.bytes);
+    }
+    return { plan: draft.plan(), details, notes, dryRun: args.dryRun };
+  },
+});

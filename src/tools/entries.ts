@@ -1,0 +1,33 @@
+/** How `list` and `find_files` describe an entry. */
+import * as z from "zod";
+import { formatSize, formatTime } from "../base/format.ts";
+import { asFolder } from "../policy/path-syntax.ts";
+import type { Found } from "../workspace/walker.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+const TYPES = { file: "file", folder: "directory", link: "link", special: "special" } as const;
+
+export const entrySchema = z.object({
+  type: z.enum(Object.values(TYPES)),
+  size: z.int().optional(),
+  modified: z.string().optional(),
+});
+type Entry = z.output<typeof entrySchema>;
+
+export function typeName(kind: Found["kind"]): Entry["type"] {
+  return TYPES[kind];
+}
+
+export async function describeEntry(workspace: Workspace, found: Found, details?: boolean): Promise<Entry> {
+  const stat = details ? await workspace.statOf(found) : undefined;
+  return {
+    type: TYPES[found.kind],
+    size: stat?.kind === "file" ? stat.size : undefined,
+    modified: stat && formatTime(stat.modified),
+  };
+}
+
+export function entryText(name: string, { type, size, modified }: Entry): string {
+  const marked = type === "directory" ? asFolder(name) : name;
+  return [marked, size !== undefined && formatSize(size), modified].filter(Boolean).join("\t");
+}

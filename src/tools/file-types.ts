@@ -1,0 +1,23 @@
+/** Kinds of file that need a library, which is loaded only when one turns up. */
+import type { Notebook } from "../text/notebook.ts";
+
+/** The MIME type that a binary file's first bytes announce. */
+export async function binaryType(head: Buffer): Promise<string | undefined> {
+  const { fileTypeFromBuffer } = await import("file-type/core");
+  const type = await fileTypeFromBuffer(head).catch(() => undefined);
+  return type?.mime.split(";")[0];
+}
+
+export async function textType(path: string): Promise<string> {
+  const type = (await import("mrmime")).lookup(path);
+  // By its extension alone, a TypeScript file would be a video.
+  return type && /^text\/|json|xml|yaml|toml|script/.test(type) ? type : "text/plain";
+}
+
+export function isNotebook(path: string): boolean {
+  return /\.ipynb$/i.test(path);
+}
+
+export async function openNotebook(json: string): Promise<Notebook> {
+  return new (await import("../text/notebook.ts")).Notebook(json);
+}

@@ -1,0 +1,69 @@
+/** The schemas that clients see: flat, plain and short, because some reject more and all pay for it. */
+import * as z from "zod";
+import { changeOutput, type Tool } from "./tool.ts";
+
+export interface PlainSchema {
+  type?: string;
+  description?: string;
+  enum?: unknown[];
+  default?: unknown;
+  items?: PlainSchema;
+  properties?: Record<string, PlainSchema>;
+  required?: string[];
+}
+
+function plain({
+  type,
+  description,
+  enum: choices,
+  default: fallback,
+  items,
+  properties,
+  required,
+}: PlainSchema): PlainSchema {
+  const schema: PlainSchema = { type, description, enum: choices, default: fallback, required };
+  if (items) schema.items = plain(items);
+  if (properties)
+    schema.properties = Object.fromEntries(
+      Object.entries(properties).map(([name, property]) => [name, plain(property)]),
+    );
+  return JSON.parse(JSON.stringify(schema)) as PlainSchema;
+}
+
+const inputSchemas = new Map<Tool, PlainSchema>();
+
+/** With the unlisted arguments too. */
+export function fullInputSchema(tool: Tool): PlainSchema {
+  const schema = inputSchemas.get(tool) ?? plain(z.toJSONSchema(tool.input, { io: "input" }) as PlainSchema);
+  inputSchemas.set(tool, schema);
+  return schema;
+}
+
+/** Every field is optional, because a result too long for one page comes as `text` alone. */
+function outputSchema(tool: Tool): PlainSchema {
+  const shared = { notes: z.array(z.string()), text: z.string(), more: z.object({}) };
+  return plain(
+    z.toJSONSchema((tool.effect === "reads" ? tool.output : changeOutput).extend(shared).partial()) as PlainSchema,
+  );
+}
+
+export interface ListedTool {
+  name: string;
+  description: string;
+  inputSchema: PlainSchema;
+  outputSchema?: PlainSchema;
+  annotations: { readOnlyHint?: boolean; openWorldHint: boolean };
+}
+
+export function listed(tool: Tool, structured: boolean): ListedTool {
+  const schema = fullInputSchema(tool);
+  const properties = Object.entries(schema.properties ?? {}).filter(([name]) => !tool.unlisted?.includes(name));
+  return {
+    name: tool.name,
+    description: tool.description,
+    inputSchema: { ...schema, properties: Object.fromEntries(properties) },
+    ...(structured && { outputSchema: outputSchema(tool) }),
+    // Hints that are left out default to "changes things, perhaps destructively", which is true.
+    annotations: { ...(tool.effect === "reads" && { readOnlyHint: true }), openWorldHint: false },
+  };
+}

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { printable } from "../policy/path-syntax.ts";
+import { readingTool } from "./tool.ts";
+
+export const listRoots = readingTool({
+  name: "list_roots",
+  description: "Folders you may use.",
+  input: z.strictObject({}),
+  output: z.object({
+    roots: z.array(z.object({ path: z.string(), unavailable: z.string().optional() })),
+    readOnly: z.boolean(),
+  }),
+
+  async run(_args, workspace) {
+    const roots = workspace.roots.map(({ path, unavailable }) => ({ path: printable(path), unavailable }));
+    return { data: { roots, readOnly: workspace.settings.readOnly } };
+  },
+
+  render({ roots, readOnly }) {
+    if (roots.length === 0) return "No roots. The user must start haft with a folder.";
+    return roots
+      .map(
+        ({ path, unavailable }) =>
+          path + (unavailable ? ` (unavailable: ${unavailable})` : readOnly ? " (read-only)" : ""),
+      )
+      .join("\n");
+  },
+});

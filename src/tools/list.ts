@@ -1,0 +1,115 @@
+import * as z from "zod";
+import { attempt, ToolError } from "../base/errors.ts";
+import { counted } from "../base/format.ts";
+import { printable } from "../policy/path-syntax.ts";
+import { Budget, estimateTokens } from "../text/tokens.ts";
+import { type Folder, type Found, Walker } from "../workspace/walker.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { flag, glob, offsetIn, optionalText, walking } from "./arguments.ts";
+import { describeEntry, entrySchema, entryText } from "./entries.ts";
+import { readingTool } from "./tool.ts";
+
+const rowSchema = entrySchema.extend({
+  name: z.string(),
+  depth: z.int(),
+  target: z.string().optional(),
+  /** How many entries a folded folder holds. */
+  folded: z.int().optional(),
+});
+type Row = z.output<typeof rowSchema>;
+
+interface Branch {
+  row: Row;
+  inside?: Folder;
+  children?: Branch[];
+}
+
+const FOLD_TOKENS = 5;
+
+function rowText(row: Row): string {
+  const link = row.target === undefined ? "" : ` -> ${row.target}`;
+  const folded = row.folded === undefined ? "" : ` (${counted(row.folded, "entry", "entries")})`;
+  return " ".repeat(2 * row.depth) + entryText(row.name + link, row) + folded;
+}
+
+function foldersFirst(entries: Found[]): Found[] {
+  return [...entries.filter(({ inside }) => inside), ...entries.filter(({ inside }) => !inside)];
+}
+
+async function branchOf(workspace: Workspace, found: Found, depth: number, details?: boolean): Promise<Branch> {
+  const target = found.kind === "link" ? await attempt(() => workspace.readLink(found)) : undefined;
+  const row: Row = { name: printable(found.name), depth, ...(await describeEntry(workspace, found, details)) };
+  if (target !== undefined && !(target instanceof ToolError)) row.target = printable(target);
+  return { row, inside: found.inside };
+}
+
+function rowsOf(branches: readonly Branch[]): Row[] {
+  return branches.flatMap(({ row, children = [] }) => [row, ...rowsOf(children)]);
+}
+
+export const list = readingTool({
+  name: "list",
+  description: "Folder tree. What does not fit folds into counts.",
+  input: z.strictObject({
+    path: optionalText,
+    maxDepth: z.int().min(1).default(1),
+    maxEntries: z.int().min(1).optional(),
+    pattern: glob.optional(),
+    details: flag,
+    ...walking,
+    cursor: optionalText,
+  }),
+  unlisted: ["respectGitIgnore"],
+  output: z.object({ entries: z.array(rowSchema) }),
+
+  async run({ path = ".", maxDepth, maxEntries = 1000, details, cursor, ...options }, workspace) {
+    const walker = new Walker(workspace, (await workspace.folder(path)).path, options);
+    const budget = new Budget(workspace.settings.resultTokens);
+    // Every folder that may be folded pays for its count in advance.
+    const reserve = ({ inside, row }: Branch): number => (inside && row.depth + 1 < maxDepth ? FOLD_TOKENS : 0);
+    const all = foldersFirst(await walker.children(await walker.top()));
+    const first = offsetIn(cursor);
+    const top: Branch[] = [];
+    for (const found of all.slice(first, first + maxEntries)) {
+      const branch = await branchOf(workspace, found, 0, details);
+      if (!budget.takeRow(rowText(branch.row))) break;
+      budget.left -= reserve(branch);
+      top.push(branch);
+    }
+
+    // Level by level, so that what is near the top is whole before anything deeper is shown.
+    let room = maxEntries - top.length;
+    let anyFolded = false;
+    const queue = [...top];
+    for (const branch of queue) {
+      const depth = branch.row.depth + 1;
+      if (!branch.inside || depth >= maxDepth) continue;
+      const found = foldersFirst(await walker.children(branch.inside));
+      budget.left += FOLD_TOKENS;
+      const children =
+        found.length > room ? [] : await Promise.all(found.map((entry) => branchOf(workspace, entry, depth, details)));
+      const cost = children.reduce((sum, child) => sum + estimateTokens(`${rowText(child.row)}\n`) + reserve(child), 0);
+      if (found.length > 0 && (found.length > room || cost > budget.left)) {
+        branch.row.folded = found.length;
+        budget.left -= FOLD_TOKENS;
+        anyFolded = true;
+        continue;
+      }
+      [branch.children, room] = [children, room - children.length];
+      budget.left -= cost;
+      queue.push(...children);
+    }
+
+    const next = first + top.length;
+    return {
+      data: { entries: rowsOf(top) },
+      notes: [
+        ...(anyFolded ? ["List a folded folder by its path."] : []),
+        ...walker.notes(maxDepth === 1 || all.length === 0),
+      ],
+      more: next < all.length ? { cursor: String(next) } : undefined,
+    };
+  },
+
+  render: ({ entries }) => entries.map(rowText).join("\n") || "No entries.",
+});

@@ -1,0 +1,111 @@
+/** Reads ranges of a text into a result's budget, and says where to go on. */
+import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
+import type { Work } from "../base/work.ts";
+import type { LineRange } from "../text/lines.ts";
+import type { Budget } from "../text/tokens.ts";
+import { LineReader, type Position } from "../workspace/line-reader.ts";
+import { badCursor, pastTheEnd } from "./arguments.ts";
+import type { TextView } from "./read-view.ts";
+
+export const passageSchema = z.object({
+  startLine: z.int(),
+  endLine: z.int(),
+  text: z.string(),
+  /** Its first line began on the page before, or its last goes on in the next. */
+  startsMidLine: z.boolean().optional(),
+  endsMidLine: z.boolean().optional(),
+});
+export type Passage = z.output<typeof passageSchema>;
+
+export type Selection = { tail: number } | LineRange;
+
+export interface Resume extends Position {
+  range: number;
+  midLine: boolean;
+  /** The file's revision; for one too large to have any, its inode. */
+  version: string;
+}
+
+export function parseResume(cursor: string): Resume {
+  const [, range, line, offset, midLine, version] = /^(\d{1,4}):(-?\d{1,15}):(\d{1,15})(\+?):(\w+)$/.exec(cursor) ?? [];
+  if (!version) throw badCursor();
+  return { range: Number(range), line: Number(line), offset: Number(offset), midLine: midLine === "+", version };
+}
+
+export function formatResume({ range, line, offset, midLine, version }: Resume): string {
+  return `${range}:${line}:${offset}${midLine ? "+" : ""}:${version}`;
+}
+
+interface Request {
+  shown: string;
+  version: string;
+  selections: readonly Selection[];
+  numbered: boolean;
+  budget: Budget;
+  /** Whether this file opens the page, so that something of it must be shown. */
+  opensPage: boolean;
+  from?: Resume;
+}
+
+export interface Passages {
+  passages: Passage[];
+  totalLines?: number;
+  invalidUtf8: boolean;
+  next?: Resume;
+}
+
+const RANGE_LABEL = "00000-00000, ";
+
+export async function readPassages(view: TextView, request: Request, work: Work): Promise<Passages> {
+  const { shown, version, selections, numbered, budget, from } = request;
+  if (from && from.version !== version) {
+    throw new ToolError(
+      "STALE",
+      `${shown} has changed since the previous page, which ended near line ${from.line}.`,
+      "Read it again without cursor.",
+    );
+  }
+  const reader = new LineReader(view.source, view.codec, work);
+  const totalLines = view.whole ? await reader.count() : undefined;
+  const result: Passages = { passages: [], totalLines, invalidUtf8: view.invalidUtf8 ?? false };
+  let lineStart = reader.start;
+
+  for (let range = from?.range ?? 0; range < selections.length; range++) {
+    const selection = selections[range] as Selection;
+    const resumed = range === from?.range ? from : undefined;
+    const { startLine, endLine } =
+      "tail" in selection
+        ? totalLines === undefined
+          ? { startLine: -selection.tail, endLine: -1 }
+          : { startLine: Math.max(totalLines - selection.tail + 1, 1), endLine: totalLines }
+        : selection;
+    const known = resumed
+      ? { line: resumed.line, offset: resumed.offset }
+      : lineStart.line <= startLine
+        ? lineStart
+        : reader.start;
+    const start =
+      startLine < 0 && !resumed ? await reader.seekFromEnd(-startLine) : await reader.seek(known, startLine);
+    if (start.line < startLine || (startLine > 1 && reader.isAtEnd(start))) {
+      if (result.passages.length > 0 || range > 0) continue;
+      throw pastTheEnd(shown, startLine, reader.isAtEnd(start) ? start.line - 1 : start.line);
+    }
+    if (!resumed?.midLine) lineStart = start.line > 0 ? start : reader.start;
+
+    if (result.passages.length > 0) budget.take(RANGE_LABEL);
+    const page = await reader.page(start, endLine, budget, numbered, request.opensPage && result.passages.length === 0);
+    result.invalidUtf8 ||= page.invalidUtf8;
+    if (page.lines.length > 0) {
+      result.passages.push({
+        startLine: start.line,
+        endLine: start.line + page.lines.length - 1,
+        text: page.lines.map((line, index) => (numbered ? `${start.line + index}\t${line}` : line)).join("\n"),
+        startsMidLine: resumed?.midLine || undefined,
+        endsMidLine: page.cutInside || undefined,
+      });
+    }
+    if (page.next) return { ...result, next: { ...page.next, range, midLine: page.cutInside, version } };
+  }
+  return result;
+}

@@ -1,0 +1,176 @@
+import * as z from "zod";
+import { attempt, ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+import { hashOf } from "../base/hash.ts";
+import { printable } from "../policy/path-syntax.ts";
+import { Budget } from "../text/tokens.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "./arguments.ts";
+import {
+  formatResume,
+  type Passage,
+  parseResume,
+  passageSchema,
+  type Resume,
+  readPassages,
+  type Selection,
+} from "./read-pages.ts";
+import { viewOf } from "./read-view.ts";
+import { type Media, readingTool } from "./tool.ts";
+
+const input = z.strictObject({
+  path: optionalText,
+  paths: batchOf(z.string()).optional(),
+  startLine: lineNumber.optional(),
+  endLine: lineNumber.optional(),
+  ranges: batchOf(lineRange).optional(),
+  head: lineNumber.optional(),
+  tail: lineNumber.optional(),
+  lineNumbers: z.boolean().default(true),
+  encoding: optionalText,
+  pages: optionalText.describe("PDF: 1-3,7"),
+  sheet: optionalText,
+  includeHash: flag,
+  cursor: optionalText,
+});
+type Args = z.output<typeof input>;
+
+const fileSchema = z.object({
+  path: z.string(),
+  error: z.string().optional(),
+  kind: z.string().optional(),
+  rev: z.string().optional(),
+  totalLines: z.int().optional(),
+  passages: z.array(passageSchema).optional(),
+  invalidUtf8: z.boolean().optional(),
+  sha256: z.string().optional(),
+});
+type FileResult = z.output<typeof fileSchema>;
+
+const MOST_MEDIA = 20;
+
+function selectionsOf({ startLine, endLine, ranges, head, tail }: Args): Selection[] {
+  if ([startLine ?? endLine, ranges, head, tail].filter((given) => given !== undefined).length > 1) {
+    throw invalid(
+      "startLine/endLine, ranges, head and tail exclude each other.",
+      "Pass one; ranges takes several spans.",
+    );
+  }
+  if (tail !== undefined) return [{ tail }];
+  return (ranges ?? [{ startLine, endLine: head ?? endLine }]).map(checkedRange);
+}
+
+function rangeText({ startLine, endLine }: Passage): string {
+  return `${startLine}${startLine < 0 ? " to " : "-"}${endLine}`;
+}
+
+function header({ path, kind, rev, totalLines, passages }: FileResult): string {
+  const total = totalLines === undefined ? "" : ` of ${totalLines}`;
+  const lines = passages && (passages.length > 0 ? `lines ${passages.map(rangeText).join(", ")}${total}` : "(empty)");
+  return [path, kind && `(${kind})`, lines, rev && `rev ${rev}`].filter(Boolean).join(" ");
+}
+
+function fileText(file: FileResult): string {
+  if (file.error) return `${file.path}: ${file.error}`;
+  const { passages = [] } = file;
+  const [first, last] = [passages[0], passages.at(-1)];
+  return [
+    header(file) + (first?.startsMidLine ? `, line ${first.startLine} continued` : ""),
+    ...passages.map(({ text }) => text),
+    ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
+    ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
+    ...(file.sha256 ? [`sha256 ${file.sha256}`] : []),
+  ].join("\n");
+}
+
+/** One result being filled, file by file. */
+class Reading {
+  readonly files: FileResult[] = [];
+  readonly media: Media[] = [];
+  readonly #workspace: Workspace;
+  readonly #args: Args;
+  readonly #selections: Selection[];
+  readonly #budget: Budget;
+  #mediaRoom: number;
+
+  constructor(workspace: Workspace, args: Args) {
+    this.#workspace = workspace;
+    this.#args = args;
+    this.#selections = selectionsOf(args);
+    this.#budget = new Budget(workspace.settings.resultTokens);
+    this.#mediaRoom = workspace.settings.maxMediaSize;
+  }
+
+  /** False if there is no room for it. */
+  addError(path: string, error: ToolError): boolean {
+    const file = { path: printable(clipped(path, 200)), error: error.message };
+    return this.#budget.takeRow(fileText(file)) && this.files.push(file) > 0;
+  }
+
+  /** Says whether the file is done, must wait for the next page, or goes on there. */
+  async add(path: string, from: Resume | undefined): Promise<"done" | "deferred" | Resume> {
+    const place = await this.#workspace.file(path);
+    return this.#workspace.open(place, async (file) => {
+      const opensPage = this.files.length === 0;
+      const { text, media, mediaSize = 0, hash, rev, kind } = await viewOf(this.#workspace, place, file, this.#args);
+      const result: FileResult = { path: place.shown, kind, rev };
+      if (!this.#budget.takeRow(`${header(result)} lines 0000-0000 of 0000\n`)) return "deferred";
+      if (media && (mediaSize > this.#mediaRoom || this.media.length >= MOST_MEDIA)) return "deferred";
+      const request = {
+        shown: place.shown,
+        version: rev ?? `i${file.stat.inode}`,
+        selections: this.#selections,
+        numbered: this.#args.lineNumbers,
+        budget: this.#budget,
+        opensPage,
+        from,
+      };
+      const read = text && (await readPassages(text, request, this.#workspace.work));
+      if (read?.next && read.passages.length === 0) return "deferred";
+      if (read)
+        Object.assign(result, {
+          passages: read.passages,
+          totalLines: read.totalLines,
+          invalidUtf8: read.invalidUtf8 || undefined,
+        });
+      if (read && this.#args.includeHash)
+        result.sha256 = hashOf(read.passages.map((passage) => passage.text).join("\n"));
+      if (media) this.media.push(media);
+      if (hash) this.#workspace.saw(place, hash);
+      this.#mediaRoom -= mediaSize;
+      this.files.push(result);
+      return read?.next ?? "done";
+    });
+  }
+}
+
+export const read = readingTool({
+  name: "read",
+  description: "Read text of any size, images, audio, PDF, DOCX, XLSX, notebooks.",
+  input,
+  unlisted: ["includeHash"],
+  output: z.object({ files: z.array(fileSchema) }),
+
+  async run(args, workspace) {
+    const paths = pathList(args);
+    const reading = new Reading(workspace, args);
+    const from = args.cursor ? parseResume(args.cursor) : undefined;
+    const answer = { data: { files: reading.files }, media: reading.media };
+    const errors: ToolError[] = [];
+    for (const [index, path] of paths.entries()) {
+      await workspace.work.pause(() => `read ${index} of ${paths.length} files`);
+      let outcome = await attempt(() => reading.add(path, index === 0 ? from : undefined));
+      if (outcome instanceof ToolError) {
+        errors.push(outcome);
+        outcome = reading.addError(path, outcome) ? "done" : "deferred";
+      }
+      if (outcome === "done") continue;
+      const cursor = outcome === "deferred" ? undefined : formatResume(outcome);
+      return { ...answer, more: { ...(args.paths && { paths: paths.slice(index) }), cursor } };
+    }
+    if (paths.length === 1 && errors[0]) throw errors[0];
+    return answer;
+  },
+
+  render: ({ files }) => files.map(fileText).join("\n\n"),
+});

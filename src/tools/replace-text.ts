@@ -1,0 +1,159 @@
+import * as z from "zod";
+import { changedMeanwhile, ToolError } from "../base/errors.ts";
+import { abridged, counted } from "../base/format.ts";
+import { hashOfChunks } from "../base/hash.ts";
+import { LIMITS } from "../base/limits.ts";
+import { spliced } from "../base/plan.ts";
+import { chunksOf } from "../hosts/reading.ts";
+import { decodeFile } from "../text/codec.ts";
+import { type Query, toQuery, toTemplate } from "../text/search-pattern.ts";
+import { Draft } from "../workspace/draft.ts";
+import { type Hit, Search } from "../workspace/search.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { depth, flag, glob, optionalText, searchPattern, walking } from "./arguments.ts";
+import { refuseDocument } from "./editing.ts";
+import { isNotebook, openNotebook } from "./file-types.ts";
+import { replacementSplices } from "./replace-splices.ts";
+import { changingTool } from "./tool.ts";
+
+const input = z.strictObject({
+  searchPattern,
+  replacement: z.string().max(LIMITS.patternLength),
+  path: optionalText,
+  pattern: glob.optional(),
+  isRegex: flag,
+  caseSensitive: z.boolean().default(true),
+  wholeWord: flag,
+  expectedCount: z.int().min(0).optional(),
+  dryRun: flag,
+  returnDiff: flag,
+  ...walking,
+  maxDepth: depth,
+  maxResults: z.int().min(1).optional(),
+  maxFiles: z.int().min(1).optional(),
+});
+type Args = z.output<typeof input>;
+
+function refuseOver(count: number, limit: number, what: string, name?: string): void {
+  if (count > limit)
+    throw new ToolError(
+      "TOO_LARGE",
+      `There are over ${limit} ${what}${name ? ` (${name})` : ""}.`,
+      "Narrow path or pattern.",
+    );
+}
+
+/** The files that match, and a note on matches in another case. */
+async function findHits(workspace: Workspace, search: Search, query: Query): Promise<{ hits: Hit[]; notes: string[] }> {
+  const queries = query.caseSensitive ? [query, { ...query, caseSensitive: false }] : [query];
+  const hits: Hit[] = [];
+  const otherCase: Hit[] = [];
+  let total = 0;
+  for await (const [exact = [], anyCase = []] of search.hits(queries, "matches")) {
+    const counts = new Map(exact.map(({ path, count }) => [path, count]));
+    for (const hit of exact) [hits[hits.length], total] = [hit, total + hit.count];
+    for (const { path, count } of anyCase)
+      if (count > (counts.get(path) ?? 0)) otherCase.push({ path, count: count - (counts.get(path) ?? 0) });
+    refuseOver(total, LIMITS.replacements, "matches");
+  }
+  if (search.walker.stoppedAt !== undefined)
+    throw new ToolError("TOO_LARGE", "The folder is too large to search in one change.", "Narrow path or pattern.");
+  const left = counted(
+    otherCase.reduce((sum, { count }) => sum + count, 0),
+    "match",
+    "matches",
+  );
+  const where = abridged(
+    otherCase.map(({ path }) => workspace.show(path)),
+    3,
+  );
+  return { hits, notes: otherCase.length > 0 ? [`Left ${left} in another case, in ${where}.`] : [] };
+}
+
+/** Returns the number of matches in each file. */
+async function draftReplacements(
+  workspace: Workspace,
+  search: Search,
+  query: Query,
+  hits: Hit[],
+  args: Args,
+  draft: Draft,
+): Promise<Map<string, number>> {
+  const template = args.isRegex ? toTemplate(args.replacement, query.regex) : undefined;
+  const counts = new Map<string, number>();
+  for await (const group of search.opened(hits)) {
+    const large = group.find(({ file }) => file.size > workspace.settings.maxFileSize);
+    if (large) throw workspace.tooLarge(workspace.show(large.path), large.file.size);
+    // Hashed before the search: a write in between is then noticed, instead of hiding a match.
+    const hashes: string[] = [];
+    for (const { file } of group) hashes.push(await hashOfChunks(chunksOf(file, workspace.work)));
+    const matches = await search.matches(
+      query,
+      group.map(({ file }) => file),
+      template,
+    );
+    for (const [index, { path, file }] of group.entries()) {
+      const shown = workspace.show(path);
+      const found = matches[index] ?? [];
+      const loaded = await workspace.loadOpen(file);
+      if (!loaded || loaded.item.hash !== hashes[index]) throw changedMeanwhile(shown);
+      try {
+        const splices = await replacementSplices(shown, loaded.bytes, found, args.replacement);
+        const size = splices.reduce((sum, { start, end, bytes }) => sum + bytes.length - (end - start), file.size);
+        if (size > workspace.settings.maxFileSize) throw workspace.tooLarge("The result", size);
+        const bytes = spliced(loaded.bytes, splices);
+        if (isNotebook(path)) await requireValidNotebook(bytes);
+        await draft.write(path, loaded.item, bytes, { content: { from: "splices", splices } });
+      } catch (error) {
+        throw error instanceof ToolError && !error.problem.includes(shown) ? error.within(shown) : error;
+      }
+      if (found.length > 0) counts.set(path, found.length);
+      await workspace.work.pause(() => `planned ${counts.size} of ${hits.length} files`);
+    }
+  }
+  return counts;
+}
+
+async function requireValidNotebook(bytes: Buffer): Promise<void> {
+  await openNotebook(await decodeFile(bytes)).catch(() => {
+    throw new ToolError(
+      "INVALID_INPUT",
+      "The notebook's JSON would be broken.",
+      "Exclude it, and change its cells with edit.",
+    );
+  });
+}
+
+export const replaceText = changingTool({
+  name: "replace_text",
+  description: "Replace every match across files. pattern is a file glob; $1 works with isRegex.",
+  input,
+  unlisted: ["respectGitIgnore", "maxDepth", "maxResults", "maxFiles"],
+
+  async plan(args, workspace) {
+    const target = await workspace.existing(args.path ?? ".", { access: "write" });
+    if (target.stat.kind === "file") refuseDocument(target);
+    const search = new Search(workspace, target, args);
+    const query = toQuery({ ...args, multiline: args.isRegex });
+    const { hits, notes } = await findHits(workspace, search, query);
+    const draft = new Draft(workspace);
+    const counts = await draftReplacements(workspace, search, query, hits, args, draft);
+
+    const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
+    const summary = `${counted(total, "match", "matches")} in ${counted(counts.size, "file")}`;
+    notes.push(...search.walker.notes(total === 0));
+    if (args.expectedCount === undefined ? total === 0 : total !== args.expectedCount) {
+      const problem =
+        args.expectedCount === undefined ? "No matches." : `Found ${summary}, not the ${args.expectedCount} expected.`;
+      throw new ToolError(
+        total > (args.expectedCount ?? 0) ? "AMBIGUOUS" : "NO_MATCH",
+        [problem, ...notes].join("\n"),
+        "Check with search_text.",
+      );
+    }
+    refuseOver(total, args.maxResults ?? Infinity, "matches", "maxResults");
+    refuseOver(counts.size, args.maxFiles ?? Infinity, "files", "maxFiles");
+    const details = new Map([...counts].map(([path, count]) => [path, `(${count})`]));
+    return { plan: draft.plan(), summary, details, notes, dryRun: args.dryRun, showDiff: args.returnDiff };
+  },
+});

@@ -1,0 +1,138 @@
+/** One page of matching lines, and the cursor that continues it. */
+import * as z from "zod";
+import { KIB } from "../base/limits.ts";
+import type { FoundLine, OpenFile } from "../hosts/host.ts";
+import { codecFor } from "../text/codec.ts";
+import type { Query } from "../text/search-pattern.ts";
+import { Budget } from "../text/tokens.ts";
+import type { Hit, Search } from "../workspace/search.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { badCursor } from "./arguments.ts";
+
+const lineSchema = z.object({ line: z.int(), text: z.string(), context: z.boolean().optional() });
+export const fileSchema = z.object({
+  path: z.string(),
+  count: z.int().optional(),
+  lines: z.array(lineSchema).optional(),
+});
+export type FileRow = z.output<typeof fileSchema>;
+
+/** A line of the file and its byte offset, valid while the file's `stamp` is the same. */
+interface Restart {
+  line: number;
+  offset: number;
+  stamp: string;
+}
+
+export interface Cursor {
+  path: string;
+  line: number;
+  /** Saves searching a large file from its start again for every page. */
+  restart?: Restart;
+}
+
+const WORTH_A_RESTART = 256 * KIB;
+
+export function parseCursor(cursor: string | undefined): Cursor | undefined {
+  if (!cursor) return undefined;
+  const [, path, line, restartLine, offset, stamp] =
+    /^(.+):(\d{1,15})(?:@(\d{1,15}),(\d{1,15}),(\w+))?$/s.exec(cursor) ?? [];
+  if (!path) throw badCursor();
+  return {
+    path,
+    line: Number(line),
+    restart: stamp ? { line: Number(restartLine), offset: Number(offset), stamp } : undefined,
+  };
+}
+
+export function formatCursor({ path, line, restart }: Cursor): string {
+  return `${path}:${line}${restart ? `@${restart.line},${restart.offset},${restart.stamp}` : ""}`;
+}
+
+export function lineText({ line, text, context }: z.output<typeof lineSchema>): string {
+  return `${line}${context ? "-" : ":"}${text}`;
+}
+
+function stampOf({ stat }: OpenFile): string {
+  return Math.floor(stat.modified + stat.size).toString(36);
+}
+
+export class LinePage {
+  readonly files: FileRow[] = [];
+  matches = 0;
+  next?: Cursor;
+  readonly #workspace: Workspace;
+  readonly #search: Search;
+  readonly #query: Query;
+  readonly #options: { context: number; maxResults: number; from?: Cursor };
+  readonly #budget: Budget;
+  #currentPath?: string;
+  /** The latest match in the current file, from which its context can be found again. */
+  #lastMatch?: FoundLine;
+
+  constructor(
+    workspace: Workspace,
+    search: Search,
+    query: Query,
+    options: { context: number; maxResults: number; from?: Cursor },
+  ) {
+    this.#workspace = workspace;
+    this.#search = search;
+    this.#query = query;
+    this.#options = options;
+    this.#budget = new Budget(workspace.settings.resultTokens);
+  }
+
+  /** Adds these files' lines until the page is full, which sets `next`. */
+  async fill(hits: readonly Hit[]): Promise<void> {
+    const { context, from } = this.#options;
+    for await (const group of this.#search.opened(hits)) {
+      const files = group.map(({ file }) => file);
+      const resumed = from?.path === this.#search.walker.relative((files[0] as OpenFile).path) ? from : undefined;
+      const restart = resumed?.restart?.stamp === stampOf(files[0] as OpenFile) ? resumed.restart : undefined;
+      const bomLength = restart ? await this.#bomLength(files[0] as OpenFile) : 0;
+      for await (const lines of this.#search.lines(this.#query, files, {
+        context,
+        offset: restart && restart.offset + (bomLength ?? 0),
+      })) {
+        for (const found of lines) {
+          if (found.file === 0 && restart)
+            [found.line, found.offset] = [found.line + restart.line - 1, found.offset + restart.offset];
+          if (found.file === 0 && resumed && found.line < resumed.line) continue;
+          if (!this.#add(found, files[found.file] as OpenFile))
+            return this.#close(found, files[found.file] as OpenFile);
+        }
+        await this.#workspace.work.pause(() => `found ${this.matches} matches`);
+      }
+    }
+  }
+
+  #add(found: FoundLine, file: OpenFile): boolean {
+    const isNewFile = file.path !== this.#currentPath;
+    if (isNewFile) this.#lastMatch = undefined;
+    const trailsMatch = this.#lastMatch !== undefined && found.line <= this.#lastMatch.line + this.#options.context;
+    if (this.matches >= this.#options.maxResults && (found.isMatch || !trailsMatch)) return false;
+    const row = { line: found.line, text: found.text, context: found.isMatch ? undefined : true };
+    const path = isNewFile ? this.#workspace.show(file.path) : undefined;
+    if (!this.#budget.takeRow(path ? `${path}\n${lineText(row)}` : lineText(row))) return false;
+    if (path) this.files.push({ path, lines: [] });
+    this.#currentPath = file.path;
+    this.files.at(-1)?.lines?.push(row);
+    if (found.isMatch) [this.matches, this.#lastMatch] = [this.matches + 1, found];
+    return true;
+  }
+
+  async #close({ line }: FoundLine, file: OpenFile): Promise<void> {
+    const match = this.#lastMatch;
+    const canRestart =
+      match && match.offset > WORTH_A_RESTART && !this.#query.multiline && (await this.#bomLength(file)) !== undefined;
+    const restart = canRestart ? { line: match.line, offset: match.offset, stamp: stampOf(file) } : undefined;
+    this.next = { path: this.#search.walker.relative(file.path), line, restart };
+  }
+
+  /** Undefined for UTF-16, where the searcher's offsets are not the file's. */
+  async #bomLength(file: OpenFile): Promise<number | undefined> {
+    const { name, bom } = await codecFor(await file.read(0, 4));
+    return name === "utf-8" ? bom.length : undefined;
+  }
+}

@@ -1,0 +1,81 @@
+/** What a tool is: a declaration. Schemas, annotations, the reference manual and help all come from it. */
+import * as z from "zod";
+import type { Plan } from "../base/plan.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface Media {
+  type: "image" | "audio";
+  mimeType: string;
+  data: string;
+}
+
+export interface Answer<Data> {
+  data: Data;
+  /** What was left out, or forgiven. */
+  notes?: string[];
+  /** The arguments that differ in the call for the next page. */
+  more?: Record<string, unknown>;
+  media?: Media[];
+}
+
+/** What a changing tool returns. It cannot write; the pipeline runs the plan, and words the result. */
+export interface Proposal {
+  plan: Plan;
+  summary?: string;
+  /** By absolute path: a few words on what changed there. */
+  details?: ReadonlyMap<string, string>;
+  notes?: string[];
+  dryRun?: boolean;
+  showDiff?: boolean;
+}
+
+interface Declaration<Input extends z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  /** Accepted but left out of the listed schema, where every word costs tokens. */
+  unlisted?: readonly (keyof z.input<Input> & string)[];
+}
+
+export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
+  extends Declaration<Input> {
+  effect: "reads";
+  output: Output;
+  run(args: z.output<Input>, workspace: Workspace): Promise<Answer<z.output<Output>>>;
+  render(data: z.output<Output>): string;
+}
+
+export interface ChangingTool<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
+  effect: "changes";
+  plan(args: z.output<Input>, workspace: Workspace): Promise<Proposal>;
+}
+
+export type Tool = ReadingTool | ChangingTool;
+
+export function readingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Omit<ReadingTool<Input, Output>, "effect">,
+): Tool {
+  return { ...tool, effect: "reads" } as Tool;
+}
+
+export function changingTool<Input extends z.ZodObject>(tool: Omit<ChangingTool<Input>, "effect">): Tool {
+  return { ...tool, effect: "changes" } as Tool;
+}
+
+/** The structured result of every changing tool. */
+export const changeOutput = z.object({
+  change: z.int().optional(),
+  dryRun: z.boolean().optional(),
+  summary: z.string().optional(),
+  files: z.array(
+    z.object({
+      action: z.enum(["create", "edit", "move", "delete"]),
+      path: z.string(),
+      from: z.string().optional(),
+      detail: z.string().optional(),
+      rev: z.string().optional(),
+    }),
+  ),
+  filesLeftOut: z.int().optional(),
+  diff: z.string().optional(),
+});

@@ -1,0 +1,36 @@
+import { create } from "./create.ts";
+import { remove } from "./delete.ts";
+import { diff } from "./diff.ts";
+import { edit } from "./edit.ts";
+import { findFiles } from "./find-files.ts";
+import { list } from "./list.ts";
+import { listRoots } from "./list-roots.ts";
+import { move } from "./move.ts";
+import { patch } from "./patch.ts";
+import { read } from "./read.ts";
+import { replaceText } from "./replace-text.ts";
+import { searchText } from "./search-text.ts";
+import { stat } from "./stat.ts";
+import type { Tool } from "./tool.ts";
+import { undo } from "./undo.ts";
+
+export const TOOLSETS = {
+  files: [
+    listRoots,
+    list,
+    findFiles,
+    searchText,
+    read,
+    stat,
+    diff,
+    create,
+    edit,
+    patch,
+    replaceText,
+    move,
+    remove,
+    undo,
+  ],
+} satisfies Record<string, Tool[]>;
+
+export type ToolsetName = keyof typeof TOOLSETS;

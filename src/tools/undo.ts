@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
+import { abridged, formatTime } from "../base/format.ts";
+import { Draft } from "../workspace/draft.ts";
+import { draftUndo, type PastChange, PastChanges } from "../workspace/past-changes.ts";
+import { rowText, stepRows } from "../workspace/step-summary.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { flag, invalid, optionalText } from "./arguments.ts";
+import { changingTool } from "./tool.ts";
+
+const LISTED_CHANGES = 20;
+const LISTED_FILES = 3;
+
+export function changeStatus({
+  undoes,
+  undoneBy,
+  permanent,
+}: Pick<PastChange, "undoes" | "undoneBy" | "permanent">): string[] {
+  return [
+    undoes !== null && `undoes ${undoes}`,
+    undoneBy !== null && `undone by ${undoneBy}`,
+    permanent && "permanent",
+  ].filter((part) => part !== false);
+}
+
+function changeText(workspace: Workspace, change: PastChange, whole: boolean): string {
+  const rows = stepRows(workspace, change.steps).map((row) =>
+    rowText({ ...row, rev: whole ? row.rev : undefined }, true),
+  );
+  const status = changeStatus(change)
+    .map((part) => ` (${part})`)
+    .join("");
+  return `${change.id} ${formatTime(change.at)} ${change.tool}${status}:${whole ? `\n${rows.join("\n")}` : ` ${abridged(rows, LISTED_FILES)}`}`;
+}
+
+async function listing(workspace: Workspace, changes: AsyncIterable<PastChange>): Promise<string> {
+  const rows: string[] = [];
+  for await (const change of changes) {
+    if (rows.length === LISTED_CHANGES) return `${rows.join("\n")}\nOlder changes are left out; narrow with path.`;
+    rows.push(changeText(workspace, change, false));
+  }
+  return rows.join("\n") || "No changes.";
+}
+
+async function latest(workspace: Workspace, past: PastChanges, path: string | undefined): Promise<PastChange> {
+  for await (const change of past.find({ own: path === undefined, path, standing: true }))
+    if (!change.permanent || path) return change;
+  const scope = path === undefined ? "made by you" : `to ${workspace.show(path)}`;
+  throw new ToolError("NOT_FOUND", `No change ${scope} is left to undo.`, "See all with list: true, then pass change.");
+}
+
+export const undo = changingTool({
+  name: "undo",
+  description:
+    "Undo your latest change, a numbered one, or the latest to a path. Undoing an undo redoes. list shows history.",
+  input: z.strictObject({ change: z.int().min(1).optional(), path: optionalText, list: flag, force: flag }),
+
+  async plan({ change: id, path: typed, list, force = false }, workspace) {
+    if (id !== undefined && typed) throw invalid("Both change and path were given.", "Pass one of them.");
+    const past = await PastChanges.of(workspace);
+    const draft = new Draft(workspace);
+    const path = typed ? await past.pathFor(typed) : undefined;
+    if (list) {
+      const summary =
+        id === undefined
+          ? await listing(workspace, past.find({ path }))
+          : changeText(workspace, await past.get(id), true);
+      return { plan: draft.plan(), summary };
+    }
+    const change = id === undefined ? await latest(workspace, past, path) : await past.get(id);
+    if (change.permanent)
+      throw invalid(`Change ${change.id} was permanent, so nothing was kept to undo it.`, "Restore from a backup.");
+    if (change.undoneBy !== null)
+      throw invalid(`Change ${change.id} is already undone.`, `To redo it, undo change ${change.undoneBy}.`);
+    const kept = await draftUndo(workspace, draft, change, force);
+    const notes =
+      kept.length > 0
+        ? [
+            `Kept, as no longer empty: ${abridged(
+              kept.map((folder) => workspace.show(folder)),
+              LISTED_FILES,
+            )}`,
+          ]
+        : [];
+    return { plan: draft.plan(change.id), summary: `undid change ${change.id}`, notes };
+  },
+});

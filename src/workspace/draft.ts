@@ -1,0 +1,269 @@
+/** Builds a plan step by step. Each step sees the files as the earlier ones will have left them. */
+import { changedMeanwhile, ToolError } from "../base/errors.ts";
+import { formatSize } from "../base/format.ts";
+import { hashOf } from "../base/hash.ts";
+import { LIMITS } from "../base/limits.ts";
+import { childOf, isWithin, lineage } from "../base/lineage.ts";
+import type { Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
+import type { Host } from "../hosts/host.ts";
+import { everythingIn } from "../hosts/reading.ts";
+import { inspect } from "../journal/items.ts";
+import { destinationExists } from "../journal/layout.ts";
+import { accessDenied } from "../policy/refusals.ts";
+import type { Workspace } from "./workspace.ts";
+
+const NO_HASH = -1;
+
+export class Draft {
+  readonly #workspace: Workspace;
+  readonly #host: Host;
+  readonly #steps: Step[] = [];
+  readonly #risks: Risk[] = [];
+  readonly #pending = new Map<string, Item | undefined>();
+  readonly #askedPermanent: boolean;
+  #bytesToKeep = 0;
+
+  constructor(workspace: Workspace, { permanent = false } = {}) {
+    this.#workspace = workspace;
+    this.#host = workspace.context.host;
+    this.#askedPermanent = permanent;
+  }
+
+  plan(undoes?: number): Plan {
+    const risks = [...this.#risks];
+    if (this.#askedPermanent) risks.push({ reason: "It is permanent: it cannot be undone." });
+    else if (this.#isPermanent) {
+      const sizes = `${formatSize(this.#bytesToKeep)}, and the journal keeps ${formatSize(this.#workspace.settings.maxKeptSize)}`;
+      risks.push({ reason: `It cannot be undone: it replaces or deletes ${sizes}.` });
+    }
+    return { steps: this.#steps, risks, permanent: this.#isPermanent, undoes };
+  }
+
+  warn(risk: Risk): void {
+    this.#risks.push(risk);
+  }
+
+  /** Whether an earlier step has changed this very path. */
+  touches(path: string): boolean {
+    return this.#pending.has(path);
+  }
+
+  async itemAt(path: string, hashUpTo?: number): Promise<Item | undefined> {
+    if (this.#pending.size > 0) {
+      for (const above of lineage(path, this.#host.paths)) {
+        if (this.#pending.has(above)) return above === path ? this.#pending.get(path) : undefined;
+      }
+    }
+    return inspect(this.#host, path, this.#workspace.work, hashUpTo);
+  }
+
+  /** Whether something stands where `source` would move to. */
+  async isTaken(destination: string, source: string): Promise<boolean> {
+    if (!(await this.itemAt(destination, NO_HASH))) return false;
+    return this.touches(destination) || destinationExists(this.#host, source, destination);
+  }
+
+  /** Makes its parents too. Does nothing if the folder is there. */
+  async makeFolder(path: string, like?: Item): Promise<void> {
+    const now = await this.itemAt(path, NO_HASH);
+    if (now?.kind === "folder") return;
+    if (now)
+      throw new ToolError(
+        "ALREADY_EXISTS",
+        `${this.#workspace.show(path)} exists and is not a folder.`,
+        "Choose another path.",
+      );
+    await this.#add({ path, after: like ?? { kind: "folder" } });
+  }
+
+  /** Gives a file new content. If it exists (`before`), it keeps its mode and owner. */
+  async write(
+    path: string,
+    before: FileItem | undefined,
+    bytes: Buffer,
+    { content, mode }: { content?: Content; mode?: number } = {},
+  ): Promise<void> {
+    if (bytes.length > this.#workspace.settings.maxFileSize)
+      throw this.#workspace.tooLarge(this.#workspace.show(path), bytes.length);
+    await this.put(
+      path,
+      before,
+      { kind: "file", size: bytes.length, hash: hashOf(bytes), mode },
+      content ?? { from: "bytes", bytes },
+    );
+  }
+
+  /** Puts a file or link at a path where there is a file or nothing. */
+  async put(path: string, before: FileItem | undefined, item: Item, content?: Content): Promise<void> {
+    if (!before || item.kind !== "file")
+      return this.#add({ path, after: item.kind === "file" ? { ...item, inode: undefined } : item, content });
+    if (before.hash === item.hash) return;
+    if (!(await this.#host.isWritable(path))) {
+      throw new ToolError(
+        "ACCESS_DENIED",
+        `${this.#workspace.show(path)} is read-only on disk.`,
+        "The user must change its permissions.",
+      );
+    }
+    const after: FileItem = {
+      kind: "file",
+      size: item.size,
+      hash: item.hash,
+      mode: before.mode,
+      uid: before.uid,
+      gid: before.gid,
+    };
+    return this.#add({ path, before, after, content });
+  }
+
+  /** Removes one entry that is known to be `before`; a folder's content must have been removed first. */
+  removeEntry(path: string, before: Item): Promise<void> {
+    if (before.kind === "special" && !this.#askedPermanent) {
+      throw new ToolError(
+        "INVALID_INPUT",
+        `${this.#workspace.show(path)} is a pipe, socket or device, which undo cannot bring back.`,
+        "Delete it with permanent.",
+      );
+    }
+    return this.#add({ path, before });
+  }
+
+  refuseRoot(path: string): void {
+    if (!this.#workspace.context.guard.roots.some((root) => isWithin(root, path, this.#host.paths))) return;
+    throw new ToolError(
+      "ACCESS_DENIED",
+      `${this.#workspace.show(path)} is a root or holds one, so it stays.`,
+      "Name the entries in it instead.",
+    );
+  }
+
+  /** Whether anything is left in a folder. */
+  async hasContent(folder: string): Promise<boolean> {
+    const { paths } = this.#host;
+    return (await this.#host.list(folder)).some(({ name }) => !this.touches(childOf(folder, name, paths)));
+  }
+
+  /** Removes whatever is at a path, with all that is in it. */
+  async remove(path: string): Promise<void> {
+    const { dirname } = this.#host.paths;
+    this.refuseRoot(path);
+    const top = await this.itemAt(path, NO_HASH);
+    if (!top) return;
+    const inside = top.kind === "folder" ? await this.#contentOf(path) : [];
+    const device = (await this.#host.stat(dirname(path)))?.device;
+    for (const folder of new Set(inside.map((entry) => dirname(entry)))) {
+      const shown = this.#workspace.show(folder);
+      if (!(await this.#host.isWritable(folder)))
+        throw new ToolError(
+          "ACCESS_DENIED",
+          `The folder ${shown} is read-only on disk.`,
+          "The user must change its permissions.",
+        );
+      if ((await this.#host.stat(folder))?.device !== device)
+        throw new ToolError("INVALID_INPUT", `${shown} is another disk, mounted here.`, "Delete its entries instead.");
+    }
+    for (const entry of [...inside.toReversed(), path]) {
+      await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
+      // Once nothing will be kept, reading files for their hashes would be wasted.
+      const before = await this.itemAt(entry, this.#isPermanent ? NO_HASH : this.#workspace.settings.maxKeptSize);
+      if (!before) throw changedMeanwhile(this.#workspace.show(entry));
+      await this.removeEntry(entry, before);
+    }
+  }
+
+  /** The destination must be free. */
+  async move(source: string, destination: string): Promise<void> {
+    this.refuseRoot(source);
+    if (!(await this.#canRename(source, destination))) {
+      await this.copy(source, destination, { exact: true });
+      return this.remove(source);
+    }
+    const after = await this.#movedItem(source);
+    await this.#add({ path: destination, source, after });
+  }
+
+  /** The destination must be free, or be the file `over`. An `exact` copy keeps times and owners as well as modes. */
+  async copy(
+    source: string,
+    destination: string,
+    { exact, over }: { exact?: boolean; over?: FileItem },
+  ): Promise<void> {
+    const top = await this.itemAt(source, NO_HASH);
+    for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source) : [])]) {
+      await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
+      const item = await this.itemAt(path);
+      if (!item) throw changedMeanwhile(this.#workspace.show(path));
+      if (item.kind === "special") {
+        throw new ToolError(
+          "INVALID_INPUT",
+          `${this.#workspace.show(path)} is a pipe, socket or device, which cannot be copied.`,
+          "Leave it out, or delete it with permanent.",
+        );
+      }
+      const plain =
+        exact || item.kind === "link"
+          ? item
+          : { ...item, uid: undefined, gid: undefined, modified: undefined, mode: (item.mode ?? 0) & 0o1777 };
+      await this.put(
+        destination + path.slice(source.length),
+        over,
+        plain,
+        item.kind === "file" ? { from: "file", path } : undefined,
+      );
+    }
+  }
+
+  get #isPermanent(): boolean {
+    return this.#askedPermanent || this.#bytesToKeep > this.#workspace.settings.maxKeptSize;
+  }
+
+  /** What is left in a folder, each folder before its content. All of it must be readable. */
+  async #contentOf(folder: string): Promise<string[]> {
+    const { guard, work } = this.#workspace.context;
+    const paths: string[] = [];
+    for await (const { path } of everythingIn(this.#host, folder, work)) {
+      const refusal = guard.refusalByName(path, "read");
+      if (refusal) throw accessDenied(`Something in ${this.#workspace.show(folder)}`, refusal, guard.roots);
+      if (![...lineage(path, this.#host.paths)].some((above) => this.touches(above))) paths.push(path);
+      if (paths.length > LIMITS.changeEntries) throw tooManyEntries();
+    }
+    return paths;
+  }
+
+  /** A file that may be renamed but not read goes without a hash. */
+  async #movedItem(source: string): Promise<Item> {
+    const item = await this.itemAt(source, this.#workspace.settings.maxFileSize).catch(() =>
+      this.itemAt(source, NO_HASH),
+    );
+    if (!item) throw changedMeanwhile(this.#workspace.show(source));
+    return item;
+  }
+
+  async #canRename(source: string, destination: string): Promise<boolean> {
+    const { paths } = this.#host;
+    if (this.#workspace.context.renameFails) return false;
+    for (const folder of lineage(paths.dirname(destination), paths)) {
+      const stat = await this.#host.stat(folder);
+      if (stat) return stat.device === (await this.#host.stat(paths.dirname(source)))?.device;
+    }
+    return false;
+  }
+
+  async #add(step: Step): Promise<void> {
+    if (this.#steps.length >= LIMITS.changeEntries) throw tooManyEntries();
+    const parent = this.#host.paths.dirname(step.path);
+    if (step.after && !step.before && parent !== step.path) await this.makeFolder(parent);
+    if (step.before?.kind === "file") this.#bytesToKeep += step.before.size;
+    this.#steps.push(step);
+    if (step.source !== undefined) this.#pending.set(step.source, undefined);
+    this.#pending.set(step.path, step.after);
+  }
+}
+
+function tooManyEntries(): ToolError {
+  return new ToolError(
+    "TOO_LARGE",
+    `One change can touch at most ${LIMITS.changeEntries} files and folders.`,
+    "Do it in parts.",
+  );
+}

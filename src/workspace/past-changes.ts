@@ -1,0 +1,119 @@
+/** The part of the history that a caller may see, and the plan that takes a change back. */
+import { ToolError } from "../base/errors.ts";
+import { type Item, pathsOf, type Step, sameItem } from "../base/plan.ts";
+import type { Change } from "../journal/history.ts";
+import type { Journal } from "../journal/journal.ts";
+import { accessDenied } from "../policy/refusals.ts";
+import type { Draft } from "./draft.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface PastChange extends Change {
+  steps: Step[];
+}
+
+export class PastChanges {
+  readonly #workspace: Workspace;
+  readonly #journal?: Journal;
+
+  private constructor(workspace: Workspace, journal?: Journal) {
+    this.#workspace = workspace;
+    this.#journal = journal;
+  }
+
+  static async of(workspace: Workspace): Promise<PastChanges> {
+    const { journal } = workspace.context;
+    return new PastChanges(workspace, journal.exists ? await journal.open() : undefined);
+  }
+
+  /** Newest first. `own` keeps to this caller's; `standing` to those that are no undo and not undone. */
+  async *find({
+    own,
+    path,
+    standing,
+  }: {
+    own?: boolean;
+    path?: string;
+    standing?: boolean;
+  }): AsyncGenerator<PastChange> {
+    const { caller, guard, host, work } = this.#workspace.context;
+    const history = this.#journal?.history;
+    const filter = {
+      principal: caller.principal,
+      caller: own && caller.id !== caller.principal ? caller.id : undefined,
+      touching: path === undefined ? undefined : { path, separator: host.paths.sep },
+      standing,
+    };
+    for (const change of history?.find(filter) ?? []) {
+      await work.pause();
+      const steps = history?.steps(change.id) ?? [];
+      if (steps.flatMap(pathsOf).every((touched) => !guard.refusal(touched, "read"))) yield { ...change, steps };
+    }
+  }
+
+  /** An edit through a link is recorded at its target; a move or delete, at the link itself. */
+  async pathFor(typed: string): Promise<string> {
+    const entry = await this.#workspace.locate(typed, { follow: false });
+    if (entry.stat?.kind !== "link" || !(await this.find({ path: entry.path }).next()).done) return entry.path;
+    return (await this.#workspace.locate(typed)).path;
+  }
+
+  async get(id: number): Promise<PastChange> {
+    const { caller, guard } = this.#workspace.context;
+    const change = this.#journal?.history.get(id);
+    if (!change || change.principal !== caller.principal || change.state === "running") {
+      throw new ToolError(
+        "NOT_FOUND",
+        `Change ${id} is not in the journal; old changes are pruned.`,
+        "See what is there with list: true.",
+      );
+    }
+    const steps = this.#journal?.history.steps(id) ?? [];
+    for (const path of steps.flatMap(pathsOf)) {
+      const refusal = guard.refusal(path, "read");
+      if (refusal === "outside") await this.#workspace.want(path, "write");
+      if (refusal) throw accessDenied(`A path of change ${id}`, refusal, guard.roots);
+    }
+    return { ...change, steps };
+  }
+}
+
+/** Adds the steps that take `change` back. Returns the folders that stay because they have gained content. */
+export async function draftUndo(
+  workspace: Workspace,
+  draft: Draft,
+  change: PastChange,
+  force: boolean,
+): Promise<string[]> {
+  const keptFolders: string[] = [];
+  const stale = (path: string, next = "Undo later changes first, or set force to discard the difference."): ToolError =>
+    new ToolError("STALE", `${workspace.show(path)} has changed since change ${change.id}.`, next);
+  const expect = (path: string, now: Item | undefined, then: Item | undefined): void => {
+    if (!force && !sameItem(now, then)) throw stale(path);
+  };
+
+  for (const { path, source, before, after } of change.steps.toReversed()) {
+    await workspace.work.pause(() => `checking change ${change.id}`);
+    const now = await draft.itemAt(path, after?.kind === "file" && !after.hash ? -1 : undefined);
+    if (source !== undefined) {
+      if (!now) throw stale(path, "It is gone, so it cannot be moved back.");
+      expect(path, now, after);
+      if (await draft.isTaken(source, path)) {
+        if (!force) throw stale(source);
+        await draft.remove(source);
+      }
+      await draft.move(path, source);
+      continue;
+    }
+    if (sameItem(now, before)) continue;
+    expect(path, now, after);
+    if (now?.kind === "folder" && after?.kind === "folder" && (await draft.hasContent(path))) {
+      keptFolders.push(path);
+      continue;
+    }
+    const overwritten = now?.kind === "file" && before?.kind === "file" ? now : undefined;
+    if (now && !overwritten)
+      await (now.kind === "folder" && after?.kind !== "folder" ? draft.remove(path) : draft.removeEntry(path, now));
+    if (before) await draft.put(path, overwritten, before, before.kind === "file" ? { from: "journal" } : undefined);
+  }
+  return keptFolders;
+}

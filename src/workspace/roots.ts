@@ -1,0 +1,27 @@
+import { attempt, ToolError } from "../base/errors.ts";
+import { isWithin } from "../base/lineage.ts";
+import type { Host } from "../hosts/host.ts";
+import { realSpelling } from "./spelling.ts";
+
+export interface Root {
+  /** With links resolved. */
+  path: string;
+  /** Why it cannot be used now. */
+  unavailable?: string;
+}
+
+/** `boundary` must have its links resolved. */
+export async function resolveRoot(host: Host, typed: string, boundary?: string): Promise<Root> {
+  const root = await attempt(async (): Promise<Root> => {
+    const path = await realSpelling(host, typed);
+    if (boundary !== undefined && !isWithin(path, boundary, host.paths))
+      return { path, unavailable: "outside the root boundary" };
+    const stat = await host.stat(path);
+    return stat?.kind === "folder" ? { path } : { path, unavailable: stat ? "not a folder" : "does not exist" };
+  });
+  return root instanceof ToolError ? { path: typed, unavailable: "cannot be opened" } : root;
+}
+
+export function usable(roots: readonly Root[]): string[] {
+  return roots.filter(({ unavailable }) => !unavailable).map(({ path }) => path);
+}

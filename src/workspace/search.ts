@@ -1,0 +1,141 @@
+/** Content search: the walker chooses the files, in order, and the host's searcher matches them in batches. */
+import { attempt, ToolError } from "../base/errors.ts";
+import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
+import { isBinary, SNIFF_BYTES } from "../text/codec.ts";
+import type { Query } from "../text/search-pattern.ts";
+import { Walker, type WalkOptions } from "./walker.ts";
+import { type Existing, requireFile, type Workspace } from "./workspace.ts";
+
+export interface Hit {
+  path: string;
+  /** By the tally that was asked for. */
+  count: number;
+}
+
+/** Never text, and often huge: not worth reading to the end to find that out. */
+const BINARY_NAME =
+  /\.(png|jpe?g|gif|webp|ico|tiff?|psd|heic|mp[34]|m4[av]|mov|avi|mkv|webm|wav|flac|ogg|zip|gz|tgz|bz2|xz|zst|7z|rar|jar|iso|dmg|deb|rpm|exe|dll|dylib|wasm|class|pyc|pdf|docx|xlsx|pptx|woff2?|ttf|otf|sqlite3?|parquet|npy|gguf|safetensors|onnx|qcow2|vmdk)$/i;
+/** The first batch is small, so that a common pattern fills its page at once. */
+const FIRST_BATCH_LENGTH = 8192;
+const BATCHES_UNDER_WAY = 2;
+const OPEN_AT_ONCE = 100;
+
+export class Search {
+  readonly walker: Walker;
+  readonly #workspace: Workspace;
+  readonly target: Existing;
+
+  constructor(workspace: Workspace, target: Existing, options: WalkOptions) {
+    const isFolder = target.stat.kind === "folder";
+    this.#workspace = workspace;
+    this.target = isFolder ? target : requireFile(target);
+    this.walker = new Walker(
+      workspace,
+      isFolder ? target.path : workspace.context.host.paths.dirname(target.path),
+      options,
+    );
+  }
+
+  get isOneFile(): boolean {
+    return this.target.stat.kind === "file";
+  }
+
+  /** For each batch of files, those that match each query. */
+  async *hits(queries: readonly Query[], tally: Tally, from?: string): AsyncGenerator<Hit[][]> {
+    const { searcher } = this.#workspace.context.host;
+    const { work, stop } = this.#workspace.work.branch();
+    const count = async (query: Query, paths: string[]): Promise<Hit[]> => {
+      const relative = paths.map((path) => this.walker.relative(path));
+      const { counts, unreadable } = await searcher.count(query, tally, this.walker.start, relative, work);
+      if (query === queries[0])
+        for (const name of unreadable) this.walker.skipped.add("unreadable", this.#absolute(name));
+      const hits: Hit[] = [];
+      if (counts.size === 0) return hits;
+      relative.forEach((name, index) => {
+        const found = counts.get(name);
+        if (found) hits.push({ path: paths[index] as string, count: found });
+      });
+      return hits;
+    };
+    const underWay: Promise<Hit[][]>[] = [];
+    try {
+      for await (const paths of this.#batches(from)) {
+        const counting = Promise.all(queries.map((query) => count(query, paths)));
+        // It is awaited in its turn, or not at all if the reader stops first.
+        counting.catch(() => {});
+        if (underWay.push(counting) >= BATCHES_UNDER_WAY) yield await (underWay.shift() as Promise<Hit[][]>);
+      }
+      for (const counting of underWay) yield await counting;
+    } finally {
+      stop();
+    }
+  }
+
+  /** Opens the text files among `hits`, a group at a time, and closes each group when the next is asked for. */
+  async *opened<H extends { path: string }>(hits: readonly H[]): AsyncGenerator<(H & { file: OpenFile })[]> {
+    const { host, work } = this.#workspace.context;
+    for (let start = 0; start < hits.length; start += OPEN_AT_ONCE) {
+      const files: OpenFile[] = [];
+      const group: (H & { file: OpenFile })[] = [];
+      try {
+        for (const hit of hits.slice(start, start + OPEN_AT_ONCE)) {
+          await work.pause();
+          const file = await attempt(() => host.open(hit.path));
+          if (file instanceof ToolError) {
+            if (this.isOneFile) throw file;
+            this.walker.skipped.add("unreadable", hit.path);
+            continue;
+          }
+          files.push(file);
+          if (!isBinary(await file.read(0, SNIFF_BYTES))) group.push({ ...hit, file });
+          else this.walker.skipped.add(this.isOneFile ? "binary" : "binary with a match", hit.path);
+        }
+        if (group.length > 0) yield group;
+      } finally {
+        for (const file of files) await file.close();
+      }
+    }
+  }
+
+  lines(
+    query: Query,
+    files: readonly OpenFile[],
+    options: { context: number; offset?: number },
+  ): AsyncIterable<FoundLine[]> {
+    return this.#workspace.context.host.searcher.lines(query, files, options, this.#workspace.work);
+  }
+
+  matches(query: Query, files: readonly OpenFile[], template?: string): Promise<FoundMatch[][]> {
+    return this.#workspace.context.host.searcher.matches(query, files, template, this.#workspace.work);
+  }
+
+  #absolute(relative: string): string {
+    return this.#workspace.context.host.paths.join(this.walker.start, relative);
+  }
+
+  async *#batches(from?: string): AsyncGenerator<string[]> {
+    if (this.isOneFile) {
+      yield [this.target.path];
+      return;
+    }
+    const { batchLength } = this.#workspace.context.host.searcher;
+    const { skipped, start } = this.walker;
+    let [batch, length, limit] = [[] as string[], 0, FIRST_BATCH_LENGTH];
+    for await (const entries of this.walker.entries(from)) {
+      for (const { kind, name, path } of entries) {
+        if (kind === "link") skipped.add("link", path);
+        if (kind !== "file") continue;
+        if (BINARY_NAME.test(name)) {
+          skipped.add("binary", path);
+          continue;
+        }
+        batch.push(path);
+        length += path.length - start.length + 4;
+        if (length < limit) continue;
+        yield batch;
+        [batch, length, limit] = [[], 0, Math.min(4 * limit, batchLength)];
+      }
+    }
+    if (batch.length > 0) yield batch;
+  }
+}

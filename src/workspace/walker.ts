@@ -1,0 +1,201 @@
+/**
+ * The one walking policy. Listing, finding, searching and replacing all get their files here, in one
+ * stable order, so they agree on what exists and a cursor can simply be a path.
+ */
+import { attempt, ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+import { LIMITS } from "../base/limits.ts";
+import { childOf, composed, namesOf } from "../base/lineage.ts";
+import type { Entry } from "../hosts/host.ts";
+import type { IgnoreRule } from "../text/gitignore.ts";
+import { type GlobSet, globSet } from "../text/glob.ts";
+import { chainAbove, chainInside, describeRule, type IgnoreChain, ignoringRule, isToolOutput } from "./ignore-rules.ts";
+import { Skipped } from "./skipped.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface WalkOptions {
+  pattern?: string;
+  /** Stands in for `pattern`. */
+  nameTest?: (name: string) => boolean;
+  /** How many levels of folders to enter. */
+  maxDepth?: number;
+  includeHidden?: boolean;
+  includeIgnored?: boolean;
+  respectGitIgnore?: boolean;
+  includeExcludedGlobs?: string[];
+  exclude?: string[];
+}
+
+export interface Folder {
+  path: string;
+  /** Its absolute path, name by name, as globs see it. */
+  names: string[];
+  depth: number;
+  ignores: IgnoreChain;
+  /** Set if it is skipped, and entered only on the way to something in `includeExcludedGlobs`. */
+  passing?: "ignored" | "hidden";
+}
+
+export interface Found extends Entry {
+  path: string;
+  /** Whether it fits the caller's pattern. Folders that do not are still walked. */
+  wanted: boolean;
+  /** Present if it is a folder that may be entered. */
+  inside?: Folder;
+}
+
+const BATCH = 512;
+
+function callerGlobs(sources: readonly string[] | undefined, separator: string): GlobSet | undefined {
+  const patterns = sources?.filter(Boolean).map((source) => composed(source).replaceAll(separator, "/"));
+  for (const pattern of patterns ?? []) {
+    if (!/^!|(^|\/)\.\.(\/|$)/.test(pattern)) continue;
+    throw new ToolError(
+      "INVALID_INPUT",
+      `The glob ${clipped(pattern, 60)} cannot use ".." or a leading "!".`,
+      "Use path and exclude instead.",
+    );
+  }
+  return patterns?.length ? globSet(patterns) : undefined;
+}
+
+export class Walker {
+  readonly skipped: Skipped;
+  readonly start: string;
+  /** Where a walk that ran out of time or entries would go on, relative to `start`. */
+  stoppedAt?: string;
+  readonly #workspace: Workspace;
+  readonly #options: WalkOptions;
+  readonly #base: number;
+  readonly #pattern?: GlobSet;
+  readonly #exclude?: GlobSet;
+  readonly #readmit?: GlobSet;
+  readonly #ruleTexts = new Map<IgnoreRule, string>();
+  #visited = 0;
+
+  constructor(workspace: Workspace, start: string, options: WalkOptions) {
+    const { paths } = workspace.context.host;
+    // Models often spell a glob from the top of the disk.
+    const relative = (glob: string): string => (glob.startsWith(start + paths.sep) ? glob.slice(start.length) : glob);
+    this.skipped = new Skipped((path) => workspace.show(path));
+    this.start = start;
+    this.#workspace = workspace;
+    this.#options = options;
+    this.#base = namesOf(start, paths).length;
+    this.#pattern = callerGlobs(options.pattern ? [relative(options.pattern)] : undefined, paths.sep);
+    this.#exclude = callerGlobs(options.exclude?.map(relative), paths.sep);
+    this.#readmit = callerGlobs(options.includeExcludedGlobs?.map(relative), paths.sep);
+  }
+
+  async top(): Promise<Folder> {
+    const names = namesOf(composed(this.start), this.#workspace.context.host.paths);
+    return { path: this.start, names, depth: 0, ignores: await chainAbove(this.#workspace, this.start) };
+  }
+
+  relative(path: string): string {
+    const { sep } = this.#workspace.context.host.paths;
+    const relative = path.slice(this.start.length + (this.start.endsWith(sep) ? 0 : 1));
+    return sep === "/" ? relative : relative.replaceAll(sep, "/");
+  }
+
+  /** The entries of one folder that the policy lets through, from the name `from` on. */
+  async children(folder: Folder, from = ""): Promise<Found[]> {
+    const { host, guard, work } = this.#workspace.context;
+    const entries = await attempt(() => host.list(folder.path));
+    if (entries instanceof ToolError) {
+      if (folder.depth === 0) throw entries;
+      this.skipped.add("unreadable", folder.path);
+      return [];
+    }
+    const ignores = await chainInside(this.#workspace, folder.ignores, folder.path, entries);
+    const isReadable = guard.readableIn(folder.path);
+    const found: Found[] = [];
+    for (const entry of entries) {
+      if (entry.name < from) continue;
+      if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
+      const admitted = this.#admit(entry, folder, ignores, entries, isReadable);
+      if (admitted) found.push(admitted);
+    }
+    return found;
+  }
+
+  /** Wanted entries, depth first and by name, from the relative path `from` on. */
+  async *entries(from?: string): AsyncGenerator<Found[]> {
+    const resume = from?.split("/") ?? [];
+    const stack = [{ entries: await this.children(await this.top(), resume[0]), next: 0, resuming: true }];
+    let batch: Found[] = [];
+    let started = false;
+    for (let level = stack.at(-1); level; level = stack.at(-1)) {
+      const entry = level.entries[level.next++];
+      if (!entry) {
+        stack.pop();
+        continue;
+      }
+      const aboveResume: boolean =
+        level.resuming && entry.name === resume[stack.length - 1] && stack.length < resume.length;
+      if (entry.inside && started && (this.#visited > LIMITS.walkEntries || this.#workspace.work.outOfTime)) {
+        this.stoppedAt = this.relative(entry.path);
+        break;
+      }
+      started ||= !aboveResume;
+      if (entry.wanted && !aboveResume) batch.push(entry);
+      if (batch.length >= BATCH) {
+        yield batch;
+        batch = [];
+      }
+      if (entry.inside && entry.inside.depth <= (this.#options.maxDepth ?? Infinity)) {
+        const entries = await this.children(entry.inside, aboveResume ? resume[stack.length] : "");
+        stack.push({ entries, next: 0, resuming: aboveResume });
+      }
+    }
+    if (batch.length > 0) yield batch;
+  }
+
+  /** Says what was left out. */
+  notes(detailed: boolean): string[] {
+    const stopped =
+      this.stoppedAt === undefined ? [] : [`The walk stopped at its limit, after ${this.#visited} entries.`];
+    return [...this.skipped.notes(detailed), ...stopped];
+  }
+
+  #admit(
+    entry: Entry,
+    folder: Folder,
+    ignores: IgnoreChain,
+    siblings: readonly Entry[],
+    isReadable: (name: string) => boolean,
+  ): Found | undefined {
+    const { includeHidden, includeIgnored, respectGitIgnore = true, nameTest } = this.#options;
+    const base = this.#base;
+    const name = composed(entry.name);
+    const isFolder = entry.kind === "folder";
+    const names = isFolder ? [...folder.names, name] : folder.names;
+    const wanted = nameTest
+      ? nameTest(name)
+      : !this.#pattern || this.#pattern.match(folder.names, name, isFolder, base) !== undefined;
+    if (!wanted && !(isFolder && (this.#pattern?.leadsThrough(names, base) ?? true))) return undefined;
+    if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
+    const path = childOf(folder.path, entry.name, this.#workspace.context.host.paths);
+    if (!isReadable(entry.name)) {
+      this.skipped.add("denied", path);
+      return undefined;
+    }
+
+    const rule = includeIgnored || !respectGitIgnore ? undefined : ignoringRule(ignores, folder.names, name, isFolder);
+    const isIgnored = rule !== undefined || (!includeIgnored && isFolder && isToolOutput(name, siblings, ignores));
+    const reason = folder.passing ?? (isIgnored ? "ignored" : !includeHidden && name[0] === "." ? "hidden" : undefined);
+    const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
+    if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {
+      this.skipped.add(passing, path, rule && this.#ruleText(rule));
+      return undefined;
+    }
+    const inside = isFolder ? { path, names, depth: folder.depth + 1, ignores, passing } : undefined;
+    return { name: entry.name, kind: entry.kind, path, wanted, inside };
+  }
+
+  #ruleText(rule: IgnoreRule): string {
+    const text = this.#ruleTexts.get(rule) ?? describeRule(this.#workspace, rule);
+    this.#ruleTexts.set(rule, text);
+    return text;
+  }
+}

@@ -1,0 +1,229 @@
+/** One call's view of the files: read-only, with the caller's policy applied to every path. */
+import type { PlatformPath } from "node:path";
+import { attempt, ToolError } from "../base/errors.ts";
+import { formatSize } from "../base/format.ts";
+import { hashOf } from "../base/hash.ts";
+import { isWithin, lineage } from "../base/lineage.ts";
+import type { FileItem } from "../base/plan.ts";
+import type { Work } from "../base/work.ts";
+import type { Host, OpenFile, Stat } from "../hosts/host.ts";
+import { readAll, withFile } from "../hosts/reading.ts";
+import { fileItem } from "../journal/items.ts";
+import type { LazyJournal } from "../journal/lazy-journal.ts";
+import type { Access, Grant, Guard } from "../policy/guard.ts";
+import { type PathContext, parsePath, showPath } from "../policy/path-syntax.ts";
+import { accessDenied } from "../policy/refusals.ts";
+import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
+import type { Root } from "./roots.ts";
+import { nearestPath, oddCharacters, realSpelling } from "./spelling.ts";
+
+export interface Settings {
+  readOnly: boolean;
+  maxFileSize: number;
+  maxMediaSize: number;
+  /** The most that the journal keeps of one change. */
+  maxKeptSize: number;
+  /** What the rows of one result may cost. */
+  resultTokens: number;
+}
+
+export interface Identity {
+  principal: string;
+  /** Equal to `principal` where the principal itself is the caller. */
+  id: string;
+  seen: SeenRevisions;
+}
+
+export interface WorkspaceContext {
+  host: Host;
+  guard: Guard;
+  roots: readonly Root[];
+  settings: Settings;
+  caller: Identity;
+  isAsSeen: RevisionCheck;
+  journal: LazyJournal;
+  work: Work;
+  /** Set once a rename has failed between two mounts of one disk. */
+  renameFails?: boolean;
+}
+
+/** A path that the guard has let through. */
+export interface Place {
+  /** Absolute, with links resolved. */
+  path: string;
+  shown: string;
+  stat?: Stat;
+}
+
+export interface Existing extends Place {
+  stat: Stat;
+}
+
+export interface Loaded {
+  bytes: Buffer;
+  item: FileItem & { hash: string };
+}
+
+interface Lookup {
+  access?: Access;
+  /** False to mean a link itself. */
+  follow?: boolean;
+}
+
+export class Workspace {
+  /** For this room's own modules. Tools use the methods, which apply the policy. */
+  readonly context: WorkspaceContext;
+  readonly work: Work;
+  readonly settings: Settings;
+  readonly roots: readonly Root[];
+  readonly paths: PlatformPath;
+  /** Folders outside the roots that this call asked for, and that the user could open to it. */
+  readonly wanted: Grant[] = [];
+  readonly #syntax: PathContext;
+
+  constructor(context: WorkspaceContext) {
+    const { host, guard } = context;
+    this.context = context;
+    this.work = context.work;
+    this.settings = context.settings;
+    this.roots = context.roots;
+    this.paths = host.paths;
+    this.#syntax = {
+      paths: host.paths,
+      home: host.home,
+      base: context.roots[0]?.path ?? guard.roots[0] ?? host.paths.resolve("/"),
+    };
+  }
+
+  show(path: string): string {
+    return showPath(path, this.#syntax);
+  }
+
+  endsInSeparator(input: string): boolean {
+    return input.endsWith("/") || input.endsWith(this.#syntax.paths.sep);
+  }
+
+  /** Whether `path` lies below `folder`. */
+  isInside(path: string, folder: string): boolean {
+    return path.length > folder.length && isWithin(path, folder, this.paths);
+  }
+
+  /** Judges both the name that was asked for and the real one. */
+  async locate(input: string, { access = "read", follow = true }: Lookup = {}): Promise<Place> {
+    const { host, guard } = this.context;
+    const asked = parsePath(input, this.#syntax);
+    if (this.roots.length === 0 && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
+      throw accessDenied(input, "outside", []);
+    const byName = guard.refusalByName(asked, access);
+    if (byName) throw accessDenied(this.show(asked), byName, guard.roots);
+    const real = await attempt(() => realSpelling(host, asked, follow));
+    // Even the kind of failure would tell something of what lies outside.
+    if (real instanceof ToolError)
+      throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.roots) : real;
+    const refusal = real === asked && guard.reachOf(real, access) ? undefined : guard.refusal(real, access);
+    if (refusal === "outside") await this.want(real, access);
+    if (refusal) throw accessDenied(this.show(asked), refusal, guard.roots);
+    return { path: real, shown: this.show(real), stat: await host.stat(real) };
+  }
+
+  async existing(input: string, lookup?: Lookup): Promise<Existing> {
+    const place = await this.locate(input, lookup);
+    if (place.stat) return place as Existing;
+    const { host, guard } = this.context;
+    const nearest = await nearestPath(host, guard, place.path);
+    const odd = oddCharacters(nearest ?? "", place.path);
+    const next = nearest
+      ? `Did you mean ${this.show(nearest)}${odd.length > 0 ? ` (with ${odd.join(", ")})` : ""}?`
+      : "Look for it with find_files.";
+    throw new ToolError("NOT_FOUND", `${place.shown} does not exist.`, next);
+  }
+
+  async file(input: string, access?: Access): Promise<Existing> {
+    return requireFile(await this.existing(input, { access }));
+  }
+
+  async folder(input: string): Promise<Existing> {
+    const place = await this.existing(input);
+    if (place.stat.kind === "folder") return place;
+    throw new ToolError("INVALID_INPUT", `${place.shown} is not a folder.`, "Use read or stat.");
+  }
+
+  open<T>({ path }: Pick<Place, "path">, use: (file: OpenFile) => Promise<T>): Promise<T> {
+    return withFile(this.context.host, path, use);
+  }
+
+  readLink({ path }: Pick<Place, "path">): Promise<string> {
+    return this.context.host.readLink(path);
+  }
+
+  /** For an entry that a walk has yielded. Undefined if it has gone or cannot be examined. */
+  async statOf({ path }: Pick<Place, "path">): Promise<Stat | undefined> {
+    const stat = await attempt(() => this.context.host.stat(path));
+    return stat instanceof ToolError ? undefined : stat;
+  }
+
+  /** The whole of an open file, or undefined if it is too large to edit. */
+  async loadOpen(file: OpenFile): Promise<Loaded | undefined> {
+    const bytes = await readAll(file, this.settings.maxFileSize);
+    if (!bytes) return undefined;
+    const hash = hashOf(bytes);
+    return { bytes, item: { ...fileItem(file.stat), size: bytes.length, hash } };
+  }
+
+  load(place: Place): Promise<Loaded> {
+    return this.open(
+      place,
+      async (file) => (await this.loadOpen(file)) ?? Promise.reject(this.tooLarge(place.shown, file.size)),
+    );
+  }
+
+  tooLarge(shown: string, size: number): ToolError {
+    const problem = `${shown} at ${formatSize(size)} is over the limit of ${formatSize(this.settings.maxFileSize)}.`;
+    return new ToolError(
+      "TOO_LARGE",
+      problem,
+      "read and search_text still work on it; the user can raise --max-file-size.",
+    );
+  }
+
+  /** Notes that the caller has now seen this content. */
+  saw({ path }: Place, hash: string): void {
+    this.context.caller.seen.saw(path, hash);
+  }
+
+  /** Checks a given revision; without one, and if `relies`, that the file is as the caller last saw it. */
+  requireRevision({ path, shown }: Place, hash: string | undefined, given: string | undefined, relies: boolean): void {
+    if (given) checkRevision(shown, hash, given);
+    else if (relies && !this.context.isAsSeen(path, hash)) {
+      throw new ToolError("STALE", `${shown} has changed since you last read it.`, "Read it again, then retry.");
+    }
+  }
+
+  /** Notes the nearest existing folder of an outside path, if the user could be asked for it. */
+  async want(path: string, access: Access): Promise<void> {
+    const { host, guard } = this.context;
+    for (const folder of lineage(path, host.paths)) {
+      if ((await this.statOf({ path: folder }))?.kind !== "folder") continue;
+      if (guard.isGrantable(folder) && !this.wanted.some((grant) => grant.folder === folder && grant.access === access))
+        this.wanted.push({ folder, access });
+      return;
+    }
+  }
+}
+
+export function requireFile<P extends Place>(place: P): P {
+  if (place.stat?.kind === "folder")
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${place.shown} is a folder, not a regular file.`,
+      "Use list to see its files.",
+    );
+  if (place.stat && place.stat.kind !== "file") {
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${place.shown} is not a regular file.`,
+      "Pipes, sockets and devices cannot be read or written.",
+    );
+  }
+  return place;
+}
