@@ -1,40 +1,59 @@
-// Bundles Haft into dist/, with the licences of all that the bundle includes.
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Bundles Haft into dist/: in chunks, so that a start loads only what it needs.
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
+import { licenceNotices } from "./licences.js";
 
-const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const REPLACED = new Map([
+  [
+    /tools[\\/]listing\.ts$/,
+    `export const LISTING = ${JSON.stringify((await evaluate("src/tools/listing.ts")).LISTING)}`,
+  ],
+  // The SDK's JSON Schema validator is a third of its size, and Haft validates with zod.
+  [
+    /server[\\/]dist[\\/]shimsNode\.mjs$/,
+    `export const process = globalThis.process;
+     export class DefaultJsonSchemaValidator { getValidator() { throw new Error("scripts/build.js leaves this out"); } }`,
+  ],
+]);
+const replaceModules = {
+  name: "replace-modules",
+  setup(bundler) {
+    for (const [filter, contents] of REPLACED) bundler.onLoad({ filter }, () => ({ contents }));
+    // The SDK builds a schema for every protocol type as it loads. Marked as pure, the unused ones are dropped.
+    bundler.onLoad({ filter: /core[\\/]dist[\\/]schemas-\w+\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(
+        /^const (\w+Schema) = (.*(?:\n[\t\]})].*)*);$/gm,
+        "const $1 = /* @__PURE__ */ (() => $2)();",
+      ),
+    }));
+  },
+};
 
 rmSync("dist", { recursive: true, force: true });
+const output = { outdir: "dist", minify: true, sourcemap: true, sourcesContent: false };
 const { metafile } = await build({
-  entryPoints: { haft: "src/cli/main.ts", "document-reader": "src/documents/reader-process.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
+  ...COMMON_OPTIONS,
+  ...output,
+  entryPoints: { haft: "src/cli/launcher.ts", "document-reader": "src/documents/reader-process.ts" },
   format: "esm",
-  platform: "node",
-  target: "node20",
-  minify: true,
-  sourcemap: true,
-  sourcesContent: false,
+  splitting: true,
   metafile: true,
-  mainFields: ["module", "main"],
-  external: Object.keys(manifest.dependencies),
-  banner: {
-    js: '#!/usr/bin/env node\nimport{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
-  logLevel: "warning",
+  plugins: [replaceModules],
+});
+
+// esbuild only splits ES modules, but CommonJS starts faster: Node then loads neither its module loader
+// nor the parts of its own modules that Haft does not touch.
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+await build({
+  ...output,
+  entryPoints: Object.keys(metafile.outputs).filter((path) => path.endsWith(".js")),
+  format: "cjs",
+  platform: "node",
+  target: COMMON_OPTIONS.target,
+  supported: { "dynamic-import": false },
+  allowOverwrite: true,
+  logLevel: "error",
 });
 chmodSync("dist/haft.js", 0o755);
-
-const packageFolders = Object.values(metafile.outputs)
-  .flatMap(({ inputs }) => Object.keys(inputs))
-  .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-const notices = [...new Set(packageFolders)].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
-  return [`# ${name} ${version} (${license})`, ...texts.map((file) => readFileSync(join(folder, file), "utf8"))].join(
-    "\n\n",
-  );
-});
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(metafile));

@@ -1,8 +1,9 @@
 /** Wires a config into a working Haft. */
 import { userInfo } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
-import { defaultStateDir } from "../config/config.ts";
+import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
 import { localHost } from "../hosts/local/local-host.ts";
 import { LazyJournal } from "../journal/lazy-journal.ts";
@@ -30,6 +31,8 @@ async function bothSpellings(host: Host, given: readonly string[]): Promise<stri
 }
 
 export async function assemble({ config, log }: Started, host: Host = localHost): Promise<Haft> {
+  // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
   const rules = new Rules({
     paths: host.paths,
@@ -37,7 +40,7 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
     deny: await bothSpellings(host, config.deny),
     allow: await bothSpellings(host, config.allow),
     allowSensitive: config.allowSensitive,
-    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(process.env), ...config.configFiles]),
+    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles]),
     boundary,
   });
   const reach = new Reach(host, config.roots, boundary);

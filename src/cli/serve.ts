@@ -1,14 +1,14 @@
-import { Console } from "node:console";
 import { realpathSync } from "node:fs";
 import manifest from "../../package.json" with { type: "json" };
+import type { Connection } from "../mcp/server.ts";
 import { serveOnStdio } from "../mcp/stdio.ts";
-import { listed } from "../tools/json-schema.ts";
-import { assemble, connectionCaller } from "./assemble.ts";
+import { LISTING } from "../tools/listing.ts";
 import type { Started } from "./start-up.ts";
 
 const ENDING_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** A rollback that takes longer is finished by the next Haft to start. */
 const SHUTDOWN_MS = 3000;
+const AFTER_HANDSHAKE_MS = 250;
 
 function greeting(roots: readonly string[]): string {
   const entry = {
@@ -28,27 +28,37 @@ For everything else:     haft --help
 export async function serve(started: Started): Promise<never> {
   const { config, log } = started;
   // stdout carries only the protocol, whatever a dependency prints.
-  globalThis.console = new Console(process.stderr);
+  globalThis.console = new console.Console(process.stderr);
   process.stderr.on("error", () => {});
   if (process.stdin.isTTY) process.stderr.write(greeting(config.roots));
 
-  const { pipeline, options } = await assemble(started);
-  const connection = { pipeline, caller: connectionCaller() };
+  let connection: Promise<Connection> | undefined;
+  const connect = (): Promise<Connection> => {
+    connection ??= import("./assemble.ts").then(async ({ assemble, connectionCaller }) => {
+      const { pipeline, options } = await assemble(started);
+      return { pipeline, caller: connectionCaller(), takesClientRoots: options.reach.takesClientRoots };
+    });
+    return connection;
+  };
+  const tools = [...new Set(config.toolsets)]
+    .flatMap((name) => LISTING[name])
+    .filter(({ annotations }) => !config.readOnly || annotations.readOnlyHint)
+    .map(({ outputSchema, ...tool }) => (config.structured ? { ...tool, outputSchema } : tool));
   const clientGone = serveOnStdio(process.stdin, process.stdout, {
     version: manifest.version,
-    tools: options.tools
-      .filter(({ effect }) => !config.readOnly || effect === "reads")
-      .map((tool) => listed(tool, config.structured)),
+    tools,
     structured: config.structured,
-    takesClientRoots: options.reach.takesClientRoots,
-    connect: async () => connection,
+    connect,
     log,
   });
+  // Even with no call, a bad root should be reported and a crashed change rolled back.
+  setTimeout(() => void connect().then(({ pipeline }) => pipeline.recover()), AFTER_HANDSHAKE_MS);
+
   await Promise.race([
     clientGone,
     ...ENDING_SIGNALS.map((signal) => new Promise((resolve) => process.once(signal, resolve))),
   ]);
   setTimeout(() => process.exit(0), SHUTDOWN_MS);
-  await pipeline.close();
+  await (await connect()).pipeline.close();
   process.exit(0);
 }

@@ -7,6 +7,7 @@ import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
 import { ConfigError, type Environment, readConfigFile } from "./config-file.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type Setting, type SettingKey, type Values } from "./settings.ts";
+import { defaultStateDir } from "./state-dir.ts";
 
 export interface Config extends Values {
   stateDir: string;
@@ -29,14 +30,6 @@ interface Source {
 
 const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
 const MASK = "***";
-
-export function defaultStateDir(environment: Environment): string {
-  if (process.platform === "win32")
-    return paths.join(environment.LOCALAPPDATA || paths.join(homedir(), "AppData", "Local"), "haft");
-  if (process.platform === "darwin") return paths.join(homedir(), "Library", "Application Support", "haft");
-  // Not XDG_STATE_HOME: most clients do not pass it on, and the server must agree with `haft undo` in a terminal.
-  return paths.join(homedir(), ".local", "state", "haft");
-}
 
 function variableSource(environment: Environment, base: string): Source {
   const values: Source["values"] = {};
@@ -103,7 +96,7 @@ export async function loadConfig(
   const values = Object.fromEntries(entries) as Values;
   const warnings: string[] = [];
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
-  const config = { ...values, roots, stateDir: values.stateDir ?? defaultStateDir(environment), configFiles };
+  const config = { ...values, roots, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
 
   const masked = (key: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;

@@ -1,5 +1,5 @@
 /** PDF, Word and Excel files as text. They are parsed in a process of their own, where a bad file costs only itself. */
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
@@ -47,7 +47,7 @@ export function parsePages(pages: string): Request["pages"] {
 async function runReader(request: Request, bytes: Buffer, work: Work): Promise<Extraction> {
   const { execFile } = await import("node:child_process");
   // The build puts the reader beside every other file of the bundle.
-  const script = fileURLToPath(new URL("./document-reader.js", import.meta.url));
+  const script = join(__dirname, "document-reader.js");
   const options = {
     signal: work.signal,
     timeout: LIMITS.documentMs,

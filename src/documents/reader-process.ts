@@ -15,13 +15,10 @@ function finish(extraction: Extraction): void {
   process.stdout.write(JSON.stringify(extraction), () => process.kill(process.pid, "SIGKILL"));
 }
 
-if (isMainThread) {
+function supervise(bytes: Buffer): void {
   const parent = process.ppid;
   const request = JSON.parse(process.argv[2] as string) as Request;
-  const worker = new Worker(new URL(import.meta.url), {
-    workerData: { request, bytes: await buffer(process.stdin) },
-    stdout: true,
-  });
+  const worker = new Worker(__filename, { workerData: { request, bytes }, stdout: true });
   const watch = setInterval(() => {
     if (process.memoryUsage.rss() < LIMITS.documentMemoryBytes && process.ppid === parent) return;
     clearInterval(watch);
@@ -29,7 +26,10 @@ if (isMainThread) {
   }, WATCH_INTERVAL_MS);
   worker.stdout.resume();
   worker.once("message", finish).once("error", (error) => finish({ failure: messageOf(error) }));
-} else {
+}
+
+if (isMainThread) void buffer(process.stdin).then(supervise);
+else {
   const { request, bytes } = workerData as { request: Request; bytes: Uint8Array };
-  parentPort?.postMessage(await extract(request, bytes));
+  void extract(request, bytes).then((extraction) => parentPort?.postMessage(extraction));
 }

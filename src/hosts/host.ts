@@ -58,9 +58,7 @@ export type Tally = "files" | "lines" | "matches";
 
 /** Matching in files that the caller has chosen: which files to look at is never the searcher's decision. */
 export interface Searcher {
-  /** The most path characters that one `count` takes. */
-  batchLength: number;
-  /** Counts for the files below `folder` that match, and the files that could not be read. */
+  /** Counts for the files that match, and the files that could not be read. A folder among `relativePaths` means the files directly in it. */
   count(
     query: Query,
     tally: Tally,
@@ -95,8 +93,8 @@ export interface Host {
   stat(path: string): Promise<Stat | undefined>;
   readLink(path: string): Promise<string>;
   isWritable(path: string): Promise<boolean>;
-  /** Sorted by name. */
-  list(folder: string): Promise<Entry[]>;
+  /** Sorted by name. `unchecked` is quicker, but may follow a new link: `stat` or `open` an entry before showing it. */
+  list(folder: string, unchecked?: boolean): Promise<Entry[]>;
   /** Regular files only. */
   open(path: string): Promise<OpenFile>;
 

@@ -22,13 +22,18 @@ import { printable } from "../policy/path-syntax.ts";
 import type { ListedTool } from "../tools/json-schema.ts";
 import { ClientRoots } from "./client-roots.ts";
 
+export interface Connection {
+  pipeline: Pipeline;
+  caller: Caller;
+  takesClientRoots: boolean;
+}
+
 export interface ServerOptions {
   version: string;
   tools: ListedTool[];
   structured: boolean;
-  takesClientRoots: boolean;
   /** Called at the first tool call, so that the handshake does not wait for it. */
-  connect(): Promise<{ pipeline: Pipeline; caller: Caller }>;
+  connect(): Promise<Connection>;
   log: Log;
 }
 
@@ -82,7 +87,7 @@ export function createServer(era: "legacy" | "modern", options: ServerOptions): 
     { name: "haft", version: options.version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS, requestState: { verify: (ticket) => ticket } },
   );
-  const clientRoots = options.takesClientRoots ? new ClientRoots(server, era, options.log) : undefined;
+  const clientRoots = new ClientRoots(server, era, options.log);
   const listing = { tools: options.tools } as ListToolsResult;
 
   server.setRequestHandler("tools/list", () => listing);
@@ -91,9 +96,9 @@ export function createServer(era: "legacy" | "modern", options: ServerOptions): 
     const capabilities =
       (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ?? server.getClientCapabilities();
     const client = (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
-    const { pipeline, caller } = await options.connect();
+    const { pipeline, caller, takesClientRoots } = await options.connect();
     if (client?.name) caller.client = printable(clipped(client.name, 60));
-    if (clientRoots && capabilities?.roots) {
+    if (takesClientRoots && capabilities?.roots) {
       const roots = await clientRoots.current(context);
       if (!Array.isArray(roots)) return roots;
       caller.clientRoots = roots;

@@ -62,6 +62,10 @@ export class Pipeline {
     }
   }
 
+  recover(): Promise<void> {
+    return this.#options.journal.recover();
+  }
+
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
     for (const { controller } of this.#running) controller.abort();

@@ -14,7 +14,7 @@ const KINDS: Kind[] = Array.from({ length: 128 }, (_, code) => {
   if (character === "\n") return "newline";
   return /[!-~]/.test(character) ? "mark" : "other";
 });
-const VOWELS = new Set([..."aeiouyAEIOUY"].map((vowel) => vowel.charCodeAt(0)));
+const IS_CONSONANT = Array.from({ length: 128 }, (_, code) => /[b-df-hj-np-tv-xz]/i.test(String.fromCharCode(code)));
 /** Some clients cut by characters, so even the most compressible text has a price. */
 const LEAST_PER_CHARACTER = 0.21;
 
@@ -55,10 +55,10 @@ export function fitTokens(text: string, budget: number): { length: number; token
   let length = 0;
   for (; length < longest; length++) {
     const code = text.charCodeAt(length);
-    const kind: Kind = KINDS[code] ?? "other";
+    const kind: Kind = code < 128 ? (KINDS[code] as Kind) : "other";
     run = kind === previous ? run + 1 : 1;
-    consonants = (kind === "lower" || kind === "upper") && !VOWELS.has(code) ? consonants + 1 : 0;
-    const repeated = code === text.charCodeAt(length - 1);
+    consonants = code < 128 && IS_CONSONANT[code] ? consonants + 1 : 0;
+    const repeated = length > 0 && code === text.charCodeAt(length - 1);
     const cost = kind === "other" ? costOutsideAscii(code) : costInAscii(kind, previous, run, consonants, repeated);
     if (tokens + cost > budget) break;
     tokens += cost;

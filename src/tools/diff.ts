@@ -138,11 +138,11 @@ async function compareFolders(workspace: Workspace, a: Existing, b: Existing): P
   }
   for (const [name, found] of right)
     if (!left.has(name)) files.push({ path: workspace.show(found.path), state: "only in b" });
-  const notes = walkers.flatMap((walker, side) =>
-    walker
-      .notes(false)
-      .map((note) => `${side === 0 ? "a" : "b"} ${note.replace("includeIgnored", "diff them by path")}`),
-  );
+  const notes: string[] = [];
+  for (const [side, walker] of walkers.entries()) {
+    for (const note of await walker.notes(false))
+      notes.push(`${"ab"[side]} ${note.replace("includeIgnored", "diff them by path")}`);
+  }
   return {
     data: { summary: files.length > 0 ? counted(files.length, "difference") : "No file differs.", files },
     notes,

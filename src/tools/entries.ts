@@ -1,9 +1,9 @@
 /** How `list` and `find_files` describe an entry. */
 import * as z from "zod";
 import { formatSize, formatTime } from "../base/format.ts";
+import type { Stat } from "../hosts/host.ts";
 import { asFolder } from "../policy/path-syntax.ts";
 import type { Found } from "../workspace/walker.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 
 const TYPES = { file: "file", folder: "directory", link: "link", special: "special" } as const;
 
@@ -18,8 +18,8 @@ export function typeName(kind: Found["kind"]): Entry["type"] {
   return TYPES[kind];
 }
 
-export async function describeEntry(workspace: Workspace, found: Found, details?: boolean): Promise<Entry> {
-  const stat = details ? await workspace.statOf(found) : undefined;
+/** With `stat`, it has the details. */
+export function describeEntry(found: Found, stat?: Stat): Entry {
   return {
     type: TYPES[found.kind],
     size: stat?.kind === "file" ? stat.size : undefined,

@@ -60,6 +60,7 @@ export const findFiles = readingTool({
     const walker = new Walker(workspace, (await workspace.folder(path)).path, {
       ...options,
       ...patternOptions(pattern),
+      unchecked: true,
     });
     const details = options.details || sortBy === "modified" || sortBy === "size";
     async function* matching(from?: string): AsyncGenerator<Found[]> {
@@ -71,18 +72,22 @@ export const findFiles = readingTool({
 
     const budget = new Budget(workspace.settings.resultTokens);
     const entries = [];
+    let position = skip - 1;
     for await (const batch of batches) {
       for (const found of batch) {
-        const entry = { path: workspace.show(found.path), ...(await describeEntry(workspace, found, details)) };
+        position++;
+        const stat = await workspace.statOf(found);
+        if (!stat) continue;
+        const entry = { path: workspace.show(found.path), ...describeEntry(found, details ? stat : undefined) };
         if (entries.length >= maxResults || !budget.takeRow(entryText(entry.path, entry))) {
-          const next = sortBy === "path" ? walker.relative(found.path) : String(skip + entries.length);
-          return { data: { entries }, notes: walker.notes(false), more: { cursor: next } };
+          const next = sortBy === "path" ? walker.relative(found.path) : String(position);
+          return { data: { entries }, notes: await walker.notes(false), more: { cursor: next } };
         }
         entries.push(entry);
       }
     }
     const more = walker.stoppedAt !== undefined && sortBy === "path" ? { cursor: walker.stoppedAt } : undefined;
-    return { data: { entries }, notes: walker.notes(entries.length === 0), more };
+    return { data: { entries }, notes: await walker.notes(entries.length === 0), more };
   },
 
   render: ({ entries }) => entries.map((entry) => entryText(entry.path, entry)).join("\n") || "No matches.",

@@ -55,14 +55,14 @@ export interface ListedTool {
   annotations: { readOnlyHint?: boolean; openWorldHint: boolean };
 }
 
-export function listed(tool: Tool, structured: boolean): ListedTool {
+export function listed(tool: Tool): ListedTool {
   const schema = fullInputSchema(tool);
   const properties = Object.entries(schema.properties ?? {}).filter(([name]) => !tool.unlisted?.includes(name));
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: { ...schema, properties: Object.fromEntries(properties) },
-    ...(structured && { outputSchema: outputSchema(tool) }),
+    outputSchema: outputSchema(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
     annotations: { ...(tool.effect === "reads" && { readOnlyHint: true }), openWorldHint: false },
   };

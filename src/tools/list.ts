@@ -38,7 +38,11 @@ function foldersFirst(entries: Found[]): Found[] {
 
 async function branchOf(workspace: Workspace, found: Found, depth: number, details?: boolean): Promise<Branch> {
   const target = found.kind === "link" ? await attempt(() => workspace.readLink(found)) : undefined;
-  const row: Row = { name: printable(found.name), depth, ...(await describeEntry(workspace, found, details)) };
+  const row: Row = {
+    name: printable(found.name),
+    depth,
+    ...describeEntry(found, details ? await workspace.statOf(found) : undefined),
+  };
   if (target !== undefined && !(target instanceof ToolError)) row.target = printable(target);
   return { row, inside: found.inside };
 }
@@ -105,7 +109,7 @@ export const list = readingTool({
       data: { entries: rowsOf(top) },
       notes: [
         ...(anyFolded ? ["List a folded folder by its path."] : []),
-        ...walker.notes(maxDepth === 1 || all.length === 0),
+        ...(await walker.notes(maxDepth === 1 || all.length === 0)),
       ],
       more: next < all.length ? { cursor: String(next) } : undefined,
     };

@@ -124,7 +124,7 @@ export const searchText = readingTool({
         : [];
     return {
       data: { files: page.files, total: page.total },
-      notes: [...hint, ...search.walker.notes(none)],
+      notes: [...hint, ...(await search.walker.notes(none))],
       more: next && { cursor: formatCursor(next) },
     };
   },

@@ -82,7 +82,7 @@ async function folderTotals(
     }
   }
   // This tool has no argument that lets them in.
-  notes.push(...walker.notes(false).map((note) => note.replace(/ \(include\w+\)/g, "")));
+  notes.push(...(await walker.notes(false)).map((note) => note.replace(/ \(include\w+\)/g, "")));
   return totals;
 }
 

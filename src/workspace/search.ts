@@ -3,7 +3,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import { isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import type { Query } from "../text/search-pattern.ts";
-import { Walker, type WalkOptions } from "./walker.ts";
+import { type Found, Walker, type WalkOptions } from "./walker.ts";
 import { type Existing, requireFile, type Workspace } from "./workspace.ts";
 
 export interface Hit {
@@ -16,9 +16,15 @@ export interface Hit {
 const BINARY_NAME =
   /\.(png|jpe?g|gif|webp|ico|tiff?|psd|heic|mp[34]|m4[av]|mov|avi|mkv|webm|wav|flac|ogg|zip|gz|tgz|bz2|xz|zst|7z|rar|jar|iso|dmg|deb|rpm|exe|dll|dylib|wasm|class|pyc|pdf|docx|xlsx|pptx|woff2?|ttf|otf|sqlite3?|parquet|npy|gguf|safetensors|onnx|qcow2|vmdk)$/i;
 /** The first batch is small, so that a common pattern fills its page at once. */
-const FIRST_BATCH_LENGTH = 8192;
+const FIRST_BATCH_FILES = 500;
+const MOST_BATCH_FILES = 32_000;
 const BATCHES_UNDER_WAY = 2;
 const OPEN_AT_ONCE = 100;
+
+function inWalkOrder(hits: Hit[], separator: string): Hit[] {
+  const keyed = hits.map((hit) => ({ hit, key: hit.path.replaceAll(separator, "\0") }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ hit }) => hit);
+}
 
 export class Search {
   readonly walker: Walker;
@@ -29,11 +35,10 @@ export class Search {
     const isFolder = target.stat.kind === "folder";
     this.#workspace = workspace;
     this.target = isFolder ? target : requireFile(target);
-    this.walker = new Walker(
-      workspace,
-      isFolder ? target.path : workspace.context.host.paths.dirname(target.path),
-      options,
-    );
+    this.walker = new Walker(workspace, isFolder ? target.path : workspace.context.host.paths.dirname(target.path), {
+      ...options,
+      unchecked: true,
+    });
   }
 
   get isOneFile(): boolean {
@@ -42,25 +47,23 @@ export class Search {
 
   /** For each batch of files, those that match each query. */
   async *hits(queries: readonly Query[], tally: Tally, from?: string): AsyncGenerator<Hit[][]> {
-    const { searcher } = this.#workspace.context.host;
+    const { host, guard } = this.#workspace.context;
     const { work, stop } = this.#workspace.work.branch();
-    const count = async (query: Query, paths: string[]): Promise<Hit[]> => {
-      const relative = paths.map((path) => this.walker.relative(path));
-      const { counts, unreadable } = await searcher.count(query, tally, this.walker.start, relative, work);
+    const count = async (query: Query, operands: string[]): Promise<Hit[]> => {
+      const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
       if (query === queries[0])
         for (const name of unreadable) this.walker.skipped.add("unreadable", this.#absolute(name));
-      const hits: Hit[] = [];
-      if (counts.size === 0) return hits;
-      relative.forEach((name, index) => {
-        const found = counts.get(name);
-        if (found) hits.push({ path: paths[index] as string, count: found });
-      });
-      return hits;
+      const hits = [...counts].map(([name, found]) => ({ path: this.#absolute(name), count: found }));
+      // A file may have appeared in a folder since the walker saw it.
+      return inWalkOrder(
+        hits.filter(({ path }) => !guard.refusal(path, "read")),
+        host.paths.sep,
+      );
     };
     const underWay: Promise<Hit[][]>[] = [];
     try {
-      for await (const paths of this.#batches(from)) {
-        const counting = Promise.all(queries.map((query) => count(query, paths)));
+      for await (const batch of this.#batches(from)) {
+        const counting = Promise.all(queries.map((query) => count(query, batch)));
         // It is awaited in its turn, or not at all if the reader stops first.
         counting.catch(() => {});
         if (underWay.push(counting) >= BATCHES_UNDER_WAY) yield await (underWay.shift() as Promise<Hit[][]>);
@@ -113,29 +116,37 @@ export class Search {
     return this.#workspace.context.host.paths.join(this.walker.start, relative);
   }
 
+  /** A folder stands for its files where all of them are wanted, which spares the searcher a look at each. */
   async *#batches(from?: string): AsyncGenerator<string[]> {
+    const { walker } = this;
     if (this.isOneFile) {
-      yield [this.target.path];
+      yield [walker.relative(this.target.path)];
       return;
     }
-    const { batchLength } = this.#workspace.context.host.searcher;
-    const { skipped, start } = this.walker;
-    let [batch, length, limit] = [[] as string[], 0, FIRST_BATCH_LENGTH];
-    for await (const entries of this.walker.entries(from)) {
-      for (const { kind, name, path } of entries) {
-        if (kind === "link") skipped.add("link", path);
+    const partial = new Map<Found["parent"], string[]>();
+    const whole: string[] = [];
+    let [size, limit] = [0, FIRST_BATCH_FILES];
+    const take = (): string[] => {
+      const paths = [...whole.splice(0), ...[...partial.values()].flat()];
+      partial.clear();
+      [size, limit] = [0, Math.min(4 * limit, MOST_BATCH_FILES)];
+      return paths.map((path) => walker.relative(path));
+    };
+    for await (const entries of walker.entries(from)) {
+      for (const { kind, name, path, parent } of entries) {
+        if (kind === "link") walker.skipped.add("link", path);
         if (kind !== "file") continue;
         if (BINARY_NAME.test(name)) {
-          skipped.add("binary", path);
+          walker.skipped.add("binary", path);
           continue;
         }
-        batch.push(path);
-        length += path.length - start.length + 4;
-        if (length < limit) continue;
-        yield batch;
-        [batch, length, limit] = [[], 0, Math.min(4 * limit, batchLength)];
+        size++;
+        const siblings = partial.get(parent) ?? [];
+        if (siblings.push(path) === 1) partial.set(parent, siblings);
+        if (siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);
       }
+      if (size >= limit) yield take();
     }
-    if (batch.length > 0) yield batch;
+    if (size > 0) yield take();
   }
 }

@@ -1,4 +1,5 @@
-import { abridged, clipped } from "../base/format.ts";
+import { clipped, counted } from "../base/format.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** Why a walk or search left something out, and the argument that lets it in. */
 const REASONS = {
@@ -8,7 +9,7 @@ const REASONS = {
   unreadable: undefined,
   binary: undefined,
   "binary with a match": undefined,
-  link: "pass its path",
+  link: undefined,
 } as const;
 export type SkipReason = keyof typeof REASONS;
 
@@ -18,32 +19,39 @@ const EXAMPLES = 3;
 export class Skipped {
   readonly #counts = new Map<SkipReason, { count: number; examples: string[] }>();
   readonly #rules = new Map<string, number>();
-  readonly #show: (path: string) => string;
+  readonly #workspace: Workspace;
 
-  constructor(show: (path: string) => string) {
-    this.#show = show;
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
   }
 
   add(reason: SkipReason, path: string, rule?: string): void {
     const entry = this.#counts.get(reason) ?? { count: 0, examples: [] };
     this.#counts.set(reason, entry);
     entry.count++;
-    if (reason !== "denied" && entry.examples.length < EXAMPLES) entry.examples.push(clipped(this.#show(path), 60));
+    if (reason !== "denied" && entry.examples.length < EXAMPLES) entry.examples.push(path);
     if (rule) this.#rules.set(rule, (this.#rules.get(rule) ?? 0) + 1);
   }
 
   /** One line, or none. `detailed` adds names and the rule that skipped most, for when the answer may surprise. */
-  notes(detailed: boolean): string[] {
-    const parts = (Object.keys(REASONS) as SkipReason[]).flatMap((reason) => {
-      const entry = this.#counts.get(reason);
-      if (!entry) return [];
-      const named =
-        entry.examples.length > 0 && (detailed || reason === "unreadable" || reason === "binary with a match");
-      const names = named ? `${abridged(entry.examples, EXAMPLES)}${entry.count > EXAMPLES ? ", …" : ""}` : undefined;
+  async notes(detailed: boolean): Promise<string[]> {
+    const parts: string[] = [];
+    for (const reason of Object.keys(REASONS) as SkipReason[]) {
+      const { count, examples } = this.#counts.get(reason) ?? {};
+      if (!count || !examples) continue;
+      const named = detailed || reason === "unreadable" || reason === "binary with a match";
       const [rule] = detailed && reason === "ignored" ? ([...this.#rules].sort((a, b) => b[1] - a[1])[0] ?? []) : [];
-      const remarks = [names, rule, REASONS[reason]].filter(Boolean).join("; ");
-      return `${entry.count} ${reason}${remarks && ` (${remarks})`}`;
-    });
+      const remarks = [named && (await this.#names(examples, count)), rule, REASONS[reason]].filter(Boolean).join("; ");
+      parts.push(`${reason === "link" ? counted(count, reason) : `${count} ${reason}`}${remarks && ` (${remarks})`}`);
+    }
     return parts.length > 0 ? [`skipped: ${parts.join(", ")}`] : [];
+  }
+
+  /** Each is looked at again, since it may come from an unchecked listing. */
+  async #names(paths: readonly string[], count: number): Promise<string> {
+    const names: string[] = [];
+    for (const path of paths)
+      if (await this.#workspace.statOf({ path })) names.push(clipped(this.#workspace.show(path), 60));
+    return names.join(", ") + (names.length > 0 && count > names.length ? ", …" : "");
   }
 }

@@ -24,6 +24,8 @@ export interface WalkOptions {
   respectGitIgnore?: boolean;
   includeExcludedGlobs?: string[];
   exclude?: string[];
+  /** A quarter quicker, for a reader that stats or opens each entry before it shows it. */
+  unchecked?: boolean;
 }
 
 export interface Folder {
@@ -38,10 +40,20 @@ export interface Folder {
 
 export interface Found extends Entry {
   path: string;
+  /** The folder that it is in, and how many files that holds, skipped ones too. */
+  parent: { path: string; fileCount: number };
   /** Whether it fits the caller's pattern. Folders that do not are still walked. */
   wanted: boolean;
   /** Present if it is a folder that may be entered. */
   inside?: Folder;
+}
+
+interface Listing {
+  parent: Found["parent"];
+  folder: Folder;
+  entries: readonly Entry[];
+  ignores: IgnoreChain;
+  isReadable(name: string): boolean;
 }
 
 const BATCH = 512;
@@ -77,7 +89,7 @@ export class Walker {
     const { paths } = workspace.context.host;
     // Models often spell a glob from the top of the disk.
     const relative = (glob: string): string => (glob.startsWith(start + paths.sep) ? glob.slice(start.length) : glob);
-    this.skipped = new Skipped((path) => workspace.show(path));
+    this.skipped = new Skipped(workspace);
     this.start = start;
     this.#workspace = workspace;
     this.#options = options;
@@ -101,7 +113,7 @@ export class Walker {
   /** The entries of one folder that the policy lets through, from the name `from` on. */
   async children(folder: Folder, from = ""): Promise<Found[]> {
     const { host, guard, work } = this.#workspace.context;
-    const entries = await attempt(() => host.list(folder.path));
+    const entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
     if (entries instanceof ToolError) {
       if (folder.depth === 0) throw entries;
       this.skipped.add("unreadable", folder.path);
@@ -109,11 +121,13 @@ export class Walker {
     }
     const ignores = await chainInside(this.#workspace, folder.ignores, folder.path, entries);
     const isReadable = guard.readableIn(folder.path);
+    const fileCount = entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
+    const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, isReadable };
     const found: Found[] = [];
     for (const entry of entries) {
       if (entry.name < from) continue;
       if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
-      const admitted = this.#admit(entry, folder, ignores, entries, isReadable);
+      const admitted = this.#admit(entry, listing);
       if (admitted) found.push(admitted);
     }
     return found;
@@ -152,19 +166,14 @@ export class Walker {
   }
 
   /** Says what was left out. */
-  notes(detailed: boolean): string[] {
+  async notes(detailed: boolean): Promise<string[]> {
     const stopped =
       this.stoppedAt === undefined ? [] : [`The walk stopped at its limit, after ${this.#visited} entries.`];
-    return [...this.skipped.notes(detailed), ...stopped];
+    return [...(await this.skipped.notes(detailed)), ...stopped];
   }
 
-  #admit(
-    entry: Entry,
-    folder: Folder,
-    ignores: IgnoreChain,
-    siblings: readonly Entry[],
-    isReadable: (name: string) => boolean,
-  ): Found | undefined {
+  #admit(entry: Entry, listing: Listing): Found | undefined {
+    const { parent, folder, entries, ignores, isReadable } = listing;
     const { includeHidden, includeIgnored, respectGitIgnore = true, nameTest } = this.#options;
     const base = this.#base;
     const name = composed(entry.name);
@@ -182,7 +191,7 @@ export class Walker {
     }
 
     const rule = includeIgnored || !respectGitIgnore ? undefined : ignoringRule(ignores, folder.names, name, isFolder);
-    const isIgnored = rule !== undefined || (!includeIgnored && isFolder && isToolOutput(name, siblings, ignores));
+    const isIgnored = rule !== undefined || (!includeIgnored && isFolder && isToolOutput(name, entries, ignores));
     const reason = folder.passing ?? (isIgnored ? "ignored" : !includeHidden && name[0] === "." ? "hidden" : undefined);
     const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
     if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {
@@ -190,7 +199,7 @@ export class Walker {
       return undefined;
     }
     const inside = isFolder ? { path, names, depth: folder.depth + 1, ignores, passing } : undefined;
-    return { name: entry.name, kind: entry.kind, path, wanted, inside };
+    return { name: entry.name, kind: entry.kind, path, parent, wanted, inside };
   }
 
   #ruleText(rule: IgnoreRule): string {

@@ -78,8 +78,11 @@ function setFolderAttributes(path: string, attributes: Attributes): Promise<unkn
   return using(openExactly(path, fs.constants.O_RDONLY), (descriptor) => setAttributes(descriptor, attributes));
 }
 
-function byName(a: Entry, b: Entry): number {
-  return a.name < b.name ? -1 : 1;
+function entriesOf(folder: string): Entry[] {
+  const entries = fs
+    .readdirSync(folder, { withFileTypes: true })
+    .map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export const localHost: Host = {
@@ -110,12 +113,7 @@ export const localHost: Host = {
     }
   },
 
-  list: (folder) =>
-    explained(folder, () =>
-      inFolder(folder, (pinned) => fs.readdirSync(pinned, { withFileTypes: true }))
-        .map((entry) => ({ name: entry.name, kind: kindOf(entry) }))
-        .sort(byName),
-    ),
+  list: (folder, unchecked) => explained(folder, () => (unchecked ? entriesOf(folder) : inFolder(folder, entriesOf))),
 
   open: (path) => explained(path, () => new LocalFile(path)),
 

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { Readable } from "node:stream";
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
@@ -9,6 +10,8 @@ import type { LocalFile } from "./local-file.ts";
 import { foundLines, foundMatches } from "./ripgrep-output.ts";
 
 const WINDOWS = process.platform === "win32";
+/** What a command line holds, with room for the pattern and the environment. */
+const OPERAND_CHARACTERS = WINDOWS ? 16 * KIB : 200 * KIB;
 const FIRST_EXTRA_DESCRIPTOR = 3;
 const TALLY_FLAGS: Record<Tally, string[]> = {
   files: ["--count", "--max-count=1"],
@@ -24,9 +27,11 @@ interface RunOptions {
   onComplaints?: (text: string) => void;
 }
 
-async function program(): Promise<string> {
+/** Where `@vscode/ripgrep` keeps it. That package's own entry is an ES module, which the bundle avoids loading. */
+function program(): string {
   try {
-    return (await import("@vscode/ripgrep")).rgPath;
+    const resolve = createRequire(require.resolve("@vscode/ripgrep")).resolve;
+    return resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg${WINDOWS ? ".exe" : ""}`);
   } catch (error) {
     throw new ToolError(
       "UNAVAILABLE",
@@ -68,7 +73,7 @@ async function* run(
   work: Work,
 ): AsyncGenerator<Buffer> {
   const { spawn } = await import("node:child_process");
-  const child = spawn(await program(), args, {
+  const child = spawn(program(), args, {
     cwd,
     stdio: [input ? "pipe" : "ignore", "pipe", "pipe", ...descriptors],
     signal: work.signal,
@@ -118,24 +123,43 @@ function indexByName(operands: readonly string[]): Map<string, number> {
   return new Map(operands.map((name, index) => [name === "-" ? "<stdin>" : name, index]));
 }
 
-export const ripgrep: Searcher = {
-  // What a command line holds, with room for the pattern and the environment.
-  batchLength: WINDOWS ? 16 * KIB : 400 * KIB,
+function* commandLines(operands: readonly string[]): Generator<string[]> {
+  let [line, length] = [[] as string[], 0];
+  for (const operand of operands) {
+    line.push(operand);
+    length += operand.length + 3;
+    if (length < OPERAND_CHARACTERS) continue;
+    yield line;
+    [line, length] = [[], 0];
+  }
+  if (line.length > 0) yield line;
+}
 
+export const ripgrep: Searcher = {
   async count(query, tally, folder, relativePaths, work) {
-    let unreadable: string[] = [];
+    const counts = new Map<string, number>();
+    const unreadable: string[] = [];
     const onComplaints = (text: string): void => {
-      unreadable = Array.from(text.matchAll(/^rg: \.[\\/](.*): .*$/gm), ([, name]) => name as string);
+      for (const [, name] of text.matchAll(/^rg: \.[\\/](.*): .*$/gm)) unreadable.push(name as string);
     };
-    const args = [...queryFlags(query), ...TALLY_FLAGS[tally], "--null", "--"].concat(
-      relativePaths.map((path) => `./${path}`),
-    );
-    const chunks: Buffer[] = [];
-    for await (const chunk of run(args, { cwd: folder, onComplaints }, work)) chunks.push(chunk);
-    const rows = Buffer.concat(chunks)
-      .toString()
-      .matchAll(/\.\/([^\0]*)\0(\d+)\r?\n/g);
-    return { counts: new Map(Array.from(rows, ([, path, count]) => [path as string, Number(count)])), unreadable };
+    const flags = [
+      ...queryFlags(query),
+      ...TALLY_FLAGS[tally],
+      "--hidden",
+      "--binary",
+      "--max-depth=1",
+      "--null",
+      "--",
+    ];
+    for (const operands of commandLines(relativePaths.map((path) => `./${path}`))) {
+      const chunks: Buffer[] = [];
+      for await (const chunk of run(flags.concat(operands), { cwd: folder, onComplaints }, work)) chunks.push(chunk);
+      const rows = Buffer.concat(chunks)
+        .toString()
+        .matchAll(/\.[\\/]([^\0]*)\0(\d+)\r?\n/g);
+      for (const [, path, count] of rows) counts.set(path as string, Number(count));
+    }
+    return { counts, unreadable };
   },
 
   lines(query, files, { context, offset }, work) {

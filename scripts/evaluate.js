@@ -1,0 +1,23 @@
+import { createRequire } from "node:module";
+import { build } from "esbuild";
+
+const require = createRequire(import.meta.url);
+
+export const COMMON_OPTIONS = {
+  bundle: true,
+
+  platform: "node",
+  target: "node20",
+
+  mainFields: ["module", "main"],
+  external: Object.keys(require("../package.json").dependencies),
+  logLevel: "warning",
+};
+
+/** The exports of a source module. Node 20 cannot load TypeScript itself. */
+export async function evaluate(path) {
+  const { outputFiles } = await build({ ...COMMON_OPTIONS, entryPoints: [path], format: "cjs", write: false });
+  const module = {};
+  new Function("module", "require", outputFiles[0].text)(module, require);
+  return module.exports;
+}
