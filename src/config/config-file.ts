@@ -28,10 +28,10 @@ export async function readConfigFile(
   environment: Environment,
   secrets: Set<string>,
 ): Promise<Record<string, unknown>> {
-  const { parse } = await import("yaml");
+  const { default: yaml } = await import("yaml");
   let parsed: unknown;
   try {
-    parsed = parse(await decodeFile(readFileSync(path)), { logLevel: "error" }) ?? {};
+    parsed = yaml.parse(await decodeFile(readFileSync(path)), { logLevel: "error" }) ?? {};
   } catch (error) {
     // The parser's own words may quote the line, and with it a secret.
     const [place] = (error as { linePos?: { line: number; col: number }[] }).linePos ?? [];

@@ -87,6 +87,15 @@ export class Database {
     this.#exec("PRAGMA incremental_vacuum");
   }
 
+  /** Folds the write-ahead log into the main file, as far as other processes allow. The library's `close` does not. */
+  checkpoint(): void {
+    try {
+      this.#connection.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // The log then stays, and is as good a part of the database.
+    }
+  }
+
   close(): void {
     this.#connection.close();
   }

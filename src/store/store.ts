@@ -42,6 +42,7 @@ export class Store {
   }
 
   close(): void {
+    this.database.checkpoint();
     this.database.close();
     this.owners.close();
   }

@@ -69,8 +69,8 @@ export function applyTextEdit(target: Editable, edit: TextEdit, maxLength: numbe
   return forgave;
 }
 
-/** All line numbers refer to the text as it is now. Whether it ends in a newline is kept. */
-export function applyLineEdits(target: Editable, edits: readonly LineEdit[]): void {
+/** All line numbers refer to the text as it is now. Whether it ends in a newline is kept, unless `finalNewline` says. */
+export function applyLineEdits(target: Editable, edits: readonly LineEdit[], finalNewline?: boolean): void {
   if (edits.length === 0) return;
   const unterminated = target.text !== "" && !target.text.endsWith("\n");
   if (unterminated) target.replace([{ start: target.text.length, end: target.text.length, text: "\n" }]);
@@ -97,11 +97,8 @@ export function applyLineEdits(target: Editable, edits: readonly LineEdit[]): vo
     });
   if (!splices.every((splice) => target.allows(splice))) throw notEditable();
   target.replace(splices);
-  if (unterminated) setFinalNewline(target, false);
-}
-
-export function setFinalNewline(target: Editable, wanted: boolean): void {
-  const end = target.text.length;
-  if (end === 0 || target.text.endsWith("\n") === wanted) return;
-  target.replace([wanted ? { start: end, end, text: "\n" } : { start: end - 1, end, text: "" }]);
+  // An empty last line is nothing but its newline.
+  if (!(finalNewline ?? !unterminated) && /[^\n]\n$/.test(target.text.slice(-2))) {
+    target.replace([{ start: target.text.length - 1, end: target.text.length, text: "" }]);
+  }
 }

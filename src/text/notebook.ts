@@ -50,7 +50,7 @@ export class Notebook implements Editable {
   readonly #cells: Cell[];
   #spans: Span[] = [];
 
-  constructor(json: string) {
+  constructor(json: string, shown: string) {
     this.#json = json;
     try {
       this.#cells = notebookSchema.parse(JSON.parse(json)).cells.map(({ cell_type, source, outputs }, index) => ({
@@ -62,7 +62,7 @@ export class Notebook implements Editable {
     } catch {
       throw new ToolError(
         "NOT_TEXT",
-        "The file is not a valid version 4 notebook.",
+        `${shown} is not a valid version 4 notebook.`,
         'Pass encoding "utf8" for its raw text.',
       );
     }

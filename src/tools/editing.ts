@@ -29,8 +29,9 @@ export function refuseDocument({ path, shown }: Place): void {
   );
 }
 
-export function lineCounts(before: string, after: string): string {
-  const { added, removed, firstLine } = difference(before, after, COUNTING_MS);
+function lineCounts(before: string, after: string): string {
+  const terminated = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
+  const { added, removed, firstLine } = difference(terminated(before), terminated(after), COUNTING_MS);
   return `+${added} -${removed}${firstLine ? ` at line ${firstLine}` : ""}`;
 }
 

@@ -18,6 +18,6 @@ export function isNotebook(path: string): boolean {
   return /\.ipynb$/i.test(path);
 }
 
-export async function openNotebook(json: string): Promise<Notebook> {
-  return new (await import("../text/notebook.ts")).Notebook(json);
+export async function openNotebook(json: string, shown = "The file"): Promise<Notebook> {
+  return new (await import("../text/notebook.ts")).Notebook(json, shown);
 }

@@ -95,7 +95,7 @@ async function contentView(
   if (!encoding && isBinary(head)) return binaryView(workspace, source, head);
   if (!encoding && isNotebook(place.path)) {
     const bytes = loaded?.bytes ?? (await readAll(source, LIMITS.documentBytes));
-    if (bytes) return derived((await openNotebook(await decodeFile(bytes))).text, "notebook");
+    if (bytes) return derived((await openNotebook(await decodeFile(bytes), place.shown)).text, "notebook");
   }
   const codec = await codecFor(head, encoding);
   const invalidUtf8 = loaded && codec.name === "utf-8" && !isUtf8(loaded.bytes);

@@ -51,8 +51,11 @@ export class Search {
     const { work, stop } = this.#workspace.work.branch();
     const count = async (query: Query, operands: string[]): Promise<Hit[]> => {
       const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
-      if (query === queries[0])
-        for (const name of unreadable) this.walker.skipped.add("unreadable", this.#absolute(name));
+      for (const path of query === queries[0] ? unreadable.map((name) => this.#absolute(name)) : []) {
+        // Folders are the walker's to report.
+        if (!guard.refusal(path, "read") && (await this.#workspace.statOf({ path }))?.kind !== "folder")
+          this.walker.skipped.add("unreadable", path);
+      }
       const hits = [...counts].map(([name, found]) => ({ path: this.#absolute(name), count: found }));
       // A file may have appeared in a folder since the walker saw it.
       return inWalkOrder(

@@ -51,7 +51,7 @@ export async function realSpelling(host: Host, path: string, follow = true): Pro
 export async function nearestPath(host: Host, guard: Guard, path: string): Promise<string | undefined> {
   const found = await respell(host, path, async (name, folder) => {
     if (guard.refusal(folder, "read")) return undefined;
-    const tolerance = Math.min(Math.max(name.length / 3, 1), 4);
+    const tolerance = Math.min(Math.max(name.length / 3, name.length > 2 ? 2 : 1), 4);
     return nearestName(name, (await namesIn(host, folder)).filter(guard.readableIn(folder)), tolerance);
   });
   return !guard.refusal(found, "read") && (await exists(host, found)) ? found : undefined;

@@ -121,7 +121,16 @@ export class Workspace {
     if (real instanceof ToolError)
       throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.roots) : real;
     const refusal = real === asked && guard.reachOf(real, access) ? undefined : guard.refusal(real, access);
-    if (refusal === "outside") await this.want(real, access);
+    if (refusal === "outside") {
+      const root = this.roots.find(({ path }) => isWithin(real, path, host.paths));
+      if (root)
+        throw new ToolError(
+          "UNAVAILABLE",
+          `The root ${root.path} is unavailable: ${root.unavailable}.`,
+          "Use an absolute path in another; see list_roots.",
+        );
+      await this.want(real, access);
+    }
     if (refusal) throw accessDenied(this.show(asked), refusal, guard.roots);
     return { path: real, shown: this.show(real), stat: await host.stat(real) };
   }

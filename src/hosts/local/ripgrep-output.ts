@@ -97,6 +97,7 @@ interface JsonEvent {
   type: string;
   data: {
     path: JsonText;
+    lines: JsonText;
     absolute_offset: number;
     submatches: { match: JsonText; replacement?: JsonText; start: number }[];
   };
@@ -106,9 +107,17 @@ function bytesOf(value: JsonText): Buffer {
   return "text" in value ? Buffer.from(value.text) : Buffer.from(value.bytes, "base64");
 }
 
+/** The end of a file with no final newline, where a pattern that can match nothing at all has matched. */
+export interface OpenEnd {
+  matches: FoundMatch[];
+  offset: number;
+  lines: Buffer;
+}
+
 export async function foundMatches(
   output: AsyncIterable<Buffer>,
   names: ReadonlyMap<string, number>,
+  onOpenEnd?: (end: OpenEnd) => void,
 ): Promise<FoundMatch[][]> {
   const matches = Array.from(names, (): FoundMatch[] => []);
   let pieces: Buffer[] = [];
@@ -124,6 +133,10 @@ export async function foundMatches(
       [pieces, length] = [[], 0];
       if (type !== "match") continue;
       const ofFile = matches[names.get(bytesOf(data.path).toString()) as number] as FoundMatch[];
+      if (data.submatches.length === 0 || data.submatches.some(({ match }) => "text" in match && match.text === "")) {
+        const lines = bytesOf(data.lines);
+        if (lines.at(-1) !== NEWLINE) onOpenEnd?.({ matches: ofFile, offset: data.absolute_offset, lines });
+      }
       for (const { match, replacement, start } of data.submatches) {
         ofFile.push({
           start: data.absolute_offset + start,

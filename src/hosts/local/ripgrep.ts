@@ -5,9 +5,9 @@ import { clipped } from "../../base/format.ts";
 import { KIB } from "../../base/limits.ts";
 import type { Work } from "../../base/work.ts";
 import type { Query } from "../../text/search-pattern.ts";
-import type { OpenFile, Searcher, Tally } from "../host.ts";
+import type { Chunks, OpenFile, Searcher, Tally } from "../host.ts";
 import type { LocalFile } from "./local-file.ts";
-import { foundLines, foundMatches } from "./ripgrep-output.ts";
+import { foundLines, foundMatches, type OpenEnd } from "./ripgrep-output.ts";
 
 const WINDOWS = process.platform === "win32";
 /** What a command line holds, with room for the pattern and the environment. */
@@ -22,7 +22,7 @@ const TALLY_FLAGS: Record<Tally, string[]> = {
 interface RunOptions {
   cwd?: string;
   descriptors?: number[];
-  input?: AsyncIterable<Buffer>;
+  input?: Chunks;
   /** Given what ripgrep said of files that it could not read. Without it, that is an error. */
   onComplaints?: (text: string) => void;
 }
@@ -171,10 +171,21 @@ export const ripgrep: Searcher = {
     return foundLines(run(args, { descriptors, input }, work), indexByName(operands));
   },
 
-  matches(query, files, template, work) {
+  async matches(query, files, template, work) {
     const { operands, descriptors } = inherit(files);
     const replace = template === undefined ? [] : [`--replace=${template}`];
-    const args = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--", ...operands];
-    return foundMatches(run(args, { descriptors }, work), indexByName(operands));
+    const flags = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--"];
+    const openEnds: OpenEnd[] = [];
+    const output = run([...flags, ...operands], { descriptors }, work);
+    const found = await foundMatches(output, indexByName(operands), (end) => openEnds.push(end));
+    // ripgrep leaves out an empty match, such as `$`, at the very end of a file with no final newline.
+    for (const { matches, offset, lines } of openEnds) {
+      const again = run([...flags, "-"], { input: [lines, Buffer.from("\n")] }, work);
+      const [ended = []] = await foundMatches(again, indexByName(["-"]));
+      const missed = ended.find(({ start, matched }) => start === lines.length && matched.length === 0);
+      if (missed && matches.at(-1)?.start !== offset + missed.start)
+        matches.push({ ...missed, start: offset + missed.start });
+    }
+    return found;
   },
 };

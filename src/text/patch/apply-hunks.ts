@@ -1,7 +1,7 @@
 /** Applies hunks where their content is. Line numbers only choose between equal places; a real tie is refused. */
 import { concerning, ToolError } from "../../base/errors.ts";
 import type { Editable } from "../editable-text.ts";
-import { ambiguous, applyLineEdits, type LineEdit, noMatch, setFinalNewline } from "../edits.ts";
+import { ambiguous, applyLineEdits, type LineEdit, noMatch } from "../edits.ts";
 import { uniformShift } from "../indentation.ts";
 import { splitLines } from "../lines.ts";
 import { Locator } from "./locate.ts";
@@ -191,9 +191,9 @@ class Placer {
 export function applyHunks(target: Editable, hunks: readonly Hunk[]): string[] {
   const placer = new Placer(splitLines(target.text), hunks);
   for (const [index, hunk] of hunks.entries()) concerning(`hunk ${index + 1}`, () => placer.place(hunk, index));
-  applyLineEdits(target, placer.edits);
+
   const finalNewline = hunks.findLast((hunk) => hunk.finalNewline !== undefined)?.finalNewline;
-  if (finalNewline !== undefined) setFinalNewline(target, finalNewline);
+  applyLineEdits(target, placer.edits, finalNewline);
   return [...placer.forgiven];
 }
 

@@ -1,0 +1,139 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished } from "vitest";
+import { snapshot, temporaryFolder, writeTree } from "./files.ts";
+
+export const HAFT = process.env.HAFT_UNDER_TEST ?? fileURLToPath(new URL("../../dist/haft.js", import.meta.url));
+export const PROTOCOLS = ["2025-11-25", "2026-07-28"];
+
+export function moreIn(text) {
+  const json = /\nmore: (\{.*\})$/.exec(text)?.[1];
+  return json && JSON.parse(json);
+}
+
+/**
+ * Starts the built server on a temporary root, and connects a real client.
+ * `answer` makes it a client that can ask its user; `prefix` is a command to run the server under.
+ */
+export async function startHaft({
+  files = {},
+  root = temporaryFolder(),
+  roots = [root],
+  stateDir = temporaryFolder(),
+  flags = [],
+  protocol = PROTOCOLS[0],
+  env = {},
+  cwd,
+  prefix = [],
+  nodeFlags = [],
+  answer,
+  clientRoots,
+  clientOptions,
+} = {}) {
+  writeTree(root, files);
+  const [command, ...args] = [...prefix, process.execPath, ...nodeFlags, HAFT, ...roots, ...flags];
+  const transport = new StdioClientTransport({
+    command,
+    args,
+    cwd,
+    env: { HAFT_STATE_DIR: stateDir, ...env },
+    stderr: "pipe",
+  });
+  let stderr = "";
+  transport.stderr.on("data", (chunk) => {
+    stderr += chunk;
+  });
+  const client = new Client(
+    { name: "test client", version: "1" },
+    {
+      capabilities: {
+        ...(answer && { elicitation: { form: {} } }),
+        ...(clientRoots && { roots: { listChanged: true } }),
+      },
+      versionNegotiation: { mode: protocol === PROTOCOLS[0] ? "legacy" : { pin: protocol } },
+      ...clientOptions,
+    },
+  );
+  const questions = [];
+  if (answer) {
+    client.setRequestHandler("elicitation/create", async ({ params }) => {
+      questions.push(params.message);
+      return (await answer(params.message)) ? { action: "accept", content: {} } : { action: "decline" };
+    });
+  }
+  if (clientRoots)
+    client.setRequestHandler("roots/list", async () => ({ roots: (await clientRoots()).map((uri) => ({ uri })) }));
+  await client.connect(transport);
+  onTestFinished(() => client.close());
+
+  const result = (name, toolArgs = {}, options = undefined) => client.callTool({ name, arguments: toolArgs }, options);
+  const call = async (name, toolArgs) => (await result(name, toolArgs)).content[0].text;
+  const ok = async (name, toolArgs) => {
+    const { content, isError } = await result(name, toolArgs);
+    expect(isError, content[0].text).toBeFalsy();
+    return content[0].text;
+  };
+  return {
+    client,
+    root,
+    stateDir,
+    questions,
+    pid: transport.pid,
+    stderr: () => stderr,
+    result,
+    call,
+    ok,
+    /** Expects an error with this code, and that nothing in the root has changed. */
+    async refused(code, name, toolArgs) {
+      const before = snapshot(root);
+      const { content, isError } = await result(name, toolArgs);
+      expect(content[0].text).toMatch(new RegExp(`^${code}: `));
+      expect(isError).toBe(true);
+      expect(snapshot(root)).toEqual(before);
+      return content[0].text;
+    },
+    /** Follows `more:` to the end. */
+    async pages(name, first) {
+      const texts = [];
+      for (let next = first; next; next = moreIn(texts.at(-1))) texts.push(await ok(name, next));
+      return texts;
+    },
+    path: (name) => join(root, name),
+    bytes: (name) => fs.readFileSync(join(root, name)),
+    text: (name) => fs.readFileSync(join(root, name), "utf8"),
+    write: (tree) => writeTree(root, tree),
+    tree: () => snapshot(root),
+  };
+}
+
+export function runHaft(args, { cwd, env = {}, input, stateDir = temporaryFolder() } = {}) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [HAFT, ...args], {
+    cwd,
+    input,
+    encoding: "utf8",
+    timeout: 60_000,
+    env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, HAFT_STATE_DIR: stateDir, ...env },
+  });
+  return { status, stdout, stderr };
+}
+
+/** Runs Haft on a real terminal, with `input` typed into it. */
+export function runOnTerminal(args, { stateDir, input = "", env = {}, cwd }) {
+  const command = [process.execPath, HAFT, ...args].map((word) => `'${word}'`).join(" ");
+  const environment = { PATH: process.env.PATH, TERM: "xterm", HAFT_STATE_DIR: stateDir, ...env };
+  return spawnSync("script", ["-qec", command, "/dev/null"], {
+    input,
+    cwd,
+    encoding: "utf8",
+    env: environment,
+    timeout: 20_000,
+    killSignal: "SIGKILL",
+  }).stdout;
+}
+
+export const replace = (path, oldText, newText) => ({ path, edits: [{ oldText, newText }] });
+export const changeIn = (text) => Number(/^change (\d+)/.exec(text)[1]);

@@ -1,0 +1,22 @@
+import { onTestFinished } from "vitest";
+import { assemble, connectionCaller } from "../../src/cli/assemble.ts";
+import { loadConfig } from "../../src/config/config.ts";
+import { localHost } from "../../src/hosts/local/local-host.ts";
+import { temporaryFolder } from "./files.ts";
+
+/** The real pipeline on the real disk, with `before` awaited ahead of every file-system step. */
+export async function interceptedHaft(root, before) {
+  const host = { ...localHost };
+  for (const [name, method] of Object.entries(localHost)) {
+    if (typeof method !== "function") continue;
+    host[name] = async (...args) => {
+      await before(name, ...args);
+      return method(...args);
+    };
+  }
+  const { config } = await loadConfig({ roots: [root], stateDir: temporaryFolder() }, {}, root);
+  const { pipeline } = await assemble({ config, log: () => {} }, host);
+  onTestFinished(() => pipeline.close());
+  const caller = connectionCaller();
+  return async (tool, args, signal) => (await pipeline.call({ tool, args, caller, canAsk: false, signal })).text;
+}

@@ -1,0 +1,30 @@
+import { spawnSync } from "node:child_process";
+import { test } from "vitest";
+
+export const POSIX = process.platform !== "win32";
+export const LINUX = process.platform === "linux";
+
+/** `test`, for cases that need a program. Without it they skip and say so, except in CI, where they fail. */
+export function testWith(what, probe, applies = true) {
+  return (name, run) =>
+    test.runIf(applies)(name, async (context) => {
+      if (spawnSync(probe[0], probe.slice(1)).status !== 0) {
+        if (process.env.CI) throw new Error(`CI must provide ${what}`);
+        context.skip(`needs ${what}`);
+      }
+      await run(context);
+    });
+}
+
+export const testWithGit = testWith("git", ["git", "--version"]);
+export const testWithMounts = testWith("unshare and user namespaces", ["unshare", "-rm", "true"], LINUX);
+export const testWithTerminal = testWith("script, from util-linux", ["script", "--version"], LINUX);
+
+/** A command prefix under which file modes bind, even for root. */
+export const UNPRIVILEGED =
+  process.getuid?.() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-chown,-fowner"] : [];
+
+/** A command prefix that first runs `script` in a mount namespace of its own. */
+export function withMounts(script) {
+  return ["unshare", "-rm", "sh", "-ec", `${script}\nexec "$@"`, "sh"];
+}
