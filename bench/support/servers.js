@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { CACHE, peerEntry } from "./fixtures.js";
 
-export const HAFT = fileURLToPath(new URL("../../dist/haft.js", import.meta.url));
+const HAFT = fileURLToPath(new URL("../../dist/haft.js", import.meta.url));
 
 const ENTRIES = {
   haft: () => HAFT,

@@ -25,7 +25,7 @@ export class OutOfDate extends ToolError {
 }
 
 /** The bytes that the journal must hold to undo these steps. */
-export function bytesToKeep(steps: readonly Step[]): number {
+function bytesToKeep(steps: readonly Step[]): number {
   return steps.reduce((sum, { before }) => sum + (before?.kind === "file" ? before.size : 0), 0);
 }
 

@@ -5,7 +5,7 @@ export const POSIX = process.platform !== "win32";
 export const LINUX = process.platform === "linux";
 
 /** `test`, for cases that need a program. Without it they skip and say so, except in CI, where they fail. */
-export function testWith(what, probe, applies = true) {
+function testWith(what, probe, applies = true) {
   return (name, run) =>
     test.runIf(applies)(name, async (context) => {
       if (spawnSync(probe[0], probe.slice(1)).status !== 0) {
