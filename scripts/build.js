@@ -1,5 +1,6 @@
 // Bundles Haft into dist/: in chunks, so that a start loads only what it needs.
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
 import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
 import { licenceNotices } from "./licences.js";
@@ -35,11 +36,17 @@ const output = { outdir: "dist", minify: true, sourcemap: true, sourcesContent: 
 const { metafile } = await build({
   ...COMMON_OPTIONS,
   ...output,
-  entryPoints: { haft: "src/cli/launcher.ts", "document-reader": "src/documents/reader-process.ts" },
+  entryPoints: {
+    haft: "src/cli/launcher.ts",
+    "document-reader": "src/documents/reader-process.ts",
+    "parser-thread": "src/languages/parser-thread.ts",
+  },
   format: "esm",
   splitting: true,
   metafile: true,
   plugins: [replaceModules],
+  // Its ES module build would not survive the second pass.
+  alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
 });
 
 // esbuild only splits ES modules, but CommonJS starts faster: Node then loads neither its module loader
@@ -55,5 +62,11 @@ await build({
   allowOverwrite: true,
   logLevel: "error",
 });
+const { LANGUAGES } = await evaluate("src/languages/languages.ts");
+const wasmFiles = ["web-tree-sitter/web-tree-sitter.wasm", ...LANGUAGES.map(({ grammar }) => grammar)].map(
+  (path) => `node_modules/${path}`,
+);
+for (const path of wasmFiles) cpSync(path, `dist/grammars/${basename(path)}`);
 chmodSync("dist/haft.js", 0o755);
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices(metafile));
+const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices([...bundled, ...wasmFiles]));

@@ -1,11 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** The licence texts of every package that esbuild put into the bundle. */
-export function licenceNotices({ outputs }) {
-  const folders = Object.values(outputs)
-    .flatMap(({ inputs }) => Object.keys(inputs))
-    .flatMap((path) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+/** The licence texts of every package that these files belong to. */
+export function licenceNotices(paths) {
+  const folders = paths.flatMap((path) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
   const notices = [...new Set(folders)].sort().map((folder) => {
     const read = (file) => readFileSync(join(folder, file), "utf8");
     const { name, version, license } = JSON.parse(read("package.json"));

@@ -19,6 +19,8 @@ export const LIMITS = {
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,
   documentMs: 30_000,
+  parseBytes: 2 * MIB,
+  parseMs: 10_000,
   diffMs: 5000,
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,

@@ -28,7 +28,8 @@ export interface ByteSplice {
 
 /** Where a file's new bytes come from. All but the first keep a large plan small. */
 export type Content =
-  | { from: "bytes"; bytes: Buffer; append?: boolean }
+  // `origin` is the file that a new one was made from.
+  | { from: "bytes"; bytes: Buffer; append?: boolean; origin?: string }
   | { from: "splices"; splices: ByteSplice[] }
   | { from: "file"; path: string }
   | { from: "journal" };

@@ -48,9 +48,11 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
+  const tools = [...new Set(config.toolsets)].flatMap((name) => TOOLSETS[name]);
   const options: PipelineOptions = {
     ...config,
-    tools: [...new Set(config.toolsets)].flatMap((name) => TOOLSETS[name]),
+    tools,
+    toolNames: new Set(tools.map(({ name }) => name)),
     host,
     rules,
     reach,

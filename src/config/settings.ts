@@ -63,8 +63,8 @@ export const SETTINGS = {
   confirm: { help: "When to ask the user first.", type: choice(["risky", "changes", "never"]), fallback: "risky" },
   toolsets: {
     help: "The groups of tools to offer.",
-    type: listOf(choice(["files"]), "comma", { replaces: true }),
-    fallback: "files",
+    type: listOf(choice(["files", "code"]), "comma", { replaces: true }),
+    fallback: "files,code",
   },
   maxFileSize: {
     help: "The largest file that can be edited. Larger ones can still be read and searched.",

@@ -108,7 +108,7 @@ export function listOf<Item>(
       .map((part) => part.trim())
       .filter(Boolean);
   return {
-    placeholder: item.placeholder,
+    placeholder: replaces ? "LIST" : item.placeholder,
     unset: [],
     split,
     accumulates: !replaces,

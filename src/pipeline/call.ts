@@ -19,6 +19,7 @@ import { changeResult, planQuestion } from "./change-report.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
 import type { Arguments } from "./parse-arguments.ts";
 import type { Question, Result } from "./reply.ts";
+import { startSyntaxCheck } from "./syntax-check.ts";
 
 export type ConfirmMode = "risky" | "changes" | "never";
 
@@ -105,9 +106,15 @@ export class Call {
     const { plan, dryRun, showDiff } = proposal;
     await authorize(plan, workspace);
     const diff = dryRun || showDiff ? await plannedDiff(workspace, plan.steps) : undefined;
+    const syntax = await startSyntaxCheck(plan.steps, workspace);
+    const result = async (change?: number): Promise<Result> =>
+      changeResult(
+        workspace,
+        { ...proposal, notes: [...(await syntax.notes), ...(proposal.notes ?? [])] },
+        { change, diff },
+      );
     // An undo with nothing left to do is still recorded, so that repeated calls walk on.
-    if (dryRun || (plan.steps.length === 0 && plan.undoes === undefined))
-      return changeResult(workspace, proposal, { diff });
+    if (dryRun || (plan.steps.length === 0 && plan.undoes === undefined)) return result();
 
     if (this.#consent.hasConfirmed || this.#needsConfirmation(proposal)) {
       const question = await this.#consent.forPlan(plan, () => planQuestion(workspace, caller.client, tool.name, plan));
@@ -120,7 +127,7 @@ export class Call {
     const author = { principal: caller.principal, caller: caller.id, client: caller.client, tool: tool.name, roots };
     const change = await journal.commit(plan, author, lock, work);
     caller.seen.changed(plan.steps);
-    return changeResult(workspace, proposal, { change, diff });
+    return result(change);
   }
 
   #needsConfirmation({ plan }: Proposal): boolean {

@@ -139,8 +139,19 @@ export class Pipeline {
     { caller, canAsk, answer }: Request,
     resultTokens: number,
   ): Job {
-    const { host, rules, reach, journal, confirm, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize } =
-      this.#options;
+    const {
+      host,
+      rules,
+      reach,
+      journal,
+      confirm,
+      maxCallMs,
+      readOnly,
+      maxFileSize,
+      maxMediaSize,
+      maxKeptSize,
+      toolNames,
+    } = this.#options;
     const controller = new AbortController();
     const onProgress = (message: string): void => {
       job.progress = message;
@@ -150,7 +161,7 @@ export class Pipeline {
     const isAsSeen = caller.seen.atArrival();
     const run = async (): Promise<Result | Question> => {
       await journal.recover();
-      const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, resultTokens };
+      const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, resultTokens };
       const roots = await reach.rootsFor(caller);
       return new Call(tool, parsed, {
         host,

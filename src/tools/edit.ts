@@ -3,6 +3,7 @@ import { concerning } from "../base/errors.ts";
 import { applyLineEdits, applyTextEdit, type LineEdit } from "../text/edits.ts";
 import { splitLines } from "../text/lines.ts";
 import { Draft } from "../workspace/draft.ts";
+import { outlineOf, symbolToEdit } from "../workspace/symbols.ts";
 import type { Existing, Workspace } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid, lineNumber, optionalText } from "./arguments.ts";
 import { type Editing, forgivenNote, openForEditing } from "./editing.ts";
@@ -14,6 +15,7 @@ const editSchema = z.strictObject({
   replaceAll: flag,
   startLine: lineNumber.optional(),
   endLine: z.int().min(0).optional(),
+  symbol: optionalText,
 });
 type Edit = z.output<typeof editSchema>;
 
@@ -53,13 +55,33 @@ async function byFile(
   return [...joined.values()];
 }
 
-function isLineEdit({ oldText, startLine, endLine }: Edit): boolean {
+function kindOf({ oldText, startLine, endLine, symbol }: Edit): "text" | "lines" | "symbol" {
   const byLine = startLine !== undefined || endLine !== undefined;
-  if (byLine && oldText) throw invalid("An edit has both oldText and line numbers.", "Pass one of the two.");
-  if (byLine ? startLine === undefined || endLine === undefined : !oldText) {
-    throw invalid("An edit needs oldText, or both startLine and endLine.", "To insert, set endLine to startLine - 1.");
+  if ([byLine, oldText, symbol].filter(Boolean).length !== 1 || (startLine === undefined) !== (endLine === undefined)) {
+    throw invalid(
+      "An edit needs exactly one of oldText, symbol, or startLine with endLine.",
+      "To insert, set endLine to startLine - 1.",
+    );
   }
-  return byLine;
+  return byLine ? "lines" : symbol ? "symbol" : "text";
+}
+
+/** Symbol edits as the line edits that they stand for. */
+async function withLines(workspace: Workspace, place: Existing, edits: Edit[], text: string): Promise<LineEdit[]> {
+  const outline = edits.some(({ symbol }) => symbol) ? await outlineOf(workspace, place, text) : undefined;
+  return edits
+    .filter((each) => kindOf(each) !== "text")
+    .map((each) => {
+      const lines = splitLines(each.newText);
+      if (!outline || !each.symbol) return { ...(each as Required<Edit>), lines };
+      const { leadLine, startLine, endLine } = symbolToEdit(place, outline, each.symbol);
+      // The doc comment and attributes stay, so a copy of them in the new text must not double them.
+      const lead = splitLines(text)
+        .slice(leadLine - 1, startLine - 1)
+        .map((line) => line.trim());
+      const copyStart = lead.findIndex((_, from) => lead.slice(from).every((line, at) => line === lines[at]?.trim()));
+      return { startLine, endLine, lines: copyStart < 0 ? lines : lines.slice(lead.length - copyStart) };
+    });
 }
 
 /** Returns what had to be forgiven. */
@@ -68,12 +90,16 @@ async function applyEdits(
   { target, adopt, hasCrlf }: Editing,
   workspace: Workspace,
 ): Promise<string[]> {
-  const lineEdits = (): LineEdit[] =>
-    edits.filter(isLineEdit).map((edit) => ({ ...(edit as Required<Edit>), lines: splitLines(adopt(edit.newText)) }));
-  concerning(place.shown, () => applyLineEdits(target, lineEdits()));
+  const lineEdits = await withLines(workspace, place, edits, target.text);
+  concerning(place.shown, () =>
+    applyLineEdits(
+      target,
+      lineEdits.map((each) => ({ ...each, lines: each.lines.map(adopt) })),
+    ),
+  );
   const forgiven: string[] = [];
   for (const [index, edit] of edits.entries()) {
-    if (isLineEdit(edit)) continue;
+    if (kindOf(edit) !== "text") continue;
     const { oldText = "", newText, replaceAll } = edit;
     const subject = edits.length > 1 ? `${place.shown} edit ${index + 1}` : place.shown;
     const limit = workspace.settings.maxFileSize;
@@ -90,7 +116,7 @@ async function applyEdits(
 export const edit = changingTool({
   name: "edit",
   description:
-    "Replace oldText (must match once) or lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts). One path, or several files.",
+    "Replace oldText (must match once), lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts) or a symbol's whole declaration (its doc and attributes stay). One path, or several files.",
   input,
   unlisted: ["ignoreWhitespace"],
 
@@ -102,7 +128,12 @@ export const edit = changingTool({
       const { place } = file;
       const { bytes, item } = await workspace.load(place);
       for (const revision of file.revisions)
-        workspace.requireRevision(place, item.hash, revision, file.edits.some(isLineEdit));
+        workspace.requireRevision(
+          place,
+          item.hash,
+          revision,
+          file.edits.some((each) => kindOf(each) !== "text"),
+        );
       const editing = await openForEditing(place, bytes, args.encoding);
       notes.push(...forgivenNote(place.shown, await applyEdits(file, editing, workspace)));
       const edited = concerning(place.shown, editing.finish);

@@ -18,6 +18,8 @@ interface Pending {
   bytes?: Buffer;
   original?: Loaded;
   mode?: number;
+  /** The file that it was renamed or copied from. */
+  origin?: string;
 }
 
 /** One patch being worked out. A file may appear in several sections; it is written once, at the end. */
@@ -47,10 +49,10 @@ class Patching {
 
   async finish(): Promise<void> {
     for (const [path, { bytes }] of this.#pending) if (!bytes) await this.draft.remove(path);
-    for (const [path, { bytes, original, mode }] of this.#pending) {
+    for (const [path, { bytes, original, mode, origin }] of this.#pending) {
       if (!bytes) continue;
       if (!original) await this.draft.remove(path);
-      await this.draft.write(path, original?.item, bytes, { mode });
+      await this.draft.write(path, original?.item, bytes, { mode, content: { from: "bytes", bytes, origin } });
     }
   }
 
@@ -73,9 +75,9 @@ class Patching {
       );
   }
 
-  #add(place: Place, bytes: Buffer, mode?: number): void {
+  #add(place: Place, bytes: Buffer, mode?: number, origin?: string): void {
     this.#requireFree(place);
-    this.#pending.set(place.path, { bytes, mode });
+    this.#pending.set(place.path, { bytes, mode, origin });
   }
 
   async #current(typed: string, place: Place): Promise<Pending & { bytes: Buffer }> {
@@ -152,7 +154,7 @@ class Patching {
     if (mode !== undefined && !destination) this.notes.push(`${named.shown}: its mode stays as it is.`);
     if (!destination) this.#pending.set(named.path, { ...current, bytes });
     else {
-      this.#add(destination, bytes, mode ?? current.original?.item.mode ?? current.mode);
+      this.#add(destination, bytes, mode ?? current.original?.item.mode ?? current.mode, named.path);
       if (!copies) this.#pending.set((await this.#locate(patch.path, false)).path, {});
     }
     this.details.set((destination ?? named).path, destination ? `from ${named.shown} ${detail}` : detail);

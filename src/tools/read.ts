@@ -4,7 +4,8 @@ import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { Budget } from "../text/tokens.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../workspace/symbols.ts";
+import type { Place, Workspace } from "../workspace/workspace.ts";
 import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "./arguments.ts";
 import {
   formatResume,
@@ -15,7 +16,7 @@ import {
   readPassages,
   type Selection,
 } from "./read-pages.ts";
-import { viewOf } from "./read-view.ts";
+import { type TextView, viewOf } from "./read-view.ts";
 import { type Media, readingTool } from "./tool.ts";
 
 const input = z.strictObject({
@@ -26,6 +27,7 @@ const input = z.strictObject({
   ranges: batchOf(lineRange).optional(),
   head: lineNumber.optional(),
   tail: lineNumber.optional(),
+  symbol: optionalText.describe("name or Class.method"),
   lineNumbers: z.boolean().default(true),
   encoding: optionalText,
   pages: optionalText.describe("PDF: 1-3,7"),
@@ -49,15 +51,30 @@ type FileResult = z.output<typeof fileSchema>;
 
 const MOST_MEDIA = 20;
 
-function selectionsOf({ startLine, endLine, ranges, head, tail }: Args): Selection[] {
-  if ([startLine ?? endLine, ranges, head, tail].filter((given) => given !== undefined).length > 1) {
+function selectionsOf({ startLine, endLine, ranges, head, tail, symbol }: Args): Selection[] {
+  if (
+    [startLine ?? endLine, ranges, head, tail, symbol || undefined].filter((given) => given !== undefined).length > 1
+  ) {
     throw invalid(
-      "startLine/endLine, ranges, head and tail exclude each other.",
+      "startLine/endLine, ranges, head, tail and symbol exclude each other.",
       "Pass one; ranges takes several spans.",
     );
   }
   if (tail !== undefined) return [{ tail }];
   return (ranges ?? [{ startLine, endLine: head ?? endLine }]).map(checkedRange);
+}
+
+/** Each declaration of that name, with its doc comment and attributes. */
+async function symbolRanges(
+  workspace: Workspace,
+  place: Place,
+  view: TextView | undefined,
+  name: string,
+): Promise<Selection[]> {
+  requireOutline(workspace, place, view?.source.size ?? 0);
+  const text = view?.codec.decode(await view.source.read(view.codec.bom.length, view.source.size)) ?? "";
+  const symbols = symbolsNamed(place, await outlineOf(workspace, place, text), name);
+  return symbols.map(({ leadLine, endLine }) => ({ startLine: leadLine, endLine }));
 }
 
 function rangeText({ startLine, endLine }: Passage): string {
@@ -87,6 +104,7 @@ function fileText(file: FileResult): string {
 class Reading {
   readonly files: FileResult[] = [];
   readonly media: Media[] = [];
+  readonly notes: string[] = [];
   readonly #workspace: Workspace;
   readonly #args: Args;
   readonly #selections: Selection[];
@@ -119,7 +137,9 @@ class Reading {
       const request = {
         shown: place.shown,
         version: rev ?? `i${file.stat.inode}`,
-        selections: this.#selections,
+        selections: this.#args.symbol
+          ? await symbolRanges(this.#workspace, place, text, this.#args.symbol)
+          : this.#selections,
         numbered: this.#args.lineNumbers,
         budget: this.#budget,
         opensPage,
@@ -139,6 +159,19 @@ class Reading {
       if (hash) this.#workspace.saw(place, hash);
       this.#mediaRoom -= mediaSize;
       this.files.push(result);
+      const readsAll =
+        this.#selections.every((selection) => "endLine" in selection && selection.endLine === Infinity) &&
+        !this.#args.symbol;
+      if (
+        read?.next &&
+        opensPage &&
+        !from &&
+        readsAll &&
+        this.#workspace.settings.toolNames.has("outline") &&
+        hasOutline(this.#workspace, place, file.size)
+      ) {
+        this.notes.push("Long file: outline lists its symbols, and symbol reads one.");
+      }
       return read?.next ?? "done";
     });
   }
@@ -155,7 +188,7 @@ export const read = readingTool({
     const paths = pathList(args);
     const reading = new Reading(workspace, args);
     const from = args.cursor ? parseResume(args.cursor) : undefined;
-    const answer = { data: { files: reading.files }, media: reading.media };
+    const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
     const errors: ToolError[] = [];
     for (const [index, path] of paths.entries()) {
       await workspace.work.pause(() => `read ${index} of ${paths.length} files`);

@@ -6,6 +6,7 @@ import { findFiles } from "./find-files.ts";
 import { list } from "./list.ts";
 import { listRoots } from "./list-roots.ts";
 import { move } from "./move.ts";
+import { outline } from "./outline.ts";
 import { patch } from "./patch.ts";
 import { read } from "./read.ts";
 import { replaceText } from "./replace-text.ts";
@@ -31,6 +32,7 @@ export const TOOLSETS = {
     remove,
     undo,
   ],
+  code: [outline],
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

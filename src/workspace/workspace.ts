@@ -19,6 +19,8 @@ import { nearestPath, oddCharacters, realSpelling } from "./spelling.ts";
 
 export interface Settings {
   readOnly: boolean;
+  /** The names of the tools on offer, so that no result points to another. */
+  toolNames: ReadonlySet<string>;
   maxFileSize: number;
   maxMediaSize: number;
   /** The most that the journal keeps of one change. */

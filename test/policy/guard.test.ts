@@ -100,7 +100,7 @@ test("undo and its list pass today's policy", async () => {
 });
 
 test("--read-only unlists every changing tool, and refuses it anyway", async () => {
-  const haft = await startHaft({ files: { a: "a" }, flags: ["--read-only"] });
+  const haft = await startHaft({ files: { a: "a" }, flags: ["--read-only", "--toolsets", "files"] });
   const names = (await haft.client.listTools()).tools.map(({ name }) => name);
   expect(names).toEqual(["list_roots", "list", "find_files", "search_text", "read", "stat", "diff"]);
   for (const tool of ["create", "edit", "patch", "replace_text", "move", "delete", "undo"])

@@ -1,0 +1,33 @@
+import { basename, join } from "node:path";
+import { Language as Grammar, Parser, Query, type Tree } from "web-tree-sitter";
+import type { Language } from "./language.ts";
+
+/** The build puts the wasm files here. */
+const FOLDER = join(__dirname, "grammars");
+
+let runtime: Promise<void> | undefined;
+const parsers = new Map<Language, Promise<Parser>>();
+const queries = new Map<Language, Query>();
+
+async function loadParser({ grammar }: Language): Promise<Parser> {
+  runtime ??= Parser.init({ locateFile: () => join(FOLDER, "web-tree-sitter.wasm") });
+  await runtime;
+  return new Parser().setLanguage(await Grammar.load(join(FOLDER, basename(grammar))));
+}
+
+/** The tree lives in wasm memory, and only for the length of `use`. */
+export async function withTree<T>(language: Language, text: string, use: (tree: Tree) => T): Promise<T> {
+  if (!parsers.has(language)) parsers.set(language, loadParser(language));
+  const tree = (await (parsers.get(language) as Promise<Parser>)).parse(text) as Tree;
+  try {
+    return use(tree);
+  } finally {
+    tree.delete();
+  }
+}
+
+export function symbolQuery(language: Language, tree: Tree): Query {
+  const query = queries.get(language) ?? new Query(tree.language, language.query);
+  queries.set(language, query);
+  return query;
+}

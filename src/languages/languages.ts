@@ -1,0 +1,32 @@
+import { c } from "./c/c.ts";
+import { cpp } from "./cpp/cpp.ts";
+import { csharp } from "./csharp/csharp.ts";
+import { go } from "./go/go.ts";
+import { java } from "./java/java.ts";
+import { javascript } from "./javascript/javascript.ts";
+import type { Language } from "./language.ts";
+import { lua } from "./lua/lua.ts";
+import { php } from "./php/php.ts";
+import { python } from "./python/python.ts";
+import { ruby } from "./ruby/ruby.ts";
+import { rust } from "./rust/rust.ts";
+import { tsx, typescript } from "./typescript/typescript.ts";
+import { zig } from "./zig/zig.ts";
+
+export const LANGUAGES = [typescript, tsx, javascript, python, c, cpp, rust, go, ruby, lua, zig, php, csharp, java];
+
+const BY_FILE = new Map(LANGUAGES.flatMap((language) => language.files.map((ending) => [ending, language])));
+
+export function languageOf(fileName: string): Language | undefined {
+  return BY_FILE.get(fileName) ?? BY_FILE.get(fileName.slice(fileName.lastIndexOf(".")).toLowerCase());
+}
+
+export function dataFormatOf(fileName: string): "json" | "yaml" | "toml" | undefined {
+  return /\.jsonc?$/i.test(fileName)
+    ? "json"
+    : /\.ya?ml$/i.test(fileName)
+      ? "yaml"
+      : /\.toml$/i.test(fileName)
+        ? "toml"
+        : undefined;
+}

@@ -1,0 +1,90 @@
+/** A file's symbols, parsed from the text that the call has in hand, so that they are never out of date. */
+import { ToolError } from "../base/errors.ts";
+import { abridged, clipped, formatSize } from "../base/format.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { CodeSymbol } from "../languages/language.ts";
+import { LANGUAGES, languageOf } from "../languages/languages.ts";
+import type { Outline } from "../languages/parser-thread.ts";
+import { parse } from "../languages/parsing.ts";
+import { nearestName } from "../text/nearest.ts";
+import type { Place, Workspace } from "./workspace.ts";
+
+export function hasOutline(workspace: Workspace, { path }: Place, size: number): boolean {
+  return size <= LIMITS.parseBytes && languageOf(workspace.paths.basename(path)) !== undefined;
+}
+
+export function requireOutline(workspace: Workspace, place: Place, size: number): void {
+  if (hasOutline(workspace, place, size)) return;
+  const next = "Use search_text and line numbers.";
+  if (hasOutline(workspace, place, 0))
+    throw new ToolError(
+      "TOO_LARGE",
+      `${place.shown} is over ${formatSize(LIMITS.parseBytes)}, too large to parse.`,
+      next,
+    );
+  throw new ToolError(
+    "INVALID_INPUT",
+    `${place.shown} is not in ${[...new Set(LANGUAGES.map(({ name }) => name))].join(", ")}.`,
+    next,
+  );
+}
+
+export function outlineOf(workspace: Workspace, place: Place, text: string): Promise<Outline> {
+  requireOutline(workspace, place, text.length);
+  return parse("outline", workspace.paths.basename(place.path), text);
+}
+
+/** `wanted` is a name, with as many of its holders' names as it takes. A full name beats a partial one. */
+export function symbolsNamed({ shown }: Place, { symbols }: Outline, wanted: string): CodeSymbol[] {
+  const dotted = wanted
+    .trim()
+    .replace(/\(\)$/, "")
+    .replace(/(?<=\w)(::?|#|->)(?=[\w~])/g, ".");
+  const exact = symbols.filter(({ fullName }) => fullName === dotted);
+  const found = exact.length > 0 ? exact : symbols.filter(({ fullName }) => fullName.endsWith(`.${dotted}`));
+  if (found.length > 0) return found;
+  const nearest = nearestName(
+    dotted,
+    symbols.map(({ name, fullName }) => (dotted.includes(".") ? fullName : name)),
+    dotted.length / 2,
+  );
+  throw new ToolError(
+    "NOT_FOUND",
+    `${shown} has no symbol ${clipped(wanted, 80)}.`,
+    nearest ? `Did you mean ${nearest}?` : "See its outline.",
+  );
+}
+
+/** The one declaration that an edit means. A definition beats its prototypes, and a type its `impl` blocks. */
+export function symbolToEdit(place: Place, outline: Outline, wanted: string): CodeSymbol {
+  const all = symbolsNamed(place, outline, wanted);
+  const isMain = ({ hasBody, kind }: CodeSymbol): boolean => hasBody && kind !== "impl";
+  const mainNames = new Set(all.filter(isMain).map(({ fullName }) => fullName));
+  const [symbol, ...others] = all.filter((each) => isMain(each) || !mainNames.has(each.fullName)) as [
+    CodeSymbol,
+    ...CodeSymbol[],
+  ];
+  if (others.length > 0) {
+    const choices = [symbol, ...others].map(
+      ({ fullName, startLine, endLine }) => `${fullName} (${startLine}-${endLine})`,
+    );
+    throw new ToolError(
+      "AMBIGUOUS",
+      `In ${place.shown} that may be ${abridged(choices, 10)}.`,
+      "Give the full name, or the lines.",
+    );
+  }
+  if (symbol.sharesLines)
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${symbol.fullName} shares a line with other code in ${place.shown}.`,
+      "Use oldText.",
+    );
+  if (symbol.hasError)
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${symbol.fullName} in ${place.shown} does not parse cleanly, so its end is uncertain.`,
+      "Use oldText or lines.",
+    );
+  return symbol;
+}
