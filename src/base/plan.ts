@@ -28,8 +28,8 @@ export interface ByteSplice {
 
 /** Where a file's new bytes come from. All but the first keep a large plan small. */
 export type Content =
-  // `origin` is the file that a new one was made from.
-  | { from: "bytes"; bytes: Buffer; append?: boolean; origin?: string }
+  // `origin` is the file that a new one was made from; `encoding`, the one that the caller named.
+  | { from: "bytes"; bytes: Buffer; append?: boolean; origin?: string; encoding?: string }
   | { from: "splices"; splices: ByteSplice[] }
   | { from: "file"; path: string }
   | { from: "journal" };

@@ -10,8 +10,10 @@ import { LazyJournal } from "../journal/lazy-journal.ts";
 import { Caller } from "../pipeline/caller.ts";
 import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
 import { Reach } from "../pipeline/reach.ts";
+import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
+import { usable } from "../workspace/roots.ts";
 import { realSpelling } from "../workspace/spelling.ts";
 import type { Started } from "./start-up.ts";
 
@@ -48,6 +50,7 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
+  for (const warning of denyWarnings(rules, config.deny, usable(await reach.rootsFor()))) log("warning", warning);
   const tools = [...new Set(config.toolsets)].flatMap((name) => TOOLSETS[name]);
   const options: PipelineOptions = {
     ...config,

@@ -14,7 +14,7 @@ export async function parseJsonArgument(json: string): Promise<unknown> {
     return JSON.parse(json === "-" ? await readText(process.stdin) : json);
   } catch (error) {
     throw new ConfigError(
-      `The arguments are not valid JSON (${messageOf(error).split("\n")[0]}). Write them like '{"path":"a.txt"}'.`,
+      `The arguments are not valid JSON (${messageOf(error).split("\n")[0]}). Write them like '{"path":"a.txt"}', or '{}' before a folder.`,
     );
   }
 }

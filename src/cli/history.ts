@@ -120,7 +120,6 @@ export async function undoChange(
   const haft = await assemble(started);
   let change: Change | undefined;
   for await (const candidate of changesOf(haft, { standing: true }, id)) {
-    if (candidate.permanent && id === undefined) continue;
     change = candidate;
     break;
   }
@@ -131,6 +130,8 @@ export async function undoChange(
     );
     return 1;
   }
+  // Results print paths relative to the first root, which need not be the current folder.
+  if (change.roots[0] && change.roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(change.roots[0])}:\n`);
   return callTool({ ...started, config: { ...started.config, roots: [...change.roots] } }, "undo", {
     change: change.id,
     force,

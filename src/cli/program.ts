@@ -1,7 +1,9 @@
 /** The command line. Each command's code is loaded only when it is chosen. */
+import { existsSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
+import { nearestName } from "../text/nearest.ts";
 import { serve } from "./serve.ts";
 import { type Flags, type Started, startUp } from "./start-up.ts";
 
@@ -23,7 +25,13 @@ function settingOptions(): Option[] {
       flagOf(key) + (type.placeholder ? ` <${type.placeholder}>` : ""),
       remarks ? `${help} (${remarks})` : help,
     );
-    return type.split ? option.argParser(append) : option;
+    // The whole stays too, in case a comma is part of a name.
+    return type.split
+      ? option.argParser((text, earlier: string[] = []) => [
+          ...earlier,
+          ...new Set([text, ...(type.split?.(text) ?? [])]),
+        ])
+      : option;
   });
 }
 
@@ -43,7 +51,7 @@ export function createProgram(): Command {
         write(
           `haft: ${text
             .replace(/^error: /, "")
-            .replace(/(unknown option '[^'=]*)=.*'/, "$1'")
+            .replace(/(unknown option '[^'=]*)=.*'/, "$1=…'")
             .trim()
             .replaceAll("\n", " ")}\n`,
         ),
@@ -55,7 +63,17 @@ export function createProgram(): Command {
     if (started) process.exitCode = await command(started);
   };
 
-  program.action((roots: string[]) => run(roots, serve));
+  program.action((roots: string[]) => {
+    const [first = ""] = roots;
+    const meant = nearestName(
+      first,
+      program.commands.map((command) => command.name()),
+      2,
+    );
+    if (meant && first.length > 3 && !existsSync(first) && !first.includes("/"))
+      program.error(`${first} is neither a folder nor a command. Did you mean ${meant}?`);
+    return run(roots, serve);
+  });
   program
     .command("call")
     .description("Make one tool call. JSON may be - for stdin. The root defaults to the current folder.")

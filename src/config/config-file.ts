@@ -36,6 +36,8 @@ export async function readConfigFile(
     // The parser's own words may quote the line, and with it a secret.
     const [place] = (error as { linePos?: { line: number; col: number }[] }).linePos ?? [];
     const kind = systemCode(error)?.toLowerCase().replaceAll("_", " ");
+    if (error instanceof ReferenceError)
+      throw new ConfigError(`${path} has a value that starts with *. Put globs in quotes.`);
     if (place)
       throw new ConfigError(`${path} is not valid YAML or JSON at line ${place.line}, column ${place.col} (${kind}).`);
     throw new ConfigError(

@@ -42,7 +42,9 @@ function variableSource(environment: Environment, base: string): Source {
 
 async function fileSource(path: string, environment: Environment, secrets: Set<string>): Promise<Source> {
   const values = await readConfigFile(path, environment, secrets);
-  const unknown = Object.keys(values).find((key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema");
+  const unknown = Object.keys(values).find(
+    (key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema" && key !== "configFiles",
+  );
   if (unknown !== undefined) {
     const nearest = nearestName(unknown.replace(/[-_]/g, ""), Object.keys(SETTINGS), 4);
     throw new ConfigError(`Unknown key "${unknown}" in ${path}.${nearest ? ` Did you mean ${nearest}?` : ""}`);

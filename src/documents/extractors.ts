@@ -27,11 +27,22 @@ interface WordElement {
   value?: string;
   styleName?: string | null;
   numbering?: { level: string } | null;
+  isStrikethrough?: boolean;
+  noteId?: string;
+  commentId?: string;
   children?: WordElement[];
 }
 
+interface WordDocument extends WordElement {
+  notes: { resolve(reference: WordElement): { body: WordElement[] } | null };
+  comments: { commentId: string; body: WordElement[] }[];
+}
+
 /** Keeps what plain extraction loses: headings, list items and the rows of tables. */
-function wordText({ type, value = "", styleName, numbering, children = [] }: WordElement): string {
+function wordText(element: WordElement): string {
+  const { type, value = "", styleName, numbering, children = [] } = element;
+  if (type === "noteReference") return `[^${element.noteId}]`;
+  if (type === "commentReference") return `[comment ${element.commentId}]`;
   if (type === "table") return children.map(wordText).join("");
   if (type === "tableRow") return `${children.map((cell) => wordText(cell).trim().replaceAll("\n", " ")).join("\t")}\n`;
   const text =
@@ -42,7 +53,7 @@ function wordText({ type, value = "", styleName, numbering, children = [] }: Wor
         : type === "image"
           ? "(image)"
           : value + children.map(wordText).join("");
-  if (type !== "paragraph") return text;
+  if (type !== "paragraph") return element.isStrikethrough ? `~~${text}~~` : text;
   const heading = /^heading (\d)$/i.exec(styleName ?? "")?.[1];
   const mark = heading
     ? `${"#".repeat(Number(heading))} `
@@ -55,12 +66,20 @@ function wordText({ type, value = "", styleName, numbering, children = [] }: Wor
 async function fromWord(bytes: Uint8Array): Promise<Extraction> {
   const { default: mammoth } = await import("mammoth");
   let text = "";
-  const transformDocument = (document: WordElement): WordElement => {
-    text = wordText(document);
+  const transformDocument = (document: WordDocument): WordElement => {
+    const referenced = (element: WordElement): WordElement[] =>
+      element.type === "noteReference" ? [element] : (element.children ?? []).flatMap(referenced);
+    const aside = (label: string, body: WordElement[] = []): string =>
+      `${label}: ${body.map(wordText).join("").trim()}\n`;
+    const notes = referenced(document).map((reference) =>
+      aside(wordText(reference), document.notes.resolve(reference)?.body),
+    );
+    const comments = document.comments.map(({ commentId, body }) => aside(`[comment ${commentId}]`, body));
+    text = [wordText(document), ...notes, ...comments].join("");
     return { ...document, children: [] };
   };
   await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { transformDocument });
-  return { text, summary: "Word document" };
+  return { text, summary: "Word document, without page headers and footers" };
 }
 
 function cellText(cell: unknown): string {
@@ -78,7 +97,10 @@ async function fromWorkbook(bytes: Uint8Array, { sheet }: Request): Promise<Extr
     sheets[Number(sheet ?? 1) - 1];
   if (!chosen) return { badChoice: `has no such sheet, only ${names}` };
   const text = chosen.data.map((row) => `${row.map(cellText).join("\t").replace(/\t+$/, "")}\n`).join("");
-  return { text, summary: `sheet ${JSON.stringify(chosen.sheet)}${sheets.length > 1 ? ` of ${names}` : ""}` };
+  return {
+    text,
+    summary: `sheet ${JSON.stringify(chosen.sheet)}${sheets.length > 1 ? `  of ${names}` : ""}; values only, errors blank`,
+  };
 }
 
 export function extract(request: Request, bytes: Uint8Array): Promise<Extraction> {

@@ -20,7 +20,7 @@ export function changeResult(
   const { plan, details, dryRun, notes = [] } = proposal;
   const rows = stepRows(workspace, plan.steps, details);
   const shown = dryRun ? rows : rows.slice(0, REPORTED_FILES);
-  const summary = proposal.summary ?? (rows.length === 0 ? "No change: it is already so." : undefined);
+  const summary = proposal.summary ?? (rows.length === 0 ? "No change." : undefined);
   const data: z.output<typeof changeOutput> = {
     change,
     dryRun,
@@ -33,7 +33,7 @@ export function changeResult(
     dryRun ? "dry run: nothing was changed" : change !== undefined && `change ${change}`,
     summary,
     ...shown.map((row) => rowText(row, !dryRun)),
-    data.filesLeftOut && `… ${data.filesLeftOut} more; undo with change ${change} and list: true names all`,
+    data.filesLeftOut && `… ${data.filesLeftOut} more (to see them: undo {"list":true,"change":${change}})`,
     diff,
   ];
   const permanence = plan.permanent && change !== undefined ? ["This cannot be undone."] : [];

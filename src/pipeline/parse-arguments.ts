@@ -20,18 +20,40 @@ function fromJson(text: string): unknown {
   }
 }
 
-function unknownKey(key: string, known: string[], at: string): ToolError {
-  const nearest = nearestName(key.replaceAll("_", ""), known, key.length / 2 + 1);
-  const next = nearest
-    ? `Did you mean ${nearest}?`
-    : known.length > 0
-      ? `It takes ${known.join(", ")}.`
-      : "It takes none.";
+/** What other tools call Haft's arguments. Spelling alone would suggest the wrong one. */
+const OTHER_NAMES: Record<string, RegExp> = {
+  searchPattern: /^(query|search|regex|text|find)$/,
+  pattern: /^(glob|include|filepattern|name|query)$/,
+  path: /^(file|filepath|filename|dir|directory|folder)$/,
+  startLine: /^(offset|start|from|line)$/,
+  endLine: /^(end|to)$/,
+  head: /^limit$/,
+  maxResults: /^limit$/,
+  maxDepth: /^(recursive|depth)$/,
+  oldText: /^(old|oldstr|oldstring|search)$/,
+  newText: /^(new|newstr|newstring|replace|content)$/,
+  replacement: /^(replace|new)$/,
+  diff: /^(patch|input)$/,
+};
+
+function shapeOf({ properties = {} }: PlainSchema): string {
+  return Object.entries(properties)
+    .map(([name, { items }]) => (items?.properties ? `${name}[{${shapeOf(items)}}]` : name))
+    .join(", ");
+}
+
+function unknownKey(key: string, schema: PlainSchema, at: string): ToolError {
+  const known = Object.keys(schema.properties ?? {});
+  const plain = key.replace(/[-_]/g, "").toLowerCase();
+  const nearest =
+    known.find((name) => OTHER_NAMES[name]?.test(plain)) ?? nearestName(plain, known, plain.length > 7 ? 2 : 1);
+  const next = nearest ? `Did you mean ${nearest}?` : `It takes ${shapeOf(schema) || "none"}.`;
   return new ToolError("INVALID_INPUT", `Unknown argument ${at}${clipped(key, 60)}.`, next);
 }
 
 function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
-  if (schema.type === "string") return given;
+  if (schema.type === "string")
+    return typeof given === "number" && ["sheet", "pages", "cursor"].includes(at) ? String(given) : given;
   const parsed = typeof given === "string" ? fromJson(given) : given;
   if (schema.type === "array") {
     const items = Array.isArray(parsed) ? parsed : [schema.items?.type === "string" ? given : parsed];
@@ -43,7 +65,7 @@ function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
   const result: Arguments = {};
   for (const [key, value] of Object.entries(parsed)) {
     if (value === null || value === undefined) continue;
-    if (!Object.hasOwn(properties, key)) throw unknownKey(key, Object.keys(properties), prefix);
+    if (!Object.hasOwn(properties, key)) throw unknownKey(key, schema, prefix);
     const property = properties[key] as PlainSchema;
     // Some models fill every optional list with an empty one.
     if (Array.isArray(value) && value.length === 0 && !schema.required?.includes(key)) continue;
@@ -69,7 +91,7 @@ function refusal(issue: z.core.$ZodIssue): ToolError {
   return new ToolError(
     "INVALID_INPUT",
     missing ? `${at} is missing.` : `${at}: ${issue.message.replace(/^Invalid \w+: /, "")}.`,
-    "Correct it and retry.",
+    missing && at === "searchPattern" ? "It is the text to find; pattern is a file glob." : "Correct it and retry.",
   );
 }
 

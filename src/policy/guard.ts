@@ -67,13 +67,13 @@ function covers(set: GlobSet, names: readonly string[], from = 0): boolean {
 export class Guard {
   readonly roots: readonly string[];
   readonly #rules: Rules;
-  readonly #grants: readonly Grant[];
+  readonly grants: readonly Grant[];
   readonly #paths: PlatformPath;
 
   constructor(rules: Rules, roots: readonly string[], grants: readonly Grant[] = []) {
     this.roots = roots;
     this.#rules = rules;
-    this.#grants = grants;
+    this.grants = grants;
     this.#paths = rules.options.paths;
   }
 
@@ -107,7 +107,7 @@ export class Guard {
   reachOf(path: string, access: Access): string | undefined {
     return (
       this.roots.find((root) => isWithin(path, root, this.#paths)) ??
-      this.#grants.find(
+      this.grants.find(
         (grant) => (access === "read" || grant.access === "write") && isWithin(path, grant.folder, this.#paths),
       )?.folder
     );

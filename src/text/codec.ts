@@ -82,7 +82,7 @@ export function encodeExactly(codec: Codec, text: string): Buffer {
 }
 
 /** A whole file as text, for showing and comparing. */
-export async function decodeFile(bytes: Buffer): Promise<string> {
-  const codec = await codecFor(bytes);
+export async function decodeFile(bytes: Buffer, encoding?: string): Promise<string> {
+  const codec = await codecFor(bytes, encoding);
   return codec.decode(bytes.subarray(codec.bom.length));
 }

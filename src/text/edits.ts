@@ -4,6 +4,7 @@ import type { Editable, Splice } from "./editable-text.ts";
 import { type LineRange, lineStarts, linesAt, splitLines, toLf } from "./lines.ts";
 import { findMatches } from "./match.ts";
 import { nearestLines } from "./nearest.ts";
+import { occurrences } from "./occurrences.ts";
 
 export interface TextEdit {
   oldText: string;
@@ -26,11 +27,28 @@ function notEditable(): ToolError {
   );
 }
 
+/** Slips that make text look right though it is not, each with its cure. */
+const SLIPS: [advice: string, cure: (text: string) => string][] = [
+  ["Leave out the line numbers that read adds.", (text) => text.replace(/^-?\d+(\t|:)/gm, "")],
+  [
+    "It is escaped twice: send real newlines, tabs and quotes.",
+    (text) => text.replace(/\\[nt"]/g, (escaped) => JSON.parse(`"${escaped}"`)),
+  ],
+  ["Only its indentation differs: mind tabs and spaces.", (text) => text],
+];
+
 export function noMatch(subject: string, lines: readonly string[], wanted: readonly string[]): ToolError {
+  const unindented = (some: readonly string[]): string => some.map((line) => line.trim()).join("\n");
+  const text = unindented(lines);
+  const given = wanted.join("\n");
+  const isCure = (cured: string, last: boolean): boolean =>
+    (last || cured !== given) && occurrences(text, unindented(cured.split("\n"))).length > 0;
+  const [advice] =
+    SLIPS.find(([, cure], index) => isCure(cure(given), index === SLIPS.length - 1 && wanted.length > 1)) ?? [];
   const nearest = nearestLines(lines, wanted);
   return nearest
-    ? new ToolError("NO_MATCH", `${subject} not found. Nearest:\n${nearest}`, "Copy the text exactly.")
-    : new ToolError("NO_MATCH", `${subject} not found, nor anything like it.`, "Read the file again.");
+    ? new ToolError("NO_MATCH", `${subject} not found. Nearest:\n${nearest}`, advice ?? "Copy the text exactly.")
+    : new ToolError("NO_MATCH", `${subject} not found.`, advice ?? "Nothing is like it; read the file again.");
 }
 
 export function ambiguous(subject: string, lines: readonly number[], next: string): ToolError {

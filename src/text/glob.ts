@@ -191,5 +191,9 @@ export class GlobSet<G extends Glob = Glob> {
 }
 
 export function globSet(sources: readonly string[], anchored: (source: string) => boolean = isAnchored): GlobSet {
-  return new GlobSet(sources.flatMap(expandBraces).map((source) => compileGlob(source, anchored(source))));
+  // Brackets are common in real names, as in `app/[id]/page.tsx`, so they also stand for themselves.
+  const readings = sources
+    .flatMap(expandBraces)
+    .flatMap((source) => [...new Set([source, source.replace(/(?<!\\)\[/g, "\\[")])]);
+  return new GlobSet(readings.map((source) => compileGlob(source, anchored(source))));
 }

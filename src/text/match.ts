@@ -56,10 +56,17 @@ function ignoringIndentation(text: string, oldText: string, newText: string): Sp
   });
 }
 
+/** `é` may be one character or two, and no reader can tell. */
+function inOtherUnicodeForm(text: string, oldText: string, newText: string): Splice[] {
+  const form = oldText === oldText.normalize("NFD") ? "NFC" : "NFD";
+  return exactly(text, oldText.normalize(form), newText.normalize(form));
+}
+
 const MATCHERS: Matcher[] = [
   { find: exactly },
   { find: ignoringTrailingSpace, forgives: "trailing space" },
   { find: ignoringIndentation, forgives: "indentation" },
+  { find: inOtherUnicodeForm, forgives: "how accents are encoded" },
 ];
 
 export function findMatches(text: string, oldText: string, newText: string): { splices: Splice[]; forgave?: string } {

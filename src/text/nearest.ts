@@ -11,7 +11,7 @@ export function nearestName(wanted: string, names: Iterable<string>, tolerance =
   let bestDistance = tolerance + 1;
   for (const name of names) {
     const [a, b] = [simple(wanted), simple(name)];
-    const apart = Math.min(distance(a, b), a.length > 2 && (b.includes(a) || a.includes(b)) ? 2.5 : Infinity);
+    const apart = Math.min(distance(a, b), a.length > 2 && b.startsWith(a) ? 2 : Infinity);
     if (apart < bestDistance) [best, bestDistance] = [name, apart];
   }
   return best;

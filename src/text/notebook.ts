@@ -74,6 +74,13 @@ export class Notebook implements Editable {
   }
 
   replace(splices: readonly Splice[]): void {
+    if (splices.some(({ text }) => /^# %% cell \d/m.test(text))) {
+      throw new ToolError(
+        "INVALID_INPUT",
+        "A cell header in the new text would not make a cell.",
+        'To add one, read and edit the JSON with encoding "utf8".',
+      );
+    }
     this.#spans.forEach((span, index) => {
       const { source } = this.#cells[index] as Cell;
       const own = splices.filter(({ start, end }) => span.start <= start && end <= span.end);

@@ -27,7 +27,11 @@ export function toQuery({
   wholeWord = false,
   multiline,
 }: QueryOptions): Query {
-  const source = isRegex ? searchPattern : searchPattern.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
+  // `é` may be stored as one character or two.
+  const forms = new Set([searchPattern, searchPattern.normalize("NFC"), searchPattern.normalize("NFD")]);
+  const source = isRegex
+    ? searchPattern
+    : [...forms].map((form) => form.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")).join("|");
   const regex = source
     .replaceAll("\0", "\\x00")
     .replace(REGEX_PART, (part) => (part === "\\n" || part === "\n" || part === "\r\n" ? ANY_NEWLINE : part));
@@ -37,6 +41,13 @@ export function toQuery({
 /** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */
 export function toTemplate(replacement: string, regex: string): string {
   const groups = [...regex.matchAll(REGEX_PART)].filter(([part]) => part[0] === "(" && part !== "(?");
+  if (groups.length > 0 && /(?<!\\)\\[1-9]/.test(replacement) && !/\$[\d{<&]/.test(replacement)) {
+    throw new ToolError(
+      "INVALID_INPUT",
+      "The replacement has \\1, which would be written as it is.",
+      "Write $1 for a group.",
+    );
+  }
   return replacement.replace(/\$(?:(\d+)|\{(\w+)\}|<(\w+)>|(&)|\$?)/g, (written, number, braced, angled, whole) => {
     const group: string | undefined = whole ? "0" : (number ?? braced ?? angled);
     if (group === undefined) return "$$";

@@ -1,8 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { concerning, ToolError } from "../base/errors.ts";
 import { counted, formatSize } from "../base/format.ts";
 import { type FileItem, hashIn } from "../base/plan.ts";
-import { codecFor, codecForNewFile, encodeExactly, isBinary, SNIFF_BYTES } from "../text/codec.ts";
+import { codecFor, codecForNewFile, decodeFile, encodeExactly, isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import { splitLines, toLf, usesCrlf } from "../text/lines.ts";
 import { Draft } from "../workspace/draft.ts";
 import { type Place, requireFile, type Workspace } from "../workspace/workspace.ts";
@@ -29,11 +30,27 @@ function fromBase64(content: string): Buffer {
 
 /** Text written over a text file takes on its encoding, BOM and CRLF, which the caller cannot see. A named encoding writes as given. */
 async function replacementBytes(workspace: Workspace, place: Place, { content, encoding }: NewFile): Promise<Buffer> {
-  const head = place.stat && !encoding ? await workspace.open(place, (file) => file.read(0, SNIFF_BYTES)) : undefined;
+  const head =
+    place.stat && !encoding
+      ? await workspace.open(place, (file) => file.read(0, Math.min(file.size, workspace.settings.maxFileSize)))
+      : undefined;
   const inherits = head !== undefined && !isBinary(head);
   const codec = inherits ? await codecFor(head) : await codecForNewFile(encoding);
+  if (
+    inherits &&
+    codec.name === "utf-8" &&
+    head.length === place.stat?.size &&
+    !isUtf8(head) &&
+    /[^\0-\x7f]/.test(content)
+  ) {
+    throw invalid(
+      `${place.shown} is not valid UTF-8, so its encoding cannot be kept.`,
+      'Pass its encoding, or "utf8" to convert it.',
+    );
+  }
   const text = inherits || codec.bom.length > 0 ? content.replace(/^\uFEFF/, "") : content;
-  const ended = inherits && usesCrlf(codec.decode(head)) ? toLf(text).replaceAll("\n", "\r\n") : text;
+  const ended =
+    inherits && usesCrlf(codec.decode(head.subarray(0, SNIFF_BYTES))) ? toLf(text).replaceAll("\n", "\r\n") : text;
   return Buffer.concat([codec.bom, concerning(place.shown, () => encodeExactly(codec, ended))]);
 }
 
@@ -57,7 +74,11 @@ async function draftFile(workspace: Workspace, draft: Draft, file: NewFile): Pro
     const appended = await appendedBytes(place, bytes, file);
     const append = appended.subarray(0, bytes.length).equals(bytes);
     await draft.write(place.path, item, appended, { content: { from: "bytes", bytes: appended, append } });
-    return [place.path, `(appended ${size ?? formatSize(appended.length - bytes.length)})`];
+    const joins = size && !/^\r?\n/.test(file.content) && /[^\n]$/.test((await decodeFile(bytes)).slice(-1));
+    return [
+      place.path,
+      `(appended ${size ?? formatSize(appended.length - bytes.length)}${joins ? ", joined to the last line, which had no newline" : ""})`,
+    ];
   }
   const before = (await draft.itemAt(place.path)) as FileItem | undefined;
   if (before || file.revision) workspace.requireRevision(place, hashIn(before), file.revision, true);

@@ -138,7 +138,9 @@ export const edit = changingTool({
       notes.push(...forgivenNote(place.shown, await applyEdits(file, editing, workspace)));
       const edited = concerning(place.shown, editing.finish);
       details.set(place.path, edited.detail);
-      await draft.write(place.path, item, edited.bytes);
+      await draft.write(place.path, item, edited.bytes, {
+        content: { from: "bytes", bytes: edited.bytes, encoding: args.encoding },
+      });
     }
     return { plan: draft.plan(), details, notes, dryRun: args.dryRun };
   },

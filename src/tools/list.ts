@@ -109,7 +109,7 @@ export const list = readingTool({
       data: { entries: rowsOf(top) },
       notes: [
         ...(anyFolded ? ["List a folded folder by its path."] : []),
-        ...(await walker.notes(maxDepth === 1 || all.length === 0)),
+        ...(await walker.notes(all.length === 0 || (maxDepth === 1 && !options.pattern))),
       ],
       more: next < all.length ? { cursor: String(next) } : undefined,
     };

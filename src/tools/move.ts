@@ -60,8 +60,10 @@ async function makeRoom(
       "Give the complete new path, with its name.",
     );
   }
-  if (!overwrite)
-    draft.warn({ reason: `${destination.shown} exists and would be replaced.`, alternative: "set overwrite" });
+  const alternative = isFolder
+    ? "end destination in / to put it inside, set overwrite to replace all of it"
+    : "set overwrite";
+  if (!overwrite) draft.warn({ reason: `${destination.shown} exists and would be replaced.`, alternative });
   else if (isFolder && (await draft.hasContent(destination.path)))
     draft.warn({ reason: `All that is in ${destination.shown} is deleted.`, mild: true });
   const replaced = isFolder ? undefined : await draft.itemAt(destination.path);
@@ -82,7 +84,10 @@ export const move = changingTool({
     for (const typed of args.moves) {
       await workspace.work.pause();
       const source = await workspace.existing(typed.source, { access: args.copy ? "read" : "write", follow: false });
-      const intoFolder = workspace.endsInSeparator(typed.destination) && source.stat.kind !== "folder";
+      const intoFolder =
+        workspace.endsInSeparator(typed.destination) &&
+        (source.stat.kind !== "folder" ||
+          (await workspace.locate(typed.destination, { access: "write" })).stat !== undefined);
       const name = intoFolder ? workspace.paths.basename(source.path) : "";
       const destination = await workspace.locate(typed.destination + name, { access: "write", follow: false });
       if (source.path === destination.path)

@@ -151,13 +151,18 @@ class Patching {
     }
     const current = await this.#current(patch.path, named);
     const { bytes, detail } = await this.#patched(named, current, hunks);
-    if (mode !== undefined && !destination) this.notes.push(`${named.shown}: its mode stays as it is.`);
+    if (mode !== undefined && !destination)
+      this.notes.push(`${named.shown}: patch does not change modes, so that part was not applied.`);
     if (!destination) this.#pending.set(named.path, { ...current, bytes });
     else {
       this.#add(destination, bytes, mode ?? current.original?.item.mode ?? current.mode, named.path);
       if (!copies) this.#pending.set((await this.#locate(patch.path, false)).path, {});
     }
-    this.details.set((destination ?? named).path, destination ? `from ${named.shown} ${detail}` : detail);
+    const { path } = destination ?? named;
+    this.details.set(
+      path,
+      [this.details.get(path), destination ? `from ${named.shown} ${detail}` : detail].filter(Boolean).join(", then "),
+    );
   }
 }
 

@@ -96,6 +96,9 @@ function fileText(file: FileResult): string {
     ...passages.map(({ text }) => text),
     ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
     ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
+    ...(file.totalLines === 1 && /\r[^\r]*\r/.test(first?.text ?? "")
+      ? ["Its lines end in a lone CR, so it counts as one line."]
+      : []),
     ...(file.sha256 ? [`sha256 ${file.sha256}`] : []),
   ].join("\n");
 }

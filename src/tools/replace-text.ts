@@ -141,7 +141,7 @@ export const replaceText = changingTool({
 
     const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
     const summary = `${counted(total, "match", "matches")} in ${counted(counts.size, "file")}`;
-    notes.push(...(await search.walker.notes(total === 0)));
+    notes.push(...(await search.notes(total === 0, args)));
     if (args.expectedCount === undefined ? total === 0 : total !== args.expectedCount) {
       const problem =
         args.expectedCount === undefined ? "No matches." : `Found ${summary}, not the ${args.expectedCount} expected.`;

@@ -117,14 +117,9 @@ export const searchText = readingTool({
         : await filePage(workspace, search, request, output === "count");
     const { stoppedAt } = search.walker;
     const next = page.next ?? (stoppedAt === undefined ? undefined : { path: stoppedAt, line: 1 });
-    const none = page.files.length === 0;
-    const hint =
-      none && !options.isRegex && /\||\.[*+]|\\[bdsw(.]|^\^/.test(options.searchPattern)
-        ? ["Searched as literal text; for a regex set isRegex."]
-        : [];
     return {
       data: { files: page.files, total: page.total },
-      notes: [...hint, ...(await search.walker.notes(none))],
+      notes: await search.notes(page.files.length === 0, options),
       more: next && { cursor: formatCursor(next) },
     };
   },

@@ -43,8 +43,7 @@ async function listing(workspace: Workspace, changes: AsyncIterable<PastChange>)
 }
 
 async function latest(workspace: Workspace, past: PastChanges, path: string | undefined): Promise<PastChange> {
-  for await (const change of past.find({ own: path === undefined, path, standing: true }))
-    if (!change.permanent || path) return change;
+  for await (const change of past.find({ own: path === undefined, path, standing: true })) return change;
   const scope = path === undefined ? "made by you" : `to ${workspace.show(path)}`;
   throw new ToolError("NOT_FOUND", `No change ${scope} is left to undo.`, "See all with list: true, then pass change.");
 }
@@ -69,10 +68,13 @@ export const undo = changingTool({
     }
     const change = id === undefined ? await latest(workspace, past, path) : await past.get(id);
     if (change.permanent)
-      throw invalid(`Change ${change.id} was permanent, so nothing was kept to undo it.`, "Restore from a backup.");
+      throw invalid(
+        `Change ${change.id} was permanent, so nothing was kept to undo it.`,
+        "To undo an earlier one, pass its number.",
+      );
     if (change.undoneBy !== null)
       throw invalid(`Change ${change.id} is already undone.`, `To redo it, undo change ${change.undoneBy}.`);
-    const kept = await draftUndo(workspace, draft, change, force);
+    const kept = await draftUndo(workspace, draft, past, change, force);
     const notes =
       kept.length > 0
         ? [

@@ -63,7 +63,7 @@ export class PastChanges {
     if (!change || change.principal !== caller.principal || change.state === "running") {
       throw new ToolError(
         "NOT_FOUND",
-        `Change ${id} is not in the journal; old changes are pruned.`,
+        `Change ${id} does not exist, or has been pruned.`,
         "See what is there with list: true.",
       );
     }
@@ -81,31 +81,39 @@ export class PastChanges {
 export async function draftUndo(
   workspace: Workspace,
   draft: Draft,
+  past: PastChanges,
   change: PastChange,
   force: boolean,
 ): Promise<string[]> {
   const keptFolders: string[] = [];
-  const stale = (path: string, next = "Undo later changes first, or set force to discard the difference."): ToolError =>
-    new ToolError("STALE", `${workspace.show(path)} has changed since change ${change.id}.`, next);
-  const expect = (path: string, now: Item | undefined, then: Item | undefined): void => {
-    if (!force && !sameItem(now, then)) throw stale(path);
+  const stale = async (
+    path: string,
+    next = "To undo anyway, set force (in a terminal, --force).",
+  ): Promise<ToolError> => {
+    const { value: later } = await past.find({ path, standing: true }).next();
+    return later && later.id > change.id
+      ? new ToolError("STALE", `${workspace.show(path)} was changed again by change ${later.id}.`, "Undo that first.")
+      : new ToolError("STALE", `${workspace.show(path)} has changed since change ${change.id}.`, next);
+  };
+  const expect = async (path: string, now: Item | undefined, then: Item | undefined): Promise<void> => {
+    if (!force && !sameItem(now, then)) throw await stale(path);
   };
 
   for (const { path, source, before, after } of change.steps.toReversed()) {
     await workspace.work.pause(() => `checking change ${change.id}`);
     const now = await draft.itemAt(path, after?.kind === "file" && !after.hash ? -1 : undefined);
     if (source !== undefined) {
-      if (!now) throw stale(path, "It is gone, so it cannot be moved back.");
-      expect(path, now, after);
+      if (!now) throw await stale(path, "It is gone, so it cannot be moved back.");
+      await expect(path, now, after);
       if (await draft.isTaken(source, path)) {
-        if (!force) throw stale(source);
+        if (!force) throw await stale(source);
         await draft.remove(source);
       }
       await draft.move(path, source);
       continue;
     }
     if (sameItem(now, before)) continue;
-    expect(path, now, after);
+    await expect(path, now, after);
     if (now?.kind === "folder" && after?.kind === "folder" && (await draft.hasContent(path))) {
       keptFolders.push(path);
       continue;

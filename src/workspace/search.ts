@@ -29,6 +29,7 @@ function inWalkOrder(hits: Hit[], separator: string): Hit[] {
 export class Search {
   readonly walker: Walker;
   readonly #workspace: Workspace;
+  #sawNotebook = false;
   readonly target: Existing;
 
   constructor(workspace: Workspace, target: Existing, options: WalkOptions) {
@@ -43,6 +44,26 @@ export class Search {
 
   get isOneFile(): boolean {
     return this.target.stat.kind === "file";
+  }
+
+  /** What was left out; and if nothing was found, what may be the reason. */
+  async notes(
+    nothingFound: boolean,
+    { searchPattern, isRegex }: { searchPattern: string; isRegex?: boolean },
+  ): Promise<string[]> {
+    const hints = [
+      !isRegex &&
+        /\||\.[*+]|\\[bdsw(.]|^\^/.test(searchPattern) &&
+        "Searched as literal text; for a regex set isRegex.",
+      /[^\0-\x7f]/.test(searchPattern) && "Non-ASCII text is found only in UTF-8 and UTF-16 files.",
+      /["\\\n]/.test(searchPattern) &&
+        (this.#sawNotebook || this.target.path.endsWith(".ipynb")) &&
+        "Notebooks are searched as JSON, where quotes and newlines are escaped.",
+    ];
+    return [
+      ...(nothingFound ? hints.filter((hint) => hint !== false) : []),
+      ...(await this.walker.notes(nothingFound)),
+    ];
   }
 
   /** For each batch of files, those that match each query. */
@@ -144,6 +165,7 @@ export class Search {
           continue;
         }
         size++;
+        if (name.endsWith(".ipynb")) this.#sawNotebook = true;
         const siblings = partial.get(parent) ?? [];
         if (siblings.push(path) === 1) partial.set(parent, siblings);
         if (siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);

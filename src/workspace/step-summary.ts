@@ -106,6 +106,7 @@ async function stepsDiff(
   const files = steps.filter((step) => writesFile(step) || step.before?.kind === "file");
   for (const step of files) {
     if (length > most) return `${parts.join("\n")}\n… no diff for ${counted(files.length - parts.length, "more file")}`;
+    const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
     const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
       const item = step[side] as FileItem | undefined;
       if (!item) return "";
@@ -113,7 +114,9 @@ async function stepsDiff(
         item.hash && item.size <= workspace.settings.maxFileSize
           ? await attempt(async () => collected(await read(step, side)))
           : undefined;
-      return !bytes || bytes instanceof ToolError || isBinary(bytes) ? undefined : toLf(await decodeFile(bytes));
+      return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
+        ? undefined
+        : toLf(await decodeFile(bytes, encoding));
     };
     const [before, after] = [await textOf("before"), await textOf("after")];
     const name = (item: unknown): string => (item ? workspace.show(step.path) : "/dev/null");

@@ -35,7 +35,7 @@ export function outlineOf(workspace: Workspace, place: Place, text: string): Pro
 }
 
 /** `wanted` is a name, with as many of its holders' names as it takes. A full name beats a partial one. */
-export function symbolsNamed({ shown }: Place, { symbols }: Outline, wanted: string): CodeSymbol[] {
+export function symbolsNamed({ shown }: Place, { symbols, errorLine }: Outline, wanted: string): CodeSymbol[] {
   const dotted = wanted
     .trim()
     .replace(/\(\)$/, "")
@@ -50,7 +50,7 @@ export function symbolsNamed({ shown }: Place, { symbols }: Outline, wanted: str
   );
   throw new ToolError(
     "NOT_FOUND",
-    `${shown} has no symbol ${clipped(wanted, 80)}.`,
+    `${shown} has no symbol ${clipped(wanted, 80)}${errorLine ? ` in what parses (it breaks at line ${errorLine})` : ""}.`,
     nearest ? `Did you mean ${nearest}?` : "See its outline.",
   );
 }

@@ -3,7 +3,7 @@
  * stable order, so they agree on what exists and a cursor can simply be a path.
  */
 import { attempt, ToolError } from "../base/errors.ts";
-import { clipped } from "../base/format.ts";
+import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, namesOf } from "../base/lineage.ts";
 import type { Entry } from "../hosts/host.ts";
@@ -84,6 +84,8 @@ export class Walker {
   readonly #readmit?: GlobSet;
   readonly #ruleTexts = new Map<IgnoreRule, string>();
   #visited = 0;
+  #filesWanted = 0;
+  #patternRejected = false;
 
   constructor(workspace: Workspace, start: string, options: WalkOptions) {
     const { paths } = workspace.context.host;
@@ -169,7 +171,17 @@ export class Walker {
   async notes(detailed: boolean): Promise<string[]> {
     const stopped =
       this.stoppedAt === undefined ? [] : [`The walk stopped at its limit, after ${this.#visited} entries.`];
-    return [...(await this.skipped.notes(detailed)), ...stopped];
+    const { pattern } = this.#options;
+    const unmatched =
+      detailed && pattern && this.#patternRejected && this.#filesWanted === 0
+        ? [
+            `No file fits the glob; ${pattern.includes("/") ? "with a slash it starts at path (**/ is any depth)" : "it must fit a whole name, as *.{c,h} does"}.`,
+          ]
+        : [];
+    const [first, ...others] = this.#workspace.context.guard.roots;
+    const apart = this.start === first ? others.filter((root) => !this.#workspace.isInside(root, first)) : [];
+    const otherRoots = apart.length > 0 ? [`Other roots need their own path: ${abridged(apart, 5)}`] : [];
+    return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }
 
   #admit(entry: Entry, listing: Listing): Found | undefined {
@@ -182,9 +194,13 @@ export class Walker {
     const wanted = nameTest
       ? nameTest(name)
       : !this.#pattern || this.#pattern.match(folder.names, name, isFolder, base) !== undefined;
-    if (!wanted && !(isFolder && (this.#pattern?.leadsThrough(names, base) ?? true))) return undefined;
+    if (!wanted && !(isFolder && (this.#pattern?.leadsThrough(names, base) ?? true))) {
+      this.#patternRejected ||= name[0] !== ".";
+      return undefined;
+    }
     if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
     const path = childOf(folder.path, entry.name, this.#workspace.context.host.paths);
+    if (wanted && !isFolder) this.#filesWanted++;
     if (!isReadable(entry.name)) {
       this.skipped.add("denied", path);
       return undefined;
@@ -196,6 +212,8 @@ export class Walker {
     const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
     if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {
       this.skipped.add(passing, path, rule && this.#ruleText(rule));
+      // It takes both arguments to let this one in.
+      if (passing === "ignored" && !includeHidden && name[0] === "." && rule) this.skipped.add("hidden", path);
       return undefined;
     }
     const inside = isFolder ? { path, names, depth: folder.depth + 1, ignores, passing } : undefined;

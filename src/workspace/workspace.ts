@@ -97,6 +97,10 @@ export class Workspace {
     };
   }
 
+  get grants(): readonly Grant[] {
+    return this.context.guard.grants;
+  }
+
   show(path: string): string {
     return showPath(path, this.#syntax);
   }
@@ -131,6 +135,13 @@ export class Workspace {
           `The root ${root.path} is unavailable: ${root.unavailable}.`,
           "Use an absolute path in another; see list_roots.",
         );
+      const meant = await this.#likelyMeant(input);
+      if (meant)
+        throw new ToolError(
+          "ACCESS_DENIED",
+          `${this.show(asked)} leads outside the roots.`,
+          `Did you mean ${this.show(meant)}?`,
+        );
       await this.want(real, access);
     }
     if (refusal) throw accessDenied(this.show(asked), refusal, guard.roots);
@@ -141,11 +152,16 @@ export class Workspace {
     const place = await this.locate(input, lookup);
     if (place.stat) return place as Existing;
     const { host, guard } = this.context;
-    const nearest = await nearestPath(host, guard, place.path);
+    const isGlob = /[*?]/.test(input);
+    const nearest = isGlob
+      ? undefined
+      : ((await this.#likelyMeant(input)) ?? (await nearestPath(host, guard, place.path)));
     const odd = oddCharacters(nearest ?? "", place.path);
     const next = nearest
       ? `Did you mean ${this.show(nearest)}${odd.length > 0 ? ` (with ${odd.join(", ")})` : ""}?`
-      : "Look for it with find_files.";
+      : isGlob
+        ? "A path is not a glob; pattern takes those, as in find_files."
+        : "Look for it with find_files.";
     throw new ToolError("NOT_FOUND", `${place.shown} does not exist.`, next);
   }
 
@@ -208,6 +224,18 @@ export class Workspace {
     else if (relies && !this.context.isAsSeen(path, hash)) {
       throw new ToolError("STALE", `${shown} has changed since you last read it.`, "Read it again, then retry.");
     }
+  }
+
+  /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
+  async #likelyMeant(input: string): Promise<string | undefined> {
+    const { base, paths } = this.#syntax;
+    const names = input.split(/[\\/]/).filter(Boolean);
+    for (const rest of [names, names[0] === paths.basename(base) ? names.slice(1) : []]) {
+      const path = paths.join(base, ...rest);
+      const isOther = rest.length > 0 && path !== parsePath(input, this.#syntax);
+      if (isOther && !this.context.guard.refusal(path, "read") && (await this.statOf({ path }))) return path;
+    }
+    return undefined;
   }
 
   /** Notes the nearest existing folder of an outside path, if the user could be asked for it. */

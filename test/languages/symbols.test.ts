@@ -44,7 +44,7 @@ test("an outline is one short line for each symbol", async () => {
 
 test("a symbol edit never guesses, and never takes other code with it", async () => {
   const source =
-    "class A {\n  /** Doc. */\n  @x\n  run() {}\n}\nclass B {\n  run() {}\n}\nconst c = 1, d = 2;\nfunction broken() {\n  if (x) {\n}\n";
+    "class A {\n  /** Doc. */\n  @x\n  run() {}\n}\nclass B {\n  run() {}\n}\nconst c = 1, d = 2;\nfunction broken() {\n  f(;\n}\n";
   const haft = await startHaft({ files: { "a.ts": source, "b.txt": "x" } });
   const edit = (symbol, newText = "") => ({ path: "a.ts", edits: [{ symbol, newText }] });
   expect(await haft.refused("AMBIGUOUS", "edit", edit("run"))).toContain("A.run (4-4), B.run (7-7)");

@@ -1,9 +1,10 @@
 /** Applies hunks where their content is. Line numbers only choose between equal places; a real tie is refused. */
 import { concerning, ToolError } from "../../base/errors.ts";
+import { clipped } from "../../base/format.ts";
 import type { Editable } from "../editable-text.ts";
 import { ambiguous, applyLineEdits, type LineEdit, noMatch } from "../edits.ts";
 import { uniformShift } from "../indentation.ts";
-import { splitLines } from "../lines.ts";
+import { indentOf, splitLines } from "../lines.ts";
 import { Locator } from "./locate.ts";
 import type { Hunk, HunkLine } from "./patch.ts";
 
@@ -35,11 +36,17 @@ class Placer {
 
   place(hunk: Hunk, index: number): void {
     const old = oldLines(hunk.lines);
+    // In a unified diff, what follows `@@` may be cut short or out of date, so only a heading that is found binds.
+    if (hunk.needsAnchors && hunk.anchors.length > 0 && this.#anchorLine(hunk) === undefined) {
+      throw noMatch("its @@ line was", this.#locator.lines, hunk.anchors);
+    }
     if (old.length === 0) this.#insert(hunk);
     else if (!this.#tryPlace(hunk, index) && !this.#tryRepaired(hunk, index)) {
+      const heading = this.#anchorLine(hunk, [0]);
+      const below = this.#locator.lines.map((line, at) => (at < (heading ?? 0) ? "" : line));
       throw noMatch(
-        "its old lines were",
-        this.#locator.lines,
+        heading === undefined ? "its old lines were" : "below its @@ line, its old lines were",
+        below,
         old.map(({ text }) => text),
       );
     }
@@ -47,10 +54,8 @@ class Placer {
 
   #insert(hunk: Hunk): void {
     const count = this.#locator.lines.length;
-    const anchor = hunk.line === undefined ? this.#anchorLine(hunk) : undefined;
-    if (hunk.line === undefined && hunk.anchors.length > 0 && anchor === undefined)
-      throw noMatch("its @@ line was", this.#locator.lines, hunk.anchors);
-    const at = hunk.line ?? (anchor === undefined ? count : anchor + 1);
+    const heading = this.#anchorLine(hunk, hunk.line === undefined ? undefined : [0]);
+    const at = heading === undefined ? (hunk.line ?? count) : Math.max(heading + 1, hunk.line ?? 0);
     if (at > count)
       throw new ToolError("NO_MATCH", `it adds after line ${at}, but the file has ${count}.`, "Give it context lines.");
     this.edits.push({ startLine: at + 1, endLine: at, lines: hunk.lines.map(({ text }) => text) });
@@ -60,7 +65,9 @@ class Placer {
   #tryPlace(hunk: Hunk, index: number): boolean {
     const old = oldLines(hunk.lines);
     const hinted = hunk.line === undefined ? [] : [hunk.line + this.#drift, hunk.line];
-    const exact = hinted.find((start) => this.#locator.isExactlyAt(old, start));
+    const heading = this.#anchorLine(hunk, [0]) ?? -1;
+    const isBelowHeading = (start: number): boolean => start + old.length > heading;
+    const exact = hinted.find((start) => isBelowHeading(start) && this.#locator.isExactlyAt(old, start));
     if (exact !== undefined) {
       this.#record(
         hunk,
@@ -68,7 +75,8 @@ class Placer {
       );
       return true;
     }
-    const { starts, forgave, positions } = this.#locator.find(old);
+    const { starts: anywhere, forgave, positions } = this.#locator.find(old);
+    const starts = anywhere.filter(isBelowHeading);
     if (starts.length === 0) return false;
     this.#record(hunk, positions(hinted.find((start) => starts.includes(start)) ?? this.#choose(starts, hunk, index)));
     if (forgave) this.forgiven.add(forgave);
@@ -94,9 +102,9 @@ class Placer {
     );
   }
 
-  #anchorLine({ anchors }: Hunk): number | undefined {
-    // Several hunks in one function repeat its heading.
-    for (const from of [this.#from, 0]) {
+  /** By default also above the previous hunk, since several hunks in one function repeat its heading. */
+  #anchorLine({ anchors }: Hunk, searchFrom = [this.#from, 0]): number | undefined {
+    for (const from of searchFrom) {
       let line = from - 1;
       const found = anchors.every((anchor) => {
         line = this.#locator.findAnchor(anchor, line + 1);
@@ -124,17 +132,17 @@ class Placer {
   #tryRepaired(hunk: Hunk, index: number): boolean {
     if (hunk.lines.length > LONGEST_REPAIRED_HUNK) return false;
     const lines = hunk.lines.map((line, at): HunkLine => {
-      const [before, after] = [hunk.lines[at - 1]?.mark, hunk.lines[at + 1]?.mark];
-      const amongAdditions = before === "+" && after === "+";
-      if (!isContext(line) || !amongAdditions || (line.text !== "" && this.#locator.has(line.text))) return line;
-      return { mark: "+", text: line.mark === " " && line.text !== "" ? ` ${line.text}` : line.text };
+      const neighbours = [hunk.lines[at - 1], hunk.lines[at + 1]];
+      if (!isContext(line) || !neighbours.every((other) => other?.mark === "+")) return line;
+      if (line.text === "") return { mark: "+", text: "" };
+      const text = line.mark === " " ? ` ${line.text}` : line.text;
+      // Wrong context is indented like its neighbours after its mark; a line that lost its plus, with it.
+      const linesUp = neighbours.some((other) => indentOf(other?.text ?? "") === indentOf(text));
+      return linesUp && !this.#locator.has(text) ? { mark: "+", text } : line;
     });
-    if (
-      lines.some((line, at) => line !== hunk.lines[at]) &&
-      oldLines(lines).length > 0 &&
-      this.#tryPlace({ ...hunk, lines }, index)
-    ) {
-      this.forgiven.add("a missing +");
+    const repaired = lines.find((line, at) => line !== hunk.lines[at]);
+    if (repaired && oldLines(lines).length > 0 && this.#tryPlace({ ...hunk, lines }, index)) {
+      this.forgiven.add(`a missing + before ${JSON.stringify(clipped(repaired.text.trim(), 40))}`);
       return true;
     }
     return this.#trySplit(hunk, index);
@@ -145,6 +153,7 @@ class Placer {
     const { lines } = hunk;
     const startsOf = (part: HunkLine[]): number[] =>
       this.#locator.find(oldLines(part)).starts.filter((start) => start >= this.#from);
+    this.#from = Math.max(this.#from, this.#anchorLine(hunk, [0]) ?? 0);
     for (let cut = lines.length - 1; cut > 0; cut--) {
       if (!isContext(lines[cut]) || !isContext(lines[cut - 1])) continue;
       const [head, rest] = [lines.slice(0, cut), lines.slice(cut)];

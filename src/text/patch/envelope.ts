@@ -15,7 +15,7 @@ function misplaced(number: number, line: string): ToolError {
   return new ToolError(
     "INVALID_INPUT",
     problem,
-    "Start each file with *** Add File:, *** Update File: or *** Delete File:.",
+    "Start each file with *** Add File:, *** Update File: or *** Delete File:, and each line of a new file with +.",
   );
 }
 
@@ -51,13 +51,14 @@ export function parseEnvelope(lines: readonly string[]): FilePatch[] {
     else {
       const opens = line.startsWith("@@");
       if (!hunk || (opens && hunk.lines.length > 0)) {
-        hunk = { lines: [], anchors: [] };
+        hunk = { lines: [], anchors: [], needsAnchors: true };
         patch.hunks.push(hunk);
       }
       const anchor = opens
         ? line
             .replace(/^@@(?: -\d[\d,]* \+\d[\d,]* @@)?/, "")
             .replace(/@@$/, "")
+            .replace(/^\s*\.{3}\s*$/, "")
             .trim()
         : "";
       if (anchor) hunk.anchors.push(anchor);

@@ -12,6 +12,8 @@ export interface Hunk {
   line?: number;
   /** Lines to find first, in order. */
   anchors: string[];
+  /** Whether an anchor that is not found is an error. */
+  needsAnchors?: boolean;
   atEnd?: boolean;
   /** Set if the hunk says whether the file will end in a newline. */
   finalNewline?: boolean;

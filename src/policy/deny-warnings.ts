@@ -1,0 +1,19 @@
+import { isWithin } from "../base/lineage.ts";
+import { Guard, Rules } from "./guard.ts";
+
+/** Deny patterns that most likely do not do what their writer meant. */
+export function denyWarnings({ options }: Rules, patterns: readonly string[], roots: readonly string[]): string[] {
+  const { paths, home } = options;
+  return patterns.flatMap((pattern) => {
+    const alone = new Guard(new Rules({ ...options, deny: [pattern] }), roots);
+    const blocked = roots.find((root) => alone.refusalByName(root, "read") === "denied");
+    if (blocked) return `the deny pattern ${pattern} covers all of the root ${blocked}`;
+    if (paths.sep === "/" && /:|\\[\w*]/.test(pattern))
+      return `the deny pattern ${pattern} has : or \\; separate patterns with commas and folders with /`;
+    const fixed = paths.normalize(pattern.replace(/[^\\/]*[*?[{].*/, "") || ".");
+    const reaches = [...roots, home].some((folder) => isWithin(fixed, folder, paths) || isWithin(folder, fixed, paths));
+    return paths.isAbsolute(pattern) && !reaches && roots.length > 0
+      ? `the deny pattern ${pattern} is an absolute path outside the roots; without the leading / it would match in them`
+      : [];
+  });
+}
