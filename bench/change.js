@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { linuxTree } from "./support/fixtures.js";
@@ -41,28 +42,26 @@ report("A small `edit`", "ms", times, {
 for (const server of servers) await server.close();
 
 const source = fs.readFileSync(join(linuxTree(), "lib/idr.c"), "utf8");
-let previous;
-for (const count of [1000, 10_000]) {
+async function rename(count, extension, most) {
   const root = scratchFolder();
   for (let n = 0; n < count; n++) {
     fs.mkdirSync(join(root, `d${n % 100}`), { recursive: true });
-    fs.writeFileSync(join(root, `d${n % 100}`, `${n}.c`), `// file ${n}\n${source}`);
+    fs.writeFileSync(join(root, `d${n % 100}`, `${n}${extension}`), `// file ${n}\n${source}`);
   }
+  // Otherwise the first fsync pays for writing the files made above.
+  execFileSync("sync");
   const haft = await connect("haft", [root], { stateDir: scratchFolder() });
-  const ms = await timed(async () =>
-    assert.match(
-      await haft.call("replace_text", { searchPattern: "idr_alloc", replacement: "idr_take" }),
-      new RegExp(`in ${count} files`),
-    ),
-  );
-  report(
-    `\`replace_text\` over ${count} files of 18 KB`,
-    "s",
-    { haft: ms / 1000 },
-    { most: previous && (10 * previous) / 1000 },
-  );
+  const args = { searchPattern: "idr_alloc", replacement: "idr_take" };
+  const seconds =
+    (await timed(async () => assert.match(await haft.call("replace_text", args), new RegExp(`in ${count} files`)))) /
+    1000;
+  report(`\`replace_text\` over ${count} \`${extension}\` files of 18 KB`, "s", { haft: seconds }, { most });
   report("Its peak memory", "MB", { haft: haft.memory() }, { most: 300 });
   report("Undoing it", "s", { haft: (await timed(() => haft.call("undo", {}))) / 1000 });
-  previous = ms;
   await haft.close();
+  return seconds;
 }
+
+// Text files show how time grows; source files add the syntax check, whose cost is capped.
+await rename(10_000, ".txt", 10 * (await rename(1000, ".txt")));
+await rename(10_000, ".c");

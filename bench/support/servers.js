@@ -15,10 +15,11 @@ const ENTRIES = {
 };
 export const PEERS = Number.parseInt(process.versions.node, 10) >= 24 ? ["official", "j0hanz"] : ["official"];
 
+const scratch = mkdtempSync(join(CACHE, "run-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
 export function scratchFolder() {
-  const folder = mkdtempSync(join(CACHE, "run-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return mkdtempSync(join(scratch, "x"));
 }
 
 const sharedState = scratchFolder();

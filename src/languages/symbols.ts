@@ -185,6 +185,7 @@ function isInClosure(node: Node): boolean {
 export function symbolsIn(language: Language, tree: Tree, text: string): CodeSymbol[] {
   const reader = new SymbolReader(language, text);
   const symbols: CodeSymbol[] = [];
+  let previous: number | undefined;
   const open: { symbol: CodeSymbol; node: Node }[] = [];
   for (const match of declarationsIn(language, tree)) {
     // One declaration may name several things, and those are siblings.
@@ -194,6 +195,9 @@ export function symbolsIn(language: Language, tree: Tree, text: string): CodeSym
     )
       open.pop();
     const parent = open.at(-1)?.symbol;
+    // A macro in front of a constructor makes its initializers look like further functions.
+    if (CALLABLE.has(match.kind) && match.node.id === previous) continue;
+    previous = match.node.id;
     if (
       VALUES.has(match.kind) &&
       (CALLABLE.has(parent?.kind) || (!HOLDS_METHODS.has(parent?.kind) && isInClosure(match.node)))

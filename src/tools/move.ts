@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
-import { lineage } from "../base/lineage.ts";
+import { isWithin, lineage } from "../base/lineage.ts";
 import { type FileItem, hashIn } from "../base/plan.ts";
 import { Draft } from "../workspace/draft.ts";
 import type { Existing, Place, Workspace } from "../workspace/workspace.ts";
@@ -81,6 +81,8 @@ export const move = changingTool({
   async plan(args, workspace) {
     const draft = new Draft(workspace);
     const overlaps = new Overlaps(workspace);
+    const isInside = ({ path }: Place, folder: Place): boolean =>
+      path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
     for (const typed of args.moves) {
       await workspace.work.pause();
       const source = await workspace.existing(typed.source, { access: args.copy ? "read" : "write", follow: false });
@@ -89,10 +91,14 @@ export const move = changingTool({
         (source.stat.kind !== "folder" ||
           (await workspace.locate(typed.destination, { access: "write" })).stat !== undefined);
       const name = intoFolder ? workspace.paths.basename(source.path) : "";
-      const destination = await workspace.locate(typed.destination + name, { access: "write", follow: false });
+      const destination = await workspace.locate(typed.destination + name, {
+        access: "write",
+        follow: false,
+        keepCase: true,
+      });
       if (source.path === destination.path)
         throw invalid(`${source.shown} is both source and destination.`, "Choose another destination.");
-      if (workspace.isInside(destination.path, source.path) || workspace.isInside(source.path, destination.path)) {
+      if (isInside(destination, source) || isInside(source, destination)) {
         throw invalid(
           `One of ${source.shown} and ${destination.shown} is inside the other.`,
           "Choose a destination outside it.",

@@ -1,6 +1,6 @@
 /** From a path as it was typed to the one on disk, and to a suggestion when there is none. */
 import { attempt, ToolError } from "../base/errors.ts";
-import { childOf, composed, namesOf } from "../base/lineage.ts";
+import { childOf, composed, folded, namesOf } from "../base/lineage.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Guard } from "../policy/guard.ts";
 import { nearestName } from "../text/nearest.ts";
@@ -45,6 +45,17 @@ export async function realSpelling(host: Host, path: string, follow = true): Pro
       ? (await namesIn(host, folder)).find((other) => composed(other) === composed(name))
       : undefined;
   return resolve(await respell(host, path, twinOf));
+}
+
+/** The path as it is stored below `top`. On a disk that ignores case, writing to another spelling would rename the file. */
+export async function storedCase(host: Host, path: string, top: string): Promise<string> {
+  if (path.length <= top.length) return path;
+  const [folder, name] = [await storedCase(host, host.paths.dirname(path), top), host.paths.basename(path)];
+  const otherCase = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  const at = (spelling: string): string => childOf(folder, spelling, host.paths);
+  if (otherCase === name || !(await exists(host, at(otherCase))) || !(await exists(host, at(name)))) return at(name);
+  const names = await namesIn(host, folder);
+  return at(names.includes(name) ? name : (names.find((stored) => folded(stored) === folded(name)) ?? name));
 }
 
 /** The existing path that is nearest to a mistyped one, among those that the caller may see. */

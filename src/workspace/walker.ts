@@ -5,7 +5,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, namesOf } from "../base/lineage.ts";
+import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
 import type { Entry } from "../hosts/host.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
@@ -179,7 +179,7 @@ export class Walker {
           ]
         : [];
     const [first, ...others] = this.#workspace.context.guard.roots;
-    const apart = this.start === first ? others.filter((root) => !this.#workspace.isInside(root, first)) : [];
+    const apart = this.start === first ? others.filter((root) => !isWithin(root, first, this.#workspace.paths)) : [];
     const otherRoots = apart.length > 0 ? [`Other roots need their own path: ${abridged(apart, 5)}`] : [];
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }

@@ -3,7 +3,7 @@ import type { PlatformPath } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
-import { isWithin, lineage } from "../base/lineage.ts";
+import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Host, OpenFile, Stat } from "../hosts/host.ts";
@@ -15,7 +15,7 @@ import { type PathContext, parsePath, showPath } from "../policy/path-syntax.ts"
 import { accessDenied } from "../policy/refusals.ts";
 import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
 import type { Root } from "./roots.ts";
-import { nearestPath, oddCharacters, realSpelling } from "./spelling.ts";
+import { nearestPath, oddCharacters, realSpelling, storedCase } from "./spelling.ts";
 
 export interface Settings {
   readOnly: boolean;
@@ -70,6 +70,8 @@ interface Lookup {
   access?: Access;
   /** False to mean a link itself. */
   follow?: boolean;
+  /** For a new name, whose case is meant as typed. */
+  keepCase?: boolean;
 }
 
 export class Workspace {
@@ -109,13 +111,8 @@ export class Workspace {
     return input.endsWith("/") || input.endsWith(this.#syntax.paths.sep);
   }
 
-  /** Whether `path` lies below `folder`. */
-  isInside(path: string, folder: string): boolean {
-    return path.length > folder.length && isWithin(path, folder, this.paths);
-  }
-
   /** Judges both the name that was asked for and the real one. */
-  async locate(input: string, { access = "read", follow = true }: Lookup = {}): Promise<Place> {
+  async locate(input: string, { access = "read", follow = true, keepCase }: Lookup = {}): Promise<Place> {
     const { host, guard } = this.context;
     const asked = parsePath(input, this.#syntax);
     if (this.roots.length === 0 && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
@@ -145,7 +142,14 @@ export class Workspace {
       await this.want(real, access);
     }
     if (refusal) throw accessDenied(this.show(asked), refusal, guard.roots);
-    return { path: real, shown: this.show(real), stat: await host.stat(real) };
+    const stat = await host.stat(real);
+    if (access === "read") return { path: real, shown: this.show(real), stat };
+    const top = guard.reachOf(real, access) as string;
+    const path =
+      keepCase && real !== top
+        ? childOf(await storedCase(host, host.paths.dirname(real), top), host.paths.basename(real), host.paths)
+        : await storedCase(host, real, top);
+    return { path, shown: this.show(path), stat };
   }
 
   async existing(input: string, lookup?: Lookup): Promise<Existing> {

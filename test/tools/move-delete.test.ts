@@ -82,6 +82,11 @@ test.for([false, true])("MOVE-3: a rename of case alone keeps the content (overw
   await haft.ok("undo");
   expect(fs.readdirSync(haft.root).sort()).toEqual(["d", "readme.md"]);
   await haft.refused("INVALID_INPUT", "move", moving("d", "d/sub", { overwrite }));
+  if (!fs.existsSync(haft.path("D"))) return;
+  await haft.refused("INVALID_INPUT", "move", moving("d", "D/sub", { overwrite }));
+  await haft.ok("delete", { paths: ["ReadMe.MD"] });
+  await haft.ok("undo");
+  expect(fs.readdirSync(haft.root).sort()).toEqual(["d", "readme.md"]);
 });
 
 test("moves in one call may fill a place just left, but not otherwise overlap", async () => {
