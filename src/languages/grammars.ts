@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { Language as Grammar, Parser, Query, type Tree } from "web-tree-sitter";
+import { Language as Grammar, Parser, type Tree } from "web-tree-sitter";
 import type { Language } from "./language.ts";
 
 /** The build puts the wasm files here. */
@@ -7,7 +7,6 @@ const FOLDER = join(__dirname, "grammars");
 
 let runtime: Promise<void> | undefined;
 const parsers = new Map<Language, Promise<Parser>>();
-const queries = new Map<Language, Query>();
 
 async function loadParser({ grammar }: Language): Promise<Parser> {
   runtime ??= Parser.init({ locateFile: () => join(FOLDER, "web-tree-sitter.wasm") });
@@ -24,10 +23,4 @@ export async function withTree<T>(language: Language, text: string, use: (tree: 
   } finally {
     tree.delete();
   }
-}
-
-export function symbolQuery(language: Language, tree: Tree): Query {
-  const query = queries.get(language) ?? new Query(tree.language, language.query);
-  queries.set(language, query);
-  return query;
 }

@@ -1,54 +1,64 @@
-/** What a language is: a grammar, a query for its declarations, and a few facts about its syntax. */
-import type { Node } from "web-tree-sitter";
+/** What a language is: a grammar, what its nodes declare and refer to, and how its imports find their files. */
+import type { CodeSymbol, SymbolKind, Visibility } from "./facts.ts";
+import type { Expression, Reader } from "./reader.ts";
+import type { ResolverFactory } from "./resolver.ts";
+import type { SyntaxNode } from "./syntax-tree.ts";
 
-export type SymbolKind =
-  | "function"
-  | "method"
-  | "class"
-  | "struct"
-  | "interface"
-  | "enum"
-  | "type"
-  | "impl"
-  | "module"
-  | "constant"
-  | "variable"
-  | "property"
-  | "macro";
-
-/** `internal` is visible beyond its file or class, but not outside its package. */
-export type Visibility = "public" | "protected" | "internal" | "private";
-
-export interface CodeSymbol {
-  name: string;
-  /** With the names of what holds it: `Class.method`. */
-  fullName: string;
+export interface Declared {
   kind: SymbolKind;
-  visibility: Visibility;
-  signature: string;
-  doc?: string;
-  /** How many symbols it is nested in. */
-  depth: number;
-  /** Where its doc comment and attributes start. */
-  leadLine: number;
-  startLine: number;
-  endLine: number;
-  /** False for a prototype or an overload's signature. */
-  hasBody: boolean;
-  /** Whether its first or last line holds other code too. */
-  sharesLines: boolean;
-  /** Whether a syntax error leaves its end in doubt. */
-  hasError: boolean;
+  name: SyntaxNode | undefined;
+  /** In place of the name's text. */
+  label?: string;
+  /** Where the signature ends, if not at the field `body`. */
+  body?: { start: number };
+  /** The type of a member that is written outside it. */
+  owner?: SyntaxNode;
 }
 
+/** A kind alone means a node with a field `name`. */
+export type Declarations = Record<string, SymbolKind | ((node: SyntaxNode) => Declared | Declared[] | undefined)>;
+
+/** Visits a node's children, and returns what the node stands for if that is evident. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a rule for a statement has nothing to return
+export type Rule = (node: SyntaxNode, reader: Reader) => Expression | undefined | void;
+export type Rules = Record<string, Rule>;
+
 export interface Declaration {
-  node: Node;
+  node: SyntaxNode;
   /** The node with its wrappers, such as `export`. */
-  whole: Node;
+  whole: SyntaxNode;
   name: string;
   /** The text before the name, where modifiers are. */
   modifiers: string;
   parent?: CodeSymbol;
+}
+
+/** How names are found. Each is off unless a language sets it. */
+export interface Naming {
+  /** The words for the enclosing type or its instance. */
+  self?: string[];
+  /** A variable is bound in its whole scope, also above its declaration. */
+  hoists?: boolean;
+  /** A bare name may be a member of the enclosing type. */
+  implicitSelf?: boolean;
+  /** `f()` never means the local variable `f`. */
+  callsSkipLocals?: boolean;
+  /** Other files see only what is exported, and so none of the imports. */
+  explicitExports?: boolean;
+  /** A module can be passed around, so `x.f()` may call a plain function. */
+  modulesAreValues?: boolean;
+  /** A type's members may be written in several files. */
+  splitTypes?: boolean;
+  /** Kinds that any file may open again, so that a declaration here does not settle what the name means. */
+  reopened?: SymbolKind[];
+  /** Files use each other's names with no import that names the file. */
+  sharedNames?: boolean;
+  /** Names are seen through included files, and a prototype stands for a definition anywhere. */
+  linked?: boolean;
+  /** The names of constructors, beside the type's own. */
+  constructors?: string[];
+  /** In a method's signature, marks one that is called as if it were another type's. */
+  extension?: string;
 }
 
 export interface Language {
@@ -57,20 +67,22 @@ export interface Language {
   files: string[];
   /** The wasm file, as a package path. The build copies it. */
   grammar: string;
-  /**
-   * Each pattern captures a declaration as its `SymbolKind`, with `@name`, and perhaps `@body` (if it is
-   * not the field `body`) and `@owner`. Of two patterns for one name, the earlier wins.
-   */
-  query: string;
+  /** By node type. */
+  declarations: Declarations;
   /** Node types that wrap a declaration and belong to it. */
   wrappers?: string[];
   /** Node types of decorators and attributes. */
   attributes?: string[];
   visibility(declaration: Declaration): Visibility;
-  /** Where a query can only capture something around the name, and cannot tell a function from a variable. */
-  declared?(captured: Node): { name: Node; isFunction: boolean };
   /** Where documentation is not a comment above. */
-  doc?(node: Node): string | undefined;
+  doc?(node: SyntaxNode): string | undefined;
+  /** By node type. A node with no rule just has its children visited. */
+  rules: Rules;
+  /** Node types, other than symbols, that open a scope. */
+  scopes: string[];
+  naming: Naming;
+  /** Languages that import each other share this function. Only the indexer loads it. */
+  resolver(): Promise<{ createResolver: ResolverFactory }>;
 }
 
 export function bundledGrammar(name: string): string {
@@ -79,4 +91,9 @@ export function bundledGrammar(name: string): string {
 
 export function statedVisibility(modifiers: string): Visibility | undefined {
   return /\b(public|protected|internal|private)\b/.exec(modifiers)?.[1] as Visibility | undefined;
+}
+
+/** Table entries that give several node types, written with spaces between, one value. */
+export function each<Value>(types: string, value: Value): Record<string, Value> {
+  return Object.fromEntries(types.split(/\s+/).map((type) => [type, value]));
 }

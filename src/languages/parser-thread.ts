@@ -1,10 +1,13 @@
 /** The thread in which all parsing happens. `parsing.ts` is its other end. */
 import { parentPort } from "node:worker_threads";
+import { type Extracted, extract } from "./extract.ts";
+import type { CodeSymbol } from "./facts.ts";
 import { withTree } from "./grammars.ts";
-import type { CodeSymbol, Language } from "./language.ts";
+import type { Language } from "./language.ts";
 import { languageOf } from "./languages.ts";
 import { symbolsIn } from "./symbols.ts";
-import { flawsInTree, introducedFlaw } from "./syntax-errors.ts";
+import { introducedFlaw } from "./syntax-errors.ts";
+import { copyOf } from "./syntax-tree.ts";
 
 export interface Outline {
   symbols: CodeSymbol[];
@@ -12,14 +15,20 @@ export interface Outline {
   errorLine?: number;
 }
 
+async function parsed(fileName: string, text: string): Promise<ReturnType<typeof copyOf> & { language: Language }> {
+  const language = languageOf(fileName) as Language;
+  return { language, ...(await withTree(language, text, (tree) => copyOf(tree, text))) };
+}
+
 const TASKS = {
   introducedFlaw,
-  outline(fileName: string, text: string): Promise<Outline> {
-    const language = languageOf(fileName) as Language;
-    return withTree(language, text, (tree) => ({
-      symbols: symbolsIn(language, tree, text),
-      errorLine: flawsInTree(tree.rootNode)[0]?.line,
-    }));
+  async outline(fileName: string, text: string): Promise<Outline> {
+    const { language, root, errorLine } = await parsed(fileName, text);
+    return { symbols: symbolsIn(language, root).map(({ symbol }) => symbol), errorLine };
+  },
+  async facts(fileName: string, text: string): Promise<Extracted> {
+    const { language, root, errorLine } = await parsed(fileName, text);
+    return extract(language, root, errorLine);
   },
 };
 export type Tasks = typeof TASKS;

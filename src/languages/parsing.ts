@@ -9,6 +9,8 @@ import type { Tasks } from "./parser-thread.ts";
 
 /** Wasm memory never shrinks, so an idle thread is ended. */
 const IDLE_MS = 60_000;
+/** Trees are walked by recursion, and a long chain of `+` is a deep tree. */
+const STACK_MB = 64;
 
 let thread: Worker | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
@@ -22,7 +24,10 @@ function stop(): void {
 function start(): Worker {
   // Optimizing a grammar's huge functions takes more time and memory than it ever wins back.
   setFlagsFromString("--liftoff-only");
-  const worker = new Worker(join(__dirname, "parser-thread.js"), { stdout: true });
+  const worker = new Worker(join(__dirname, "parser-thread.js"), {
+    stdout: true,
+    resourceLimits: { stackSizeMb: STACK_MB },
+  });
   worker.on("error", () => {}).unref();
   return worker;
 }

@@ -1,211 +1,182 @@
-/** Turns the matches of a language's query into nested symbols. */
-import type { Node, QueryMatch, Tree } from "web-tree-sitter";
+/** Finds a tree's declarations, and describes them as nested symbols. */
 import { clipped } from "../base/format.ts";
+import { CALLABLE, type CodeSymbol, HOLDS_METHODS, joined, type SymbolKind, VALUES } from "./facts.ts";
+import type { Declared, Language } from "./language.ts";
+import type { SyntaxNode } from "./syntax-tree.ts";
 
-import { symbolQuery } from "./grammars.ts";
-import type { CodeSymbol, Language, SymbolKind } from "./language.ts";
-
-interface Match {
-  kind: SymbolKind;
-  node: Node;
-  name: Node;
-  body?: Node;
-  owner?: Node;
-  pattern: number;
+export interface Placed {
+  symbol: CodeSymbol;
+  index: number;
+  node: SyntaxNode;
+  declared: Declared;
+  parent?: Placed;
 }
 
-const HOLDS_METHODS = new Set<SymbolKind | undefined>(["class", "struct", "interface", "enum", "impl"]);
-const CALLABLE = new Set<SymbolKind | undefined>(["function", "method", "macro"]);
-const VALUES = new Set<SymbolKind>(["constant", "variable", "property"]);
 /** Unnamed functions, whose variables are as local as a named one's. */
-const CLOSURE =
-  /^(arrow_function|function_expression|lambda|func_literal|function_definition|method_definition|test_declaration|class_static_block|for_statement)$/;
+const CLOSURES = new Set(
+  `arrow_function function_expression generator_function lambda func_literal function_definition method_definition
+   test_declaration class_static_block for_statement`.split(/\s+/),
+);
 const COMMENT_MARKS = /^\s*(\/\*+!?|\/\/[/!]?|\*+(?!\/)|#+|--+(\[\[)?)? ?|\s*(\*+\/|\]\])$|<\/?summary>/g;
+const REST_OF_LINE = /[ \t\r;,]*($|\n|\/\/|\/\*|#|--)/y;
+const NEXT_TOKEN = /\s*/y;
 const SIGNATURE_LENGTH = 200;
 const DOC_LENGTH = 1000;
 
-function toMatch({ captures, patternIndex }: QueryMatch): Match {
-  const match: Record<string, unknown> = { pattern: patternIndex };
-  for (const { name, node } of captures)
-    Object.assign(match, ["name", "body", "owner"].includes(name) ? { [name]: node } : { kind: name, node });
-  return match as unknown as Match;
-}
-
-/** In the order of the text, outer before inner, one for each name. */
-function declarationsIn(language: Language, tree: Tree): Match[] {
-  const byName = new Map<number, Match>();
-  for (const match of symbolQuery(language, tree).matches(tree.rootNode).map(toMatch)) {
-    const declared = language.declared?.(match.name);
-    if (declared) match.name = declared.name;
-    if (declared?.isFunction && VALUES.has(match.kind)) match.kind = "function";
-    const known = byName.get(match.name.startIndex);
-    if (!known || match.pattern < known.pattern || (match.pattern === known.pattern && match.body))
-      byName.set(match.name.startIndex, match);
-  }
-  return [...byName.values()].sort(
-    (a, b) => a.node.startIndex - b.node.startIndex || b.node.endIndex - a.node.endIndex,
-  );
-}
-
-/** Some nodes take in the newline that ends them. */
-function lastLine({ endPosition, startPosition }: Node): number {
-  return endPosition.column === 0 && endPosition.row > startPosition.row ? endPosition.row : endPosition.row + 1;
-}
-
 /** `Box<T>`, `*Server` and `A::b` as the dotted names that a caller would type. */
-function plainName(text: string): string {
+export function plainName(text: string): string {
+  if (/^\w+$/.test(text)) return text;
   if (/^["'[]/.test(text)) return text.replace(/^["']|["']$/g, "");
   const [, path = "", operator = ""] = /^(.*?)(\boperator\b.*)?$/s.exec(text) ?? [];
-  const bare = path.replace(/<.+>|\[.+\]/gs, "").replace(/^[*&]+(?=\w)(mut )?|^(module\.)?exports$|\.prototype$/g, "");
+  const bare = path.replace(/<.+>|\[.+\]/gs, "").replace(/^[*&]+(?=\w)(mut )?|^::|\.prototype$/g, "");
   return bare.replace(/::?|\\/g, ".") + operator;
 }
 
-class SymbolReader {
-  readonly #language: Language;
-  readonly #text: string;
-  readonly #lines: string[];
-
-  constructor(language: Language, text: string) {
-    this.#language = language;
-    this.#text = text;
-    this.#lines = text.split("\n");
-  }
-
-  read(match: Match, parent: CodeSymbol | undefined): CodeSymbol {
-    const { node, kind } = match;
-    const whole = this.#withWrappers(node);
-    const first = this.#firstToken(whole) ?? whole;
-    const lead = this.#leadOf(whole);
-    const body = match.body ?? node.childForFieldName("body") ?? undefined;
-    const owner = match.owner && plainName(match.owner.text);
-    const ownName = [owner, plainName(match.name.text)].filter(Boolean).join(".");
-    const name = ownName.slice(ownName.lastIndexOf(".") + 1) || ownName;
-    const modifiers = this.#text.slice(
-      first.startIndex,
-      Math.min(match.name.startIndex, first.startIndex + SIGNATURE_LENGTH),
-    );
-    const comments = lead
-      .filter(({ type }) => type.includes("comment"))
-      .flatMap((comment) => comment.text.trimEnd().split("\n"));
-    const doc =
-      this.#language.doc?.(node) ??
-      comments
-        .map((line) => line.replace(COMMENT_MARKS, ""))
-        .join("\n")
-        .trim();
-    return {
-      name,
-      fullName: parent ? `${parent.fullName}.${ownName}` : ownName,
-      kind: kind === "function" && HOLDS_METHODS.has(parent?.kind) ? "method" : kind,
-      visibility: this.#language.visibility({ node, whole, name, modifiers, parent }),
-      signature: this.#signature(first, whole, body, kind),
-      doc: doc ? clipped(doc, DOC_LENGTH) : undefined,
-      depth: parent ? parent.depth + 1 : 0,
-      leadLine: (lead[0] ?? whole).startPosition.row + 1,
-      startLine: first.startPosition.row + 1,
-      endLine: lastLine(whole),
-      hasBody: body !== undefined || !CALLABLE.has(kind),
-      hasError: whole.hasError,
-      sharesLines:
-        !this.#opensLine(lead.find((each) => lastLine(each) > first.startPosition.row) ?? whole) ||
-        !this.#closesLine(whole),
-    };
-  }
-
-  /** A wrapper that also holds other declarations, as `const (…)` does, is not this one's. */
-  #withWrappers(node: Node): Node {
-    let whole = node;
-    for (let outer = node.parent; outer && this.#language.wrappers?.includes(outer.type); outer = outer.parent) {
-      const isGroup =
-        lastLine(outer) > lastLine(whole) ||
-        [whole.previousNamedSibling?.type, whole.nextNamedSibling?.type].includes(whole.type);
-      if (isGroup) break;
-      whole = outer;
-    }
-    return whole;
-  }
-
-  #isLead({ type }: Node): boolean {
-    return type.includes("comment") || (this.#language.attributes?.includes(type) ?? false);
-  }
-
-  /** Where the declaration proper starts, after any attributes that the grammar puts inside it. */
-  #firstToken(node: Node): Node | undefined {
-    if (this.#isLead(node)) return undefined;
-    if (node.childCount === 0) return node;
-    for (let child = node.firstChild; child; child = child.nextSibling) {
-      const token = this.#firstToken(child);
-      if (token) return token;
-    }
-    return undefined;
-  }
-
-  /** The comments and attributes directly above. */
-  #leadOf(whole: Node): Node[] {
-    const lead: Node[] = [];
-    // Above the first statement of a block, some grammars put comments outside the block.
-    const above = (node: Node): Node | null =>
-      node.previousSibling ?? (node.parent?.startIndex === node.startIndex ? above(node.parent) : null);
-    for (let below = whole, node = above(whole); node && this.#isLead(node); below = node, node = above(node)) {
-      if (lastLine(node) < below.startPosition.row || !this.#opensLine(node)) break;
-      lead.unshift(node);
-    }
-    return lead;
-  }
-
-  #opensLine({ startPosition: { row, column } }: Node): boolean {
-    return this.#lines[row]?.slice(0, column).trim() === "";
-  }
-
-  #closesLine({ endPosition: { row, column } }: Node): boolean {
-    return column === 0 || /^[\s;,]*($|\/\/|\/\*|#|--)/.test(this.#lines[row]?.slice(column) ?? "");
-  }
-
-  #signature(first: Node, whole: Node, body: Node | undefined, kind: SymbolKind): string {
-    const head = this.#text.slice(
-      first.startIndex,
-      Math.min(body?.startIndex ?? whole.endIndex, first.startIndex + 10 * SIGNATURE_LENGTH),
-    );
-    const lines = head.split("\n").filter((line, index) => index === 0 || !/^\s*(\/\/|#|--|\/?\*)/.test(line));
-    const joined = body || CALLABLE.has(kind) ? lines.join(" ") : (lines[0] as string);
-    const tidy = joined
-      .replace(/\s+/g, " ")
-      .replace(/([(<]) | ?,? (?=\))/g, "$1")
-      .replace(/( ?([{;:=\\[(]|=>))* ?$/, "");
-    return clipped(tidy, VALUES.has(kind) ? SIGNATURE_LENGTH / 2 : SIGNATURE_LENGTH);
-  }
+export function commentText(comments: readonly SyntaxNode[]): string {
+  return comments
+    .flatMap((comment) =>
+      comment.text
+        .slice(0, 2 * DOC_LENGTH)
+        .trimEnd()
+        .split("\n"),
+    )
+    .map((line) => line.trimEnd().replace(COMMENT_MARKS, ""))
+    .join("\n")
+    .trim();
 }
 
-function isInClosure(node: Node): boolean {
-  for (let outer = node.parent; outer; outer = outer.parent) if (CLOSURE.test(outer.type)) return true;
-  return false;
+/** A wrapper that also holds other declarations, as `const (…)` does, is not this one's. */
+function withWrappers(language: Language, node: SyntaxNode): SyntaxNode {
+  let whole = node;
+  for (let outer = node.parent; outer && language.wrappers?.includes(outer.type); outer = outer.parent) {
+    if (outer.lastLine > whole.lastLine || [whole.previous?.type, whole.next?.type].includes(whole.type)) break;
+    whole = outer;
+  }
+  return whole;
 }
 
-/** Local variables are left out; local functions and types are not. */
-export function symbolsIn(language: Language, tree: Tree, text: string): CodeSymbol[] {
-  const reader = new SymbolReader(language, text);
-  const symbols: CodeSymbol[] = [];
-  let previous: number | undefined;
-  const open: { symbol: CodeSymbol; node: Node }[] = [];
-  for (const match of declarationsIn(language, tree)) {
-    // One declaration may name several things, and those are siblings.
-    while (
-      open.length > 0 &&
-      ((open.at(-1)?.node.endIndex as number) <= match.node.startIndex || open.at(-1)?.node.id === match.node.id)
-    )
-      open.pop();
-    const parent = open.at(-1)?.symbol;
-    // A macro in front of a constructor makes its initializers look like further functions.
-    if (CALLABLE.has(match.kind) && match.node.id === previous) continue;
-    previous = match.node.id;
-    if (
-      VALUES.has(match.kind) &&
-      (CALLABLE.has(parent?.kind) || (!HOLDS_METHODS.has(parent?.kind) && isInClosure(match.node)))
-    )
-      continue;
-    const symbol = reader.read(match, parent);
-    symbols.push(symbol);
-    open.push({ symbol, node: match.node });
+function isLead(language: Language, node: SyntaxNode): boolean {
+  return node.isComment || (language.attributes?.includes(node.type) ?? false);
+}
+
+/** Where the declaration proper starts, after any attributes that the grammar puts inside it. */
+function properStart(language: Language, node: SyntaxNode, from = node.start): number {
+  let at = from;
+  for (const child of node.children) {
+    if (child.start > at) break;
+    const after = isLead(language, child) ? child.end : properStart(language, child, at);
+    if (after < child.end) return after;
+    NEXT_TOKEN.lastIndex = after;
+    NEXT_TOKEN.test(node.source.text);
+    at = NEXT_TOKEN.lastIndex;
   }
-  return symbols;
+  return at;
+}
+
+/** The comments and attributes directly above. */
+function leadOf(language: Language, whole: SyntaxNode): SyntaxNode[] {
+  const lead: SyntaxNode[] = [];
+  // Above the first statement of a block, some grammars put comments outside the block.
+  const above = (node: SyntaxNode): SyntaxNode | undefined =>
+    node.previous ?? (node.parent?.start === node.start ? above(node.parent) : undefined);
+  for (let below = whole, node = above(whole); node && isLead(language, node); below = node, node = above(node)) {
+    if (node.lastLine < below.line - 1 || !node.source.opensLine(node.start)) break;
+    lead.push(node);
+  }
+  return lead.reverse();
+}
+
+function closesLine({ source: { text }, end }: SyntaxNode): boolean {
+  REST_OF_LINE.lastIndex = end;
+  return text[end - 1] === "\n" || REST_OF_LINE.test(text);
+}
+
+function signatureOf(head: string, isWhole: boolean, kind: SymbolKind): string {
+  const lines = head.split("\n").filter((line, index) => index === 0 || !/^\s*(\/\/|#|--|\/?\*)/.test(line));
+  const tidy = (isWhole ? lines.join(" ") : (lines[0] as string))
+    .replace(/\s+/g, " ")
+    .replace(/([(<]) | ?,? (?=\))/g, "$1")
+    .replace(/( ?([{;:=\\[(]|=>))* ?$/, "");
+  return clipped(tidy, VALUES.has(kind) ? SIGNATURE_LENGTH / 2 : SIGNATURE_LENGTH);
+}
+
+function describe(language: Language, node: SyntaxNode, declared: Declared, parent?: CodeSymbol): CodeSymbol {
+  const { source } = node;
+  const { kind, owner, label } = declared;
+  const nameNode = declared.name ?? node;
+  const whole = withWrappers(language, node);
+  const start = properStart(language, whole);
+  const startLine = source.lineAt(start);
+  const lead = leadOf(language, whole);
+  const body = declared.body ?? node.child("body");
+  const ownName = joined(owner && plainName(owner.text), label ?? plainName(nameNode.text));
+  const name = ownName.slice(ownName.lastIndexOf(".") + 1) || ownName;
+  const modifiers = source.text.slice(start, Math.min(nameNode.start, start + SIGNATURE_LENGTH));
+  const head = source.text.slice(start, Math.min(body?.start ?? whole.end, start + 10 * SIGNATURE_LENGTH));
+  const doc = language.doc?.(node) ?? commentText(lead.filter(({ isComment }) => isComment));
+  return {
+    name,
+    fullName: joined(parent?.fullName, ownName),
+    kind: kind === "function" && HOLDS_METHODS.has(parent?.kind) ? "method" : kind,
+    visibility: language.visibility({ node, whole, name, modifiers, parent }),
+    signature: signatureOf(head, body !== undefined || CALLABLE.has(kind), kind),
+    doc: doc ? clipped(doc, DOC_LENGTH) : undefined,
+    depth: parent ? parent.depth + 1 : 0,
+    leadLine: (lead[0] ?? whole).line,
+    startLine,
+    nameLine: nameNode.line,
+    endLine: whole.lastLine,
+    hasBody: body !== undefined || !CALLABLE.has(kind),
+    hasError: whole.hasError,
+    sharesLines:
+      !source.opensLine((lead.find(({ lastLine }) => lastLine >= startLine) ?? whole).start) || !closesLine(whole),
+  };
+}
+
+/** In the order of the text. Local variables are left out; local functions and types are not. */
+export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
+  const declarations = new Map(Object.entries(language.declarations));
+  const found: Placed[] = [];
+  const visit = (node: SyntaxNode, parent: Placed | undefined, inClosure: boolean): void => {
+    const rule = declarations.get(node.type);
+    let holder = parent;
+    if (rule) {
+      const parentKind = parent?.symbol.kind;
+      const keepsValues = !CALLABLE.has(parentKind) && (HOLDS_METHODS.has(parentKind) || !inClosure);
+      for (const declared of [
+        typeof rule === "string" ? { kind: rule, name: node.child("name") } : (rule(node) ?? []),
+      ].flat()) {
+        if (!(declared.name || declared.label) || (VALUES.has(declared.kind) && !keepsValues)) continue;
+        holder = {
+          symbol: describe(language, node, declared, parent?.symbol),
+          index: found.length,
+          node,
+          declared,
+          parent,
+        };
+        found.push(holder);
+        // A macro in front of a constructor makes its initializers look like further functions.
+        if (CALLABLE.has(declared.kind)) break;
+      }
+    }
+    if (node.children.length === 0) return;
+    const isInside = inClosure || CLOSURES.has(node.type);
+    for (const child of node.children) visit(child, holder, isInside);
+  };
+  visit(root, undefined, false);
+  return found;
+}
+
+const labels = new WeakMap<SyntaxNode, Map<SyntaxNode, SyntaxNode | undefined>>();
+
+/** The last sibling before `node` that is a label, such as `private:`. A language has one test for these. */
+export function labelAbove(node: SyntaxNode, isLabel: (sibling: SyntaxNode) => boolean): SyntaxNode | undefined {
+  const parent = node.parent ?? node;
+  let known = labels.get(parent);
+  if (!known) {
+    known = new Map();
+    for (const child of parent.children) known.set(child, isLabel(child) ? child : known.get(child.previous ?? child));
+    labels.set(parent, known);
+  }
+  return known.get(node);
 }

@@ -14,7 +14,7 @@ export interface Flaw {
 const RELAXED_JSON =
   /\.jsonc$|^([jt]sconfig.*|\.?devcontainer|settings|launch|tasks|keybindings|extensions|deno|\.eslintrc)\.json$/i;
 
-export function flawsInTree(root: Node): Flaw[] {
+function flawsInTree(root: Node): Flaw[] {
   const flaws: Flaw[] = [];
   const waiting = [root];
   for (let node = waiting.pop(); node; node = waiting.pop()) {

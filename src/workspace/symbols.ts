@@ -2,7 +2,7 @@
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped, formatSize } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { CodeSymbol } from "../languages/language.ts";
+import type { CodeSymbol } from "../languages/facts.ts";
 import { LANGUAGES, languageOf } from "../languages/languages.ts";
 import type { Outline } from "../languages/parser-thread.ts";
 import { parse } from "../languages/parsing.ts";

@@ -1,24 +1,90 @@
-import { javascript, SHARED_QUERY } from "../javascript/javascript.ts";
-import { bundledGrammar, type Language } from "../language.ts";
+import { classField, DECLARATIONS } from "../javascript/declarations.ts";
+import { javascript } from "../javascript/javascript.ts";
+import { bindPattern, functionRule, RULES } from "../javascript/rules.ts";
+import { bundledGrammar, each, type Language, type Rule } from "../language.ts";
+import { BUILTIN } from "../reader.ts";
+import {
+  bases,
+  builtin,
+  generic,
+  member,
+  optional,
+  self,
+  through,
+  typeAlias,
+  typeName,
+  typeParameter,
+  variable,
+} from "../rules.ts";
+
+const parameter: Rule = (node, reader) => {
+  variable("pattern", "type", "value", bindPattern)(node, reader);
+  const name = node.child("pattern");
+  const isField = name && /\b(public|protected|private|readonly)\s/.test(node.textBefore(name));
+  if (isField && reader.enclosingType) reader.alias(name.text, reader.name(name.text), reader.enclosingType);
+};
+
+const wrapped = generic("Promise PromiseLike Awaited Readonly Partial Required NonNullable Pick Omit InstanceType");
+const COMPUTED_TYPES = /^(ReturnType|Record|Extract|Exclude)$/;
 
 export const typescript: Language = {
   ...javascript,
   name: "TypeScript",
   files: [".ts", ".mts", ".cts"],
   grammar: bundledGrammar("typescript"),
-  query: `${SHARED_QUERY}
-    (function_signature name: (_) @name) @function
-    (abstract_class_declaration name: (_) @name) @class
-    (interface_declaration name: (_) @name) @interface
-    (type_alias_declaration name: (_) @name) @type
-    (enum_declaration name: (_) @name) @enum
-    (internal_module name: (_) @name) @module
-    (module name: (_) @name) @module
-    (class_body (method_signature name: (_) @name) @method)
-    (abstract_method_signature name: (_) @name) @method
-    (interface_body (method_signature name: (_) @name) @method)
-    (public_field_definition name: (_) @name value: (arrow_function body: (_) @body)) @method
-    (public_field_definition name: (_) @name) @property`,
+  declarations: {
+    ...DECLARATIONS,
+    ...each("internal_module module", "module"),
+    function_signature: "function",
+    abstract_class_declaration: "class",
+    interface_declaration: "interface",
+    type_alias_declaration: "type",
+    enum_declaration: "enum",
+    abstract_method_signature: "method",
+    method_signature: (node) =>
+      node.parent?.type.endsWith("_body") || node.parent?.parent?.type === "type_alias_declaration"
+        ? { kind: "method", name: node.child("name") }
+        : undefined,
+    public_field_definition: classField("name"),
+  },
+  scopes: [
+    ...javascript.scopes,
+    ..."function_type constructor_type method_signature call_signature construct_signature".split(" "),
+  ],
+  rules: {
+    ...RULES,
+    ...each("function_signature method_signature abstract_method_signature", functionRule),
+    ...each("required_parameter optional_parameter", parameter),
+    ...each("non_null_expression satisfies_expression instantiation_expression", through()),
+    ...each("type_annotation parenthesized_type constraint type_query extends_clause", through()),
+    ...each("array_type tuple_type readonly_type", builtin),
+    ...each("implements_clause extends_type_clause", bases),
+    type_identifier: typeName,
+    this_type: self,
+    predefined_type: ({ text }) => (/^(string|number|boolean)$/.test(text) ? BUILTIN : undefined),
+    nested_type_identifier: member("module", "name"),
+    nested_identifier: member("object", "property"),
+    generic_type(node, reader) {
+      const type = wrapped(node, reader);
+      return COMPUTED_TYPES.test(node.first?.text ?? "") ? undefined : type;
+    },
+    union_type: optional(/^(null|undefined|void)$/),
+    type_parameter: typeParameter("constraint"),
+    type_alias_declaration: typeAlias("value"),
+    as_expression(node, reader) {
+      const [value, type] = node.parts;
+      const given = reader.visit(value);
+      return type ? reader.typed(type) : given;
+    },
+    public_field_definition: variable("name", "type", "value", bindPattern),
+    property_signature(node, reader) {
+      const [name, value] = [node.child("name"), reader.typed(node.child("type"))];
+      const isMember = reader.holder && reader.holder.node === node.parent?.parent;
+      // A property that may hold a function is left unknown, so that a call of it can be guessed.
+      if (name && value && isMember) reader.alias(name.text, value, reader.holder);
+    },
+    import_alias: ({ first, last }, reader) => reader.bindName(first?.text ?? "", reader.visit(last)),
+  },
 };
 
 export const tsx: Language = { ...typescript, files: [".tsx"], grammar: bundledGrammar("tsx") };

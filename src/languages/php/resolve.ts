@@ -1,0 +1,71 @@
+/** A class is found by its declaration. Composer's maps settle between namesakes, and tell what should be here. */
+import { DeclaredNames, declarersIn, outwards } from "../declared-names.ts";
+import { entriesAt, json, stringsAt } from "../manifest-data.ts";
+import {
+  firstOf,
+  folderOf,
+  foldersAbove,
+  isIn,
+  join,
+  manifests,
+  nearest,
+  type Project,
+  type Resolver,
+  type SourceFile,
+  type Target,
+} from "../resolver.ts";
+import { ROOT } from "./names.ts";
+
+export async function createResolver(project: Project): Promise<Resolver> {
+  const declarers = declarersIn(project.sources);
+  const declared = new DeclaredNames(declarers, (name) => name.toLowerCase());
+  const namespaces = new Set(declarers.flatMap(({ qualified }) => outwards(qualified)));
+  const autoloaded = (await manifests(project, /^composer\.json$/)).flatMap(({ folder, text }) =>
+    ["autoload", "autoload-dev"].flatMap((section) =>
+      ["psr-4", "psr-0"].flatMap((standard) =>
+        entriesAt(json(text), section, standard).flatMap(([prefix, paths]) =>
+          stringsAt(paths).map((path) => ({ prefix, folder: join(folder, path) })),
+        ),
+      ),
+    ),
+  );
+
+  function find({ path }: SourceFile, names: readonly string[]): Target[] | undefined {
+    return declared.find("", names, (all) => {
+      const own = all.filter(({ file }) => file.path === path);
+      const loaded = all.filter(({ file, qualified }) =>
+        autoloaded.some(
+          ({ prefix, folder }) => qualified.replaceAll(".", "\\").startsWith(prefix) && isIn(file.path, folder),
+        ),
+      );
+      return nearest(path, [own, loaded, all].find(({ length }) => length > 0) ?? [], ({ file }) => file.path).slice(
+        0,
+        1,
+      );
+    });
+  }
+
+  return {
+    resolve(file, { source, form }) {
+      if (form !== "use") {
+        const folders = source[0] === "." ? [folderOf(file.path)] : foldersAbove(file.path);
+        const found = firstOf(
+          project,
+          folders.map((folder) => join(folder, source)),
+        );
+        return found ?? (/(^|\/)vendor\//.test(source) ? { package: "vendor" } : undefined);
+      }
+      const names = source.split("\\");
+      // `A\B\C` is no member of a class `A\B`.
+      const targets = find(file, names)?.filter((target) => target.names?.length === 1) ?? [];
+      if (targets.length > 0 || namespaces.has(names.join("."))) return { targets };
+      const isOwn = autoloaded.some(({ prefix }) => prefix !== "" && source.startsWith(prefix));
+      return isOwn ? undefined : { package: names.slice(0, Math.max(Math.min(names.length - 1, 2), 1)).join("\\") };
+    },
+    lookUp(file, _scope, [root = "", ...names]) {
+      if (!root.startsWith(ROOT)) return undefined;
+      const targets = find(file, [...root.split("\\").filter(Boolean), ...names]) ?? find(file, names);
+      return targets && { targets };
+    },
+  };
+}

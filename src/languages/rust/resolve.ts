@@ -1,0 +1,91 @@
+import { EVERYTHING, INLINE } from "../facts.ts";
+import { firstOf, folderOf, join, type Project, type Resolution, type Resolver } from "../resolver.ts";
+import { type Module, ModuleTree } from "./module-tree.ts";
+
+/** A module, and the names that remain inside it. */
+type Found = { module: Module; rest: string[] } | { package: string } | undefined;
+
+const BUILT_IN = /^(std|core|alloc|proc_macro|test)$/;
+/** Imports may lead to each other in a circle. */
+const MOST_STEPS = 200;
+
+export async function createResolver(project: Project): Promise<Resolver> {
+  const tree = await ModuleTree.of(project);
+  let steps = 0;
+
+  function crate(from: Module, name: string): Found {
+    const owner = tree.packageOf(from.file.path);
+    const used = owner?.uses.get(name);
+    const module = BUILT_IN.test(name) && used === undefined ? undefined : tree.library(used ?? name);
+    if (module) return { module, rest: [] };
+    return used || BUILT_IN.test(name) ? { package: used ?? name } : undefined;
+  }
+
+  /** What a name stands for in a module, by a `mod` or a `use` there. */
+  function named(module: Module, name: string, asked: string): Found {
+    const child = module.children.get(name);
+    if (child || ++steps > MOST_STEPS) return child && { module: child, rest: [] };
+    const uses = module.file.imports.filter(
+      (each) =>
+        (each.name === name || each.name === EVERYTHING) &&
+        each.source !== asked &&
+        tree.moduleAt(module.file, each.scope) === module,
+    );
+    const direct = uses.find((each) => each.name === name && (each.form === undefined || each.form === "crate"));
+    if (direct)
+      return direct.form ? (crate(module, direct.source) ?? { package: direct.source }) : follow(module, direct.source);
+    for (const { source } of uses.filter(
+      (each) => each.name === EVERYTHING && /^(crate|self|super)\b/.test(each.source),
+    )) {
+      const found = follow(module, source);
+      const inside = found && "module" in found && found.rest.length === 0 ? named(found.module, name, "") : undefined;
+      if (inside) return inside;
+    }
+    return undefined;
+  }
+
+  function follow(from: Module, path: string): Found {
+    const [first = "", ...names] = path.split("::");
+    let root = from;
+    while (root.parent) root = root.parent;
+    const anchor = first === "crate" ? root : first === "self" ? from : first === "super" ? from.parent : undefined;
+    let found: Found = anchor
+      ? { module: anchor, rest: [] }
+      : // The 2015 edition starts a `use` at the crate's root.
+        ((from.children.has(first) ? undefined : crate(from, first)) ??
+        named(from, first, path) ??
+        named(root, first, path));
+    if (!found && /^[A-Z]/.test(first)) return { module: from, rest: [first, ...names] };
+    for (const name of names) {
+      if (!found || "package" in found) break;
+      const { module, rest }: { module: Module; rest: string[] } = found;
+      const inner = rest.length > 0 ? undefined : name === "super" ? module.parent : module.children.get(name);
+      found = inner ? { module: inner, rest } : { module, rest: [...rest, name] };
+    }
+    return found;
+  }
+
+  function resolution(found: Found): Resolution | undefined {
+    if (!found || "package" in found) return found;
+    const { module, rest } = found;
+    return { targets: [{ path: module.file.path, names: module.inline ? [module.inline, ...rest] : rest }] };
+  }
+
+  return {
+    resolve(file, { source, form, name = "", scope }) {
+      const from = tree.moduleAt(file, scope);
+      steps = 0;
+      if (form === "file") return firstOf(project, [join(folderOf(file.path), source)]);
+      if (form === "crate")
+        return resolution(source === "self" ? follow(from, "crate") : crate(from, source)) ?? { package: source };
+      const declared = form === "path" || form?.endsWith("mod");
+      const module = from.children.get(`${name} ${source}`) ?? from.children.get(name);
+      const found = resolution(declared ? module && { module, rest: [] } : follow(from, source));
+      if (found || form === INLINE || form === "macro mod") return found ?? { targets: [] };
+      const [first = ""] = source.split("::");
+      return declared || first === "super" || tree.packageOf(file.path) ? undefined : { package: first };
+    },
+    lookUp: (file, scope, [name = "", ...rest]) =>
+      rest.length > 0 ? undefined : resolution(crate(tree.moduleAt(file, scope), name)),
+  };
+}
