@@ -21,6 +21,11 @@ export const LIMITS = {
   documentMs: 30_000,
   parseBytes: 2 * MIB,
   parseMs: 10_000,
+  /** Files and folders in one index. */
+  indexEntries: 300_000,
+  manifestBytes: 100 * MIB,
+  indexWaitMs: 20_000,
+  summaryLength: 2000,
   diffMs: 5000,
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,

@@ -35,14 +35,17 @@ export class Work {
     return { work: new Work({ signal }), stop: () => controller.abort() };
   }
 
+  report(progress: string): void {
+    const now = performance.now();
+    if (now - this.#lastReport <= PROGRESS_INTERVAL_MS) return;
+    this.#lastReport = now;
+    this.#onProgress?.(progress);
+  }
+
   /** Awaited in every long loop: lets other calls run, reports progress and stops if cancelled. */
   async pause(progress?: () => string): Promise<void> {
-    const now = performance.now();
-    if (now - this.#turnStart > TURN_MS) {
-      if (progress && now - this.#lastReport > PROGRESS_INTERVAL_MS) {
-        this.#lastReport = now;
-        this.#onProgress?.(progress());
-      }
+    if (performance.now() - this.#turnStart > TURN_MS) {
+      if (progress) this.report(progress());
       await nextTurn();
       this.#turnStart = performance.now();
     }

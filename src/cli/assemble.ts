@@ -6,6 +6,7 @@ import { randomId } from "../base/hash.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
 import { localHost } from "../hosts/local/local-host.ts";
+import { IndexClient } from "../index/client.ts";
 import { LazyJournal } from "../journal/lazy-journal.ts";
 import { Caller } from "../pipeline/caller.ts";
 import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
@@ -36,15 +37,15 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
-  const rules = new Rules({
-    paths: host.paths,
+  const ruleOptions = {
     home: (await bothSpellings(host, [host.home])).at(-1) as string,
     deny: await bothSpellings(host, config.deny),
     allow: await bothSpellings(host, config.allow),
     allowSensitive: config.allowSensitive,
     privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles]),
     boundary,
-  });
+  };
+  const rules = new Rules({ ...ruleOptions, paths: host.paths });
   const reach = new Reach(host, config.roots, boundary);
   for (const { path, unavailable } of await reach.rootsFor()) {
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
@@ -64,6 +65,7 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
       host,
       log,
     ),
+    index: new IndexClient({ stateDir: config.stateDir, inProject: config.indexInProject, rules: ruleOptions }),
     maxKeptSize: config.journalMaxSize,
     maxCallMs: config.maxCallTime,
     log,

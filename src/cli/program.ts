@@ -107,6 +107,19 @@ export function createProgram(): Command {
       run([], async (started) => (await import("./history.ts")).undoChange(started, id, force)),
     );
   program
+    .command("index")
+    .description("Build or refresh the code index.")
+    .argument("[DIR...]", "The current folder by default.")
+    .action((roots: string[]) => run(roots, async (started) => (await import("./indexing.ts")).buildIndex(started)));
+  program
+    .command("graph")
+    .description("Print the import graph.")
+    .argument("[DIR]", "The current folder by default.")
+    .addOption(new Option("--format <FORMAT>", "How to write it.").choices(["json", "mermaid", "dot"]).default("json"))
+    .action((root: string | undefined, { format }) =>
+      run(root ? [root] : [], async (started) => (await import("./indexing.ts")).printGraph(started, format)),
+    );
+  program
     .command("approve")
     .description("Answer the calls that wait for a yes because their client cannot ask.")
     .action(() => run([], async (started) => (await import("./approve.ts")).approve(started)));

@@ -52,7 +52,11 @@ export async function serve(started: Started): Promise<never> {
     log,
   });
   // Even with no call, a bad root should be reported and a crashed change rolled back.
-  setTimeout(() => void connect().then(({ pipeline }) => pipeline.recover()), AFTER_HANDSHAKE_MS);
+  setTimeout(async () => {
+    const { pipeline, caller } = await connect();
+    await pipeline.recover();
+    if (config.index) await pipeline.startIndex(caller);
+  }, AFTER_HANDSHAKE_MS);
 
   await Promise.race([
     clientGone,

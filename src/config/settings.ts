@@ -66,6 +66,12 @@ export const SETTINGS = {
     type: listOf(choice(["files", "code"]), "comma", { replaces: true }),
     fallback: "files,code",
   },
+  index: { help: "Build the code index at launch, not at the first question.", type: boolean },
+  indexInProject: {
+    help: "Keep each root's index and annotations in its own .haft folder, so that they move with it.",
+    type: boolean,
+    variable: "HAFT_INDEX_IN_PROJECT",
+  },
   maxFileSize: {
     help: "The largest file that can be edited. Larger ones can still be read and searched.",
     type: size(KIB, 100 * MIB),
@@ -84,7 +90,11 @@ export const SETTINGS = {
     fallback: "44s",
   },
   structured: { help: "Add outputSchema and structuredContent.", type: boolean },
-  stateDir: { help: "Where the undo journal is kept.", type: path, variable: "HAFT_STATE_DIR" },
+  stateDir: {
+    help: "Where the undo journal, indexes and annotations are kept.",
+    type: path,
+    variable: "HAFT_STATE_DIR",
+  },
   journalMaxAge: { help: "Changes older than this are pruned.", type: duration(1000, Infinity), fallback: "30d" },
   journalMaxSize: {
     help: "The oldest changes are pruned beyond this; a larger change needs confirmation.",

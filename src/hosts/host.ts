@@ -14,6 +14,8 @@ export interface Stat extends Required<Attributes> {
   kind: Kind;
   size: number;
   modified: number;
+  /** When it or its attributes last changed. Unlike `modified`, no program can set this. */
+  changed: number;
   created: number;
   accessed: number;
   device: number;
@@ -77,6 +79,14 @@ export interface Searcher {
   matches(query: Query, files: readonly OpenFile[], template: string | undefined, work: Work): Promise<FoundMatch[][]>;
 }
 
+/** Tells of changes to the entries of the folders that are added to it. */
+export interface Watcher {
+  /** False if the system will not watch it. */
+  add(folder: string): boolean;
+  remove(folder: string): void;
+  close(): void;
+}
+
 /**
  * A machine's files. Apart from `realPath`, every method takes a path whose links are already
  * resolved, acts on exactly that path, and fails if a link has appeared on the way to it. That is
@@ -97,6 +107,8 @@ export interface Host {
   list(folder: string, unchecked?: boolean): Promise<Entry[]>;
   /** Regular files only. */
   open(path: string): Promise<OpenFile>;
+  /** `onChange` gets no path when events may have been lost. */
+  watch(top: string, onChange: (path?: string) => void): Watcher;
 
   /** Writes a file that must not exist, durably. Returns whether it could be given its owner. */
   createFile(path: string, chunks: Chunks, attributes: Attributes & { modified?: number }): Promise<boolean>;

@@ -1,6 +1,6 @@
 /** File contents that changes need, stored once by hash and kept while any change uses them. */
 import { MIB } from "../base/limits.ts";
-import { damaged } from "../store/database.ts";
+import { Damaged } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import { verified } from "./items.ts";
 
@@ -48,9 +48,9 @@ export class Images {
       "SELECT bytes, bytes IS NULL AS inFile FROM images WHERE hash = ?",
       hash,
     );
-    if (!row) throw damaged(database.path, "a stored file is missing");
+    if (!row) throw new Damaged(database.path, "a stored file is missing");
     const chunks = row.inFile ? imageFiles.read(hash) : [Buffer.from(row.bytes ?? [])];
-    yield* verified(chunks, hash, () => damaged(database.path, "a stored file does not match its checksum"));
+    yield* verified(chunks, hash, () => new Damaged(database.path, "a stored file does not match its checksum"));
   }
 
   release(change: number): void {

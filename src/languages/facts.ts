@@ -1,19 +1,21 @@
 /** What is known of one file from its text alone. The index stores these, and works out everything else from them. */
 
-export type SymbolKind =
-  | "function"
-  | "method"
-  | "class"
-  | "struct"
-  | "interface"
-  | "enum"
-  | "type"
-  | "impl"
-  | "module"
-  | "constant"
-  | "variable"
-  | "property"
-  | "macro";
+export const SYMBOL_KINDS = [
+  "function",
+  "method",
+  "class",
+  "struct",
+  "interface",
+  "enum",
+  "type",
+  "impl",
+  "module",
+  "constant",
+  "variable",
+  "property",
+  "macro",
+] as const;
+export type SymbolKind = (typeof SYMBOL_KINDS)[number];
 
 export const HOLDS_METHODS = new Set<SymbolKind | undefined>(["class", "struct", "interface", "enum", "impl"]);
 export const CALLABLE = new Set<SymbolKind | undefined>(["function", "method", "macro"]);
@@ -117,6 +119,16 @@ export interface Details {
 
 export function joined(...names: (string | undefined)[]): string {
   return names.filter(Boolean).join(".");
+}
+
+export function lastName(dotted: string): string {
+  return dotted.slice(dotted.lastIndexOf(".") + 1);
+}
+
+/** The exports, fields and variables that may be other names for something: each with the reference that it holds. */
+export function otherNames({ aliases, symbols }: Details): Details["aliases"] {
+  const variables = symbols.filter(({ kind, value }) => VALUES.has(kind) && value !== undefined);
+  return [...aliases, ...variables.map(({ fullName, value }): [string, number] => [fullName, value as number])];
 }
 
 /** The qualified name of the type or namespace that symbol number `index` is, or is in. */

@@ -27,7 +27,10 @@ export interface Target {
 /** A namespace resolves with no target of its own. */
 export type Resolution = { targets: Target[]; isImported?: boolean } | { package: string };
 
+/** It is kept while files change, unless what they declare does. */
 export interface Resolver {
+  /** Set if one file's imports bear on another's. */
+  readsImports?: boolean;
   /** Undefined if it should be in the project and is not. */
   resolve(file: SourceFile, wanted: Import): Resolution | undefined;
   /** Finds a dotted name that the file uses and does not bind. */
@@ -76,8 +79,8 @@ export async function manifests(
   return found;
 }
 
-export function grouped<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
+export function grouped<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
   for (const item of items) {
     const key = keyOf(item);
     if (!groups.get(key)?.push(item)) groups.set(key, [item]);

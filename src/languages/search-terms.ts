@@ -12,6 +12,11 @@ export function usedTerm(name: string): string {
   return term("u.", name);
 }
 
+/** A name that the file passes on under another. */
+export function renamedTerm(name: string): string {
+  return term("r.", name);
+}
+
 /** By the member's name and its holder's. */
 export function memberTerm(fullName: string): string {
   return term("m.", fullName.split(".").slice(-2).join("."));

@@ -1,6 +1,6 @@
 /** Finds a tree's declarations, and describes them as nested symbols. */
 import { clipped } from "../base/format.ts";
-import { CALLABLE, type CodeSymbol, HOLDS_METHODS, joined, type SymbolKind, VALUES } from "./facts.ts";
+import { CALLABLE, type CodeSymbol, HOLDS_METHODS, joined, lastName, type SymbolKind, VALUES } from "./facts.ts";
 import type { Declared, Language } from "./language.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
@@ -32,7 +32,7 @@ export function plainName(text: string): string {
   return bare.replace(/::?|\\/g, ".") + operator;
 }
 
-export function commentText(comments: readonly SyntaxNode[]): string {
+function commentText(comments: readonly SyntaxNode[]): string {
   return comments
     .flatMap((comment) =>
       comment.text
@@ -110,7 +110,7 @@ function describe(language: Language, node: SyntaxNode, declared: Declared, pare
   const lead = leadOf(language, whole);
   const body = declared.body ?? node.child("body");
   const ownName = joined(owner && plainName(owner.text), label ?? plainName(nameNode.text));
-  const name = ownName.slice(ownName.lastIndexOf(".") + 1) || ownName;
+  const name = lastName(ownName) || ownName;
   const modifiers = source.text.slice(start, Math.min(nameNode.start, start + SIGNATURE_LENGTH));
   const head = source.text.slice(start, Math.min(body?.start ?? whole.end, start + 10 * SIGNATURE_LENGTH));
   const doc = language.doc?.(node) ?? commentText(lead.filter(({ isComment }) => isComment));

@@ -3,6 +3,7 @@ import { attempt, systemCode, ToolError } from "../base/errors.ts";
 import { pathsOf } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
+import type { IndexClient } from "../index/client.ts";
 import { OutOfDate } from "../journal/intent.ts";
 import { type Journal, lockKeys } from "../journal/journal.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
@@ -27,6 +28,7 @@ export interface CallContext {
   host: Host;
   rules: Rules;
   journal: LazyJournal;
+  index: IndexClient;
   confirm: ConfirmMode;
   settings: Settings;
   roots: readonly Root[];
@@ -62,7 +64,7 @@ export class Call {
         const workspace = this.#workspace();
         const tool = this.#tool;
         const outcome = await attempt(() =>
-          tool.effect === "reads" ? this.#read(tool, workspace) : this.#change(tool, workspace),
+          tool.effect === "changes" ? this.#change(tool, workspace) : this.#read(tool, workspace),
         );
         const refusal = outcome instanceof ToolError ? outcome : undefined;
         if (refusal && round < MOST_ROUNDS && this.#isWorthPlanningAgain(refusal)) continue;
@@ -123,10 +125,12 @@ export class Call {
     const { journal, lock } = await this.#lock(lockKeys(plan));
     await this.#consent.spend();
     const { guard } = workspace.context;
-    const roots = [...new Set(plan.steps.flatMap(pathsOf).map((path) => guard.reachOf(path, "write") as string))];
+    const paths = plan.steps.flatMap(pathsOf);
+    const roots = [...new Set(paths.map((path) => guard.reachOf(path, "write") as string))];
     const author = { principal: caller.principal, caller: caller.id, client: caller.client, tool: tool.name, roots };
     const change = await journal.commit(plan, author, lock, work);
     caller.seen.changed(plan.steps);
+    this.#context.index.touched(paths);
     return result(change);
   }
 

@@ -5,10 +5,12 @@ import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
+import type { IndexClient } from "../index/client.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Rules } from "../policy/guard.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { Tool } from "../tools/tool.ts";
+import { usable } from "../workspace/roots.ts";
 import type { Settings } from "../workspace/workspace.ts";
 import { Call, type ConfirmMode } from "./call.ts";
 import type { Caller } from "./caller.ts";
@@ -24,6 +26,7 @@ export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   rules: Rules;
   reach: Reach;
   journal: LazyJournal;
+  index: IndexClient;
   confirm: ConfirmMode;
   maxResultTokens: number;
   maxCallMs: number;
@@ -66,11 +69,21 @@ export class Pipeline {
     return this.#options.journal.recover();
   }
 
+  /** Starts building the index of the caller's roots, and does not wait for it. */
+  async startIndex(caller: Caller): Promise<void> {
+    const { reach, index, log } = this.#options;
+    for (const root of usable(await reach.rootsFor(caller))) {
+      const asking = { scope: { root, path: root, isFolder: true }, waitMs: 0, entersSkipped: false };
+      await index.ask("nothing", undefined, asking).catch((error: unknown) => log("warning", messageOf(error)));
+    }
+  }
+
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
     for (const { controller } of this.#running) controller.abort();
     await Promise.all([...this.#running].map(({ outcome }) => outcome));
     this.#options.journal.close();
+    await this.#options.index.close();
   }
 
   async #answer(request: Request, fitter: Fitter): Promise<Reply | Question> {
@@ -124,7 +137,7 @@ export class Pipeline {
         nearest ? `Did you mean ${nearest}?` : `Tools: ${offered.join(", ")}.`,
       );
     }
-    if (readOnly && tool.effect === "changes")
+    if (readOnly && tool.effect !== "reads")
       throw new ToolError(
         "READ_ONLY",
         `Haft runs with --read-only, so ${name} is off.`,
@@ -144,6 +157,7 @@ export class Pipeline {
       rules,
       reach,
       journal,
+      index,
       confirm,
       maxCallMs,
       readOnly,
@@ -167,6 +181,7 @@ export class Pipeline {
         host,
         rules,
         journal,
+        index,
         confirm,
         settings,
         roots,

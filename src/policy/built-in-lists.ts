@@ -1,5 +1,8 @@
 /** Globs that ignore case and match at any depth. A folder that matches covers all that is in it. */
 
+/** The folder in which a project may keep its own index and annotations. It is as private as the state folder. */
+export const PROJECT_STATE = ".haft";
+
 /** Neither read nor written, unless `--allow` or `--allow-sensitive` says so. */
 export const SENSITIVE = [
   ".env",

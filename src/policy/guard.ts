@@ -2,7 +2,7 @@
 import type { PlatformPath } from "node:path";
 import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
-import { SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
+import { PROJECT_STATE, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
 
 export type Access = "read" | "write";
 export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected";
@@ -92,6 +92,7 @@ export class Guard {
     // The operator chose the roots, so a root below a folder such as `site.key` is no secret.
     const root = this.roots.find((folder) => isWithin(path, folder, this.#paths));
     const belowRoot = root === undefined ? 0 : namesOf(root, this.#paths).length;
+    if (names.includes(PROJECT_STATE, belowRoot)) return "private";
     if (covers(sensitive, names, belowRoot) && !covers(allow, names)) return "sensitive";
     if (access === "write" && covers(writeProtected, names) && !covers(allow, names)) return "protected";
     return undefined;
@@ -121,7 +122,11 @@ export class Guard {
     const holdsPrivate = privatePaths.some((own) => isWithin(own, key, this.#paths));
     return (name) => {
       const simple = folded(name);
-      const suspect = holdsPrivate || deny.match(folders, simple, true) || sensitive.match(folders, simple, true);
+      const suspect =
+        holdsPrivate ||
+        simple === PROJECT_STATE ||
+        deny.match(folders, simple, true) ||
+        sensitive.match(folders, simple, true);
       return !suspect || !this.refusalByName(childOf(folder, name, this.#paths), "read");
     };
   }

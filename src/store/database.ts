@@ -1,4 +1,6 @@
 /** SQLite with cached statements, explicit durability, versioned formats and errors that say what to do. */
+import fs from "node:fs";
+import { dirname } from "node:path";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf, ToolError } from "../base/errors.ts";
 
@@ -21,22 +23,35 @@ export async function loadSqlite(): Promise<Connect> {
   }
 }
 
-export function damaged(path: string, detail: string): ToolError {
-  return new ToolError(
-    "IO_ERROR",
-    `Haft's journal ${path} is damaged (${detail}).`,
-    "The user must restore it or move its folder aside.",
-  );
+export class Damaged extends ToolError {
+  readonly path: string;
+
+  constructor(path: string, detail: string) {
+    super("IO_ERROR", `Haft's ${path} is damaged (${detail}).`, "The user must restore it or move its folder aside.");
+    this.path = path;
+  }
 }
 
 export function storeFailure(error: unknown, path: string): ToolError {
   if (error instanceof ToolError) return error;
   const detail = messageOf(error);
-  if (/malformed|not a database|no such (table|column)|JSON/.test(detail)) return damaged(path, detail);
+  if (/malformed|corrupt|not a database|no such (table|column)|vtable|fts5|JSON/.test(detail))
+    return new Damaged(path, detail);
   const next = /full|ENOSPC|I\/O/.test(detail)
     ? "Free some space on its disk."
     : "The user must make it writable, or set --state-dir.";
   return new ToolError("IO_ERROR", `Haft cannot write its state in ${path} (${detail}).`, next, error);
+}
+
+/** Makes an empty database file that only its owner can read: its folder may have been made by someone else. */
+export function prepareFile(path: string, then?: () => void): void {
+  try {
+    fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    if (!fs.existsSync(path)) fs.writeFileSync(path, "", { flag: "a", mode: 0o600 });
+    then?.();
+  } catch (error) {
+    throw storeFailure(error, dirname(path));
+  }
 }
 
 export class Database {
@@ -94,6 +109,7 @@ export class Database {
     } catch {
       // The log then stays, and is as good a part of the database.
     }
+    this.#connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
   }
 
   close(): void {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { systemCode } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { MIB } from "../base/limits.ts";
-import { damaged, storeFailure } from "./database.ts";
+import { Damaged, storeFailure } from "./database.ts";
 
 export class ImageFiles {
   readonly #folder: string;
@@ -43,7 +43,7 @@ export class ImageFiles {
     try {
       yield* fs.createReadStream(join(this.#folder, hash), { highWaterMark: MIB });
     } catch (error) {
-      throw damaged(this.#folder, `a stored file cannot be read: ${systemCode(error)}`);
+      throw new Damaged(this.#folder, `a stored file cannot be read: ${systemCode(error)}`);
     }
   }
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { type Connect, Database, loadSqlite, storeFailure } from "./database.ts";
+import { type Connect, Database, loadSqlite, prepareFile } from "./database.ts";
 import { ImageFiles } from "./image-files.ts";
 import { JOURNAL_MIGRATIONS } from "./journal-format.ts";
 import { Locks } from "./locks.ts";
@@ -31,13 +31,7 @@ export class Store {
 
   static async open(folder: string): Promise<Store> {
     const connect = await loadSqlite();
-    try {
-      fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-      // It holds copies of users' files, and the folder may have been made by someone else.
-      if (!Store.existsIn(folder)) fs.writeFileSync(join(folder, JOURNAL_FILE), "", { flag: "a", mode: 0o600 });
-    } catch (error) {
-      throw storeFailure(error, folder);
-    }
+    prepareFile(join(folder, JOURNAL_FILE));
     return new Store(connect, folder);
   }
 

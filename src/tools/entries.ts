@@ -3,7 +3,7 @@ import * as z from "zod";
 import { formatSize, formatTime } from "../base/format.ts";
 import type { Stat } from "../hosts/host.ts";
 import { asFolder } from "../policy/path-syntax.ts";
-import type { Found } from "../workspace/walker.ts";
+import type { Found } from "../walk/walker.ts";
 
 const TYPES = { file: "file", folder: "directory", link: "link", special: "special" } as const;
 

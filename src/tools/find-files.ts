@@ -2,7 +2,7 @@ import * as z from "zod";
 import { folded } from "../base/lineage.ts";
 import { hasWildcard } from "../text/glob.ts";
 import { Budget } from "../text/tokens.ts";
-import { type Found, Walker } from "../workspace/walker.ts";
+import { type Found, Walker } from "../walk/walker.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { depth, flag, glob, offsetIn, optionalText, walking } from "./arguments.ts";
 import { describeEntry, entrySchema, entryText } from "./entries.ts";

@@ -43,7 +43,7 @@ export function fullInputSchema(tool: Tool): PlainSchema {
 function outputSchema(tool: Tool): PlainSchema {
   const shared = { notes: z.array(z.string()), text: z.string(), more: z.object({}) };
   return plain(
-    z.toJSONSchema((tool.effect === "reads" ? tool.output : changeOutput).extend(shared).partial()) as PlainSchema,
+    z.toJSONSchema((tool.effect === "changes" ? changeOutput : tool.output).extend(shared).partial()) as PlainSchema,
   );
 }
 

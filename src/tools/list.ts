@@ -3,7 +3,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../text/tokens.ts";
-import { type Folder, type Found, Walker } from "../workspace/walker.ts";
+import { type Folder, type Found, Walker } from "../walk/walker.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { flag, glob, offsetIn, optionalText, walking } from "./arguments.ts";
 import { describeEntry, entrySchema, entryText } from "./entries.ts";

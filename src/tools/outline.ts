@@ -1,10 +1,15 @@
 import * as z from "zod";
-import { clipped, counted } from "../base/format.ts";
+import { attempt, ToolError } from "../base/errors.ts";
+import { abridged, clipped, counted } from "../base/format.ts";
 import { revisionOf } from "../base/hash.ts";
 import { decodeFile } from "../text/codec.ts";
 import { splitLines } from "../text/lines.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
 import { outlineOf, requireOutline } from "../workspace/symbols.ts";
-import { optionalText } from "./arguments.ts";
+import type { Existing, Workspace } from "../workspace/workspace.ts";
+import { flag, optionalText } from "./arguments.ts";
+import { outsideData } from "./dependencies.ts";
+import { summaryText } from "./overview.ts";
 import { readingTool } from "./tool.ts";
 
 const symbolSchema = z.object({
@@ -18,7 +23,11 @@ const symbolSchema = z.object({
   doc: optionalText,
 });
 
+const names = z.array(z.string()).optional();
+
 const DOC_LENGTH = 100;
+/** `dependencies` has them all. */
+const NAMED_FILES = 12;
 
 function firstSentence(doc: string): string | undefined {
   const [sentence = ""] = doc.split(/(?<=\.)\s|\n\s*\n|(?:^|\n)\s*@/);
@@ -29,19 +38,59 @@ function symbolText({ depth, startLine, endLine, signature, doc }: z.output<type
   return `${" ".repeat(depth)}${startLine}${endLine > startLine ? `-${endLine}` : ""} ${signature}${doc ? ` // ${doc}` : ""}`;
 }
 
+const output = z.object({
+  path: z.string(),
+  lines: z.int(),
+  rev: z.string(),
+  symbols: z.array(symbolSchema),
+  importance: z.number().optional(),
+  summary: optionalText,
+  isStale: flag,
+  imports: names,
+  packages: names,
+  unresolved: names,
+  importers: names,
+});
+
+/** What the index knows of a file. The outline itself needs none, so a failure here is only a note. */
+async function surroundings(
+  workspace: Workspace,
+  place: Existing,
+  hash: string,
+): Promise<{ data?: Partial<z.output<typeof output>>; notes: string[] }> {
+  const index = new CodeIndex(workspace);
+  const known = await attempt(() => index.ask(index.scopeOf(place), "context", { hash }, { entersSkipped: false }));
+  if (known instanceof ToolError) return { notes: [`Imports and importers are unknown. ${known.problem}`] };
+  const { packages, unresolved } = outsideData(index, known ? [known] : []);
+  const data = known && {
+    importance: known.importance,
+    summary: known.summary,
+    isStale: known.isStale,
+    imports: index.visible(known.imports).map(({ path }) => path),
+    packages: packages.map(({ name }) => name),
+    unresolved: unresolved.map(({ source }) => source),
+    importers: known.importers.flatMap((path) => index.shown(path) ?? []),
+  };
+  return { data, notes: index.notes("progress") };
+}
+
 export const outline = readingTool({
   name: "outline",
-  description: "A source file's symbols, nested, with signatures and lines.",
+  description: "A source file's symbols, nested, with signatures and lines; its imports and importers.",
   input: z.strictObject({ path: z.string(), cursor: optionalText }),
-  output: z.object({ path: z.string(), lines: z.int(), rev: z.string(), symbols: z.array(symbolSchema) }),
+  output,
 
   async run({ path }, workspace) {
     const place = await workspace.file(path);
     requireOutline(workspace, place, place.stat.size);
     const { bytes, item } = await workspace.load(place);
     const text = await decodeFile(bytes);
-    const { symbols, errorLine } = await outlineOf(workspace, place, text);
+    const [{ symbols, errorLine }, { data, notes }] = await Promise.all([
+      outlineOf(workspace, place, text),
+      surroundings(workspace, place, item.hash),
+    ]);
     workspace.saw(place, item.hash);
+    const flaw = errorLine ? [`Parts did not parse, first at line ${errorLine}; symbols there may be missing.`] : [];
     return {
       data: {
         path: place.shown,
@@ -50,11 +99,19 @@ export const outline = readingTool({
         symbols: symbols.map((symbol) =>
           symbolSchema.parse({ ...symbol, name: symbol.fullName, doc: symbol.doc && firstSentence(symbol.doc) }),
         ),
+        ...data,
       },
-      notes: errorLine ? [`Parts did not parse, first at line ${errorLine}; symbols there may be missing.`] : [],
+      notes: [...flaw, ...notes],
     };
   },
 
-  render: ({ path, lines, rev, symbols }) =>
-    [`${path} ${counted(lines, "line")} rev ${rev}`, symbols.map(symbolText).join("\n") || "No symbols."].join("\n"),
+  render: ({ path, lines, rev, symbols, importance, ...rest }) =>
+    [
+      `${path} ${counted(lines, "line")} rev ${rev}${importance === undefined ? "" : ` importance ${importance}`}`,
+      ...(rest.summary ? [`summary: ${summaryText(rest)}`] : []),
+      symbols.map(symbolText).join("\n") || "No symbols.",
+      ...(["imports", "packages", "unresolved", "importers"] as const).flatMap((label) =>
+        rest[label]?.length ? `${label}: ${abridged(rest[label], NAMED_FILES)}` : [],
+      ),
+    ].join("\n"),
 });

@@ -39,7 +39,8 @@ interface Declaration<Input extends z.ZodObject> {
 
 export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
   extends Declaration<Input> {
-  effect: "reads";
+  /** One that annotates changes no file of the user's, only what Haft remembers of it. */
+  effect: "reads" | "annotates";
   output: Output;
   run(args: z.output<Input>, workspace: Workspace): Promise<Answer<z.output<Output>>>;
   render(data: z.output<Output>): string;
@@ -56,6 +57,12 @@ export function readingTool<Input extends z.ZodObject, Output extends z.ZodObjec
   tool: Omit<ReadingTool<Input, Output>, "effect">,
 ): Tool {
   return { ...tool, effect: "reads" } as Tool;
+}
+
+export function annotatingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Omit<ReadingTool<Input, Output>, "effect">,
+): Tool {
+  return { ...tool, effect: "annotates" } as Tool;
 }
 
 export function changingTool<Input extends z.ZodObject>(tool: Omit<ChangingTool<Input>, "effect">): Tool {

@@ -1,12 +1,16 @@
+import { annotate } from "./annotate.ts";
 import { create } from "./create.ts";
 import { remove } from "./delete.ts";
+import { dependencies } from "./dependencies.ts";
 import { diff } from "./diff.ts";
 import { edit } from "./edit.ts";
 import { findFiles } from "./find-files.ts";
+import { findSymbol } from "./find-symbol.ts";
 import { list } from "./list.ts";
 import { listRoots } from "./list-roots.ts";
 import { move } from "./move.ts";
 import { outline } from "./outline.ts";
+import { overview } from "./overview.ts";
 import { patch } from "./patch.ts";
 import { read } from "./read.ts";
 import { replaceText } from "./replace-text.ts";
@@ -32,7 +36,7 @@ export const TOOLSETS = {
     remove,
     undo,
   ],
-  code: [outline],
+  code: [overview, outline, findSymbol, dependencies, annotate],
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

@@ -3,7 +3,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import { isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import type { Query } from "../text/search-pattern.ts";
-import { type Found, Walker, type WalkOptions } from "./walker.ts";
+import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
 import { type Existing, requireFile, type Workspace } from "./workspace.ts";
 
 export interface Hit {

@@ -34,12 +34,17 @@ export function outlineOf(workspace: Workspace, place: Place, text: string): Pro
   return parse("outline", workspace.paths.basename(place.path), text);
 }
 
+/** `A::b()`, `A#b` and `A->b` as `A.b`. */
+export function dottedName(typed: string): string {
+  return typed
+    .trim()
+    .replace(/(?<!operator)\(\)$/, "")
+    .replace(/(?<=\w)(::?|#|->|\\)(?=[\w~*])/g, ".");
+}
+
 /** `wanted` is a name, with as many of its holders' names as it takes. A full name beats a partial one. */
 export function symbolsNamed({ shown }: Place, { symbols, errorLine }: Outline, wanted: string): CodeSymbol[] {
-  const dotted = wanted
-    .trim()
-    .replace(/\(\)$/, "")
-    .replace(/(?<=\w)(::?|#|->)(?=[\w~])/g, ".");
+  const dotted = dottedName(wanted);
   const exact = symbols.filter(({ fullName }) => fullName === dotted);
   const found = exact.length > 0 ? exact : symbols.filter(({ fullName }) => fullName.endsWith(`.${dotted}`));
   if (found.length > 0) return found;

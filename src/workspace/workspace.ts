@@ -1,18 +1,18 @@
 /** One call's view of the files: read-only, with the caller's policy applied to every path. */
-import type { PlatformPath } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
-import type { Host, OpenFile, Stat } from "../hosts/host.ts";
-import { readAll, withFile } from "../hosts/reading.ts";
+import type { OpenFile, Stat } from "../hosts/host.ts";
+import { readAll } from "../hosts/reading.ts";
+import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
-import type { Access, Grant, Guard } from "../policy/guard.ts";
-import { type PathContext, parsePath, showPath } from "../policy/path-syntax.ts";
+import type { Access, Grant } from "../policy/guard.ts";
+import { parsePath } from "../policy/path-syntax.ts";
 import { accessDenied } from "../policy/refusals.ts";
+import { View, type ViewContext } from "../walk/view.ts";
 import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
 import type { Root } from "./roots.ts";
 import { nearestPath, oddCharacters, realSpelling, storedCase } from "./spelling.ts";
@@ -36,15 +36,13 @@ export interface Identity {
   seen: SeenRevisions;
 }
 
-export interface WorkspaceContext {
-  host: Host;
-  guard: Guard;
+export interface WorkspaceContext extends ViewContext {
   roots: readonly Root[];
   settings: Settings;
   caller: Identity;
   isAsSeen: RevisionCheck;
   journal: LazyJournal;
-  work: Work;
+  index: IndexClient;
   /** Set once a rename has failed between two mounts of one disk. */
   renameFails?: boolean;
 }
@@ -74,47 +72,30 @@ interface Lookup {
   keepCase?: boolean;
 }
 
-export class Workspace {
-  /** For this room's own modules. Tools use the methods, which apply the policy. */
-  readonly context: WorkspaceContext;
-  readonly work: Work;
+export class Workspace extends View<WorkspaceContext> {
   readonly settings: Settings;
   readonly roots: readonly Root[];
-  readonly paths: PlatformPath;
   /** Folders outside the roots that this call asked for, and that the user could open to it. */
   readonly wanted: Grant[] = [];
-  readonly #syntax: PathContext;
 
   constructor(context: WorkspaceContext) {
-    const { host, guard } = context;
-    this.context = context;
-    this.work = context.work;
+    super(context, context.roots[0]?.path ?? context.guard.roots[0] ?? context.host.paths.resolve("/"));
     this.settings = context.settings;
     this.roots = context.roots;
-    this.paths = host.paths;
-    this.#syntax = {
-      paths: host.paths,
-      home: host.home,
-      base: context.roots[0]?.path ?? guard.roots[0] ?? host.paths.resolve("/"),
-    };
   }
 
   get grants(): readonly Grant[] {
     return this.context.guard.grants;
   }
 
-  show(path: string): string {
-    return showPath(path, this.#syntax);
-  }
-
   endsInSeparator(input: string): boolean {
-    return input.endsWith("/") || input.endsWith(this.#syntax.paths.sep);
+    return input.endsWith("/") || input.endsWith(this.syntax.paths.sep);
   }
 
   /** Judges both the name that was asked for and the real one. */
   async locate(input: string, { access = "read", follow = true, keepCase }: Lookup = {}): Promise<Place> {
     const { host, guard } = this.context;
-    const asked = parsePath(input, this.#syntax);
+    const asked = parsePath(input, this.syntax);
     if (this.roots.length === 0 && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
       throw accessDenied(input, "outside", []);
     const byName = guard.refusalByName(asked, access);
@@ -179,18 +160,8 @@ export class Workspace {
     throw new ToolError("INVALID_INPUT", `${place.shown} is not a folder.`, "Use read or stat.");
   }
 
-  open<T>({ path }: Pick<Place, "path">, use: (file: OpenFile) => Promise<T>): Promise<T> {
-    return withFile(this.context.host, path, use);
-  }
-
   readLink({ path }: Pick<Place, "path">): Promise<string> {
     return this.context.host.readLink(path);
-  }
-
-  /** For an entry that a walk has yielded. Undefined if it has gone or cannot be examined. */
-  async statOf({ path }: Pick<Place, "path">): Promise<Stat | undefined> {
-    const stat = await attempt(() => this.context.host.stat(path));
-    return stat instanceof ToolError ? undefined : stat;
   }
 
   /** The whole of an open file, or undefined if it is too large to edit. */
@@ -232,11 +203,11 @@ export class Workspace {
 
   /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
   async #likelyMeant(input: string): Promise<string | undefined> {
-    const { base, paths } = this.#syntax;
+    const { base, paths } = this.syntax;
     const names = input.split(/[\\/]/).filter(Boolean);
     for (const rest of [names, names[0] === paths.basename(base) ? names.slice(1) : []]) {
       const path = paths.join(base, ...rest);
-      const isOther = rest.length > 0 && path !== parsePath(input, this.#syntax);
+      const isOther = rest.length > 0 && path !== parsePath(input, this.syntax);
       if (isOther && !this.context.guard.refusal(path, "read") && (await this.statOf({ path }))) return path;
     }
     return undefined;

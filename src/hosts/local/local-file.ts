@@ -24,6 +24,7 @@ export function statOf(stats: fs.Stats): Stat {
     uid: stats.uid,
     gid: stats.gid,
     modified: stats.mtimeMs,
+    changed: stats.ctimeMs,
     created: stats.birthtimeMs,
     accessed: stats.atimeMs,
     device: stats.dev,

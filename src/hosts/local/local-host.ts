@@ -10,6 +10,7 @@ import { explainSystemError } from "../system-errors.ts";
 import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
 import { atEntry, inFolder, openExactly } from "./pinning.ts";
 import { ripgrep } from "./ripgrep.ts";
+import { watchTree } from "./watcher.ts";
 
 const writeAsync = promisify(fs.write);
 const fsyncAsync = promisify(fs.fsync);
@@ -89,6 +90,7 @@ export const localHost: Host = {
   paths,
   home: homedir(),
   searcher: ripgrep,
+  watch: watchTree,
 
   realPath: (path) => explained(path, () => resolveLinks(path, { left: MOST_LINK_HOPS })),
 

@@ -44,9 +44,9 @@ export async function createResolver(project: Project): Promise<Resolver> {
   const assemblies = await assembliesOf(project);
   const loose: Assembly = { sees: new Set(), usings: [] };
   const homes = new Map(
-    project.sources.map((file) => [file, foldersAbove(file.path).find((folder) => assemblies.has(folder))]),
+    project.sources.map((file) => [file.path, foldersAbove(file.path).find((folder) => assemblies.has(folder))]),
   );
-  const assemblyOf = (file: SourceFile): Assembly => assemblies.get(homes.get(file) ?? "..") ?? loose;
+  const assemblyOf = (file: SourceFile): Assembly => assemblies.get(homes.get(file.path) ?? "..") ?? loose;
   for (const file of project.sources)
     assemblyOf(file).usings.push(...file.imports.filter(({ form }) => form?.startsWith("global")));
 
@@ -54,13 +54,16 @@ export async function createResolver(project: Project): Promise<Resolver> {
   function find(from: SourceFile, space: string, names: readonly string[], anywhere: boolean): Target[] | undefined {
     const { sees } = assemblyOf(from);
     return declared.find(space, names, (all) => {
-      const own = all.filter(({ file }) => homes.get(file) === homes.get(from));
-      const seen = all.filter(({ file }) => homes.get(file) === undefined || sees.has(homes.get(file) as string));
+      const own = all.filter(({ file }) => homes.get(file.path) === homes.get(from.path));
+      const seen = all.filter(
+        ({ file }) => homes.get(file.path) === undefined || sees.has(homes.get(file.path) as string),
+      );
       return own.length > 0 ? own : seen.length > 0 || !anywhere ? seen : all;
     });
   }
 
   return {
+    readsImports: true,
     resolve(file, { source, scope = "" }) {
       for (const space of outwards(scope)) {
         const targets = find(file, space, source.split("."), true);

@@ -106,6 +106,6 @@ export const go: Language = {
   },
   scopes: `block func_literal function_type if_statement for_statement expression_switch_statement type_switch_statement
     expression_case type_case communication_case default_case`.split(/\s+/),
-  naming: { sharedNames: true, splitTypes: true },
+  naming: { sharedNames: true, splitTypes: true, structural: true },
   resolver: () => import("./resolve.ts"),
 };

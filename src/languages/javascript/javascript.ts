@@ -24,6 +24,7 @@ export const javascript: Language = {
     hoists: true,
     explicitExports: true,
     modulesAreValues: true,
+    structural: true,
     constructors: ["constructor"],
   },
   resolver: () => import("./resolve.ts"),

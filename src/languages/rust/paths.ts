@@ -48,7 +48,7 @@ function inlineImport(node: SyntaxNode, source: string, reader: Reader): Express
 }
 
 /** `a::b::c`. Its modules make an import, as a `use` would. */
-export function pathOf(segments: readonly SyntaxNode[], reader: Reader): Expression | undefined {
+function pathOf(segments: readonly SyntaxNode[], reader: Reader): Expression | undefined {
   const [first] = segments;
   if (!first) return undefined;
   const modules = segments.findIndex(({ text }, index) => index === segments.length - 1 || !/^[a-z_]\w*$/.test(text));

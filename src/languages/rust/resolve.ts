@@ -72,6 +72,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
   }
 
   return {
+    readsImports: true,
     resolve(file, { source, form, name = "", scope }) {
       const from = tree.moduleAt(file, scope);
       steps = 0;

@@ -8,32 +8,32 @@ import { readAll } from "../hosts/reading.ts";
 import { decodeFile } from "../text/codec.ts";
 import { type IgnoreRule, parseGitignore } from "../text/gitignore.ts";
 import type { GlobSet } from "../text/glob.ts";
-import type { Workspace } from "./workspace.ts";
+import type { View } from "./view.ts";
 
 const NEVER_SOURCE = new Set(
-  `.git .hg .svn .haft node_modules bower_components jspm_packages .pnpm-store .venv __pycache__ __pypackages__ .mypy_cache
+  `.git .hg .svn node_modules bower_components jspm_packages .pnpm-store .venv __pycache__ __pypackages__ .mypy_cache
    .pytest_cache .ruff_cache .tox .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .terraform .zig-cache`.split(
     /\s+/,
   ),
 );
 const MAYBE_OUTPUT = new Set(["dist", "build", "target", "coverage", "vendor"]);
-const MANIFEST =
+export const MANIFEST =
   /^(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|composer\.json|Gemfile|pom\.xml|build\.gradle(\.kts)?|build\.zig|CMakeLists\.txt)$/;
 
 /** The `.gitignore` files in force in one folder, innermost first. */
 export type IgnoreChain = readonly { rules: GlobSet<IgnoreRule>; base: number }[];
 
-async function extended(workspace: Workspace, chain: IgnoreChain, folder: string): Promise<IgnoreChain> {
-  const { paths } = workspace.context.host;
+async function extended(view: View, chain: IgnoreChain, folder: string): Promise<IgnoreChain> {
+  const { paths } = view.context.host;
   const path = childOf(folder, ".gitignore", paths);
-  const bytes = await attempt(() => workspace.open({ path }, (file) => readAll(file, LIMITS.ignoreFileBytes)));
+  const bytes = await attempt(() => view.open({ path }, (file) => readAll(file, LIMITS.ignoreFileBytes)));
   if (!bytes || bytes instanceof ToolError) return chain;
   return [{ rules: parseGitignore(await decodeFile(bytes), path), base: namesOf(folder, paths).length }, ...chain];
 }
 
 /** The chain for the entries of `folder`. As in git, a repository does not inherit from the one around it. */
 export async function chainInside(
-  workspace: Workspace,
+  view: View,
   outer: IgnoreChain,
   folder: string,
   entries: readonly Entry[],
@@ -42,7 +42,7 @@ export async function chainInside(
   for (const { name, kind } of entries) {
     if (name > ".gitignore") break;
     if (name === ".git") chain = [];
-    if (name === ".gitignore" && kind === "file") chain = await extended(workspace, chain, folder);
+    if (name === ".gitignore" && kind === "file") chain = await extended(view, chain, folder);
   }
   return chain;
 }
@@ -61,14 +61,14 @@ export function ignoringRule(
 }
 
 /** What `start` inherits from the folders above it, up to its repository's top or else its root. */
-export async function chainAbove(workspace: Workspace, start: string): Promise<IgnoreChain> {
-  const { host, guard } = workspace.context;
+export async function chainAbove(view: View, start: string): Promise<IgnoreChain> {
+  const { host, guard } = view.context;
   const upwards = [...lineage(start, host.paths)];
   let top = -1;
   for (const [index, folder] of upwards.entries()) {
     // A home folder kept in git usually ignores everything that it does not list.
     if (folder === host.home && guard.refusal(folder, "read")) break;
-    if (!(await workspace.statOf({ path: childOf(folder, ".git", host.paths) }))) continue;
+    if (!(await view.statOf({ path: childOf(folder, ".git", host.paths) }))) continue;
     top = index;
     break;
   }
@@ -76,7 +76,7 @@ export async function chainAbove(workspace: Workspace, start: string): Promise<I
   let chain: IgnoreChain = [];
   for (let index = top; index > 0; index--) {
     const [folder, next] = [upwards[index] as string, upwards[index - 1] as string];
-    chain = await extended(workspace, chain, folder);
+    chain = await extended(view, chain, folder);
     // The caller named a path in an ignored folder, so those rules are not what it wants.
     if (ignoringRule(chain, namesOf(composed(folder), host.paths), composed(host.paths.basename(next)), true))
       chain = [];
@@ -91,7 +91,7 @@ export function isToolOutput(name: string, siblings: readonly Entry[], chain: Ig
   );
 }
 
-export function describeRule(workspace: Workspace, { file, line }: IgnoreRule): string {
-  if (workspace.context.guard.refusal(file, "read")) return "by a .gitignore out of reach";
-  return `by ${JSON.stringify(clipped(line, 60))} in ${workspace.show(file)}`;
+export function describeRule(view: View, { file, line }: IgnoreRule): string {
+  if (view.context.guard.refusal(file, "read")) return "by a .gitignore out of reach";
+  return `by ${JSON.stringify(clipped(line, 60))} in ${view.show(file)}`;
 }

@@ -1,5 +1,5 @@
 import { clipped, counted } from "../base/format.ts";
-import type { Workspace } from "./workspace.ts";
+import type { View } from "./view.ts";
 
 /** Why a walk or search left something out, and the argument that lets it in. */
 const REASONS = {
@@ -19,10 +19,10 @@ const EXAMPLES = 3;
 export class Skipped {
   readonly #counts = new Map<SkipReason, { count: number; examples: string[] }>();
   readonly #rules = new Map<string, number>();
-  readonly #workspace: Workspace;
+  readonly #view: View;
 
-  constructor(workspace: Workspace) {
-    this.#workspace = workspace;
+  constructor(view: View) {
+    this.#view = view;
   }
 
   add(reason: SkipReason, path: string, rule?: string): void {
@@ -31,6 +31,10 @@ export class Skipped {
     entry.count++;
     if (reason !== "denied" && entry.examples.length < EXAMPLES) entry.examples.push(path);
     if (rule) this.#rules.set(rule, (this.#rules.get(rule) ?? 0) + 1);
+  }
+
+  get counts(): ReadonlyMap<SkipReason, { count: number; examples: readonly string[] }> {
+    return this.#counts;
   }
 
   /** One line, or none. `detailed` adds names and the rule that skipped most, for when the answer may surprise. */
@@ -50,8 +54,7 @@ export class Skipped {
   /** Each is looked at again, since it may come from an unchecked listing. */
   async #names(paths: readonly string[], count: number): Promise<string> {
     const names: string[] = [];
-    for (const path of paths)
-      if (await this.#workspace.statOf({ path })) names.push(clipped(this.#workspace.show(path), 60));
+    for (const path of paths) if (await this.#view.statOf({ path })) names.push(clipped(this.#view.show(path), 60));
     return names.join(", ") + (names.length > 0 && count > names.length ? ", …" : "");
   }
 }

@@ -11,7 +11,7 @@ import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
 import { chainAbove, chainInside, describeRule, type IgnoreChain, ignoringRule, isToolOutput } from "./ignore-rules.ts";
 import { Skipped } from "./skipped.ts";
-import type { Workspace } from "./workspace.ts";
+import type { View } from "./view.ts";
 
 export interface WalkOptions {
   pattern?: string;
@@ -76,7 +76,7 @@ export class Walker {
   readonly start: string;
   /** Where a walk that ran out of time or entries would go on, relative to `start`. */
   stoppedAt?: string;
-  readonly #workspace: Workspace;
+  readonly #view: View;
   readonly #options: WalkOptions;
   readonly #base: number;
   readonly #pattern?: GlobSet;
@@ -87,13 +87,13 @@ export class Walker {
   #filesWanted = 0;
   #patternRejected = false;
 
-  constructor(workspace: Workspace, start: string, options: WalkOptions) {
-    const { paths } = workspace.context.host;
+  constructor(view: View, start: string, options: WalkOptions) {
+    const { paths } = view.context.host;
     // Models often spell a glob from the top of the disk.
     const relative = (glob: string): string => (glob.startsWith(start + paths.sep) ? glob.slice(start.length) : glob);
-    this.skipped = new Skipped(workspace);
+    this.skipped = new Skipped(view);
     this.start = start;
-    this.#workspace = workspace;
+    this.#view = view;
     this.#options = options;
     this.#base = namesOf(start, paths).length;
     this.#pattern = callerGlobs(options.pattern ? [relative(options.pattern)] : undefined, paths.sep);
@@ -102,26 +102,26 @@ export class Walker {
   }
 
   async top(): Promise<Folder> {
-    const names = namesOf(composed(this.start), this.#workspace.context.host.paths);
-    return { path: this.start, names, depth: 0, ignores: await chainAbove(this.#workspace, this.start) };
+    const names = namesOf(composed(this.start), this.#view.context.host.paths);
+    return { path: this.start, names, depth: 0, ignores: await chainAbove(this.#view, this.start) };
   }
 
   relative(path: string): string {
-    const { sep } = this.#workspace.context.host.paths;
+    const { sep } = this.#view.context.host.paths;
     const relative = path.slice(this.start.length + (this.start.endsWith(sep) ? 0 : 1));
     return sep === "/" ? relative : relative.replaceAll(sep, "/");
   }
 
   /** The entries of one folder that the policy lets through, from the name `from` on. */
   async children(folder: Folder, from = ""): Promise<Found[]> {
-    const { host, guard, work } = this.#workspace.context;
+    const { host, guard, work } = this.#view.context;
     const entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
     if (entries instanceof ToolError) {
       if (folder.depth === 0) throw entries;
       this.skipped.add("unreadable", folder.path);
       return [];
     }
-    const ignores = await chainInside(this.#workspace, folder.ignores, folder.path, entries);
+    const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
     const isReadable = guard.readableIn(folder.path);
     const fileCount = entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
     const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, isReadable };
@@ -149,7 +149,7 @@ export class Walker {
       }
       const aboveResume: boolean =
         level.resuming && entry.name === resume[stack.length - 1] && stack.length < resume.length;
-      if (entry.inside && started && (this.#visited > LIMITS.walkEntries || this.#workspace.work.outOfTime)) {
+      if (entry.inside && started && (this.#visited > LIMITS.walkEntries || this.#view.work.outOfTime)) {
         this.stoppedAt = this.relative(entry.path);
         break;
       }
@@ -178,8 +178,8 @@ export class Walker {
             `No file fits the glob; ${pattern.includes("/") ? "with a slash it starts at path (**/ is any depth)" : "it must fit a whole name, as *.{c,h} does"}.`,
           ]
         : [];
-    const [first, ...others] = this.#workspace.context.guard.roots;
-    const apart = this.start === first ? others.filter((root) => !isWithin(root, first, this.#workspace.paths)) : [];
+    const [first, ...others] = this.#view.context.guard.roots;
+    const apart = this.start === first ? others.filter((root) => !isWithin(root, first, this.#view.paths)) : [];
     const otherRoots = apart.length > 0 ? [`Other roots need their own path: ${abridged(apart, 5)}`] : [];
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }
@@ -199,7 +199,7 @@ export class Walker {
       return undefined;
     }
     if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
-    const path = childOf(folder.path, entry.name, this.#workspace.context.host.paths);
+    const path = childOf(folder.path, entry.name, this.#view.context.host.paths);
     if (wanted && !isFolder) this.#filesWanted++;
     if (!isReadable(entry.name)) {
       this.skipped.add("denied", path);
@@ -221,7 +221,7 @@ export class Walker {
   }
 
   #ruleText(rule: IgnoreRule): string {
-    const text = this.#ruleTexts.get(rule) ?? describeRule(this.#workspace, rule);
+    const text = this.#ruleTexts.get(rule) ?? describeRule(this.#view, rule);
     this.#ruleTexts.set(rule, text);
     return text;
   }

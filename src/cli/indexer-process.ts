@@ -1,0 +1,24 @@
+/** The process that holds the indexes. `index/client.ts` is its other end, and it ends when that does. */
+import { setPriority } from "node:os";
+import { localHost } from "../hosts/local/local-host.ts";
+import { Indexer } from "../index/indexer.ts";
+import type { Request } from "../index/messages.ts";
+
+const CLOSING_MS = 1000;
+const BELOW_NORMAL = 10;
+
+const indexer = new Indexer(localHost, JSON.parse(process.argv[2] as string));
+process.on("message", ({ id, request }: { id: number; request: Request }) => {
+  void indexer.handle(request, (response) => process.send?.({ id, response }, undefined, undefined, () => {}));
+});
+process.on("disconnect", () => {
+  setTimeout(() => process.exit(0), CLOSING_MS);
+  void indexer.close().finally(() => process.exit(0));
+});
+// Ctrl-C reaches the whole group, and is the parent's to handle.
+process.on("SIGINT", () => {});
+try {
+  setPriority(BELOW_NORMAL);
+} catch {
+  // It is already lower.
+}

@@ -1,0 +1,66 @@
+/** What passes between Haft and its indexer process. Paths are absolute. */
+import type { ErrorCode } from "../base/errors.ts";
+import type { GuardOptions } from "../policy/guard.ts";
+import type { Note } from "../store/note-store.ts";
+import type { LeftOut } from "./file-tree.ts";
+import type { Questions } from "./questions.ts";
+
+export interface IndexOptions {
+  stateDir: string;
+  /** Whether a root keeps its index and annotations in its own `.haft/`. */
+  inProject: boolean;
+  rules: Omit<GuardOptions, "paths">;
+}
+
+export interface Scope {
+  /** The root or granted folder that holds `path`. */
+  root: string;
+  isGranted?: boolean;
+  path: string;
+  isFolder: boolean;
+}
+
+export interface Asking {
+  scope: Scope;
+  /** How long the index may take to be built. */
+  waitMs: number;
+  /** Whether a path in a skipped folder is worth an index of its own. */
+  entersSkipped: boolean;
+}
+
+export interface IndexState {
+  folder: string;
+  files: number;
+  waiting: number;
+  /** By this process, since it opened the index. */
+  parsed: number;
+  isWatched: boolean;
+  unresolved: number;
+  leftOut: LeftOut[];
+  /** Source files that were skipped, or read only in part. */
+  problems: { path: string; problem: string; isSkipped: boolean }[];
+  warnings: string[];
+}
+
+export interface Answered<Data> {
+  data: Data;
+  state: IndexState;
+}
+
+export type NoteChange = Pick<Note, "summary" | "isExcluded"> & { importance?: number | "auto"; hash?: string };
+
+export type Request =
+  | ({ type: "ask"; question: keyof Questions; args: unknown } & Asking)
+  | { type: "annotate"; scope: Scope; change: NoteChange }
+  | { type: "touched"; paths?: string[] };
+
+export interface Progress {
+  done: number;
+  total: number;
+}
+
+export type Response =
+  | { progress: Progress }
+  | { result: unknown }
+  | { error: [code: ErrorCode, problem: string, next: string] }
+  | { bug: string };

@@ -1,0 +1,132 @@
+/** `find_symbol`, one page at a time. */
+import { ToolError } from "../base/errors.ts";
+import { lastName } from "../languages/facts.ts";
+import { calleesOf } from "./callees.ts";
+import { type Definition, definitionsOf, namesLike, type Wanted } from "./definitions.ts";
+import { Evaluator } from "./evaluator.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Thing } from "./thing.ts";
+import { Usages } from "./usages.ts";
+
+export interface SymbolQuestion extends Wanted {
+  show: "definitions" | "callers" | "callees" | "references";
+  /** A row's `cursor`, to start at that row. */
+  cursor?: string;
+  maxRows: number;
+  timeMs: number;
+}
+
+export interface SymbolRow {
+  path: string;
+  line: number;
+  cursor: string;
+  /** The symbol that is defined here, or that this line is in. */
+  name?: string;
+  kind?: string;
+  visibility?: string;
+  signature?: string;
+  endLine?: number;
+  isGuess?: boolean;
+  /** What is used here, where the name fits several symbols. */
+  targets?: { name: string; path: string }[];
+}
+
+export interface SymbolPage {
+  rows: SymbolRow[];
+  next?: string;
+  /** The files of some of its definitions. */
+  definedIn: string[];
+  /** Called names that have no row. */
+  others?: string[];
+  /** Where nothing has the name. */
+  alike?: { name: string; path: string }[];
+}
+
+const MOST_DEFINITIONS = 2000;
+
+function placed(snapshot: Snapshot, { name, node }: Thing): { name: string; path: string } {
+  return { name, path: snapshot.absolute(node) };
+}
+
+function definitionPage(
+  snapshot: Snapshot,
+  definitions: Iterable<Definition & { isGuess?: boolean }>,
+  { cursor, maxRows }: SymbolQuestion,
+): Omit<SymbolPage, "definedIn"> {
+  const rows: SymbolRow[] = [];
+  let count = 0;
+  for (const { thing, symbol, isGuess } of definitions) {
+    const { kind, visibility, signature, nameLine: line, endLine } = symbol;
+    if (rows.length === maxRows) return { rows, next: String(count) };
+    if (count >= Number.parseInt(cursor ?? "0", 10))
+      rows.push({
+        ...placed(snapshot, thing),
+        line,
+        cursor: String(count),
+        kind,
+        visibility,
+        signature,
+        endLine,
+        isGuess,
+      });
+    count++;
+  }
+  return { rows };
+}
+
+function usagePage(
+  evaluator: Evaluator,
+  definitions: readonly Definition[],
+  { name, show, cursor = "", maxRows, timeMs }: SymbolQuestion,
+): Omit<SymbolPage, "definedIn"> {
+  const { snapshot } = evaluator;
+  const deadline = performance.now() + timeMs;
+  const [, firstLine = "0", firstPath = ""] = /^(\d+):(.*)$/s.exec(cursor) ?? [];
+  const things = definitions.map(({ thing }) => thing);
+  const usages = new Usages(evaluator, things, name, show === "callers");
+  // A class and its constructors, or a function and its prototype, are one thing to a caller.
+  const isPlain = (thing: Thing): boolean => !thing.name.endsWith(`${lastName(thing.name)}.${lastName(thing.name)}`);
+  const [first, ...rest] = things.filter(isPlain);
+  const areSeveral = first !== undefined && rest.some((thing) => !evaluator.isSame(first, thing));
+  const rows: SymbolRow[] = [];
+  for (const node of usages.nodes.filter(({ file }) => file.path >= firstPath)) {
+    const { path } = node.file;
+    if (path > firstPath && (rows.length >= maxRows || performance.now() > deadline))
+      return { rows, next: `0:${path}` };
+    for (const { line, within, targets, isGuess } of usages.in(node)) {
+      if (path === firstPath && line < Number(firstLine)) continue;
+      const named = areSeveral && !isGuess ? targets.map((thing) => placed(snapshot, thing)) : undefined;
+      rows.push({
+        path: snapshot.absolute(node),
+        line,
+        cursor: `${line}:${path}`,
+        name: within,
+        isGuess,
+        targets: named,
+      });
+    }
+  }
+  return { rows };
+}
+
+export function findSymbol(snapshot: Snapshot, scope: string, question: SymbolQuestion): SymbolPage {
+  const { name, kind, show } = question;
+  const definitions: Definition[] = [];
+  for (const definition of definitionsOf(snapshot, scope, question)) {
+    if (definitions.push(definition) > MOST_DEFINITIONS)
+      throw new ToolError("TOO_LARGE", `Over ${MOST_DEFINITIONS} symbols fit ${name}.`, "Narrow name, kind or path.");
+    if (show === "definitions") break;
+  }
+  const evaluator = new Evaluator(snapshot);
+  if (definitions.length === 0) {
+    const isOutside = scope === "" && !kind && /^(callers|references)$/.test(show) && !name.endsWith("*");
+    const alike = namesLike(snapshot, scope, name).map(({ thing }) => placed(snapshot, thing));
+    return { ...(isOutside ? usagePage(evaluator, [], question) : { rows: [] }), definedIn: [], alike };
+  }
+  const definedIn = definitions.slice(0, 100).map(({ thing }) => snapshot.absolute(thing.node));
+  if (show === "definitions")
+    return { ...definitionPage(snapshot, definitionsOf(snapshot, scope, question), question), definedIn };
+  if (show !== "callees") return { ...usagePage(evaluator, definitions, question), definedIn };
+  const { found, others } = calleesOf(evaluator, definitions);
+  return { ...definitionPage(snapshot, found, question), others, definedIn };
+}

@@ -1,0 +1,162 @@
+/** One folder's parsed files. It is disposable: another format gets another file, and a damaged one is thrown away. */
+import fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { inflateSync } from "node:zlib";
+import { messageOf } from "../base/errors.ts";
+import { type Connect, Damaged, Database, prepareFile } from "./database.ts";
+
+const FORMAT = `
+  CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, hash TEXT NOT NULL,
+    problem TEXT, surface BLOB, details BLOB
+  );
+  CREATE VIRTUAL TABLE terms USING fts5(
+    term, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_.$'"
+  );
+  CREATE VIRTUAL TABLE words USING fts5(path, names, comments, content='', contentless_delete=1, tokenize=porter);
+  CREATE TRIGGER forget AFTER DELETE ON files BEGIN
+    DELETE FROM terms WHERE rowid = old.id;
+    DELETE FROM words WHERE rowid = old.id;
+  END`;
+const UNUSED_MS = 30 * 24 * 3_600_000;
+
+/** Other content gets another id, so an id always means the same facts, in every process. */
+export interface FileRow {
+  id: number;
+  /** What the disk said of the file when it was hashed. */
+  stamp: string;
+  hash: string;
+  problem: string | null;
+}
+
+export interface NewFile extends Omit<FileRow, "id"> {
+  facts?: { surface: Uint8Array; details: Uint8Array; terms: string; names: string; comments: string };
+}
+
+function phrase(text: string): string {
+  return `"${text.replaceAll('"', '""').replaceAll("\0", " ")}"`;
+}
+
+function removeQuietly(path: string): void {
+  try {
+    fs.rmSync(path, { force: true });
+  } catch {
+    // Windows keeps a file that another process has open; a later start removes it.
+  }
+}
+
+export function discardIndex(path: string): void {
+  for (const ending of ["", "-wal", "-shm"]) removeQuietly(path + ending);
+}
+
+/** Names are `KEY-VERSION.db`. Other versions of this one go, and any that has long been unused. */
+function pruneBeside(path: string): void {
+  const own = basename(path);
+  fs.utimesSync(path, new Date(), new Date());
+  for (const name of fs.readdirSync(dirname(path)).filter((each) => /^index-\w+-\w+\.db$/.test(each) && each !== own)) {
+    const other = join(dirname(path), name);
+    const age = Date.now() - (fs.statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    if (name.split("-")[1] === own.split("-")[1] || age > UNUSED_MS) discardIndex(other);
+  }
+}
+
+export class IndexStore {
+  readonly #database: Database;
+  #seenVersion?: number;
+  #seenId = 0;
+
+  /** With no path it lives in memory. */
+  constructor(connect: Connect, path?: string) {
+    if (path) prepareFile(path, () => pruneBeside(path));
+    this.#database = new Database(connect, path ?? ":memory:", [FORMAT]);
+    this.#database.run("CREATE VIRTUAL TABLE temp.summaries USING fts5(path UNINDEXED, summary, tokenize=porter)");
+  }
+
+  /** The paths that other processes may have written since the last call; at first, all. */
+  news(): string[] {
+    const version = this.#database.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
+    if (version === this.#seenVersion) return [];
+    this.#seenVersion = version;
+    const rows = this.#database.all<{ id: number; path: string }>(
+      "SELECT id, path FROM files WHERE id > ? ORDER BY id",
+      this.#seenId,
+    );
+    this.#seenId = rows.at(-1)?.id ?? this.#seenId;
+    return rows.map(({ path }) => path);
+  }
+
+  row(path: string): FileRow | undefined {
+    return this.#database.get("SELECT id, stamp, hash, problem FROM files WHERE path = ?", path);
+  }
+
+  /** One part of a file's facts. Undefined if it was not parsed, or another process has replaced it. */
+  facts<Facts>(id: number, part: "surface" | "details"): Facts | undefined {
+    const stored = this.#database.get<{ part?: Uint8Array }>(
+      `SELECT ${part} AS part FROM files WHERE id = ?`,
+      id,
+    )?.part;
+    try {
+      return stored ? JSON.parse(inflateSync(stored).toString()) : undefined;
+    } catch (error) {
+      throw new Damaged(this.#database.path, messageOf(error));
+    }
+  }
+
+  /** Stores files, or removes those that map to nothing, under one lock. */
+  write(files: ReadonlyMap<string, NewFile | undefined>): void {
+    if (files.size > 0)
+      this.#database.transaction(() => {
+        for (const [path, file] of files) this.#writeOne(path, file);
+      });
+  }
+
+  withTerm(term: string, isPrefix = false): number[] {
+    return this.#database
+      .all<{ rowid: number }>("SELECT rowid FROM terms WHERE terms MATCH ?", phrase(term) + (isPrefix ? "*" : ""))
+      .map(({ rowid }) => rowid);
+  }
+
+  /** How well each file, and each of the given summaries, fits the words. Higher is better. */
+  rank(
+    words: readonly string[],
+    summaries: Iterable<[path: string, summary: string]>,
+  ): { files: { id: number; fit: number }[]; summaries: { path: string; fit: number }[] } {
+    const database = this.#database;
+    const query = words.map((word) => phrase(word) + (word.length > 3 ? "*" : "")).join(" OR ");
+    database.run("DELETE FROM summaries");
+    for (const [path, summary] of summaries) database.run("INSERT INTO summaries VALUES (?, ?)", path, summary);
+    return {
+      files: database.all("SELECT rowid AS id, -bm25(words, 6, 3, 1) AS fit FROM words WHERE words MATCH ?", query),
+      summaries: words.flatMap((word) =>
+        database.all<{ path: string; fit: number }>(
+          "SELECT path, 1 AS fit FROM summaries WHERE summaries MATCH ?",
+          phrase(word),
+        ),
+      ),
+    };
+  }
+
+  close(): void {
+    this.#database.checkpoint();
+    this.#database.close();
+  }
+
+  #writeOne(path: string, file: NewFile | undefined): void {
+    const database = this.#database;
+    const restamp = "UPDATE files SET stamp = ? WHERE path = ? AND hash = ?";
+    if (file && database.run(restamp, file.stamp, path, file.hash).changes > 0) return;
+    database.run("DELETE FROM files WHERE path = ?", path);
+    if (!file || !(file.facts || file.problem)) return;
+    const { stamp, hash, problem, facts } = file;
+    const { lastInsertRowid: id } = database.run(
+      "INSERT INTO files (path, stamp, hash, problem, surface, details) VALUES (?, ?, ?, ?, ?, ?)",
+      ...[path, stamp, hash, problem, facts?.surface ?? null, facts?.details ?? null],
+    );
+    if (!facts) return;
+    database.run("INSERT INTO terms (rowid, term) VALUES (?, ?)", id, facts.terms);
+    database.run(
+      "INSERT INTO words (rowid, path, names, comments) VALUES (?, ?, ?, ?)",
+      ...[id, path, facts.names, facts.comments],
+    );
+  }
+}

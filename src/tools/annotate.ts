@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { LIMITS } from "../base/limits.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import { flag, invalid, optionalText } from "./arguments.ts";
+import { annotatingTool } from "./tool.ts";
+
+export const annotate = annotatingTool({
+  name: "annotate",
+  description:
+    'Keep your summary ("" clears) or importance (0-10, -1 clears) of a file or folder for later overviews, or exclude it from the index.',
+  input: z.strictObject({
+    path: z.string(),
+    summary: z.string().max(LIMITS.summaryLength).optional(),
+    importance: z.number().min(-1).max(10).optional(),
+    exclude: flag,
+  }),
+  output: z.object({ path: z.string(), summary: optionalText, importance: z.number().optional(), isExcluded: flag }),
+
+  async run({ path, summary, importance, exclude }, workspace) {
+    if (summary === undefined && importance === undefined && exclude === undefined)
+      throw invalid("There is nothing to keep.", "Pass summary, importance or exclude.");
+    const place = await workspace.existing(path);
+    if (exclude && workspace.context.guard.roots.includes(place.path))
+      throw invalid("A root cannot be excluded.", "Name a folder in it.");
+    const loaded =
+      place.stat.kind === "file" ? await workspace.open(place, (file) => workspace.loadOpen(file)) : undefined;
+    const note = await new CodeIndex(workspace).annotate(place, {
+      summary: summary
+        ?.toWellFormed()
+        .replace(/[\s\0]+/g, " ")
+        .trim(),
+      importance: importance !== undefined && importance < 0 ? "auto" : importance,
+      isExcluded: exclude,
+      hash: loaded?.item.hash,
+    });
+    return {
+      data: { path: place.shown, summary: note.summary, importance: note.importance, isExcluded: note.isExcluded },
+    };
+  },
+
+  render({ path, summary, importance, isExcluded }) {
+    const kept = [
+      summary && "summary kept",
+      importance !== undefined && `importance ${importance}`,
+      isExcluded && "excluded",
+    ];
+    return `${path}: ${kept.filter(Boolean).join(", ") || "no annotations"}`;
+  },
+});

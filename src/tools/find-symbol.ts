@@ -1,0 +1,121 @@
+import * as z from "zod";
+import { abridged, clipped } from "../base/format.ts";
+import type { SymbolPage, SymbolRow } from "../index/symbol-search.ts";
+import { SYMBOL_KINDS } from "../languages/facts.ts";
+import { nearestName } from "../text/nearest.ts";
+import { Budget } from "../text/tokens.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import { dottedName } from "../workspace/symbols.ts";
+import { badCursor, invalid, optionalText } from "./arguments.ts";
+import { readingTool } from "./tool.ts";
+
+const LEAST_ROW_TOKENS = 6;
+/** Of looking through files, for one page. */
+const SEARCH_MS = 5000;
+const OTHER_NAMES = 30;
+
+const rowSchema = z.object({
+  path: z.string(),
+  line: z.int(),
+  name: optionalText,
+  kind: optionalText,
+  visibility: optionalText,
+  signature: optionalText,
+  endLine: z.int().optional(),
+  isGuess: z.boolean().optional(),
+  uses: optionalText,
+});
+type Row = z.output<typeof rowSchema>;
+
+function rowText({ path, line, name, signature, isGuess, uses }: Row): string {
+  const what =
+    signature === undefined
+      ? name && `in ${name}`
+      : signature.includes(name ?? "")
+        ? signature
+        : `${name}: ${signature}`;
+  return [`${path}:${line}`, what, uses && `-> ${uses}`, isGuess && "(guess)"].filter(Boolean).join(" ");
+}
+
+/** A target goes by its file where its name does not tell it from the others. */
+function shownRow(index: CodeIndex, { targets, ...row }: SymbolRow, asked: string): Row {
+  const uses = index.visible(targets ?? []).map(({ name, path }) => (name === asked ? path : name));
+  return rowSchema.parse({ ...row, uses: abridged([...new Set(uses)], 3) || undefined });
+}
+
+function notFound(index: CodeIndex, name: string, pages: readonly SymbolPage[], isNarrowed: boolean): string {
+  const names = index.visible(pages.flatMap(({ alike = [] }) => alike)).map((each) => each.name);
+  const last = (dotted: string): string => dotted.replace(/.*\./, "");
+  const nearest = nearestName(last(name), names.map(last), Math.max(name.length / 3, 2));
+  const meant = [...new Set(names.filter((each) => last(each) === nearest && each !== name))];
+  const hint = meant.length > 0 ? ` Did you mean ${abridged(meant, 3)}?` : "";
+  return `No definition of ${clipped(name, 80)}${isNarrowed ? " with that path and kind" : ""}.${hint}`;
+}
+
+export const findSymbol = readingTool({
+  name: "find_symbol",
+  description:
+    "Where a symbol is defined, called or referenced, or what it calls. name may be Class.method or prefix*. path narrows where it is defined. (guess) marks a match by name alone.",
+  input: z.strictObject({
+    name: z.string().trim().min(1).max(500),
+    kind: z.enum(SYMBOL_KINDS).optional(),
+    path: optionalText,
+    show: z.enum(["definitions", "callers", "callees", "references"]).optional(),
+    cursor: optionalText,
+  }),
+  output: z.object({ rows: z.array(rowSchema), instead: optionalText }),
+
+  async run({ name: typed, kind, path, show = "definitions", cursor = "0/0:" }, workspace) {
+    const name = dottedName(typed);
+    if (/\*./.test(name) && !name.includes("operator"))
+      throw invalid("A * can only end a name.", "Use prefix*, or search_text.");
+    const [, first, inner] = /^(\d{1,6})\/(\d{1,15}(?::.*)?)$/s.exec(cursor) ?? [];
+    if (first === undefined) throw badCursor();
+    const index = new CodeIndex(workspace);
+    const { resultTokens } = workspace.settings;
+    const question = { name, kind, show, maxRows: Math.ceil(resultTokens / LEAST_ROW_TOKENS), timeMs: SEARCH_MS };
+    const scopes = (await index.scopes(path)).slice(Number(first));
+    const budget = new Budget(resultTokens);
+    const [pages, rows]: [SymbolPage[], Row[]] = [[], []];
+    let more: { cursor: string } | undefined;
+    const answers = index.askEach(scopes, "findSymbol", (at) => ({
+      ...question,
+      cursor: at === 0 ? inner : undefined,
+    }));
+    for await (const [at, page] of answers) {
+      pages.push(page);
+      let { next } = page;
+      for (const found of index.visible(page.rows)) {
+        const row = shownRow(index, found, name);
+        if (budget.takeRow(rowText(row))) rows.push(row);
+        else {
+          next = found.cursor;
+          break;
+        }
+      }
+      more = next === undefined ? undefined : { cursor: `${Number(first) + at}/${next}` };
+      if (more) break;
+    }
+
+    const isDefined =
+      cursor !== "0/0:" ||
+      rows.some(({ isGuess }) => !isGuess) ||
+      pages.some(({ definedIn }) => definedIn.some((file) => index.shown(file)));
+    const verdict = isDefined ? undefined : notFound(index, name, pages, Boolean(path || kind));
+    const others = more ? [] : pages.flatMap((page) => page.others ?? []);
+    return {
+      data: {
+        rows: rows.sort((a, b) => Number(a.isGuess ?? false) - Number(b.isGuess ?? false)),
+        instead: rows.length > 0 ? undefined : (verdict ?? `No ${show} in the project${more ? " so far" : ""}.`),
+      },
+      notes: [
+        ...(verdict && rows.length > 0 ? [verdict] : []),
+        ...(others.length > 0 ? [`outside or unplaced: ${abridged(others, OTHER_NAMES, " ")}`] : []),
+        ...index.notes(rows.length > 0 ? "gaps" : "all"),
+      ],
+      more,
+    };
+  },
+
+  render: ({ rows, instead }) => instead ?? rows.map(rowText).join("\n"),
+});

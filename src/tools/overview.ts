@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { abridged, counted } from "../base/format.ts";
+import type { Overview } from "../index/overview.ts";
+import { grouped } from "../languages/resolver.ts";
+import { asFolder } from "../policy/path-syntax.ts";
+import { Budget, estimateTokens } from "../text/tokens.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import { optionalText } from "./arguments.ts";
+import { readingTool } from "./tool.ts";
+
+const DEFAULT_TOKENS = 1500;
+/** With a query, what is past the best few is mostly noise. */
+const DEFAULT_QUERY_TOKENS = 600;
+const LEAST_ROW_TOKENS = 5;
+const MOST_FOLDERS = 10;
+
+const fileSchema = z.object({
+  path: z.string(),
+  importance: z.number(),
+  symbols: z.array(z.string()),
+  summary: optionalText,
+  isStale: z.boolean().optional(),
+});
+const countSchema = z.array(z.object({ name: z.string(), files: z.int() }));
+const output = z.object({ languages: countSchema, folders: countSchema, files: z.array(fileSchema) });
+
+export function summaryText({ summary, isStale }: { summary?: string; isStale?: boolean }): string | undefined {
+  return summary && `${isStale ? "(stale) " : ""}${summary}`;
+}
+
+function fileText({ path, importance, symbols, ...note }: z.output<typeof fileSchema>): string {
+  const summary = summaryText(note);
+  return `${importance} ${path}${symbols.length > 0 ? `: ${symbols.join(" ")}` : ""}${summary ? ` // ${summary}` : ""}`;
+}
+
+function heading({ languages, folders }: Omit<z.output<typeof output>, "files">): string[] {
+  return [languages, folders]
+    .filter(({ length }) => length > 0)
+    .map((counts) =>
+      abridged(
+        counts.map(({ name, files }) => `${name} ${files}`),
+        MOST_FOLDERS,
+      ),
+    );
+}
+
+function merged(counts: [string, number][]): z.output<typeof countSchema> {
+  return [...grouped(counts, ([name]) => name)]
+    .map(([name, each]) => ({ name, files: each.reduce((sum, [, count]) => sum + count, 0) }))
+    .sort((a, b) => b.files - a.files);
+}
+
+export const overview = readingTool({
+  name: "overview",
+  description:
+    "Start here in a project: source files by importance (0-10) with their main symbols. query ranks by words in names, comments and summaries.",
+  input: z.strictObject({
+    path: optionalText,
+    query: z.string().max(1000).optional(),
+    maxTokens: z.int().min(1).max(1_000_000).optional(),
+    cursor: optionalText,
+  }),
+  output,
+
+  async run({ path, query, maxTokens }, workspace) {
+    const index = new CodeIndex(workspace);
+    const tokens =
+      maxTokens ?? Math.min(query ? DEFAULT_QUERY_TOKENS : DEFAULT_TOKENS, workspace.settings.resultTokens);
+    const question = { query, maxRows: Math.ceil(tokens / LEAST_ROW_TOKENS) };
+    const answers: Overview[] = [];
+    for await (const [, answer] of index.askEach(await index.scopes(path), "overview", () => question))
+      answers.push(answer);
+
+    const folders = answers.flatMap((answer) =>
+      answer.folders.flatMap(([folder, count]): [string, number][] => {
+        const shown = index.shown(folder);
+        return shown === undefined ? [] : [[asFolder(shown), count]];
+      }),
+    );
+    const counts = {
+      languages: query ? [] : merged(answers.flatMap(({ languages }) => languages)),
+      folders: query || folders.length < 2 ? [] : merged(folders),
+    };
+    const rows = index.visible(answers.flatMap((answer) => answer.rows)).sort((a, b) => b.rank - a.rank);
+    const state = index.notes("state");
+    const rest = (count: number): string => `${counted(count, "more file")}; narrow path, or raise maxTokens`;
+    const budget = new Budget(tokens - estimateTokens([...heading(counts), rest(rows.length), ...state].join("\n")));
+    const cut = rows.findIndex((row) => !budget.takeRow(fileText(row)));
+    const files = rows.slice(0, cut < 0 ? undefined : cut).map((row) => fileSchema.parse(row));
+    const left = answers.reduce((sum, answer) => sum + answer.total - answer.rows.length, rows.length - files.length);
+    return { data: { ...counts, files }, notes: [...(left > 0 ? [rest(left)] : []), ...state] };
+  },
+
+  render: (data) => [...heading(data), data.files.map(fileText).join("\n") || "No source files match."].join("\n"),
+});

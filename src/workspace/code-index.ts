@@ -1,0 +1,94 @@
+/** One call's questions to the index. Every path in an answer passes the caller's guard through `shown`. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { isWithin } from "../base/lineage.ts";
+import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
+import type { IndexState, NoteChange, Scope } from "../index/messages.ts";
+import type { Questions } from "../index/questions.ts";
+import type { Note } from "../store/note-store.ts";
+import { type Detail, indexNotes } from "./index-notes.ts";
+import type { Existing, Workspace } from "./workspace.ts";
+
+export class CodeIndex {
+  readonly #workspace: Workspace;
+  readonly #deadline = performance.now() + LIMITS.indexWaitMs;
+  readonly #states = new Map<string, IndexState>();
+  readonly #failures: string[] = [];
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** The path's; with none, those of all roots. */
+  async scopes(path: string | undefined): Promise<Scope[]> {
+    const { guard } = this.#workspace.context;
+    if (path || guard.roots.length === 0) return [this.scopeOf(await this.#workspace.existing(path || "."))];
+    return guard.roots
+      .filter((root) => this.#outermost(root) === root)
+      .map((root) => ({ root, path: root, isFolder: true }));
+  }
+
+  scopeOf({ path, stat }: Existing): Scope {
+    const root = this.#outermost(path);
+    const granted = this.#workspace.context.guard.reachOf(path, "read") as string;
+    return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder" };
+  }
+
+  async ask<Question extends keyof Questions>(
+    scope: Scope,
+    question: Question,
+    args: ArgumentsOf<Question>,
+    { entersSkipped = true } = {},
+  ): Promise<AnswerTo<Question>["data"]> {
+    const { index, work } = this.#workspace.context;
+    const waitMs = Math.max(this.#deadline - performance.now(), 0);
+    const { data, state } = await index.ask(
+      question,
+      args,
+      { scope, waitMs, entersSkipped },
+      { signal: work.signal, onProgress: ({ done, total }) => work.report(`indexed ${done} of ${total} files`) },
+    );
+    this.#states.set(state.folder, state);
+    return data;
+  }
+
+  /** Asks in one scope after another. A root that cannot answer does not keep the others from it. */
+  async *askEach<Question extends keyof Questions>(
+    scopes: readonly Scope[],
+    question: Question,
+    argumentsFor: (index: number) => ArgumentsOf<Question>,
+  ): AsyncGenerator<[index: number, data: AnswerTo<Question>["data"]]> {
+    for (const [index, scope] of scopes.entries()) {
+      const answer = await attempt(() => this.ask(scope, question, argumentsFor(index)));
+      if (!(answer instanceof ToolError)) yield [index, answer];
+      else if (this.#failures.push(`${answer.problem} ${answer.next}`) === scopes.length) throw answer;
+    }
+  }
+
+  annotate(place: Existing, change: NoteChange): Promise<Note> {
+    return this.#workspace.context.index.annotate(this.scopeOf(place), change);
+  }
+
+  /** Undefined if the caller may not read it. */
+  shown(path: string): string | undefined {
+    return this.#workspace.context.guard.refusal(path, "read") ? undefined : this.#workspace.show(path);
+  }
+
+  /** The rows that the caller may read, with their paths as printed. */
+  visible<Row extends { path: string }>(rows: readonly Row[]): Row[] {
+    return rows.flatMap((row) => {
+      const path = this.shown(row.path);
+      return path === undefined ? [] : { ...row, path };
+    });
+  }
+
+  /** What the answers so far may lack. */
+  notes(detail: Detail): string[] {
+    return [...this.#failures, ...indexNotes([...this.#states.values()], detail, (path) => this.shown(path))];
+  }
+
+  #outermost(path: string): string | undefined {
+    const { guard, host } = this.#workspace.context;
+    return guard.roots.filter((root) => isWithin(path, root, host.paths)).sort((a, b) => a.length - b.length)[0];
+  }
+}
