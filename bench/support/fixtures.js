@@ -13,7 +13,7 @@ const PEER_MANIFEST = {
 };
 
 /** A folder that `make` fills once. One that was cut off halfway is made again. */
-function cached(name, make) {
+export function cached(name, make) {
   const folder = join(CACHE, name);
   if (fs.existsSync(folder)) return folder;
   console.error(`preparing ${name}…`);

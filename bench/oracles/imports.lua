@@ -1,0 +1,15 @@
+-- Finds requires in the compiler's listing and resolves them with searchpath. Arguments: the project's roots.
+local templates = {}
+for _, root in ipairs(arg) do
+  templates[#templates + 1] = root .. "/?.lua;" .. root .. "/?/init.lua"
+end
+
+for path in io.lines() do
+  print(path)
+  local listing = assert(io.popen(("%q -p -l %q"):format(os.getenv("LUAC"), path))):read("a")
+  -- `require` is loaded, then a constant, then comes the call: `pcall(require, "x")` looks the same.
+  for name in listing:gmatch('_ENV "require"\n[^\n]*LOADK[^\n]*; "([^"\n]+)"\n[^\n]*CALL') do
+    local found = package.searchpath(name, table.concat(templates, ";"))
+    if found then print(path, (found:gsub("^%./", ""))) end
+  end
+end
