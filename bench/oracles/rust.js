@@ -17,13 +17,14 @@ function dependencies() {
     const libc = ["libc_priv_mod_use", "libc_union", "libc_const_size_of", "libc_align", "libc_core_cvoid"];
     const flags = ['feature="std"', ...libc].map((cfg) => `--cfg=${cfg}`);
     for (const crate of CRATES) {
+      if (crate === "num-cpus") flags.push("--extern=libc=liblibc.rlib");
       const source = fs.readdirSync(folder).find((entry) => name(entry).startsWith(name(crate)));
       const edition = /^edition = "(\d+)"/m.exec(fs.readFileSync(join(folder, source, "Cargo.toml"), "utf8"));
       const args = ["--crate-type=lib", "--cap-lints=allow", "-L.", `--edition=${edition?.[1] ?? 2015}`, ...flags];
       run("rustc", ...args, `--crate-name=${name(crate)}`, `${source}/src/lib.rs`);
     }
   });
-  return ["-L", folder, ...CRATES.map((crate) => `--extern=${name(crate)}`)];
+  return ["-L", folder, ...CRATES.map((crate) => `--extern=${name(crate)}=${folder}/lib${name(crate)}.rlib`)];
 }
 
 export async function rustPaths({ root, options }) {

@@ -1,4 +1,5 @@
 // Real projects, and the compilers that know the truth about them. Fetched once into the cache.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { cached } from "./fixtures.js";
@@ -31,7 +32,7 @@ function aptSources() {
 function unpack(folder, run, pattern) {
   const downloads = fs.readdirSync(folder);
   const archive = downloads.find((name) => pattern.test(name));
-  const tops = new Set(String(run("tar", "-tf", archive)).match(/^[^/\n]+/gm));
+  const tops = new Set(String(execFileSync("tar", ["-tf", join(folder, archive)])).match(/^[^/\n]+/gm));
   run("tar", "-xf", archive, `--strip-components=${tops.size > 1 ? 0 : 1}`);
   run("rm", ...downloads);
 }
@@ -59,6 +60,20 @@ export const zig = () => conda("zig=0.13.0");
 
 const zigLibrary = (_, run) => run("cp", "-rL", `${zig()}/lib/zig/std/.`, ".");
 
+/** Debian's archive lacks the bundled libraries. Nothing is linked, so one header is enough. */
+function libgit2Options() {
+  const header = cached("http-parser", deb("usr/include/*", "libhttp-parser-dev"));
+  const parser = ["USE_HTTP_PARSER=system", `HTTP_PARSER_INCLUDE_DIR=${header}`, "HTTP_PARSER_LIBRARY=c"];
+  const rest = [
+    "BUILD_TESTS=OFF",
+    "REGEX_BACKEND=regcomp",
+    "USE_NTLMCLIENT=OFF",
+    "USE_HTTPS=OFF",
+    "USE_SHA256=Builtin",
+  ];
+  return [...parser, ...rest].map((option) => `-D${option}`);
+}
+
 /** `drop` removes built copies and broken test samples. `options` tell the oracle how the project is built. */
 const PROJECTS = [
   { name: "rxjs", language: "TypeScript", fetch: npm("rxjs@7.8.2"), drop: "dist" },
@@ -75,7 +90,7 @@ const PROJECTS = [
     options: ["."],
   },
   { name: "libuv", language: "C", fetch: debian("libuv1") },
-  { name: "libgit2", language: "C", fetch: debian("libgit2"), drop: "tests", options: ["-DBUILD_TESTS=OFF"] },
+  { name: "libgit2", language: "C", fetch: debian("libgit2"), options: libgit2Options },
   {
     name: "leveldb",
     language: "C++",
@@ -87,7 +102,7 @@ const PROJECTS = [
     name: "tokio",
     language: "Rust",
     fetch: deb("usr/share/cargo/registry/tokio-*/*", "librust-tokio-dev"),
-    drop: "tests",
+    options: ["fs", "io-std", "io-util", "rt", "rt-multi-thread", "sync", "time"],
   },
   { name: "go-tools", language: "Go", fetch: debian("golang-golang-x-tools"), drop: "$(find . -name testdata)" },
   { name: "rubocop", language: "Ruby", fetch: debian("rubocop"), drop: "spec", options: ["lib"] },
@@ -115,6 +130,6 @@ export function* projects(names = PROJECTS.map(({ name }) => name)) {
       fetch(folder, run);
       run("sh", "-c", `rm -rf ${drop}`);
     });
-    yield { name, language, root: fs.realpathSync(root), options };
+    yield { name, language, root: fs.realpathSync(root), options: Array.isArray(options) ? options : options() };
   }
 }
