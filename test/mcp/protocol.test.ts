@@ -157,7 +157,7 @@ test("no arguments make a tool fail unexpectedly", async () => {
     if (choices) return fc.constantFrom(...choices);
     if (type === "array") return fc.array(valuesFor(items), { maxLength: 2 });
     if (type !== "object")
-      return { string: text, boolean: fc.boolean(), integer: fc.constantFrom(0, 1, 1, 2, -1, 2 ** 53 - 1) }[type];
+      return { string: text, boolean: fc.boolean() }[type] ?? fc.constantFrom(0, 1, 1, 2, -1, 2 ** 53 - 1);
     const fields = Object.entries(properties).map(([name, schema]) => [
       name,
       required?.includes(name) ? valuesFor(schema) : fc.oneof(fc.constant(null), fc.constant(null), valuesFor(schema)),

@@ -18,6 +18,11 @@ function testWith(what, probe, applies = true) {
 
 export const testWithGit = testWith("git", ["git", "--version"]);
 export const testWithMounts = testWith("unshare and user namespaces", ["unshare", "-rm", "true"], LINUX);
+export const testWithLimits = testWith(
+  "unshare, to lower the limit of watches",
+  ["unshare", "-r", "sh", "-c", "echo 1 > /proc/sys/user/max_inotify_watches"],
+  LINUX,
+);
 export const testWithTerminal = testWith("script, from util-linux", ["script", "--version"], LINUX);
 
 /** A command prefix under which file modes bind, even for root. */

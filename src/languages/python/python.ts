@@ -22,6 +22,7 @@ import {
 import type { SyntaxNode } from "../syntax-tree.ts";
 
 const SELF = ["self", "cls"];
+const BUILT_IN_TYPES = /^(list|dict|set|frozenset|tuple|str|bytes|bytearray)$/;
 const bindNames = binder(["identifier"], [], ["attribute", "subscript"]);
 
 const bindTarget: Binder = (target, value, reader, statement) => {
@@ -89,7 +90,10 @@ export const python: Language = {
         : builtin(node, reader);
     },
     attribute: member("object", "attribute"),
-    call: (node, reader) => (node.first?.text === "super" ? parentClass : invocation)(node, reader),
+    call(node, reader) {
+      const callee = node.first?.type === "identifier" ? node.first.text : "";
+      return (callee === "super" ? parentClass : BUILT_IN_TYPES.test(callee) ? builtin : invocation)(node, reader);
+    },
     decorator({ first }, reader) {
       if (first?.type === "call") reader.visit(first);
       else reader.call(reader.visit(first));
