@@ -22,7 +22,7 @@ async function callers(server, { name, path }) {
   const question = { name, path, show: "callers" };
   for (let args = question; args; ) {
     const text = await server.call("find_symbol", args);
-    for (const [row, site] of text.matchAll(/^(\S+:\d+)(?![\d-]).*/gm)) sites.set(site, /\bguess\b/.test(row));
+    for (const [row, site] of text.matchAll(/^(\S+:\d+)(?![\d-]).*/gm)) sites.set(site, row.endsWith("(guess)"));
     args = moreIn(text);
   }
   return sites;

@@ -27,6 +27,9 @@ function dependencies() {
   return ["-L", folder, ...CRATES.map((crate) => `--extern=${name(crate)}=${folder}/lib${name(crate)}.rlib`)];
 }
 
+/** `DefId(0:4 ~ lib[c6f5]::a::b)` gives `lib::a::b`. */
+const definition = (text) => /~ ([^)]+)/.exec(text)?.[1].replace(/\[\w+\]/, "");
+
 export async function rustPaths({ root, options }) {
   const features = options.map((feature) => `--cfg=feature="${feature}"`);
   const args = ["--edition=2018", "--crate-type=lib", "--cap-lints=allow", "-Zunpretty=hir-tree", "src/lib.rs"];
@@ -34,6 +37,9 @@ export async function rustPaths({ root, options }) {
   const rustc = spawn("rustc", [...args, ...features, ...dependencies()], settings);
   const exit = once(rustc, "exit");
   const moduleFiles = new Map();
+  // rustc records no meaning for `super`. Modules come before their contents in the dump.
+  const ancestor = (item, steps) =>
+    [...moduleFiles.keys()].filter((module) => `${item}::`.startsWith(`${module}::`)).at(-1 - steps);
   const uses = new Set();
   const reached = new Set();
   const open = [];
@@ -46,23 +52,24 @@ export async function rustPaths({ root, options }) {
     const path = open.at(-1);
     const span = /^(inner_)?span: (src\/[^:]+):(\d+)/.exec(text);
     const file = span && normalize(span[2]);
-    if (depth === 0) owner = /^DefId\((0:\d+)/.exec(text)?.[1];
+    if (depth === 0) owner = definition(text);
     if (span?.[1] && !moduleFiles.has(owner)) {
       moduleFiles.set(owner, file);
-      declared = owner === "0:0" ? undefined : owner;
+      declared = owner === "lib" ? undefined : owner;
     } else if (span && declared) {
       uses.add(`${file} ${declared}`);
       declared = undefined;
     }
     if (span) reached.add(`${file}:${span[3]}`);
-    if (/(^|\s)Path \{$/.test(text)) open.push({ depth });
+    if (/(^|\s)Path \{$/.test(text)) open.push({ depth, supers: 0 });
     else if (path?.depth === depth) {
-      const module = path.whole ?? path.segment;
+      const module = path.whole ?? path.segment ?? (path.supers && ancestor(owner, path.supers));
       if (path.file && module) uses.add(`${path.file} ${module}`);
       open.pop();
     } else if (path && span && depth === path.depth + 4) path.file = file;
     else if (path && text === "segments: [") path.inSegments = true;
-    else if (path && previous === "Mod,") path[path.inSegments ? "segment" : "whole"] = /\d+:\d+/.exec(text)[0];
+    else if (path && text.startsWith("ident: super#")) path.supers++;
+    else if (path && previous === "Mod,") path[path.inSegments ? "segment" : "whole"] = definition(text);
     previous = text;
   }
   if ((await exit)[0] !== 0) throw new Error("rustc failed.");
