@@ -3,10 +3,12 @@ import { setPriority } from "node:os";
 import { localHost } from "../hosts/local/local-host.ts";
 import { Indexer } from "../index/indexer.ts";
 import type { Request } from "../index/messages.ts";
+import { optimizeGrammars } from "../languages/parsing.ts";
 
 const CLOSING_MS = 1000;
 const BELOW_NORMAL = 10;
 
+optimizeGrammars();
 const indexer = new Indexer(localHost, JSON.parse(process.argv[2] as string));
 process.on("message", ({ id, request }: { id: number; request: Request }) => {
   void indexer.handle(request, (response) => process.send?.({ id, response }, undefined, undefined, () => {}));

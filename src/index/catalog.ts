@@ -26,7 +26,7 @@ export interface IndexedFile extends SourceFile {
   isParsed: boolean;
 }
 
-const BATCH = 48;
+const BATCH = 128;
 /** A file written again within one tick of the disk's clock would keep its stamp. */
 const CLOCK_TICK_MS = 2000;
 const NOT_PARSED: Surface = { lines: 0, imports: [], declares: [], uses: [] };
@@ -87,8 +87,8 @@ export class Catalog {
   async checkNextBatch(): Promise<void> {
     const paths = (this.#batches.pop() ?? []).filter((path) => this.#waiting.has(path));
     const changes = new Map<string, NewFile | undefined>();
-    // One file is read while another is parsed.
-    await inParallel(paths, 3, (path) => this.#check(path, changes));
+    // The parser should never wait for a file.
+    await inParallel(paths, 16, (path) => this.#check(path, changes));
     this.#store.write(changes);
     for (const path of paths) {
       this.#waiting.delete(path);

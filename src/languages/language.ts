@@ -95,6 +95,14 @@ export function statedVisibility(modifiers: string): Visibility | undefined {
   return /\b(public|protected|internal|private)\b/.exec(modifiers)?.[1] as Visibility | undefined;
 }
 
+const maps = new WeakMap<object, Map<string, unknown>>();
+
+/** A table as a map, which is quicker to search and has no inherited keys. */
+export function asMap<Value>(table: Record<string, Value>): Map<string, Value> {
+  if (!maps.has(table)) maps.set(table, new Map(Object.entries(table)));
+  return maps.get(table) as Map<string, Value>;
+}
+
 /** Table entries that give several node types, written with spaces between, one value. */
 export function each<Value>(types: string, value: Value): Record<string, Value> {
   return Object.fromEntries(types.split(/\s+/).map((type) => [type, value]));

@@ -1,5 +1,6 @@
 /** The thread in which all parsing happens. `parsing.ts` is its other end. */
 import { parentPort } from "node:worker_threads";
+import { messageOf } from "../base/errors.ts";
 import { type Extracted, extract } from "./extract.ts";
 import type { CodeSymbol } from "./facts.ts";
 import { withTree } from "./grammars.ts";
@@ -7,7 +8,7 @@ import type { Language } from "./language.ts";
 import { languageOf } from "./languages.ts";
 import { symbolsIn } from "./symbols.ts";
 import { introducedFlaw } from "./syntax-errors.ts";
-import { copyOf } from "./syntax-tree.ts";
+import { copyOf } from "./tree-copy.ts";
 
 export interface Outline {
   symbols: CodeSymbol[];
@@ -33,7 +34,11 @@ const TASKS = {
 };
 export type Tasks = typeof TASKS;
 
-// A failure is left unhandled on purpose: it ends the thread, whose wasm memory can no longer be trusted.
-parentPort?.on("message", async ({ task, args }: { task: keyof Tasks; args: [string, string, string] }) => {
-  parentPort?.postMessage(await (TASKS[task] as (...given: string[]) => Promise<unknown>)(...args));
+let queue: Promise<void> = Promise.resolve();
+parentPort?.on("message", ({ task, args }: { task: keyof Tasks; args: string[] }) => {
+  const run = TASKS[task] as (...given: string[]) => Promise<unknown>;
+  queue = queue
+    .then(async () => parentPort?.postMessage({ result: await run(...args) }))
+    // The other end then stops this thread, whose wasm memory can no longer be trusted.
+    .catch((error: unknown) => parentPort?.postMessage({ failure: messageOf(error) }));
 });

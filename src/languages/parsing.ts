@@ -12,59 +12,68 @@ const IDLE_MS = 60_000;
 /** Trees are walked by recursion, and a long chain of `+` is a deep tree. */
 const STACK_MB = 64;
 
+interface Job {
+  message: { task: string; args: string[] };
+  resolve(result: unknown): void;
+  reject(error: ToolError): void;
+}
+
 let thread: Worker | undefined;
-let idleTimer: NodeJS.Timeout | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+let timer: NodeJS.Timeout | undefined;
+let isOptimizing = false;
+/** All are with the thread, which takes them in order. */
+const jobs: Job[] = [];
+
+/** For a process that parses many files. For a few, optimizing a grammar's huge functions costs more than it wins. */
+export function optimizeGrammars(): void {
+  isOptimizing = true;
+}
 
 function stop(): void {
-  void thread?.terminate();
+  void thread?.removeAllListeners("message").terminate();
   thread = undefined;
 }
 
+function watchFirstJob(): void {
+  clearTimeout(timer);
+  timer =
+    jobs.length > 0 ? setTimeout(() => fail("it takes too long"), LIMITS.parseMs) : setTimeout(stop, IDLE_MS).unref();
+}
+
+function fail(error: unknown): void {
+  const job = jobs.shift();
+  const problem = `${job?.message.args[0]} could not be parsed (${clipped(messageOf(error), 100)}).`;
+  job?.reject(new ToolError("UNAVAILABLE", problem, "Use search_text and line numbers."));
+  stop();
+  for (const { message } of jobs) post(message);
+  watchFirstJob();
+}
+
 function start(): Worker {
-  // Optimizing a grammar's huge functions takes more time and memory than it ever wins back.
-  setFlagsFromString("--liftoff-only");
+  if (!isOptimizing) setFlagsFromString("--liftoff-only");
   const worker = new Worker(join(__dirname, "parser-thread.js"), {
     stdout: true,
     resourceLimits: { stackSizeMb: STACK_MB },
   });
-  worker.on("error", () => {}).unref();
+  worker.on("message", (reply: { result: unknown } | { failure: string }) => {
+    if ("failure" in reply) return fail(reply.failure);
+    jobs.shift()?.resolve(reply.result);
+    watchFirstJob();
+  });
+  worker.on("error", (error) => worker === thread && fail(error)).unref();
   return worker;
 }
 
-function runNow(task: string, args: string[]): Promise<unknown> {
-  clearTimeout(idleTimer);
+function post(message: Job["message"]): void {
   thread ??= start();
-  const worker = thread;
-  return new Promise((resolve, reject) => {
-    const settle = (): void => {
-      clearTimeout(timer);
-      worker.off("message", succeed).off("error", fail);
-      idleTimer = setTimeout(stop, IDLE_MS).unref();
-    };
-    const succeed = (result: unknown): void => {
-      settle();
-      resolve(result);
-    };
-    const fail = (error: unknown): void => {
-      settle();
-      stop();
-      reject(
-        new ToolError(
-          "UNAVAILABLE",
-          `${args[0]} could not be parsed (${clipped(messageOf(error), 100)}).`,
-          "Use search_text and line numbers.",
-        ),
-      );
-    };
-    const timer = setTimeout(() => fail("it takes too long"), LIMITS.parseMs);
-    worker.on("message", succeed).on("error", fail).postMessage({ task, args });
-  });
+  thread.postMessage(message);
 }
 
 /** Every task's first argument is a file's name, which decides its language. */
 export function parse<Task extends keyof Tasks>(task: Task, ...args: Parameters<Tasks[Task]>): ReturnType<Tasks[Task]> {
-  const result = queue.then(() => runNow(task, args));
-  queue = result.catch(() => {});
-  return result as ReturnType<Tasks[Task]>;
+  return new Promise<unknown>((resolve, reject) => {
+    const message = { task, args };
+    if (jobs.push({ message, resolve, reject }) === 1) watchFirstJob();
+    post(message);
+  }) as ReturnType<Tasks[Task]>;
 }

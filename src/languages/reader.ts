@@ -10,7 +10,7 @@ import {
   UNKNOWN,
   VALUES,
 } from "./facts.ts";
-import type { Language, Rule } from "./language.ts";
+import { asMap, type Language, type Rule } from "./language.ts";
 import { type Placed, plainName } from "./symbols.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
@@ -27,6 +27,8 @@ export interface Expression {
   isCall?: boolean;
   /** Set where the name's place in the text says what it must be. */
   means?: "type" | "variable";
+  /** Among the file's references, once it is stored. */
+  position?: number;
 }
 
 export interface Binding {
@@ -52,7 +54,8 @@ export interface Links {
   bases?: Expression[];
 }
 
-export const BUILTIN: Expression = { kind: "builtin" };
+/** Every file's first reference. */
+export const BUILTIN: Expression = { kind: "builtin", position: 0 };
 
 export class Reader {
   readonly symbols: IndexedSymbol[];
@@ -78,13 +81,14 @@ export class Reader {
 
   constructor(language: Language, root: SyntaxNode, placed: readonly Placed[]) {
     this.#language = language;
-    this.#rules = new Map(Object.entries(language.rules));
+    this.#rules = asMap(language.rules);
     this.#scopeTypes = new Set(language.scopes);
     this.#scope = { node: root, isLocal: false };
     this.symbols = placed.map((each) => {
       const { name, fullName, kind, visibility, signature, startLine, nameLine, endLine, hasBody } = each.symbol;
       this.#declaredBy.set(each.node, [...(this.#declaredBy.get(each.node) ?? []), each]);
       this.#namedBy.set(each.declared.name, each);
+      for (const node of [each.node, each.declared.name]) if (node) node.hasSymbol = true;
       return {
         name,
         fullName,
@@ -113,13 +117,13 @@ export class Reader {
   }
 
   symbolNamedBy(node: SyntaxNode | undefined): Placed | undefined {
-    return node && this.#namedBy.get(node);
+    return node?.hasSymbol ? this.#namedBy.get(node) : undefined;
   }
 
   visit(node: SyntaxNode | undefined): Expression | undefined {
-    if (!node || this.#namedBy.has(node)) return undefined;
+    if (!node || (node.hasSymbol && this.#namedBy.has(node))) return undefined;
     const outer = this.#scope;
-    const declared = this.#declaredBy.get(node);
+    const declared = node.hasSymbol ? this.#declaredBy.get(node) : undefined;
     if (declared) for (const placed of declared) this.#enter(placed, outer);
     // A body shares the scope of what it is the body of.
     else if (this.#scopeTypes.has(node.type) && !(node.parent === outer.node && node.field === "body"))

@@ -18,10 +18,9 @@ function visibleAt(bindings: readonly Binding[], at: number): Binding | undefine
 }
 
 export class ReferenceTable {
-  readonly references: Reference[] = [];
+  readonly references: Reference[] = [["builtin", UNKNOWN]];
   readonly #naming: Naming;
   readonly #source: Source;
-  readonly #positions = new Map<Expression, number>();
 
   constructor(naming: Naming, source: Source) {
     this.#naming = naming;
@@ -30,14 +29,12 @@ export class ReferenceTable {
 
   add(expression: Expression | undefined): number {
     if (!expression) return UNKNOWN;
-    let position = this.#positions.get(expression);
-    if (position === undefined) {
+    if (expression.position === undefined) {
       // A variable may be defined by itself.
-      this.#positions.set(expression, UNKNOWN);
-      position = this.#store(expression);
-      this.#positions.set(expression, position);
+      expression.position = UNKNOWN;
+      expression.position = this.#store(expression);
     }
-    return position;
+    return expression.position;
   }
 
   #store(expression: Expression): number {

@@ -1,7 +1,7 @@
 /** The terms under which the index files a name. They ignore case, so a hit is only a candidate. */
 
 function term(prefix: string, name: string): string {
-  return prefix + name.slice(0, 200).replace(/[^\w.$\u0080-\uD7FF]/g, "_");
+  return prefix + (/^[\w.]{0,200}$/.test(name) ? name : name.slice(0, 200).replace(/[^\w.$\u0080-\uD7FF]/g, "_"));
 }
 
 export function definedTerm(name: string): string {

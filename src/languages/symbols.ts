@@ -1,7 +1,7 @@
 /** Finds a tree's declarations, and describes them as nested symbols. */
 import { clipped } from "../base/format.ts";
 import { CALLABLE, type CodeSymbol, HOLDS_METHODS, joined, lastName, type SymbolKind, VALUES } from "./facts.ts";
-import type { Declared, Language } from "./language.ts";
+import { asMap, type Declared, type Language } from "./language.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
 export interface Placed {
@@ -135,7 +135,7 @@ function describe(language: Language, node: SyntaxNode, declared: Declared, pare
 
 /** In the order of the text. Local variables are left out; local functions and types are not. */
 export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
-  const declarations = new Map(Object.entries(language.declarations));
+  const declarations = asMap(language.declarations);
   const found: Placed[] = [];
   const visit = (node: SyntaxNode, parent: Placed | undefined, inClosure: boolean): void => {
     const rule = declarations.get(node.type);
@@ -159,9 +159,8 @@ export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
         if (CALLABLE.has(declared.kind)) break;
       }
     }
-    if (node.children.length === 0) return;
     const isInside = inClosure || CLOSURES.has(node.type);
-    for (const child of node.children) visit(child, holder, isInside);
+    for (const child of node.children) if (child.children.length > 0) visit(child, holder, isInside);
   };
   visit(root, undefined, false);
   return found;

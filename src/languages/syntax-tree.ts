@@ -1,5 +1,4 @@
 /** A parse tree's named nodes as plain objects. Every question to a wasm node is a call across that border; a copy asks once. */
-import type { Tree } from "web-tree-sitter";
 
 export class Source {
   readonly text: string;
@@ -45,6 +44,8 @@ export class SyntaxNode {
   readonly #index: number;
   children = NO_CHILDREN;
   hasError = false;
+  /** Whether it declares or names a symbol. This spares the reader a search for each node. */
+  hasSymbol = false;
 
   constructor(type: string, field: string | undefined, start: number, end: number, above: SyntaxNode | Source) {
     this.type = type;
@@ -112,39 +113,4 @@ export class SyntaxNode {
   textBefore(inner: SyntaxNode | undefined): string {
     return this.source.text.slice(this.start, inner?.start ?? this.end);
   }
-}
-
-/** `errorLine` is where the parser first had to skip or assume something. */
-export function copyOf(tree: Tree, text: string): { root: SyntaxNode; errorLine?: number } {
-  const { language, rootNode } = tree;
-  const { types, fields } = language;
-  const source = new Source(text);
-  const root = new SyntaxNode(rootNode.type, undefined, 0, text.length, source);
-  root.hasError = rootNode.hasError;
-  const isNamed: boolean[] = [];
-  const cursor = tree.walk();
-  let errorAt: number | undefined;
-  let parent: SyntaxNode | undefined = cursor.gotoFirstChild() ? root : undefined;
-  while (parent) {
-    const id = cursor.nodeTypeId;
-    isNamed[id] ??= language.nodeTypeIsNamed(id);
-    const hasError = parent.hasError && cursor.currentNode.hasError;
-    if (hasError && (types[id] === undefined || cursor.nodeIsMissing)) errorAt ??= cursor.startIndex;
-    if (isNamed[id]) {
-      const field = fields[cursor.currentFieldId] ?? undefined;
-      const node: SyntaxNode = new SyntaxNode(types[id] ?? "ERROR", field, cursor.startIndex, cursor.endIndex, parent);
-      node.hasError = hasError;
-      if (cursor.gotoFirstChild()) {
-        parent = node;
-        continue;
-      }
-    }
-    while (parent && !cursor.gotoNextSibling()) {
-      if (parent.hasError) errorAt ??= parent.start;
-      cursor.gotoParent();
-      parent = parent.parent;
-    }
-  }
-  cursor.delete();
-  return { root, errorLine: errorAt === undefined ? undefined : source.lineAt(errorAt) };
 }

@@ -8,7 +8,7 @@ import { type Connect, Damaged, Database, prepareFile } from "./database.ts";
 const FORMAT = `
   CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, hash TEXT NOT NULL,
-    problem TEXT, surface BLOB, details BLOB
+    problem TEXT, surface TEXT, details BLOB
   );
   CREATE VIRTUAL TABLE terms USING fts5(
     term, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_.$'"
@@ -30,7 +30,7 @@ export interface FileRow {
 }
 
 export interface NewFile extends Omit<FileRow, "id"> {
-  facts?: { surface: Uint8Array; details: Uint8Array; terms: string; names: string; comments: string };
+  facts?: { surface: string; details: Uint8Array; terms: string; names: string; comments: string };
 }
 
 function phrase(text: string): string {
@@ -91,12 +91,12 @@ export class IndexStore {
 
   /** One part of a file's facts. Undefined if it was not parsed, or another process has replaced it. */
   facts<Facts>(id: number, part: "surface" | "details"): Facts | undefined {
-    const stored = this.#database.get<{ part?: Uint8Array }>(
+    const stored = this.#database.get<{ part?: Uint8Array | string }>(
       `SELECT ${part} AS part FROM files WHERE id = ?`,
       id,
     )?.part;
     try {
-      return stored ? JSON.parse(inflateSync(stored).toString()) : undefined;
+      return stored ? JSON.parse(typeof stored === "string" ? stored : inflateSync(stored).toString()) : undefined;
     } catch (error) {
       throw new Damaged(this.#database.path, messageOf(error));
     }
