@@ -30,7 +30,7 @@ const BATCH = 128;
 /** A file written again within one tick of the disk's clock would keep its stamp. */
 const CLOCK_TICK_MS = 2000;
 const NOT_PARSED: Surface = { lines: 0, imports: [], declares: [], uses: [] };
-const MINIFIED = { bytes: 4 * KIB, lineLength: 300 };
+const MINIFIED = { bytes: 4 * KIB, lineLength: 450 };
 
 /** Empty if it cannot be relied on. */
 export function stampOf({ size, modified, changed, inode }: Stat): string {

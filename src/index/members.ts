@@ -19,6 +19,8 @@ import {
 
 type Evaluate = (place: Pick<Thing, "node" | "facts">, reference: number | undefined) => Meaning;
 
+const STATIC = /^(\w+ )?static /;
+
 export class Members {
   readonly #snapshot: Snapshot;
   readonly #evaluate: Evaluate;
@@ -34,7 +36,7 @@ export class Members {
     if (!isThing(meaning)) return meaning === "foreign" ? "opaque" : meaning === "package" ? meaning : undefined;
     return firstMeaning(
       alternatives(meaning).map((thing) => {
-        const key = `${keyOf(thing)} ${name}`;
+        const key = `${keyOf(thing)} ${name} ${thing.isInstance}`;
         // Types and re-exports can lead in a circle.
         if (!this.#found.has(key))
           this.#found.set(key, undefined).set(key, firstMeaning(this.#candidates(thing, name)));
@@ -81,11 +83,12 @@ export class Members {
 
   *#candidates(thing: Thing, name: string): Generator<Meaning> {
     const { node, facts } = thing;
-    const { explicitExports, splitTypes } = node.file.language.naming;
+    const { explicitExports, splitTypes, staticsApart } = node.file.language.naming;
     const isFile = thing.name === "";
     const own = thingNamed(node, facts, joined(thing.name, name));
     const aliases = facts.aliased.get(own.name);
-    if (own.symbols.length > 0 && !(isFile && explicitExports)) yield own;
+    const isApart = staticsApart && thing.isInstance && own.symbols.every(({ signature }) => STATIC.test(signature));
+    if (own.symbols.length > 0 && !(isFile && explicitExports) && !isApart) yield own;
     if (aliases) {
       // What the name holds may be unknown, but it hides what would be inherited, and may have members itself.
       const value = firstMeaning(aliases.map(([, reference]) => this.#evaluate(thing, reference)));
@@ -97,6 +100,8 @@ export class Members {
     yield this.of(this.valueOf(thing), name);
     for (const base of isFile ? [] : this.basesOf(thing)) yield this.of(base, name);
     for (const { kind, owner } of thing.symbols) if (kind === "impl") yield this.of(this.#evaluate(thing, owner), name);
+    // In a static method, `this` is the class.
+    if (own.symbols.length > 0 && isApart) yield own;
   }
 
   *#writtenElsewhere(type: Thing, name: string): Generator<Thing> {

@@ -55,6 +55,8 @@ export interface Naming {
   sharedNames?: boolean;
   /** Names are seen through included files, and a prototype stands for a definition anywhere. */
   linked?: boolean;
+  /** An instance does not have its class's static members. */
+  staticsApart?: boolean;
   /** A type implements an interface by having its methods. */
   structural?: boolean;
   /** The names of constructors, beside the type's own. */

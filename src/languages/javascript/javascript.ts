@@ -25,6 +25,7 @@ export const javascript: Language = {
     explicitExports: true,
     modulesAreValues: true,
     structural: true,
+    staticsApart: true,
     constructors: ["constructor"],
   },
   resolver: () => import("./resolve.ts"),

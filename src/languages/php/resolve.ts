@@ -59,12 +59,18 @@ export async function createResolver(project: Project): Promise<Resolver> {
       // `A\B\C` is no member of a class `A\B`.
       const targets = find(file, names)?.filter((target) => target.names?.length === 1) ?? [];
       if (targets.length > 0 || namespaces.has(names.join("."))) return { targets };
-      const isOwn = autoloaded.some(({ prefix }) => prefix !== "" && source.startsWith(prefix));
+      // Packages of one vendor share a prefix.
+      const isOwn = autoloaded.some(({ prefix }) => {
+        const depth = Math.min(prefix.split("\\").length, names.length - 1);
+        return prefix !== "" && source.startsWith(prefix) && namespaces.has(names.slice(0, depth).join("."));
+      });
       return isOwn ? undefined : { package: names.slice(0, Math.max(Math.min(names.length - 1, 2), 1)).join("\\") };
     },
     lookUp(file, _scope, [root = "", ...names]) {
       if (!root.startsWith(ROOT)) return undefined;
-      const targets = find(file, [...root.split("\\").filter(Boolean), ...names]) ?? find(file, names);
+      // A function in the namespace `A\B` is no member of the class `A\B`.
+      const inSpace = root === ROOT ? undefined : find(file, [...root.split("\\").filter(Boolean), ...names]);
+      const targets = inSpace?.[0]?.names?.length === names.length ? inSpace : find(file, names);
       return targets && { targets };
     },
   };

@@ -18,22 +18,26 @@ function segmentsOf(node: SyntaxNode | undefined): SyntaxNode[] {
 const spelled = (segments: readonly SyntaxNode[]): string =>
   segments.map(({ text }) => text.replace(/^r#/, "")).join("::");
 
+/** One path of a `use`, under its own name unless `alias` gives another. */
+export function bring(path: readonly SyntaxNode[], alias: string | undefined, reader: Reader): void {
+  const segments = path.filter(({ type }, index) => index === 0 || type !== "self");
+  const last = segments.at(-1);
+  if (!last) return;
+  const name = alias ?? last.text;
+  const imported = reader.import(last, spelled(segments), { name }, name === EVERYTHING ? undefined : last);
+  if (name === EVERYTHING) reader.alias(name, imported, reader.enclosingType);
+  else reader.bindName(name, imported);
+}
+
 function useTree(node: SyntaxNode | undefined, prefix: SyntaxNode[], reader: Reader): void {
   if (!node || node.isComment) return;
   if (node.type === "use_list") for (const item of node.children) useTree(item, prefix, reader);
   else if (node.type === "scoped_use_list")
     useTree(node.child("list"), [...prefix, ...segmentsOf(node.child("path"))], reader);
-  else if (node.type === "use_wildcard")
-    reader.alias(
-      EVERYTHING,
-      reader.import(node, spelled([...prefix, ...segmentsOf(node.first)]), { name: EVERYTHING }),
-      reader.enclosingType,
-    );
+  else if (node.type === "use_wildcard") bring([...prefix, ...segmentsOf(node.first)], EVERYTHING, reader);
   else {
     const own = segmentsOf(node.type === "use_as_clause" ? node.child("path") : node);
-    const segments = [...prefix, ...own].filter(({ type }, index) => index === 0 || type !== "self");
-    const name = (node.child("alias") ?? segments.at(-1))?.text ?? "";
-    reader.bindName(name, reader.import(node, spelled(segments), { name }, segments.at(-1)));
+    bring([...prefix, ...own], node.child("alias")?.text, reader);
   }
 }
 
@@ -48,7 +52,7 @@ function inlineImport(node: SyntaxNode, source: string, reader: Reader): Express
 }
 
 /** `a::b::c`. Its modules make an import, as a `use` would. */
-function pathOf(segments: readonly SyntaxNode[], reader: Reader): Expression | undefined {
+export function pathOf(segments: readonly SyntaxNode[], reader: Reader): Expression | undefined {
   const [first] = segments;
   if (!first) return undefined;
   const modules = segments.findIndex(({ text }, index) => index === segments.length - 1 || !/^[a-z_]\w*$/.test(text));
@@ -75,34 +79,4 @@ export const module: Rule = (node, reader) => {
     if (above.first?.first?.text === "path") path = literal(above.first.child("value"));
   const { name } = holder.symbol;
   reader.link("value", reader.import(node, path ?? name.replace(/^r#/, ""), { form: path ? "path" : "mod", name }));
-};
-
-/** A macro's arguments are only tokens, but a path or method before a bracket is nearly always a call. */
-export const tokens: Rule = (node, reader) => {
-  const gapBefore = ({ start, previous }: SyntaxNode): string =>
-    node.source.text.slice(previous?.end ?? node.start, start).trim();
-  const isName = ({ type }: SyntaxNode): boolean => /^(identifier|self|super|crate)$/.test(type);
-  let value: Expression | undefined;
-  for (let token = node.children[0]; token; token = token.next) {
-    if (!isName(token)) {
-      value =
-        token.type === "token_tree" && token.text[0] === "(" && gapBefore(token) === ""
-          ? reader.call(value)
-          : undefined;
-      reader.visit(token);
-      continue;
-    }
-    const [segments, gap] = [[token], gapBefore(token)];
-    if (token.previous?.text === "mod" || /\bmod$/.test(gap)) {
-      if (node.source.text[token.end] === ";")
-        reader.import(token, token.text, { form: "macro mod", name: token.text });
-      continue;
-    }
-    while (token.next && isName(token.next) && gapBefore(token.next) === "::") {
-      token = token.next as SyntaxNode;
-      segments.push(token);
-    }
-    value = /(?<!\.)\.$/.test(gap) ? reader.member(value, token.text, token) : pathOf(segments, reader);
-    if (/\bfn$/.test(gap)) value = undefined;
-  }
 };

@@ -1,5 +1,5 @@
-import { EVERYTHING, INLINE } from "../facts.ts";
-import { firstOf, folderOf, join, type Project, type Resolution, type Resolver } from "../resolver.ts";
+import { EVERYTHING, type Import, INLINE } from "../facts.ts";
+import { firstOf, folderOf, grouped, join, type Project, type Resolution, type Resolver } from "../resolver.ts";
 import { type Module, ModuleTree } from "./module-tree.ts";
 
 /** A module, and the names that remain inside it. */
@@ -21,30 +21,41 @@ export async function createResolver(project: Project): Promise<Resolver> {
     return used || BUILT_IN.test(name) ? { package: used ?? name } : undefined;
   }
 
+  const importsByName = new Map(project.sources.map((file) => [file.path, grouped(file.imports, ({ name }) => name)]));
+  function usesIn(module: Module, name: string): Import[] {
+    const all = importsByName.get(module.file.path)?.get(name) ?? [];
+    return all.filter(({ scope }) => tree.moduleAt(module.file, scope) === module);
+  }
+
   /** What a name stands for in a module, by a `mod` or a `use` there. */
   function named(module: Module, name: string, asked: string): Found {
     const child = module.children.get(name);
     if (child || ++steps > MOST_STEPS) return child && { module: child, rest: [] };
-    const uses = module.file.imports.filter(
-      (each) =>
-        (each.name === name || each.name === EVERYTHING) &&
-        each.source !== asked &&
-        tree.moduleAt(module.file, each.scope) === module,
-    );
+    const uses = [...usesIn(module, name), ...usesIn(module, EVERYTHING)].filter(({ source }) => source !== asked);
     const direct = uses.find((each) => each.name === name && (each.form === undefined || each.form === "crate"));
     if (direct)
       return direct.form ? (crate(module, direct.source) ?? { package: direct.source }) : follow(module, direct.source);
     for (const { source } of uses.filter(
       (each) => each.name === EVERYTHING && /^(crate|self|super)\b/.test(each.source),
     )) {
-      const found = follow(module, source);
+      const found = follow(module, source, true);
       const inside = found && "module" in found && found.rest.length === 0 ? named(found.module, name, "") : undefined;
       if (inside) return inside;
     }
     return undefined;
   }
 
-  function follow(from: Module, path: string): Found {
+  /** A module's own, or one that it passes on. At a path's end, `mod f; pub use f::f` means the function. */
+  function submodule(module: Module, name: string, isLast: boolean): Module | undefined {
+    if (name === "super") return module.parent;
+    const hides = ({ source }: Import): boolean => source.endsWith(`${name}::${name}`);
+    if (isLast && module.children.has(name) && usesIn(module, name).some(hides)) return undefined;
+    const found = named(module, name, "");
+    return found && "module" in found && found.rest.length === 0 ? found.module : undefined;
+  }
+
+  /** `isPrefix` is set where more names follow the path. */
+  function follow(from: Module, path: string, isPrefix = false): Found {
     const [first = "", ...names] = path.split("::");
     let root = from;
     while (root.parent) root = root.parent;
@@ -56,10 +67,10 @@ export async function createResolver(project: Project): Promise<Resolver> {
         named(from, first, path) ??
         named(root, first, path));
     if (!found && /^[A-Z]/.test(first)) return { module: from, rest: [first, ...names] };
-    for (const name of names) {
+    for (const [index, name] of names.entries()) {
       if (!found || "package" in found) break;
       const { module, rest }: { module: Module; rest: string[] } = found;
-      const inner = rest.length > 0 ? undefined : name === "super" ? module.parent : module.children.get(name);
+      const inner = rest.length > 0 ? undefined : submodule(module, name, index === names.length - 1 && !isPrefix);
       found = inner ? { module: inner, rest } : { module, rest: [...rest, name] };
     }
     return found;
@@ -81,7 +92,9 @@ export async function createResolver(project: Project): Promise<Resolver> {
         return resolution(source === "self" ? follow(from, "crate") : crate(from, source)) ?? { package: source };
       const declared = form === "path" || form?.endsWith("mod");
       const module = from.children.get(`${name} ${source}`) ?? from.children.get(name);
-      const found = resolution(declared ? module && { module, rest: [] } : follow(from, source));
+      const found = resolution(
+        declared ? module && { module, rest: [] } : follow(from, source, form === INLINE || name === EVERYTHING),
+      );
       if (found || form === INLINE || form === "macro mod") return found ?? { targets: [] };
       const [first = ""] = source.split("::");
       return declared || first === "super" || tree.packageOf(file.path) ? undefined : { package: first };

@@ -20,7 +20,8 @@ import {
   variable,
   without,
 } from "../rules.ts";
-import { module, scoped, tokens, use } from "./paths.ts";
+import { module, scoped, use } from "./paths.ts";
+import { tokens } from "./tokens.ts";
 
 const bindNames = binder(["identifier", "shorthand_field_identifier"], ["type", "condition"], ["scoped_identifier"]);
 

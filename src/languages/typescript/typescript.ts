@@ -18,6 +18,7 @@ import {
 } from "../rules.ts";
 
 const parameter: Rule = (node, reader) => {
+  if (node.first?.type === "this") return reader.bindName("this", reader.typed(node.child("type")), node.start);
   variable("pattern", "type", "value", bindPattern)(node, reader);
   const name = node.child("pattern");
   const isField = name && /\b(public|protected|private|readonly)\s/.test(node.textBefore(name));
@@ -68,6 +69,13 @@ export const typescript: Language = {
       const type = wrapped(node, reader);
       return COMPUTED_TYPES.test(node.first?.text ?? "") ? undefined : type;
     },
+    intersection_type(node, reader) {
+      const types = node.parts.map((part) => reader.visit(part));
+      let whole = node;
+      while (whole.parent?.type === node.type) whole = whole.parent;
+      if (reader.holder && reader.holder.node === whole.parent) for (const type of types) reader.inherit(type);
+      else return types.findLast(Boolean);
+    },
     union_type: optional(/^(null|undefined|void)$/),
     type_parameter: typeParameter("constraint"),
     type_alias_declaration: typeAlias("value"),
@@ -79,7 +87,9 @@ export const typescript: Language = {
     public_field_definition: variable("name", "type", "value", bindPattern),
     property_signature(node, reader) {
       const [name, value] = [node.child("name"), reader.typed(node.child("type"))];
-      const isMember = reader.holder && reader.holder.node === node.parent?.parent;
+      let holder = node.parent?.parent;
+      while (holder?.type === "intersection_type") holder = holder.parent;
+      const isMember = reader.holder && reader.holder.node === holder;
       // A property that may hold a function is left unknown, so that a call of it can be guessed.
       if (name && value && isMember) reader.alias(name.text, value, reader.holder);
     },
