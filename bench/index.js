@@ -44,10 +44,17 @@ async function indexed(folder, stateDir = scratchFolder()) {
   return server;
 }
 
-async function cold(what, folder, grammar, pattern, most) {
-  const server = await indexed(folder);
-  const { cpu } = costs(server);
-  const parsing = Number(execFileSync(process.execPath, [PARSE_ONLY, grammar, folder, pattern]));
+/** The medians of some runs in turn. The last server is left running. */
+async function cold(what, folder, runs, most) {
+  const times = { cpu: [], parsing: [] };
+  let server;
+  for (let run = 0; run < runs; run++) {
+    await server?.close();
+    server = await indexed(folder);
+    times.cpu.push(costs(server).cpu);
+    times.parsing.push(Number(execFileSync(process.execPath, [PARSE_ONLY, folder])));
+  }
+  const [cpu, parsing] = [median(times.cpu), median(times.parsing)];
   report(`Cold index, ${what}`, "CPU s", { haft: cpu, "parsing alone": parsing }, { most: most ?? 2.5 * parsing });
   return { server, cpu };
 }
@@ -92,7 +99,7 @@ const folder = sample(
   "\\.tsx?$",
   200_000,
 );
-const { server } = await cold("200,000 lines of TypeScript", folder, "tsx", "\\.tsx?$");
+const { server } = await cold("200,000 lines of TypeScript", folder, 5);
 report(
   "`tools/list`, `files` and `code`",
   "tokens",
@@ -107,8 +114,8 @@ const inTypeScript = {
 await warm("there", server, folder, inTypeScript, [{ most: 50 }, { most: 1000 }]);
 
 const drivers = [join(linuxTree(), "drivers")];
-const small = await cold("200,000 lines of C", sample(drivers, "\\.c$", 200_000), "c", "\\.c$");
-const large = await cold("2,000,000 lines of C", sample(drivers, "\\.c$", 2_000_000), "c", "\\.c$", 10 * small.cpu);
+const small = await cold("200,000 lines of C", sample(drivers, "\\.c$", 200_000), 5);
+const large = await cold("2,000,000 lines of C", sample(drivers, "\\.c$", 2_000_000), 1, 10 * small.cpu);
 await Promise.all([small, large].map((each) => each.server.close()));
 
 // It takes a quarter of an hour.

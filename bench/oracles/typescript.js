@@ -51,7 +51,9 @@ export function typescriptImports({ root }) {
     const settings = { languageVersion: ts.ScriptTarget.Latest, impliedNodeFormat };
     const file = ts.createSourceFile(path, fs.readFileSync(path, "utf8"), settings, true);
     const add = (specifier, mode, ...mark) => {
-      const found = ts.resolveModuleName(specifier, path, options, ts.sys, undefined, undefined, mode).resolvedModule;
+      // JavaScript loads the code, not the declarations that lie beside it.
+      const own = { ...options, noDtsResolution: /\.[cm]?jsx?$/.test(path) };
+      const found = ts.resolveModuleName(specifier, path, own, ts.sys, undefined, undefined, mode).resolvedModule;
       if (found) rows.push([from, relative(root, found.resolvedFileName), ...mark]);
     };
     rows.push([from]);

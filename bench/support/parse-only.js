@@ -1,14 +1,19 @@
-// Usage: node parse-only.js GRAMMAR FOLDER PATTERN. Reads and parses the files, and prints the CPU seconds.
+// Usage: node parse-only.js FOLDER. Reads and parses its TypeScript and C files, and prints the CPU seconds.
 import fs from "node:fs";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Language, Parser } from "web-tree-sitter";
 
-const [grammar, folder, pattern] = process.argv.slice(2);
+const GRAMMARS = { ".ts": "typescript", ".tsx": "tsx", ".c": "c" };
+const folder = process.argv[2];
+const parsers = {};
 await Parser.init();
-const wasm = fileURLToPath(new URL(`../../dist/grammars/tree-sitter-${grammar}.wasm`, import.meta.url));
-const parser = new Parser().setLanguage(await Language.load(wasm));
-for (const name of fs.readdirSync(folder, { recursive: true }).filter((each) => new RegExp(pattern).test(each)))
-  parser.parse(fs.readFileSync(join(folder, name), "utf8")).delete();
+for (const name of fs.readdirSync(folder, { recursive: true })) {
+  const grammar = GRAMMARS[extname(name)];
+  if (!grammar) continue;
+  const wasm = fileURLToPath(new URL(`../../dist/grammars/tree-sitter-${grammar}.wasm`, import.meta.url));
+  parsers[grammar] ??= new Parser().setLanguage(await Language.load(wasm));
+  parsers[grammar].parse(fs.readFileSync(join(folder, name), "utf8")).delete();
+}
 const { user, system } = process.cpuUsage();
 console.log((user + system) / 1e6);

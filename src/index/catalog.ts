@@ -30,7 +30,7 @@ const BATCH = 128;
 /** A file written again within one tick of the disk's clock would keep its stamp. */
 const CLOCK_TICK_MS = 2000;
 const NOT_PARSED: Surface = { lines: 0, imports: [], declares: [], uses: [] };
-const MINIFIED = { bytes: 4 * KIB, lineLength: 450 };
+const MINIFIED = { bytes: 4 * KIB, lineLength: 300 };
 
 /** Empty if it cannot be relied on. */
 export function stampOf({ size, modified, changed, inode }: Stat): string {
@@ -38,6 +38,8 @@ export function stampOf({ size, modified, changed, inode }: Stat): string {
 }
 
 function isMinified(path: string, text: string): boolean {
+  // In other languages, long lines are data.
+  if (!/\.[cm]?js$/.test(path)) return false;
   if (/\.min\.\w+$/.test(path)) return true;
   return text.length > MINIFIED.bytes && text.length > MINIFIED.lineLength * (text.match(/[\r\n]/g)?.length ?? 1);
 }

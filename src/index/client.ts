@@ -101,7 +101,8 @@ export class IndexClient {
   async #start(): Promise<ChildProcess> {
     const { fork } = await import("node:child_process");
     const child = fork(join(__dirname, "indexer.js"), [JSON.stringify(this.#options)], {
-      execArgv: [`--max-old-space-size=${HEAP_MB}`],
+      // Inlining costs the compiler more than it saves.
+      execArgv: [`--max-old-space-size=${HEAP_MB}`, "--no-turbo-inlining"],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
     });

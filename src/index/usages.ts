@@ -6,7 +6,7 @@ import type { Evaluator } from "./evaluator.ts";
 import { byNumber, type Node } from "./graph.ts";
 import { mayMean } from "./guesses.ts";
 import { symbolAt } from "./snapshot.ts";
-import { isThing, keyOf, type Meaning, type Thing } from "./thing.ts";
+import { isMember, isThing, keyOf, type Meaning, type Thing } from "./thing.ts";
 
 export interface Usage {
   line: number;
@@ -87,7 +87,7 @@ export class Usages {
     const add = (name: string): void => {
       this.#names.add(name);
       // Nearly every file imports some default, so only the importers of this one are looked at.
-      if (name === DEFAULT) return;
+      if (name === DEFAULT && !this.#targets.get(name)?.some(isMember)) return;
       for (const node of snapshot.withTerm(usedTerm(name))) users.add(node);
       if (this.#targets.size > 0) for (const node of snapshot.withTerm(renamedTerm(name))) renamers.add(node);
     };

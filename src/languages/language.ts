@@ -13,6 +13,8 @@ export interface Declared {
   body?: { start: number };
   /** The type of a member that is written outside it. */
   owner?: SyntaxNode;
+  /** Set where `this` stays what it is outside, as in an arrow function. */
+  keepsSelf?: boolean;
 }
 
 /** A kind alone means a node with a field `name`. */

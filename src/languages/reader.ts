@@ -290,7 +290,7 @@ export class Reader {
         ? undefined
         : placed;
     const instance = isCallable && owner ? owner : type && this.symbol(type);
-    if (instance)
+    if (instance && !declared.keepsSelf)
       this.#scope.bindings = new Map(self.map((name) => [name, [{ value: { kind: "instance", of: instance } }]]));
   }
 }

@@ -104,10 +104,23 @@ export class IndexStore {
 
   /** Stores files, or removes those that map to nothing, under one lock. */
   write(files: ReadonlyMap<string, NewFile | undefined>): void {
-    if (files.size > 0)
-      this.#database.transaction(() => {
-        for (const [path, file] of files) this.#writeOne(path, file);
-      });
+    const database = this.#database;
+    const writeAll = (): void => {
+      const added = [...files].map(([path, file]) => ({ path, facts: file?.facts, id: this.#replace(path, file) }));
+      // These come last, because any other statement makes FTS5 write out what it has gathered.
+      for (const { path, facts, id } of added) {
+        if (id === undefined || !facts) continue;
+        database.run("INSERT INTO terms (rowid, term) VALUES (?, ?)", id, facts.terms);
+        database.run(
+          "INSERT INTO words (rowid, path, names, comments) VALUES (?, ?, ?, ?)",
+          id,
+          path,
+          facts.names,
+          facts.comments,
+        );
+      }
+    };
+    if (files.size > 0) database.transaction(writeAll);
   }
 
   withTerm(term: string, isPrefix = false): number[] {
@@ -141,22 +154,18 @@ export class IndexStore {
     this.#database.close();
   }
 
-  #writeOne(path: string, file: NewFile | undefined): void {
+  /** Returns the id of a new row. One with the same content is kept. */
+  #replace(path: string, file: NewFile | undefined): number | undefined {
     const database = this.#database;
-    const restamp = "UPDATE files SET stamp = ? WHERE path = ? AND hash = ?";
-    if (file && database.run(restamp, file.stamp, path, file.hash).changes > 0) return;
-    database.run("DELETE FROM files WHERE path = ?", path);
-    if (!file || !(file.facts || file.problem)) return;
+    const row = this.row(path);
+    if (row && row.hash === file?.hash)
+      return void database.run("UPDATE files SET stamp = ? WHERE id = ?", file.stamp, row.id);
+    if (row) database.run("DELETE FROM files WHERE id = ?", row.id);
+    if (!file || !(file.facts || file.problem)) return undefined;
     const { stamp, hash, problem, facts } = file;
-    const { lastInsertRowid: id } = database.run(
+    return database.run(
       "INSERT INTO files (path, stamp, hash, problem, surface, details) VALUES (?, ?, ?, ?, ?, ?)",
       ...[path, stamp, hash, problem, facts?.surface ?? null, facts?.details ?? null],
-    );
-    if (!facts) return;
-    database.run("INSERT INTO terms (rowid, term) VALUES (?, ?)", id, facts.terms);
-    database.run(
-      "INSERT INTO words (rowid, path, names, comments) VALUES (?, ?, ?, ?)",
-      ...[id, path, facts.names, facts.comments],
-    );
+    ).lastInsertRowid;
   }
 }

@@ -22,7 +22,12 @@ function uncast(node: SyntaxNode | undefined): SyntaxNode | undefined {
 function named(name: SyntaxNode | undefined, given: SyntaxNode | undefined, kind: SymbolKind): Declared | undefined {
   const value = uncast(given);
   if (!value || !(FUNCTIONS.has(value.type) || value.type === "class")) return undefined;
-  return { kind: value.type === "class" ? "class" : kind, name, body: value.child("body") };
+  return {
+    kind: value.type === "class" ? "class" : kind,
+    name,
+    body: value.child("body"),
+    keepsSelf: value.type === "arrow_function",
+  };
 }
 
 /** Not one that is only passed along, whose methods would crowd an outline. */
