@@ -13,6 +13,7 @@ const DEFAULT_TOKENS = 1500;
 const DEFAULT_QUERY_TOKENS = 600;
 const LEAST_ROW_TOKENS = 5;
 const MOST_FOLDERS = 10;
+const LEAST_FOR_FOLDERS = 500;
 
 const fileSchema = z.object({
   path: z.string(),
@@ -79,7 +80,7 @@ export const overview = readingTool({
     );
     const counts = {
       languages: query ? [] : merged(answers.flatMap(({ languages }) => languages)),
-      folders: query || folders.length < 2 ? [] : merged(folders),
+      folders: query || folders.length < 2 || tokens < LEAST_FOR_FOLDERS ? [] : merged(folders),
     };
     const rows = index.visible(answers.flatMap((answer) => answer.rows)).sort((a, b) => b.rank - a.rank);
     const state = index.notes("state");
