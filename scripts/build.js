@@ -39,6 +39,7 @@ const { metafile } = await build({
   entryPoints: {
     haft: "src/cli/launcher.ts",
     "document-reader": "src/documents/reader-process.ts",
+    reaper: "src/hosts/local/reaper.ts",
     indexer: "src/cli/indexer-process.ts",
     "parser-thread": "src/languages/parser-thread.ts",
   },

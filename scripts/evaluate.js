@@ -3,6 +3,8 @@ import { build } from "esbuild";
 
 const require = createRequire(import.meta.url);
 
+const { dependencies, optionalDependencies } = require("../package.json");
+
 export const COMMON_OPTIONS = {
   bundle: true,
 
@@ -10,7 +12,7 @@ export const COMMON_OPTIONS = {
   target: "node20",
 
   mainFields: ["module", "main"],
-  external: Object.keys(require("../package.json").dependencies),
+  external: Object.keys({ ...dependencies, ...optionalDependencies }),
   logLevel: "warning",
 };
 

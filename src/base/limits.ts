@@ -26,6 +26,16 @@ export const LIMITS = {
   manifestBytes: 100 * MIB,
   indexWaitMs: 20_000,
   summaryLength: 2000,
+  commandLength: 100_000,
+  /** Of one process's output: half from its start, half from its end. */
+  outputBytes: 32 * MIB,
+  /** For each caller. */
+  processes: 256,
+  backgroundProcesses: 32,
+  endedProcesses: 16,
+  scratchKeys: 256,
+  scratchCharacters: 4_000_000,
+  sandboxMounts: 1500,
   diffMs: 5000,
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,

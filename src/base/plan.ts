@@ -1,4 +1,4 @@
-/** A change as plain data. Tools make plans; only the journal carries them out. */
+/** A change as plain data. Tools make plans; only the pipeline carries them out. */
 
 export interface Attributes {
   mode?: number;
@@ -44,6 +44,23 @@ export interface Step {
   content?: Content;
 }
 
+export interface Launch {
+  /** For a shell. */
+  command: string;
+  cwd: string;
+  env?: Record<string, string>;
+  stdin?: string;
+  tty?: boolean;
+  background?: boolean;
+  timeoutMs?: number;
+}
+
+/** Something done to a process. A signal that is not named is TERM, and then KILL. */
+export type Action =
+  | ({ kind: "run" } & Launch)
+  | { kind: "type"; id: string; text: string }
+  | { kind: "signal"; id: string; signal?: NodeJS.Signals };
+
 /** A reason to ask the user first. */
 export interface Risk {
   reason: string;
@@ -59,6 +76,8 @@ export interface Plan {
   /** The journal keeps no content for it, so it cannot be undone. */
   permanent: boolean;
   undoes?: number;
+  /** In place of steps. The journal has no part in it. */
+  action?: Action;
 }
 
 export function isRemoval(step: Step): boolean {

@@ -1,10 +1,11 @@
 /** Wires a config into a working Haft. */
-import { userInfo } from "node:os";
+
 import { setFlagsFromString } from "node:v8";
 import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
+import { account } from "../hosts/local/account.ts";
 import { localHost } from "../hosts/local/local-host.ts";
 import { IndexClient } from "../index/client.ts";
 import { LazyJournal } from "../journal/lazy-journal.ts";
@@ -33,7 +34,7 @@ async function bothSpellings(host: Host, given: readonly string[]): Promise<stri
   return [...spellings];
 }
 
-export async function assemble({ config, log }: Started, host: Host = localHost): Promise<Haft> {
+export async function assemble({ config, log, sandbox }: Started, host: Host = localHost): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
@@ -52,7 +53,7 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
   for (const warning of denyWarnings(rules, config.deny, usable(await reach.rootsFor()))) log("warning", warning);
-  const tools = [...new Set(config.toolsets)].flatMap((name) => TOOLSETS[name]);
+  const tools = [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
   const options: PipelineOptions = {
     ...config,
     tools,
@@ -66,6 +67,15 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
       log,
     ),
     index: new IndexClient({ stateDir: config.stateDir, inProject: config.indexInProject, rules: ruleOptions }),
+    async openShell() {
+      const { LocalShell } = await import("../hosts/local/local-shell.ts");
+      return new LocalShell({ secretVariables: config.secretVariables, sandbox });
+    },
+    commandRules: {
+      blacklist: config.commandBlacklist,
+      whitelist: config.commandWhitelist,
+      singleCommand: config.singleCommand,
+    },
     maxKeptSize: config.journalMaxSize,
     maxCallMs: config.maxCallTime,
     log,
@@ -73,19 +83,10 @@ export async function assemble({ config, log }: Started, host: Host = localHost)
   return { pipeline: new Pipeline(options), options };
 }
 
-function osUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // Containers often run under an id that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
-}
-
 export function connectionCaller(): Caller {
-  return new Caller({ principal: osUser(), id: randomId(), client: "An agent", lasting: true });
+  return new Caller({ principal: account().username, id: randomId(), client: "An agent", lasting: true });
 }
 
 export function terminalCaller(): Caller {
-  return new Caller({ principal: osUser(), id: osUser(), client: "command line", lasting: false });
+  return new Caller({ principal: account().username, id: account().username, client: "command line", lasting: false });
 }

@@ -51,6 +51,8 @@ function workspaceFor({ options }: Haft, { roots }: Change): Workspace {
     caller,
     isAsSeen: caller.seen.atArrival(),
     work: new Work(),
+    shell: options.openShell,
+    answerBy: Infinity,
   });
 }
 

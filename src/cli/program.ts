@@ -79,10 +79,10 @@ export function createProgram(): Command {
     .description("Make one tool call. JSON may be - for stdin. The root defaults to the current folder.")
     .arguments("<TOOL> [JSON] [DIR...]")
     .action((tool: string, json = "{}", roots: string[]) =>
-      run(roots, async ({ config, log }) => {
+      run(roots, async ({ config, ...started }) => {
         const { callTool, parseJsonArgument } = await import("./call.ts");
         return callTool(
-          { config: config.roots.length > 0 ? config : { ...config, roots: [process.cwd()] }, log },
+          { ...started, config: config.roots.length > 0 ? config : { ...config, roots: [process.cwd()] } },
           tool,
           await parseJsonArgument(json),
         );

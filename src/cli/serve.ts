@@ -40,8 +40,8 @@ export async function serve(started: Started): Promise<never> {
     });
     return connection;
   };
-  const tools = [...new Set(config.toolsets)]
-    .flatMap((name) => LISTING[name])
+  const byName = new Map(config.toolsets.flatMap((name) => LISTING[name]).map((tool) => [tool.name, tool]));
+  const tools = [...byName.values()]
     .filter(({ annotations }) => !config.readOnly || annotations.readOnlyHint)
     .map(({ outputSchema, ...tool }) => (config.structured ? { ...tool, outputSchema } : tool));
   const clientGone = serveOnStdio(process.stdin, process.stdout, {

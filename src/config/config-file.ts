@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { messageOf, systemCode } from "../base/errors.ts";
+import { SECRET_NAME } from "../policy/built-in-lists.ts";
 import { decodeFile } from "../text/codec.ts";
 
 /** A mistake in how Haft was started. Its message is one line that names the culprit. */
@@ -7,17 +8,18 @@ export class ConfigError extends Error {}
 
 export type Environment = Record<string, string | undefined>;
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+/** The values of the secret variables that a config uses, by their names. */
+export type Secrets = Map<string, string>;
 
 /** Expands after parsing, so that a variable's value is only ever text. `$${` is a literal `${`. */
-function expanded(value: unknown, at: string, environment: Environment, secrets: Set<string>): unknown {
-  if (Array.isArray(value)) return value.map((item) => expanded(item, at, environment, secrets));
+function expanded(value: unknown, key: string, file: string, environment: Environment, secrets: Secrets): unknown {
+  if (Array.isArray(value)) return value.map((item) => expanded(item, key, file, environment, secrets));
   if (typeof value !== "string") return value;
   return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string) => {
     if (escaped) return written.slice(1);
     const text = environment[name];
-    if (text === undefined) throw new ConfigError(`${at} uses \${${name}}, which is not set.`);
-    if (SECRET_NAME.test(name) && text !== "") secrets.add(text);
+    if (text === undefined) throw new ConfigError(`${key} in ${file} uses \${${name}}, which is not set.`);
+    if (SECRET_NAME.test(`${name} ${key}`) && text !== "") secrets.set(name, text);
     return text;
   });
 }
@@ -26,7 +28,7 @@ function expanded(value: unknown, at: string, environment: Environment, secrets:
 export async function readConfigFile(
   path: string,
   environment: Environment,
-  secrets: Set<string>,
+  secrets: Secrets,
 ): Promise<Record<string, unknown>> {
   const { default: yaml } = await import("yaml");
   let parsed: unknown;
@@ -47,9 +49,6 @@ export async function readConfigFile(
   if (typeof parsed !== "object" || Array.isArray(parsed))
     throw new ConfigError(`${path} must hold keys and values, such as "roots: [.]".`);
   return Object.fromEntries(
-    Object.entries(parsed as object).map(([key, value]) => [
-      key,
-      expanded(value, `${key} in ${path}`, environment, secrets),
-    ]),
+    Object.entries(parsed as object).map(([key, value]) => [key, expanded(value, key, path, environment, secrets)]),
   );
 }

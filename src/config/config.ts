@@ -5,13 +5,15 @@ import paths from "node:path";
 import { messageOf, ToolError } from "../base/errors.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
-import { ConfigError, type Environment, readConfigFile } from "./config-file.ts";
+import { ConfigError, type Environment, readConfigFile, type Secrets } from "./config-file.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type Setting, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
 
 export interface Config extends Values {
   stateDir: string;
   configFiles: string[];
+  /** Kept from commands. */
+  secretVariables: string[];
 }
 
 export interface Loaded {
@@ -40,7 +42,7 @@ function variableSource(environment: Environment, base: string): Source {
   return { values, base, label: (key) => (SETTINGS[key] as Setting).variable as string };
 }
 
-async function fileSource(path: string, environment: Environment, secrets: Set<string>): Promise<Source> {
+async function fileSource(path: string, environment: Environment, secrets: Secrets): Promise<Source> {
   const values = await readConfigFile(path, environment, secrets);
   const unknown = Object.keys(values).find(
     (key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema" && key !== "configFiles",
@@ -82,7 +84,7 @@ export async function loadConfig(
   environment: Environment,
   cwd: string,
 ): Promise<Loaded> {
-  const secrets = new Set<string>();
+  const secrets: Secrets = new Map();
   const configFiles = (flags.config ?? []).map((file) => SETTINGS.stateDir.type.parse(file, cwd));
   const files: Source[] = [];
   for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
@@ -98,13 +100,16 @@ export async function loadConfig(
   const values = Object.fromEntries(entries) as Values;
   const warnings: string[] = [];
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
-  const config = { ...values, roots, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
+  const toolsets = [...new Set([...values.toolsets, ...(values.shell ? (["shell"] as const) : [])])];
+  const settled = { ...values, roots, toolsets, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
+  const own = Object.keys(environment).filter((name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name));
+  const config = { ...settled, secretVariables: [...secrets.keys(), ...own] };
 
   const masked = (key: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;
     return (SETTINGS as Record<string, Setting>)[key]?.secret
       ? MASK
-      : [...secrets].reduce((text, secret) => text.replaceAll(secret, MASK), value);
+      : [...secrets.values()].reduce((text, secret) => text.replaceAll(secret, MASK), value);
   };
-  return { config, warnings, print: () => JSON.stringify(config, masked, 2) };
+  return { config, warnings, print: () => JSON.stringify(settled, masked, 2) };
 }

@@ -9,6 +9,7 @@ import {
   listOf,
   path,
   pattern,
+  regex,
   size,
   text,
   type ValueType,
@@ -48,7 +49,7 @@ export const SETTINGS = {
     type: path,
     variable: "FS_ROOT_BOUNDARY",
   },
-  readOnly: { help: "Offer no tool that changes files.", type: boolean },
+  readOnly: { help: "Offer no tool that changes files or runs commands.", type: boolean },
   deny: {
     help: "Block paths that match. Nothing lifts this.",
     type: listOf(pattern, "comma"),
@@ -63,9 +64,26 @@ export const SETTINGS = {
   confirm: { help: "When to ask the user first.", type: choice(["risky", "changes", "never"]), fallback: "risky" },
   toolsets: {
     help: "The groups of tools to offer.",
-    type: listOf(choice(["files", "code"]), "comma", { replaces: true }),
+    type: listOf(choice(["files", "code", "shell", "scratch"]), "comma", { replaces: true }),
     fallback: "files,code",
   },
+  shell: { help: "Add the shell toolset. Without --sandbox, its commands are bound by no path rule.", type: boolean },
+  sandbox: { help: "Hold commands to the path rules, with bubblewrap. Linux only.", type: boolean },
+  sandboxNetwork: { help: "Let sandboxed commands use the network.", type: boolean },
+  sandboxRead: { help: "Further paths that sandboxed commands may read.", type: listOf(path, "path") },
+  sandboxWrite: {
+    help: "Further folders that sandboxed commands may write, such as caches.",
+    type: listOf(path, "path"),
+  },
+  commandBlacklist: {
+    help: "Refuse commands that match, also inside pipes and substitutions.",
+    type: listOf(regex, "none"),
+  },
+  commandWhitelist: {
+    help: "Do not ask about a single simple command that starts like this.",
+    type: listOf(regex, "none"),
+  },
+  singleCommand: { help: "Accept nothing but one simple command in each call.", type: boolean },
   index: { help: "Build the code index at launch, not at the first question.", type: boolean },
   indexInProject: {
     help: "Keep each root's index and annotations in its own .haft folder, so that they move with it.",

@@ -50,6 +50,14 @@ export const pattern: ValueType<string> = {
   },
 };
 
+export const regex: ValueType<string> = {
+  placeholder: "REGEX",
+  parse(raw, base) {
+    const source = text.parse(raw, base);
+    return new RegExp(source) && source;
+  },
+};
+
 export function choice<const Option extends string>(options: readonly Option[]): ValueType<Option> {
   return {
     placeholder: options.length > 3 ? "LEVEL" : options.join("|"),
@@ -93,6 +101,7 @@ export function duration(least: number, most: number): ValueType<number> {
 }
 
 const SPLITTERS = {
+  none: (list: string): string[] => [list],
   path: (list: string): string[] => list.split(paths.delimiter),
   // A comma inside braces belongs to its glob.
   comma: (list: string): string[] => list.match(/(?:\{[^}]*\}|[^,])+/g) ?? [],

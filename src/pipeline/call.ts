@@ -1,19 +1,17 @@
 /** One call's way: plan, authorize, confirm, lock, recheck, journal, apply, render. */
 import { attempt, systemCode, ToolError } from "../base/errors.ts";
 import { pathsOf } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
-import type { Host } from "../hosts/host.ts";
-import type { IndexClient } from "../index/client.ts";
 import { OutOfDate } from "../journal/intent.ts";
 import { type Journal, lockKeys } from "../journal/journal.ts";
-import type { LazyJournal } from "../journal/lazy-journal.ts";
+import type { CommandRules } from "../policy/command-rules.ts";
 import { Guard, type Rules } from "../policy/guard.ts";
+import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
-import type { ChangingTool, Proposal, ReadingTool, Tool } from "../tools/tool.ts";
-import type { RevisionCheck } from "../workspace/revisions.ts";
-import { type Root, usable } from "../workspace/roots.ts";
+import type { ActingTool, Answer, ChangingTool, Proposal, ReadingTool, Tool } from "../tools/tool.ts";
+import { usable } from "../workspace/roots.ts";
 import { plannedDiff } from "../workspace/step-summary.ts";
-import { type Settings, Workspace } from "../workspace/workspace.ts";
+import { Workspace, type WorkspaceContext } from "../workspace/workspace.ts";
+import { actionQuestion, authorizeAction } from "./acting.ts";
 import { authorize } from "./authorize.ts";
 import type { Caller } from "./caller.ts";
 import { changeResult, planQuestion } from "./change-report.ts";
@@ -24,18 +22,12 @@ import { startSyntaxCheck } from "./syntax-check.ts";
 
 export type ConfirmMode = "risky" | "changes" | "never";
 
-export interface CallContext {
-  host: Host;
+export interface CallContext extends Omit<WorkspaceContext, "guard"> {
   rules: Rules;
-  journal: LazyJournal;
-  index: IndexClient;
+  commandRules: CommandRules;
   confirm: ConfirmMode;
-  settings: Settings;
-  roots: readonly Root[];
   caller: Caller;
   canAsk: boolean;
-  isAsSeen: RevisionCheck;
-  work: Work;
 }
 
 /** Under its lock a plan goes out of date only through other programs, so a few rounds are plenty. */
@@ -62,10 +54,7 @@ export class Call {
     try {
       for (let round = 1; ; round++) {
         const workspace = this.#workspace();
-        const tool = this.#tool;
-        const outcome = await attempt(() =>
-          tool.effect === "changes" ? this.#change(tool, workspace) : this.#read(tool, workspace),
-        );
+        const outcome = await attempt(() => this.#carryOut(this.#tool, workspace));
         const refusal = outcome instanceof ToolError ? outcome : undefined;
         if (refusal && round < MOST_ROUNDS && this.#isWorthPlanningAgain(refusal)) continue;
         if (workspace.wanted.length > 0 && this.#context.confirm !== "never") {
@@ -97,9 +86,31 @@ export class Call {
     });
   }
 
-  async #read(tool: ReadingTool, workspace: Workspace): Promise<Result> {
-    const { data, notes = [], more, media } = await tool.run(this.#args, workspace);
-    return { text: tool.render(data), data, notes, media, more: more && { ...this.#given, ...more }, repeatable: true };
+  async #carryOut(tool: Tool, workspace: Workspace): Promise<Result | Question> {
+    if (tool.effect === "changes") return this.#change(tool, workspace);
+    if (tool.effect === "acts") return this.#act(tool, workspace);
+    return this.#result(tool, await tool.run(this.#args, workspace));
+  }
+
+  #result(tool: ReadingTool | ActingTool, { data, notes = [], more, media }: Answer<Record<string, unknown>>): Result {
+    const repeatable = tool.effect !== "acts";
+    return { text: tool.render(data), data, notes, media, more: more && { ...this.#given, ...more }, repeatable };
+  }
+
+  async #act(tool: ActingTool, workspace: Workspace): Promise<Result | Question> {
+    const { caller, commandRules, confirm, shell } = this.#context;
+    const report = async (process?: Process): Promise<Result> =>
+      this.#result(tool, await tool.report(this.#args, workspace, process));
+    const action = await tool.plan(this.#args, workspace);
+    if (!action) return report();
+    const isExempt = await authorizeAction(action, commandRules, workspace);
+    if (confirm === "changes" && !isExempt) {
+      const plan = { steps: [], risks: [], permanent: true, action };
+      const question = await this.#consent.forPlan(plan, async () => actionQuestion(action, caller.client, workspace));
+      if (question) return question;
+    }
+    await this.#consent.spend();
+    return caller.processes.perform(action, await shell(), workspace.context.guard, report);
   }
 
   async #change(tool: ChangingTool, workspace: Workspace): Promise<Result | Question> {

@@ -1,6 +1,7 @@
 import { MIB } from "../base/limits.ts";
 import { Recent } from "../base/recent.ts";
 import type { Grant } from "../policy/guard.ts";
+import { Processes } from "../processes/processes.ts";
 import { SeenRevisions } from "../workspace/revisions.ts";
 import type { Identity } from "../workspace/workspace.ts";
 import type { Held } from "./reply.ts";
@@ -12,6 +13,9 @@ export class Caller implements Identity {
   readonly principal: string;
   readonly id: string;
   readonly seen = new SeenRevisions();
+  readonly isLasting: boolean;
+  readonly processes = new Processes();
+  readonly scratch = new Map<string, string>();
   readonly grants: Grant[] = [];
   /** Calls that must copy because their rename failed. They may come back with a confirmation. */
   readonly failedRenames = new Set<string>();
@@ -26,6 +30,7 @@ export class Caller implements Identity {
     this.principal = principal;
     this.id = id;
     this.client = client;
+    this.isLasting = lasting;
     if (lasting) this.held = new Recent(HELD_CHARACTERS);
   }
 }

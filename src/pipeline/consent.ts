@@ -42,9 +42,9 @@ function invalidAnswer(): ToolError {
   );
 }
 
-function digestOf({ steps, permanent }: Plan): string {
+function digestOf({ steps, permanent, action }: Plan): string {
   return hashOf(
-    JSON.stringify([permanent, steps.map(({ path, source, before, after }) => [path, source, before, after])]),
+    JSON.stringify([permanent, action, steps.map(({ path, source, before, after }) => [path, source, before, after])]),
   );
 }
 
@@ -112,7 +112,7 @@ export class Consent {
         : "To go ahead, ";
     throw new ToolError(
       "CONFIRMATION_REQUIRED",
-      `${risks[0]?.reason ?? "The user confirms every change."} Nothing was done.`,
+      `${risks[0]?.reason ?? `The user confirms every ${plan.action ? "command" : "change"}.`} Nothing was done.`,
       `${alternative}${APPROVE}.`,
     );
   }

@@ -34,6 +34,9 @@ const OTHER_NAMES: Record<string, RegExp> = {
   newText: /^(new|newstr|newstring|replace|content)$/,
   replacement: /^(replace|new)$/,
   diff: /^(patch|input)$/,
+  command: /^(cmd|script)$/,
+  cwd: /^(workdir|dir|directory|path)$/,
+  id: /^(pid|process|processid)$/,
 };
 
 function shapeOf({ properties = {} }: PlainSchema): string {
@@ -53,7 +56,7 @@ function unknownKey(key: string, schema: PlainSchema, at: string): ToolError {
 
 function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
   if (schema.type === "string")
-    return typeof given === "number" && ["sheet", "pages", "cursor"].includes(at) ? String(given) : given;
+    return typeof given === "number" && /^(sheet|pages|cursor|id|signal|env\..*)$/.test(at) ? String(given) : given;
   const parsed = typeof given === "string" ? fromJson(given) : given;
   if (schema.type === "array") {
     const items = Array.isArray(parsed) ? parsed : [schema.items?.type === "string" ? given : parsed];
@@ -65,8 +68,8 @@ function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
   const result: Arguments = {};
   for (const [key, value] of Object.entries(parsed)) {
     if (value === null || value === undefined) continue;
-    if (!Object.hasOwn(properties, key)) throw unknownKey(key, schema, prefix);
-    const property = properties[key] as PlainSchema;
+    const property = Object.hasOwn(properties, key) ? properties[key] : schema.additionalProperties;
+    if (!property) throw unknownKey(key, schema, prefix);
     // Some models fill every optional list with an empty one.
     if (Array.isArray(value) && value.length === 0 && !schema.required?.includes(key)) continue;
     result[key] = coerced(value, property, prefix + key);

@@ -5,8 +5,10 @@ import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
+import type { Shell } from "../hosts/shell.ts";
 import type { IndexClient } from "../index/client.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
+import type { CommandRules } from "../policy/command-rules.ts";
 import type { Rules } from "../policy/guard.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -27,6 +29,8 @@ export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   reach: Reach;
   journal: LazyJournal;
   index: IndexClient;
+  openShell(): Promise<Shell>;
+  commandRules: CommandRules;
   confirm: ConfirmMode;
   maxResultTokens: number;
   maxCallMs: number;
@@ -46,11 +50,14 @@ export interface Request {
 
 /** A walk hands back a cursor after this share of a call's time, which leaves the rest for what is under way. */
 const WALKING_SHARE = 0.7;
+/** Likewise for a wait on a process. */
+const WAITING_SHARE = 0.93;
 const HEARTBEAT_MS = 2000;
 
 export class Pipeline {
   readonly #options: PipelineOptions;
   readonly #running = new Set<Job>();
+  #shell?: Promise<Shell>;
 
   constructor(options: PipelineOptions) {
     this.#options = options;
@@ -81,9 +88,17 @@ export class Pipeline {
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
     for (const { controller } of this.#running) controller.abort();
-    await Promise.all([...this.#running].map(({ outcome }) => outcome));
-    this.#options.journal.close();
-    await this.#options.index.close();
+    const finished = Promise.all([...this.#running].map(({ outcome }) => outcome));
+    await Promise.all([
+      finished.then(() => this.#options.journal.close()),
+      finished.then(async () => (await this.#shell)?.close()),
+      this.#options.index.close(),
+    ]);
+  }
+
+  #openShell(): Promise<Shell> {
+    this.#shell ??= this.#options.openShell();
+    return this.#shell;
   }
 
   async #answer(request: Request, fitter: Fitter): Promise<Reply | Question> {
@@ -100,6 +115,7 @@ export class Pipeline {
       remakes &&
       (cursor.offset === 0 ||
         Object.keys(repeated).length === 0 ||
+        tool.effect === "acts" ||
         (tool.effect === "changes" && repeated.dryRun !== true && repeated.list !== true))
     )
       throw expired();
@@ -152,20 +168,8 @@ export class Pipeline {
     { caller, canAsk, answer }: Request,
     resultTokens: number,
   ): Job {
-    const {
-      host,
-      rules,
-      reach,
-      journal,
-      index,
-      confirm,
-      maxCallMs,
-      readOnly,
-      maxFileSize,
-      maxMediaSize,
-      maxKeptSize,
-      toolNames,
-    } = this.#options;
+    const { reach, journal, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames } = this.#options;
+    const answerBy = performance.now() + maxCallMs * WAITING_SHARE;
     const controller = new AbortController();
     const onProgress = (message: string): void => {
       job.progress = message;
@@ -177,23 +181,13 @@ export class Pipeline {
       await journal.recover();
       const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, resultTokens };
       const roots = await reach.rootsFor(caller);
-      return new Call(tool, parsed, {
-        host,
-        rules,
-        journal,
-        index,
-        confirm,
-        settings,
-        roots,
-        caller,
-        canAsk,
-        isAsSeen,
-        work,
-      }).run(answer);
+      const shell = (): Promise<Shell> => this.#openShell();
+      const own = { settings, roots, caller, canAsk, isAsSeen, work, shell, answerBy };
+      return new Call(tool, parsed, { ...this.#options, ...own }).run(answer);
     };
     const outcome = run()
       .catch((error: unknown) =>
-        controller.signal.aborted && !(error instanceof ToolError) ? cancelled() : this.#explained(error),
+        controller.signal.aborted && !(error instanceof ToolError) ? cancelled(tool) : this.#explained(error),
       )
       .finally(() => this.#running.delete(job));
     const job: Job = { outcome, controller };
@@ -233,10 +227,10 @@ export class Pipeline {
   }
 }
 
-function cancelled(): ToolError {
+function cancelled({ effect }: Tool): ToolError {
   return new ToolError(
     "DECLINED",
-    "The call was cancelled, and nothing was changed.",
+    `The call was cancelled${effect === "acts" ? "" : ", and nothing was changed"}.`,
     "Call again if it is still wanted.",
   );
 }

@@ -3,6 +3,9 @@
 /** The folder in which a project may keep its own index and annotations. It is as private as the state folder. */
 export const PROJECT_STATE = ".haft";
 
+/** Of a variable that probably holds a secret. */
+export const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+
 /** Neither read nor written, unless `--allow` or `--allow-sensitive` says so. */
 export const SENSITIVE = [
   ".env",

@@ -1,4 +1,5 @@
 import { isWithin } from "../base/lineage.ts";
+import { fixedPart } from "../text/glob.ts";
 import { Guard, Rules } from "./guard.ts";
 
 /** Deny patterns that most likely do not do what their writer meant. */
@@ -10,7 +11,7 @@ export function denyWarnings({ options }: Rules, patterns: readonly string[], ro
     if (blocked) return `the deny pattern ${pattern} covers all of the root ${blocked}`;
     if (paths.sep === "/" && /:|\\[\w*]/.test(pattern))
       return `the deny pattern ${pattern} has : or \\; separate patterns with commas and folders with /`;
-    const fixed = paths.normalize(pattern.replace(/[^\\/]*[*?[{].*/, "") || ".");
+    const fixed = paths.normalize(fixedPart(pattern) || ".");
     const reaches = [...roots, home].some((folder) => isWithin(fixed, folder, paths) || isWithin(folder, fixed, paths));
     return paths.isAbsolute(pattern) && !reaches && roots.length > 0
       ? `the deny pattern ${pattern} is an absolute path outside the roots; without the leading / it would match in them`

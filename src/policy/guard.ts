@@ -1,7 +1,7 @@
 /** The one place that decides whether a path may be read or written. It only judges text; hosts resolve links. */
 import type { PlatformPath } from "node:path";
 import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
-import { type GlobSet, globSet } from "../text/glob.ts";
+import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
 import { PROJECT_STATE, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
 
 export type Access = "read" | "write";
@@ -114,21 +114,41 @@ export class Guard {
     );
   }
 
-  /** Tells which entries of a readable folder are readable: `refusal`, made quick enough for a walk. */
-  readableIn(folder: string): (name: string) => boolean {
-    const { deny, sensitive, privatePaths } = this.#rules;
+  /** Judges the entries of a readable folder: `refusalByName`, made quick enough for a walk. */
+  refusalsIn(folder: string, access: Access): (name: string) => Refusal | undefined {
+    const { deny, sensitive, writeProtected, privatePaths } = this.#rules;
     const key = folded(folder);
     const folders = namesOf(key, this.#paths);
     const holdsPrivate = privatePaths.some((own) => isWithin(own, key, this.#paths));
     return (name) => {
       const simple = folded(name);
-      const suspect =
+      const isSuspect =
         holdsPrivate ||
         simple === PROJECT_STATE ||
         deny.match(folders, simple, true) ||
-        sensitive.match(folders, simple, true);
-      return !suspect || !this.refusalByName(childOf(folder, name, this.#paths), "read");
+        sensitive.match(folders, simple, true) ||
+        (access === "write" && writeProtected.match(folders, simple, true));
+      return isSuspect ? this.refusalByName(childOf(folder, name, this.#paths), access) : undefined;
     };
+  }
+
+  /** Whether an entry of this name is refused whichever folder it is moved to. */
+  refusesAnywhere(name: string, access: Access): boolean {
+    const elsewhere = this.#paths.resolve("/elsewhere", name);
+    return this.#rules.options.allow.length === 0 && this.refusalByName(elsewhere, access) !== undefined;
+  }
+
+  /** The paths that rules name outright, wherever they are. */
+  fixedRefusals(): string[] {
+    const { deny, privatePaths } = this.#rules.options;
+    return [...privatePaths, ...deny.filter((pattern) => this.#paths.isAbsolute(pattern) && !hasWildcard(pattern))];
+  }
+
+  /** The folders below which absolute deny patterns match. */
+  deniedFolders(): string[] {
+    return this.#rules.options.deny
+      .filter((pattern) => this.#paths.isAbsolute(pattern) && hasWildcard(pattern))
+      .map((pattern) => this.#paths.resolve(fixedPart(pattern)));
   }
 
   /** Whether the user may be asked to open this folder. */

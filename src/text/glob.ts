@@ -106,6 +106,11 @@ export function isAnchored(source: string): boolean {
   return source.slice(0, -1).includes("/");
 }
 
+/** The folders before the first wildcard. */
+export function fixedPart(pattern: string): string {
+  return pattern.replace(/[^\\/]*[*?[{].*/, "");
+}
+
 export function hasWildcard(source: string): boolean {
   return /[*?[{]/.test(source);
 }

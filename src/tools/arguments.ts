@@ -1,6 +1,7 @@
 /** Arguments that several tools share. */
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 
 export const flag = z.boolean().optional();
@@ -25,6 +26,13 @@ export const walking = {
   includeExcludedGlobs: globs,
   respectGitIgnore: flag,
 };
+
+export const hostName = optionalText;
+
+export function requireLocal(host: string | undefined): void {
+  if (host && host !== "local")
+    throw new ToolError("NOT_FOUND", `There is no host ${clipped(host, 60)}.`, "Leave host out for this machine.");
+}
 
 export function invalid(problem: string, next: string): ToolError {
   return new ToolError("INVALID_INPUT", problem, next);

@@ -10,6 +10,8 @@ export interface PlainSchema {
   items?: PlainSchema;
   properties?: Record<string, PlainSchema>;
   required?: string[];
+  /** Of an object whose keys are free. */
+  additionalProperties?: PlainSchema | false;
 }
 
 function plain({
@@ -20,8 +22,10 @@ function plain({
   items,
   properties,
   required,
+  additionalProperties,
 }: PlainSchema): PlainSchema {
   const schema: PlainSchema = { type, description, enum: choices, default: fallback, required };
+  if (additionalProperties && !properties) schema.additionalProperties = plain(additionalProperties);
   if (items) schema.items = plain(items);
   if (properties)
     schema.properties = Object.fromEntries(
@@ -64,6 +68,6 @@ export function listed(tool: Tool): ListedTool {
     inputSchema: { ...schema, properties: Object.fromEntries(properties) },
     outputSchema: outputSchema(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
-    annotations: { ...(tool.effect === "reads" && { readOnlyHint: true }), openWorldHint: false },
+    annotations: { ...(tool.effect === "reads" && { readOnlyHint: true }), openWorldHint: tool.effect === "acts" },
   };
 }

@@ -1,6 +1,7 @@
 /** What a tool is: a declaration. Schemas, annotations, the reference manual and help all come from it. */
 import * as z from "zod";
-import type { Plan } from "../base/plan.ts";
+import type { Action, Plan } from "../base/plan.ts";
+import type { Process } from "../processes/process.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Media {
@@ -51,7 +52,23 @@ export interface ChangingTool<Input extends z.ZodObject = z.ZodObject> extends D
   plan(args: z.output<Input>, workspace: Workspace): Promise<Proposal>;
 }
 
-export type Tool = ReadingTool | ChangingTool;
+/** It cannot act itself: the pipeline carries out what it plans, and hands it the process to report on. */
+export interface ActingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
+  extends Declaration<Input> {
+  effect: "acts";
+  output: Output;
+  plan(args: z.output<Input>, workspace: Workspace): Promise<Action | undefined>;
+  report(args: z.output<Input>, workspace: Workspace, process?: Process): Promise<Answer<z.output<Output>>>;
+  render(data: z.output<Output>): string;
+}
+
+export type Tool = ReadingTool | ChangingTool | ActingTool;
+
+export function actingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Omit<ActingTool<Input, Output>, "effect">,
+): Tool {
+  return { ...tool, effect: "acts" } as Tool;
+}
 
 export function readingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
   tool: Omit<ReadingTool<Input, Output>, "effect">,

@@ -4,6 +4,7 @@ import { remove } from "./delete.ts";
 import { dependencies } from "./dependencies.ts";
 import { diff } from "./diff.ts";
 import { edit } from "./edit.ts";
+import { exec } from "./exec.ts";
 import { findFiles } from "./find-files.ts";
 import { findSymbol } from "./find-symbol.ts";
 import { list } from "./list.ts";
@@ -12,10 +13,14 @@ import { move } from "./move.ts";
 import { outline } from "./outline.ts";
 import { overview } from "./overview.ts";
 import { patch } from "./patch.ts";
+import { processKill } from "./process-kill.ts";
+import { processStatus } from "./process-status.ts";
 import { read } from "./read.ts";
 import { replaceText } from "./replace-text.ts";
+import { scratch } from "./scratch.ts";
 import { searchText } from "./search-text.ts";
 import { stat } from "./stat.ts";
+import { systemInfo } from "./system-info.ts";
 import type { Tool } from "./tool.ts";
 import { undo } from "./undo.ts";
 
@@ -37,6 +42,8 @@ export const TOOLSETS = {
     undo,
   ],
   code: [overview, outline, findSymbol, dependencies, annotate],
+  shell: [exec, processStatus, processKill, systemInfo, scratch],
+  scratch: [scratch],
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

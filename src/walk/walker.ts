@@ -53,7 +53,7 @@ interface Listing {
   folder: Folder;
   entries: readonly Entry[];
   ignores: IgnoreChain;
-  isReadable(name: string): boolean;
+  refusalOf(name: string): unknown;
 }
 
 const BATCH = 512;
@@ -122,9 +122,9 @@ export class Walker {
       return [];
     }
     const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
-    const isReadable = guard.readableIn(folder.path);
+    const refusalOf = guard.refusalsIn(folder.path, "read");
     const fileCount = entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
-    const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, isReadable };
+    const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, refusalOf };
     const found: Found[] = [];
     for (const entry of entries) {
       if (entry.name < from) continue;
@@ -185,7 +185,7 @@ export class Walker {
   }
 
   #admit(entry: Entry, listing: Listing): Found | undefined {
-    const { parent, folder, entries, ignores, isReadable } = listing;
+    const { parent, folder, entries, ignores, refusalOf } = listing;
     const { includeHidden, includeIgnored, respectGitIgnore = true, nameTest } = this.#options;
     const base = this.#base;
     const name = composed(entry.name);
@@ -201,7 +201,7 @@ export class Walker {
     if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
     const path = childOf(folder.path, entry.name, this.#view.context.host.paths);
     if (wanted && !isFolder) this.#filesWanted++;
-    if (!isReadable(entry.name)) {
+    if (refusalOf(entry.name)) {
       this.skipped.add("denied", path);
       return undefined;
     }

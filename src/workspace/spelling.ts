@@ -62,8 +62,13 @@ export async function storedCase(host: Host, path: string, top: string): Promise
 export async function nearestPath(host: Host, guard: Guard, path: string): Promise<string | undefined> {
   const found = await respell(host, path, async (name, folder) => {
     if (guard.refusal(folder, "read")) return undefined;
+    const refusalOf = guard.refusalsIn(folder, "read");
     const tolerance = Math.min(Math.max(name.length / 3, name.length > 2 ? 2 : 1), 4);
-    return nearestName(name, (await namesIn(host, folder)).filter(guard.readableIn(folder)), tolerance);
+    return nearestName(
+      name,
+      (await namesIn(host, folder)).filter((each) => !refusalOf(each)),
+      tolerance,
+    );
   });
   return !guard.refusal(found, "read") && (await exists(host, found)) ? found : undefined;
 }

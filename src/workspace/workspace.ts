@@ -6,12 +6,14 @@ import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
 import { readAll } from "../hosts/reading.ts";
+import type { Shell } from "../hosts/shell.ts";
 import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Access, Grant } from "../policy/guard.ts";
 import { parsePath } from "../policy/path-syntax.ts";
 import { accessDenied } from "../policy/refusals.ts";
+import type { Processes } from "../processes/processes.ts";
 import { View, type ViewContext } from "../walk/view.ts";
 import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
 import type { Root } from "./roots.ts";
@@ -33,7 +35,11 @@ export interface Identity {
   principal: string;
   /** Equal to `principal` where the principal itself is the caller. */
   id: string;
+  /** Whether it can call again, as a single call from a terminal cannot. */
+  isLasting: boolean;
   seen: SeenRevisions;
+  processes: Processes;
+  scratch: Map<string, string>;
 }
 
 export interface WorkspaceContext extends ViewContext {
@@ -43,6 +49,10 @@ export interface WorkspaceContext extends ViewContext {
   isAsSeen: RevisionCheck;
   journal: LazyJournal;
   index: IndexClient;
+  /** Loaded on first use. */
+  shell(): Promise<Shell>;
+  /** When a wait must end for the call to answer in time. */
+  answerBy: number;
   /** Set once a rename has failed between two mounts of one disk. */
   renameFails?: boolean;
 }
@@ -82,6 +92,11 @@ export class Workspace extends View<WorkspaceContext> {
     super(context, context.roots[0]?.path ?? context.guard.roots[0] ?? context.host.paths.resolve("/"));
     this.settings = context.settings;
     this.roots = context.roots;
+  }
+
+  /** How long this call may still wait for a process. */
+  get waitMs(): number {
+    return this.context.caller.isLasting ? Math.max(this.context.answerBy - performance.now(), 0) : Infinity;
   }
 
   get grants(): readonly Grant[] {

@@ -23,6 +23,11 @@ export const testWithLimits = testWith(
   ["unshare", "-r", "sh", "-c", "echo 1 > /proc/sys/user/max_inotify_watches"],
   LINUX,
 );
+export const testWithSandbox = testWith(
+  "bubblewrap, git and cc",
+  ["sh", "-c", "bwrap --unshare-all --ro-bind / / --dev /dev git --version && cc --version"],
+  LINUX,
+);
 export const testWithTerminal = testWith("script, from util-linux", ["script", "--version"], LINUX);
 
 /** A command prefix under which file modes bind, even for root. */

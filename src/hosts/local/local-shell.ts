@@ -1,0 +1,118 @@
+/** Commands on this machine, in the user's shell. */
+import fs from "node:fs";
+import os from "node:os";
+import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
+import type { Launch } from "../../base/plan.ts";
+import type { Guard } from "../../policy/guard.ts";
+import { type Child, type Shell, type SystemInfo, unattended } from "../shell.ts";
+import { account } from "./account.ts";
+import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
+import { type Program, type Spawned, spawnWithPipes, spawnWithTerminal } from "./spawning.ts";
+import { Warden } from "./warden.ts";
+
+export interface LocalShellOptions {
+  /** The names of the variables that hold Haft's own secrets. */
+  secretVariables: readonly string[];
+  sandbox?: Sandbox;
+}
+
+const WINDOWS = process.platform === "win32";
+const SURVIVOR_CHECK_MS = 2000;
+
+function usersShell(): string {
+  if (WINDOWS) return process.env.ComSpec ?? "cmd.exe";
+  const works = (path?: string | null): boolean => !!path && !/nologin$|false$/.test(path) && fs.existsSync(path);
+  return [process.env.SHELL, account().shell].find(works) ?? "/bin/sh";
+}
+
+function startFailure(error: unknown): ToolError {
+  if (error instanceof ToolError) return error;
+  if (systemCode(error) === "E2BIG")
+    return new ToolError("TOO_LARGE", "The command or its env is too long for the system.", "Pass long text as stdin.");
+  const problem = `The command could not be started (${messageOf(error).split("\n")[0]}).`;
+  return new ToolError("UNAVAILABLE", problem, "Check cwd, and that the temporary folder can be written.", error);
+}
+
+function hasGroup(leader: number): boolean {
+  try {
+    return !WINDOWS && process.kill(-leader, 0);
+  } catch {
+    return false;
+  }
+}
+
+export class LocalShell implements Shell {
+  readonly #sandbox?: Sandbox;
+  readonly #shell = usersShell();
+  readonly #env: NodeJS.ProcessEnv;
+  #warden?: Warden;
+  #count = 0;
+
+  constructor({ secretVariables, sandbox }: LocalShellOptions) {
+    this.#sandbox = sandbox;
+    this.#env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !secretVariables.includes(name)));
+  }
+
+  start(launch: Launch, guard: Guard, onOutput: (bytes: Buffer) => void): Promise<Child> {
+    return this.#start(launch, guard, onOutput).catch((error: unknown) => Promise.reject(startFailure(error)));
+  }
+
+  async describe(): Promise<SystemInfo> {
+    return {
+      platform: `${os.type()} ${os.release()} ${os.machine()}`,
+      hostname: os.hostname(),
+      user: account().username,
+      shell: this.#shell,
+      path: process.env.PATH ?? "",
+      sandbox: this.#sandbox?.description,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.#warden?.close();
+  }
+
+  async #start(launch: Launch, guard: Guard, onOutput: (bytes: Buffer) => void): Promise<Child> {
+    const { command, cwd, stdin, tty } = launch;
+    this.#warden ??= new Warden(this.#env);
+    const { folder } = this.#warden;
+    // A cleaner of temporary folders may have been round.
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const mark = `${this.#warden.mark}${++this.#count}.`;
+    const bare: Program = {
+      argv: WINDOWS ? [this.#shell, "/d", "/s", "/c", `"${command}"`] : [this.#shell, "-c", "--", command],
+      cwd,
+      env: { ...this.#env, ...unattended(tty), PWD: cwd, [MARK]: `${this.#env[MARK] ?? ""} ${mark}`.trim() },
+    };
+    const confined = await this.#sandbox?.confine(bare, launch, guard, folder);
+    const program = confined?.program ?? { ...bare, env: { ...bare.env, ...launch.env } };
+    const spawned = await (tty
+      ? spawnWithTerminal(program, onOutput)
+      : spawnWithPipes(program, stdin, folder, onOutput));
+    if (tty && stdin) spawned.type(stdin);
+    const child = this.#supervised(spawned, { leaders: [spawned.pid], mark, spared: confined && spawned.pid });
+    return confined
+      ? { ...child, ended: child.ended.then(async (ending) => ({ ...ending, notes: await confined.afterwards() })) }
+      : child;
+  }
+
+  #supervised({ pid, ended, isOpen, type }: Spawned, tree: Tree): Child {
+    const unwatch = this.#warden?.watch(pid);
+    /** Once its session is empty, the leader's id may go to a stranger. */
+    const hasSurvivors = (): boolean => {
+      if (tree.leaders.length > 0 && (isOpen() || hasGroup(pid)) && membersOf(tree).length > 0) return true;
+      tree.leaders = [];
+      unwatch?.();
+      return false;
+    };
+    const follow = (): void => void (hasSurvivors() && setTimeout(follow, SURVIVOR_CHECK_MS).unref());
+    return {
+      ended: ended.finally(follow),
+      hasSurvivors,
+      type,
+      signal: async (name) => void (WINDOWS ? await killTree(tree) : signalTree(tree, name)),
+      kill: () => killTree(tree),
+    };
+  }
+}

@@ -1,0 +1,56 @@
+/** Keeps git working in a sandbox that hides files and the home folder. */
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import paths, { join, relative } from "node:path";
+import { lineage } from "../../../base/lineage.ts";
+
+/** Runs git where a repository's config can do no harm. Undefined if it fails. */
+export type RunGit = (repository: string, ...args: string[]) => Promise<Buffer | undefined>;
+
+export function repositoryOf(path: string): string | undefined {
+  return [...lineage(paths.dirname(path), paths)].find((folder) => fs.existsSync(join(folder, ".git")));
+}
+
+function isBlob(path: string, id: string): boolean {
+  try {
+    const bytes = fs.readFileSync(path);
+    const hash = createHash(id.length > 40 ? "sha256" : "sha1");
+    return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The files that git tracks, each with git's own content if that differs from the disk's. A command can make git track
+ * any name, so being tracked opens only what git's objects hold anyway.
+ */
+export async function trackedAmong(files: readonly string[], git: RunGit): Promise<Map<string, Buffer | undefined>> {
+  const tracked = new Map<string, Buffer | undefined>();
+  const homes = new Map(files.map((path) => [path, repositoryOf(path)]));
+  for (const repository of new Set(homes.values())) {
+    if (repository === undefined) continue;
+    const own = files.filter((path) => homes.get(path) === repository);
+    const listing = await git(repository, "--literal-pathspecs", "ls-files", "-sz", "--", ...own);
+    for (const [, id = "", name = ""] of String(listing ?? "").matchAll(/100\d+ (\w+) \d\t([^\0]+)/g)) {
+      const path = join(repository, name);
+      if (!homes.has(path)) continue;
+      const isSame = isBlob(path, id);
+      const content = isSame ? undefined : await git(repository, "cat-file", "blob", id);
+      if (isSame || content) tracked.set(path, content);
+    }
+  }
+  return tracked;
+}
+
+/** Ignore rules, without which `git add -A` would fail on a hidden file. */
+export function ignoreRulesFor(hidden: readonly string[]): string[] {
+  return hidden.flatMap((path) => {
+    const repository = repositoryOf(path);
+    return repository
+      ? `/${relative(repository, path)
+          .replace(/[\\*?[ ]/g, "\\$&")
+          .replaceAll("\n", "?")}`
+      : [];
+  });
+}

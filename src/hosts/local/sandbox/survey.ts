@@ -1,0 +1,92 @@
+/** Finds what the guard would refuse below a folder. A folder is listed again only if it has changed. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { ToolError } from "../../../base/errors.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { Work } from "../../../base/work.ts";
+import type { Guard, Refusal } from "../../../policy/guard.ts";
+import { entriesOf } from "./toolchains.ts";
+
+export interface Finding {
+  path: string;
+  refusal: Refusal | "socket";
+  isFolder: boolean;
+  isLink?: boolean;
+}
+
+interface Listing {
+  stamp: string;
+  size: number;
+  findings: Finding[];
+  folders: string[];
+}
+
+/** A folder changed again within one tick of the disk's clock would keep its stamp. */
+const CLOCK_TICK_MS = 2000;
+/** Python packages carry the public list of certificate authorities under this name. */
+const PUBLIC = "cacert.pem";
+
+function list(folder: string, guard: Guard, stamp: string): Listing {
+  const entries = entriesOf(folder);
+  const listing: Listing = { stamp, size: entries.length, findings: [], folders: [] };
+  const refusalOf = guard.refusalsIn(folder, "write");
+  for (const entry of entries) {
+    const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()];
+    const isPointer = entry.name === ".git" && !isFolder && guard.refusesAsGitPointer(path);
+    const isChannel = entry.isSocket() || entry.isFIFO();
+    const refusal = isChannel ? "socket" : (refusalOf(entry.name) ?? (isPointer ? "protected" : undefined));
+    if (refusal && !(refusal === "sensitive" && entry.name === PUBLIC))
+      listing.findings.push({ path, refusal, isFolder, isLink: entry.isSymbolicLink() });
+    if (isFolder && (!refusal || refusal === "protected") && !path.endsWith("/.git/objects"))
+      listing.folders.push(path);
+  }
+  return listing;
+}
+
+export class Survey {
+  readonly #guard: Guard;
+  #listings = new Map<string, Listing>();
+
+  constructor(guard: Guard) {
+    this.#guard = guard;
+  }
+
+  async of(tops: readonly string[]): Promise<Finding[]> {
+    const work = new Work();
+    const listings = new Map<string, Listing>();
+    const waiting = [...tops];
+    const closed: Finding[] = [];
+    let count = 0;
+    for (let folder = waiting.pop(); folder !== undefined; folder = waiting.pop()) {
+      const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
+      if (!stats?.isDirectory() || listings.has(folder)) continue;
+      // An earlier command may have closed it to hide its content from this search, and could open it again.
+      if (!isOpen(folder)) {
+        closed.push({ path: folder, refusal: "denied", isFolder: true });
+        continue;
+      }
+      const stamp = Date.now() - stats.ctimeMs < CLOCK_TICK_MS ? "" : `${stats.ino} ${stats.ctimeMs}`;
+      const old = this.#listings.get(folder);
+      const listing = stamp !== "" && old?.stamp === stamp ? old : list(folder, this.#guard, stamp);
+      listings.set(folder, listing);
+      count += listing.size;
+      if (count > LIMITS.walkEntries) {
+        const problem = `The roots hold over ${LIMITS.walkEntries} entries, too many for the sandbox to search for secrets.`;
+        throw new ToolError("TOO_LARGE", problem, "The user must give smaller roots.");
+      }
+      for (const inner of listing.folders) waiting.push(inner);
+      await work.pause();
+    }
+    this.#listings = listings;
+    return [...closed, ...[...listings.values()].flatMap(({ findings }) => findings)];
+  }
+}
+
+function isOpen(folder: string): boolean {
+  try {
+    fs.accessSync(folder, fs.constants.R_OK | fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

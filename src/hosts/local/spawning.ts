@@ -1,0 +1,117 @@
+/** Starts one program in a session of its own, with pipes or with a terminal. */
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { Socket } from "node:net";
+import { constants } from "node:os";
+import { join } from "node:path";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf, ToolError } from "../../base/errors.ts";
+import { randomId } from "../../base/hash.ts";
+import type { Ending } from "../shell.ts";
+
+export interface Program {
+  argv: [string, ...string[]];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Spawned {
+  pid: number;
+  ended: Promise<Ending>;
+  /** Whether any process can still write to its output. */
+  isOpen(): boolean;
+  type(text: string): void;
+}
+
+const WINDOWS = process.platform === "win32";
+const PIPES_AT_ONCE = 16;
+/** How long output is awaited after the end, when a survivor keeps the pipe open. */
+const DRAIN_MS = 40;
+/** Wide, because a program that wraps its lines makes them hard to read. */
+const TERMINAL = { cols: 250, rows: 50 };
+
+const sparePipes: { reader: number; writer: number }[] = [];
+
+/** Node's own pipes are sockets, on which `> /dev/stderr` fails, and it cannot give one to both streams. */
+function realPipe(folder: string): { reader: number; writer: number } {
+  if (sparePipes.length === 0) {
+    const paths = Array.from({ length: PIPES_AT_ONCE }, () => join(folder, randomId()));
+    execFileSync("/bin/sh", ["-c", 'command -p mkfifo "$@"', "sh", ...paths], { stdio: "pipe" });
+    for (const path of paths) {
+      const reader = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+      sparePipes.push({ reader, writer: fs.openSync(path, fs.constants.O_WRONLY) });
+      fs.rmSync(path);
+    }
+  }
+  return sparePipes.pop() as { reader: number; writer: number };
+}
+
+/** A file, which a command can also open as `/dev/stdin`. */
+function inputFile(folder: string, text: string): number {
+  const path = join(folder, randomId());
+  fs.writeFileSync(path, text, { mode: 0o600 });
+  const descriptor = fs.openSync(path, "r");
+  fs.rmSync(path);
+  return descriptor;
+}
+
+function endingOf(code: number | null, signal: NodeJS.Signals | null | undefined): Ending {
+  return signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 0 };
+}
+
+export async function spawnWithPipes(
+  { argv: [program, ...args], cwd, env }: Program,
+  stdin: string | undefined,
+  folder: string,
+  onOutput: (bytes: Buffer) => void,
+): Promise<Spawned> {
+  const input = stdin ? inputFile(folder, stdin) : "ignore";
+  const pipe = WINDOWS ? undefined : realPipe(folder);
+  const reader = pipe && new Socket({ fd: pipe.reader, writable: false });
+  const output = pipe?.writer ?? "pipe";
+  try {
+    const options = { cwd, env, detached: !WINDOWS, windowsHide: true, windowsVerbatimArguments: true };
+    const child = spawn(program, args, { ...options, stdio: [input, output, output] });
+    const streams = [reader, child.stdout, child.stderr].flatMap((stream) => stream ?? []);
+    const drained = Promise.all(
+      streams.map(
+        (stream) => new Promise((resolve) => stream.on("data", onOutput).on("error", resolve).on("end", resolve)),
+      ),
+    );
+    const isOpen = (): boolean => streams.some(({ readable }) => readable);
+    const ended = new Promise<Ending>((resolve) =>
+      child.once("exit", (code, signal) => resolve(endingOf(code, signal))),
+    );
+    await once(child, "spawn");
+    const drain = (): Promise<unknown> => Promise.race([drained, delay(DRAIN_MS).then(() => nextTurn())]);
+    return { pid: child.pid as number, ended: ended.finally(drain), isOpen, type: () => {} };
+  } finally {
+    for (const descriptor of [input, output]) if (typeof descriptor === "number") fs.closeSync(descriptor);
+    // With no writer left it ends by itself, also if nothing has started.
+    reader?.resume();
+  }
+}
+
+export async function spawnWithTerminal(
+  { argv: [program, ...args], cwd, env }: Program,
+  onOutput: (bytes: Buffer) => void,
+): Promise<Spawned> {
+  const pty = await import("@lydell/node-pty").catch((error: unknown) => {
+    const problem = `No terminal can be had here (${messageOf(error).split("\n")[0]}).`;
+    throw new ToolError("UNAVAILABLE", problem, "Run it without tty, or reinstall Haft with optional dependencies.");
+  });
+  const options = { ...TERMINAL, cwd, env, name: env.TERM, encoding: null };
+  const terminal = pty.spawn(program, WINDOWS ? args.join(" ") : args, options);
+  terminal.onData((data) => onOutput(Buffer.from(data)));
+  const nameOf = (signal?: number): NodeJS.Signals | undefined =>
+    Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] as NodeJS.Signals | undefined;
+  return {
+    pid: terminal.pid,
+    ended: new Promise((resolve) =>
+      terminal.onExit(({ exitCode, signal }) => resolve(endingOf(exitCode, nameOf(signal)))),
+    ),
+    isOpen: () => false,
+    type: (text) => terminal.write(text),
+  };
+}

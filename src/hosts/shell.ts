@@ -1,0 +1,54 @@
+/** How a host runs commands. */
+import type { Launch } from "../base/plan.ts";
+import type { Guard } from "../policy/guard.ts";
+
+export interface Ending {
+  /** As a shell would report it: 128 and more after a signal. */
+  code: number;
+  signal?: string;
+  notes?: string[];
+}
+
+/** A command and all that it starts. */
+export interface Child {
+  /** When the command itself has ended, and its output so far has been delivered. */
+  ended: Promise<Ending>;
+  /** Whether something that it started still runs. Meaningful once it has ended. */
+  hasSurvivors(): boolean;
+  /** Only with a terminal. */
+  type(text: string): void;
+  signal(name: NodeJS.Signals): Promise<void>;
+  /** TERM, then KILL. Resolves when nothing is left. */
+  kill(): Promise<void>;
+}
+
+export interface SystemInfo {
+  platform: string;
+  hostname: string;
+  user: string;
+  shell: string;
+  path: string;
+  sandbox?: string;
+}
+
+export interface Shell {
+  /** Both output streams arrive as one, in their order. A sandbox holds the command to `guard`. */
+  start(launch: Launch, guard: Guard, onOutput: (bytes: Buffer) => void): Promise<Child>;
+  describe(): Promise<SystemInfo>;
+  /** Ends all that any command has left behind. */
+  close(): Promise<void>;
+}
+
+/** How long a process has between TERM and KILL. */
+export const GRACE_MS = 1000;
+
+/** Variables under which programs wait for nobody. An editor that does nothing accepts git's own messages. */
+export function unattended(tty: boolean | undefined): Record<string, string> {
+  const each = (names: string, value: string): [string, string][] => names.split(" ").map((name) => [name, value]);
+  return Object.fromEntries([
+    ...each("PAGER GIT_PAGER MANPAGER SYSTEMD_PAGER GH_PAGER AWS_PAGER", "cat"),
+    ...each("EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR", "true"),
+    ["TERM", "dumb"],
+    ...(tty ? [] : [...each("GIT_TERMINAL_PROMPT", "0"), ...each("DEBIAN_FRONTEND", "noninteractive")]),
+  ]);
+}

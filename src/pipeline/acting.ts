@@ -1,0 +1,42 @@
+/** Judges an action on a process, and words it for the user. */
+import { ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+import type { Action } from "../base/plan.ts";
+import { type CommandRules, judgeCommand } from "../policy/command-rules.ts";
+import { printable } from "../policy/path-syntax.ts";
+import { accessDenied } from "../policy/refusals.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { inertText } from "./change-report.ts";
+
+const SHOWN_INPUT = 4000;
+
+/** Throws if the policy refuses it. Returns whether it needs no confirmation even where all commands do. */
+export async function authorizeAction(action: Action, rules: CommandRules, workspace: Workspace): Promise<boolean> {
+  if (action.kind === "signal") return true;
+  if (action.kind === "type") return judgeCommand(action.text, rules, true);
+  const { guard } = workspace.context;
+  const refusal = guard.refusal(action.cwd, "write");
+  if (refusal) throw accessDenied(workspace.show(action.cwd), refusal, guard.roots);
+  const isWhitelisted = await judgeCommand(action.command, rules);
+  // Variables such as BASH_ENV make any command run another.
+  const hasVariables = Object.keys(action.env ?? {}).length > 0;
+  if (hasVariables && rules.singleCommand)
+    throw new ToolError("ACCESS_DENIED", "Only one simple command is allowed, with no env.", "Leave env out.");
+  return isWhitelisted && !hasVariables && !action.stdin;
+}
+
+export function actionQuestion(action: Action, client: string, workspace: Workspace): string {
+  if (action.kind !== "run") {
+    const { command } = workspace.context.caller.processes.get(action.id).launch;
+    return inertText(`${client} wants to type into \`${clipped(command, 200)}\`:\n${"text" in action && action.text}`);
+  }
+  const { command, cwd, env = {}, stdin = "" } = action;
+  const lines = [
+    `${client} wants to run, in ${printable(cwd)}:`,
+    command,
+    ...Object.entries(env).map(([name, value]) => `with ${printable(name)}=${printable(value)}`),
+    stdin && `with this input (${stdin.length} characters):\n${clipped(stdin, SHOWN_INPUT)}`,
+    "This cannot be undone.",
+  ];
+  return inertText(lines.filter(Boolean).join("\n"));
+}

@@ -1,0 +1,123 @@
+/** Judges a command line by its parse. It is a guard rail: a command can hide another in endless ways. */
+import type { Command, ParsedScript } from "unbash";
+import { ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+
+export interface CommandRules {
+  /** Regexes that ignore case, and match anywhere. */
+  blacklist: readonly string[];
+  /** Regexes for the first words of a simple command. */
+  whitelist: readonly string[];
+  singleCommand: boolean;
+}
+
+type Parse = (text: string) => ParsedScript;
+
+interface Reading {
+  /** Each simple command at any depth, as its words without their quotes. */
+  commands: string[][];
+  /** One command, with no redirection, assignment or substitution. */
+  isSimple: boolean;
+  flaw?: string;
+}
+
+/** Programs that run a later argument. */
+const WRAPPER =
+  /^(sudo|doas|env|command|builtin|exec|nohup|nice|ionice|time|timeout|xargs|setsid|stdbuf|watch|busybox|find|chroot|flock)$/;
+const SHELL = /^((ba|da|z|k|a)?sh|su)$/;
+const SUBSTITUTION = /^(CommandExpansion|ProcessSubstitution|Arithmetic.*|ParameterExpansion)$/;
+const MOST_NESTING = 8;
+/** Of a wrapper's words, each of which may start the command that it runs. */
+const MOST_WRAPPED = 32;
+
+const programOf = (word = ""): string => word.slice(word.lastIndexOf("/") + 1);
+
+/** The parser fills some parts in only when they are asked for, which its JSON form does. */
+function nodesOf(script: ParsedScript): { type?: string; errors?: ParsedScript["errors"] }[] {
+  const nodes: object[] = [JSON.parse(JSON.stringify(script))];
+  for (const node of nodes)
+    for (const value of Object.values(node)) if (value && typeof value === "object") nodes.push(value);
+  return nodes;
+}
+
+function read(parse: Parse, text: string): Reading {
+  const script = parse(text);
+  const nodes = nodesOf(script);
+  const commands = nodes.filter((node): node is Command => node.type === "Command");
+  const [statement, another] = script.commands;
+  const flaw = nodes.flatMap(({ errors = [] }) => errors)[0]?.message;
+  const isPlain = ({ prefix, suffix }: Command): boolean =>
+    prefix.length === 0 && suffix.every(({ type }) => type === "Word");
+  return {
+    commands: commands.map(({ name, suffix }) =>
+      [name ?? [], suffix].flat().flatMap((word) => (word.type === "Word" ? word.value : [])),
+    ),
+    isSimple:
+      statement?.command.type === "Command" &&
+      !(another || statement.background || flaw) &&
+      commands.every(isPlain) &&
+      !nodes.some(({ type = "" }) => SUBSTITUTION.test(type)),
+    flaw,
+  };
+}
+
+/** A command as typed, without its program's folder, and as what it passes to a wrapper, a shell or `eval`. */
+function* spellings(parse: Parse, commands: readonly string[][], depth = 0): Generator<string> {
+  for (const words of commands) {
+    yield words.join(" ");
+    for (const [start, word] of words.slice(0, WRAPPER.test(programOf(words[0])) ? MOST_WRAPPED : 1).entries()) {
+      const [program, args] = [programOf(word), words.slice(start + 1)];
+      yield [program, ...args].join(" ");
+      const flag = SHELL.test(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
+      const script =
+        program === "eval" ? args.join(" ") : flag >= 0 && args.slice(flag + 1).find((arg) => arg[0] !== "-");
+      if (script && depth === MOST_NESTING) throw new RangeError();
+      if (script) yield* spellings(parse, read(parse, script).commands, depth + 1);
+      if (script) break;
+    }
+  }
+}
+
+function refuseListed(candidates: Iterable<string>, { blacklist }: CommandRules): void {
+  const patterns = blacklist.map((source) => new RegExp(source, "i"));
+  for (const candidate of patterns.length > 0 ? candidates : []) {
+    const pattern = patterns.find((each) => each.test(candidate));
+    if (!pattern) continue;
+    const problem = `\`${clipped(candidate, 100)}\` is blacklisted (${pattern.source}). Nothing was run.`;
+    throw new ToolError("ACCESS_DENIED", problem, "Only the user can change that.");
+  }
+}
+
+/**
+ * Throws if the rules refuse the text, and returns whether they whitelist it. What is typed into a running program need
+ * not be shell syntax.
+ */
+export async function judgeCommand(text: string, rules: CommandRules, isTyped = false): Promise<boolean> {
+  const { blacklist, whitelist, singleCommand } = rules;
+  if (blacklist.length + whitelist.length === 0 && !singleCommand) return false;
+  const { parse } = await import("unbash");
+  try {
+    const { commands, isSimple, flaw } = read(parse, text);
+    refuseListed([text], rules);
+    refuseListed(spellings(parse, commands), rules);
+    if (isTyped) return false;
+    if (flaw && (singleCommand || blacklist.length > 0))
+      throw new ToolError(
+        "INVALID_INPUT",
+        `The command does not parse (${flaw}), so the rules cannot judge it.`,
+        "Correct it.",
+      );
+    if (singleCommand && !isSimple)
+      throw new ToolError(
+        "ACCESS_DENIED",
+        "Only one simple command is allowed: no pipe, list, redirection, assignment or substitution.",
+        "Make one call for each command.",
+      );
+    // The match must not end inside a word: `ls` is not `lsof`.
+    const fits = (source: string): boolean => new RegExp(`^(?:${source})(?:(?<!\\S)|(?!\\S))`).test(text.trim());
+    return isSimple && whitelist.some(fits);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new ToolError("TOO_LARGE", "The command is nested too deeply for the rules to judge.", "Simplify it.");
+  }
+}

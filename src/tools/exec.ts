@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Process } from "../processes/process.ts";
+import { flag, hostName, invalid, optionalText, requireLocal } from "./arguments.ts";
+import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
+import { actingTool } from "./tool.ts";
+
+const noNul = z.string().regex(/^[^\0]*$/, "it cannot hold a NUL character");
+
+export const exec = actingTool({
+  name: "exec",
+  description:
+    "Run a shell command. One that still runs after 40 s, or with background, goes on as a process. tty gives a terminal, for prompts and REPLs. No undo.",
+  input: z.strictObject({
+    command: noNul.min(1).max(LIMITS.commandLength),
+    cwd: optionalText,
+    host: hostName,
+    timeoutMs: z
+      .int()
+      .min(0)
+      .max(2 ** 31 - 1)
+      .optional(),
+    background: flag,
+    env: z.record(z.string().regex(/^[^=\0]+$/), noNul).optional(),
+    stdin: optionalText,
+    tty: flag,
+  }),
+  output: processSchema,
+
+  async plan({ cwd = ".", host, timeoutMs, ...rest }, workspace) {
+    requireLocal(host);
+    if (rest.background && !workspace.context.caller.isLasting)
+      throw invalid("A background process would end with this one call.", "Leave background out.");
+    const place = await workspace.existing(cwd, { access: "write" });
+    if (place.stat.kind !== "folder")
+      throw invalid(`cwd ${place.shown} is not a folder.`, "Pass the folder that holds it.");
+    return { kind: "run", ...rest, cwd: place.path, timeoutMs: timeoutMs || undefined };
+  },
+
+  async report({ background, tty, timeoutMs }, workspace, started) {
+    const process = started as Process;
+    const { processes, isLasting } = workspace.context.caller;
+    const keep = (): string => processes.keep(process);
+    if (background) return { data: { id: keep() } };
+    await process.wait({ ms: workspace.waitMs, forPrompt: tty && isLasting }, workspace.work);
+    const output = freshOutput(process, workspace, (cursor) =>
+      isLasting ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
+    );
+    if (process.hasTimedOut && process.ending) {
+      const problem = `The command timed out after ${timeoutMs} ms, and all its processes were killed.`;
+      throw new ToolError(
+        "TIMEOUT",
+        [problem, output].filter(Boolean).join("\n"),
+        "Raise timeoutMs, or use background.",
+      );
+    }
+    return { data: { output, ...stateOf(process, keep) } };
+  },
+
+  render: processText,
+});

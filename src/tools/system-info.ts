@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { hostName, optionalText, requireLocal } from "./arguments.ts";
+import { readingTool } from "./tool.ts";
+
+export const systemInfo = readingTool({
+  name: "system_info",
+  description: "Where and as whom commands run: platform, user, shell, cwd, PATH.",
+  input: z.strictObject({ host: hostName }),
+  output: z.object({
+    platform: z.string(),
+    hostname: z.string(),
+    user: z.string(),
+    shell: z.string(),
+    cwd: optionalText,
+    path: z.string(),
+    sandbox: optionalText,
+  }),
+
+  async run({ host }, workspace) {
+    requireLocal(host);
+    const { path, sandbox, ...rest } = await (await workspace.context.shell()).describe();
+    return { data: { ...rest, cwd: workspace.roots[0]?.path, path, sandbox } };
+  },
+
+  render: (data) =>
+    Object.entries(data)
+      .flatMap(([name, value]) => (value ? `${name}: ${value}` : []))
+      .join("\n"),
+});
