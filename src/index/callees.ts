@@ -1,5 +1,5 @@
 /** What a symbol calls. */
-import { CALLABLE, lastName, VALUES } from "../languages/facts.ts";
+import { VALUES } from "../languages/facts.ts";
 import { type Definition, definitionsOf } from "./definitions.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { isUnknown, mayMean } from "./guesses.ts";
@@ -33,12 +33,6 @@ export function calleesOf(evaluator: Evaluator, callers: readonly Definition[]):
     }
     return known.get(name) as Thing[];
   };
-  /** A prototype stands for its definitions. */
-  const bodiesOf = (thing: Thing): Thing[] => {
-    const isPrototype = thing.symbols.every(({ kind, hasBody }) => CALLABLE.has(kind) && !hasBody);
-    const bodies = isPrototype ? namesakes(lastName(thing.name)).filter((each) => evaluator.isSame(thing, each)) : [];
-    return bodies.length > 0 ? bodies : [thing];
-  };
 
   for (const { thing: caller, symbol } of callers) {
     const { node, facts } = caller;
@@ -51,12 +45,18 @@ export function calleesOf(evaluator: Evaluator, callers: readonly Definition[]):
       const isGuess = isUnknown(meaning);
       const things = isGuess
         ? namesakes(name).filter((each) => mayMean(evaluator, { node, facts, reference, meaning }, each))
-        : evaluator.denoted(meaning).slice(-1).flatMap(bodiesOf);
+        : evaluator
+            .denoted(meaning)
+            .slice(-1)
+            .flatMap((thing) => {
+              const bodies = evaluator.bodiesOf(thing, node);
+              return bodies.length > 0 ? bodies : thing;
+            });
       const definitions = isGuess && things.length > MOST_GUESSES ? [] : things.flatMap(definitionOf);
       if (definitions.length === 0) others.add(name);
       for (const definition of definitions)
         if (found.get(keyOf(definition.thing))?.isGuess !== false)
-          found.set(keyOf(definition.thing), { ...definition, isGuess });
+          found.set(keyOf(definition.thing), { ...definition, isGuess: isGuess || things.length > 1 });
     }
   }
   return { found: [...found.values()], others: [...others] };

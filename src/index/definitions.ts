@@ -1,6 +1,6 @@
 /** Finds symbols by the name that a caller has typed. */
 import { type IndexedSymbol, joined, lastName, type SymbolKind } from "../languages/facts.ts";
-import { baseName, isIn } from "../languages/resolver.ts";
+import { isIn } from "../languages/resolver.ts";
 import { definedTerm, memberTerm } from "../languages/search-terms.ts";
 import { Evaluator } from "./evaluator.ts";
 import type { Node } from "./graph.ts";
@@ -21,9 +21,9 @@ export interface Definition {
 /** Kinds that are told apart in some languages only. */
 const ALSO: Partial<Record<SymbolKind, SymbolKind[]>> = { function: ["method"], class: ["struct"] };
 
-/** A name may start with its file's, as `utils.parse` does. */
+/** A name may start with its module's, as `app.utils.parse` does. */
 function longestName({ file }: Node, { space, fullName }: IndexedSymbol): string {
-  return `.${joined(space ?? baseName(file.path).replace(/\..*/, ""), fullName)}`;
+  return `.${joined(space ?? file.path.replace(/(\/(__init__|index|mod))?\.[^/]*$/, "").replaceAll("/", "."), fullName)}`;
 }
 
 function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase = false): Generator<Definition> {
@@ -60,7 +60,11 @@ function* inherited(snapshot: Snapshot, scope: string, { name }: Wanted): Genera
 
 /** Those in the most important files come first. Looser readings of the name count only if the exact one finds nothing. */
 export function* definitionsOf(snapshot: Snapshot, scope: string, wanted: Wanted): Generator<Definition> {
-  const readings = [declared(snapshot, scope, wanted), wanted.kind ? [] : inherited(snapshot, scope, wanted)];
+  const readings = [
+    declared(snapshot, scope, wanted),
+    wanted.name.endsWith(".new") ? declared(snapshot, scope, { name: wanted.name.replace(/new$/, "initialize") }) : [],
+    wanted.kind ? [] : inherited(snapshot, scope, wanted),
+  ];
   for (const reading of readings) {
     let isFound = false;
     for (const definition of reading) {

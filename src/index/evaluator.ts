@@ -1,5 +1,7 @@
 /** Works out what references mean, across files. One serves one question, and remembers its answers for that long. */
-import { CALLABLE, freePath, joined, type Reference, VALUES } from "../languages/facts.ts";
+import { CALLABLE, freePath, joined, lastName, type Reference, VALUES } from "../languages/facts.ts";
+import { nearest } from "../languages/resolver.ts";
+import { definedTerm } from "../languages/search-terms.ts";
 import { FreeNames } from "./free-names.ts";
 import type { Node } from "./graph.ts";
 import { Members } from "./members.ts";
@@ -33,6 +35,7 @@ export class Evaluator {
   readonly members: Members;
   readonly #freeNames: FreeNames;
   readonly #meanings = new Map<Node, Map<number, Meaning>>();
+  readonly #bodies = new Map<string, Thing[]>();
   #depth = 0;
 
   constructor(snapshot: Snapshot) {
@@ -74,6 +77,20 @@ export class Evaluator {
     return (
       isShared(a) && isShared(b) && (declaresOnly(a) || declaresOnly(b)) && this.#linkName(a) === this.#linkName(b)
     );
+  }
+
+  /** The definitions that a call of a prototype may reach. Of several, as for several platforms, those nearest to the caller. */
+  bodiesOf(prototype: Thing, caller: Node): Thing[] {
+    const name = lastName(prototype.name);
+    const isPrototype = prototype.symbols.every(({ kind, hasBody }) => CALLABLE.has(kind) && !hasBody);
+    if (!isPrototype || !prototype.node.file.language.naming.linked) return [];
+    const all =
+      this.#bodies.get(keyOf(prototype)) ??
+      [...this.members.declared(prototype.node, definedTerm(name), name)].filter(
+        (each) => each.symbols.some(({ hasBody }) => hasBody) && this.isSame(prototype, each),
+      );
+    this.#bodies.set(keyOf(prototype), all);
+    return nearest(caller.file.path, all, ({ node }) => node.file.path);
   }
 
   /** Whether `type` inherits from `base`, at any distance. */

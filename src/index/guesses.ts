@@ -35,11 +35,11 @@ export function mayMean(evaluator: Evaluator, { node, facts, reference, meaning 
   let [kind, of] = reference;
   while (kind === "same") [kind, of] = facts.references[of] ?? ["builtin", UNKNOWN];
   if (kind === "member" && !isThing(meaning) && extension && symbol.signature.includes(extension)) return true;
+  if (constructors?.includes(symbol.name)) return false;
   if (!isUnknown(meaning))
     return (
       isThing(meaning) &&
       !meaning.isInstance &&
-      !constructors?.includes(symbol.name) &&
       facts.references[of]?.[0] !== "base" &&
       mayRunInstead(evaluator, meaning, target)
     );

@@ -106,7 +106,7 @@ export class Members {
 
   *#writtenElsewhere(type: Thing, name: string): Generator<Thing> {
     const ending = joined(lastName(type.name), name);
-    for (const member of this.#declared(type.node, memberTerm(ending), ending))
+    for (const member of this.declared(type.node, memberTerm(ending), ending))
       if (this.#isSameType(this.holderOf(member), type)) yield member;
   }
 
@@ -117,7 +117,7 @@ export class Members {
     if (!this.#parts.has(key)) {
       this.#parts.set(key, [type]);
       const name = lastName(type.name);
-      const others = [...this.#declared(type.node, definedTerm(name), name)].filter((part) => {
+      const others = [...this.declared(type.node, definedTerm(name), name)].filter((part) => {
         const owner = part.symbols.find(({ kind }) => kind === "impl")?.owner;
         const whole = owner === undefined ? part : this.#evaluate(part, owner);
         return keyOf(part) !== key && part.symbols.some(({ bases }) => bases) && this.#isSameType(whole, type);
@@ -127,7 +127,8 @@ export class Members {
     return this.#parts.get(key) as Thing[];
   }
 
-  *#declared(near: Node, term: string, ending: string): Generator<Thing> {
+  /** The things of a family whose names end so, in the files that have a term. */
+  *declared(near: Node, term: string, ending: string): Generator<Thing> {
     for (const node of this.#snapshot.withTerm(term).filter((other) => sameFamily(other, near))) {
       const facts = this.#snapshot.facts(node);
       for (const name of facts.named.keys())

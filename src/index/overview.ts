@@ -48,17 +48,27 @@ function mainSymbols(snapshot: Snapshot, node: Node, words: readonly string[]): 
     100 * words.filter((word) => name.toLowerCase().includes(word.slice(0, Math.max(4, word.length - 3)))).length +
     3 * Math.log1p(takers.get(fullName)?.length ?? 0) +
     Math.log(endLine - startLine + 1) +
-    (visibility === "private" ? -10 : 0) +
+    (visibility === "private" ? -20 : 0) +
     (owner !== undefined || (symbols[parent ?? UNKNOWN]?.kind ?? "module") !== "module" ? -4 : 0) +
-    (VALUES.has(kind) || kind === "macro" ? -1 : kind === "module" ? -6 : 0);
+    (VALUES.has(kind) || kind === "macro" || kind === "module" ? -1 : 0);
+  const holders = new Set(
+    symbols.flatMap(({ kind, parent }) =>
+      kind === "method" || VALUES.has(kind) ? [] : (symbols[parent ?? UNKNOWN] ?? []),
+    ),
+  );
+  // Namespaces and include guards say nothing about a file.
+  const isPackaging = (symbol: IndexedSymbol): boolean =>
+    symbol.kind === "impl" ||
+    (symbol.kind === "module" && holders.has(symbol)) ||
+    symbol.signature === `#define ${symbol.name}`;
+  const isLocal = ({ isLocal, parent }: IndexedSymbol): boolean =>
+    isLocal || CALLABLE.has(symbols[parent ?? UNKNOWN]?.kind);
   const ranked = symbols
-    .filter(
-      ({ isLocal, kind, parent }) => !isLocal && kind !== "impl" && !CALLABLE.has(symbols[parent ?? UNKNOWN]?.kind),
-    )
+    .filter((symbol) => !isLocal(symbol) && !isPackaging(symbol))
     .map((symbol) => ({ name: symbol.name, weight: weightOf(symbol) }))
     .sort((a, b) => b.weight - a.weight);
   // Private symbols only stand in where there is nothing else.
-  const shown = ranked.filter(({ weight }) => weight > -5);
+  const shown = ranked.filter(({ weight }) => weight > -8);
   const names = (shown.length > 0 ? shown : ranked.slice(0, 3)).map(({ name }) => name);
   return [...new Set(names)].filter((name) => !/^(constructor|__\w+__)$/.test(name)).slice(0, MAIN_SYMBOLS);
 }

@@ -47,11 +47,14 @@ export class Usages {
       const [, , name = "", line, isCall] = reference;
       if (line === undefined || (this.#callsOnly && !isCall) || !this.#names.has(name)) continue;
       const meaning = this.#evaluator.evaluate({ node, facts }, position);
-      const sure = this.#meant(meaning);
+      const meant = this.#meant(meaning);
+      const sure = meant.filter((target) => this.#isOnlyBody(target, meaning, node));
       const mention = { node, facts, reference, meaning };
       const targets =
-        sure.length > 0
-          ? sure
+        meant.length > 0
+          ? sure.length > 0
+            ? sure
+            : meant
           : (this.#targets.get(name) ?? []).filter((each) => mayMean(this.#evaluator, mention, each));
       if (targets.length === 0 && (this.#targets.size > 0 || isThing(meaning))) continue;
       const [earlier, isGuess] = [byLine.get(line), sure.length === 0];
@@ -68,6 +71,14 @@ export class Usages {
       .flatMap(
         (thing) => this.#targets.get(lastName(thing.name))?.filter((each) => this.#evaluator.isSame(thing, each)) ?? [],
       );
+  }
+
+  /** False where a prototype has several definitions, and this one is not plainly the caller's. */
+  #isOnlyBody(target: Thing, meaning: Meaning, caller: Node): boolean {
+    const things = this.#evaluator.denoted(meaning);
+    const isTarget = (thing: Thing): boolean => keyOf(thing) === keyOf(target);
+    if (things.some(isTarget) || !target.symbols.some(({ hasBody }) => hasBody)) return true;
+    return things.flatMap((thing) => this.#evaluator.bodiesOf(thing, caller)).every(isTarget);
   }
 
   /** A constructor is called by its type's name. */

@@ -73,6 +73,8 @@ export interface Language {
   files: string[];
   /** The wasm file, as a package path. The build copies it. */
   grammar: string;
+  /** Blanks what would mislead the grammar. Every other character keeps its place. */
+  prepare?(text: string): string;
   /** By node type. */
   declarations: Declarations;
   /** Node types that wrap a declaration and belong to it. */
@@ -89,6 +91,10 @@ export interface Language {
   naming: Naming;
   /** Languages that import each other share this function. Only the indexer loads it. */
   resolver(): Promise<{ createResolver: ResolverFactory }>;
+}
+
+export function blank(text: string): string {
+  return text.replace(/[^\r\n]/g, " ");
 }
 
 export function bundledGrammar(name: string): string {

@@ -16,8 +16,9 @@ export interface Outline {
   errorLine?: number;
 }
 
-async function parsed(fileName: string, text: string): Promise<ReturnType<typeof copyOf> & { language: Language }> {
+async function parsed(fileName: string, given: string): Promise<ReturnType<typeof copyOf> & { language: Language }> {
   const language = languageOf(fileName) as Language;
+  const text = language.prepare?.(given) ?? given;
   return { language, ...(await withTree(language, text, (tree) => copyOf(tree, text))) };
 }
 

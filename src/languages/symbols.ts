@@ -25,7 +25,7 @@ const DOC_LENGTH = 1000;
 
 /** `Box<T>`, `*Server` and `A::b` as the dotted names that a caller would type. */
 export function plainName(text: string): string {
-  if (/^\w+$/.test(text)) return text;
+  if (/^(\w+|[^\w"']+)$/.test(text)) return text;
   if (/^["'[]/.test(text)) return text.replace(/^["']|["']$/g, "");
   const [, path = "", operator = ""] = /^(.*?)(\boperator\b.*)?$/s.exec(text) ?? [];
   const bare = path.replace(/<.+>|\[.+\]/gs, "").replace(/^[*&]+(?=\w)(mut )?|^::|\.prototype$/g, "");

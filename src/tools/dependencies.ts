@@ -2,6 +2,7 @@ import * as z from "zod";
 import { counted } from "../base/format.ts";
 import type { Outside } from "../index/dependencies.ts";
 import type { Scope } from "../index/messages.ts";
+import { languageOf } from "../languages/languages.ts";
 import { grouped } from "../languages/resolver.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
@@ -88,7 +89,13 @@ export const dependencies = readingTool({
       Object.assign(data, outsideData(index, await gathered(index.askEach(scopes, "outside", () => ({ depth })))));
     const isEmpty = Object.values(data).every(({ length }) => length === 0);
     const isRoot = show.startsWith("import") && scopes.every((scope) => scope.path === scope.root);
-    const hint = isRoot ? ["Files are listed only across the edge of path; pass a file or folder."] : [];
+    const isOther =
+      isEmpty && scopes.some((scope) => !scope.isFolder && !languageOf(workspace.paths.basename(scope.path)));
+    const hint = isOther
+      ? ["It is not a source file."]
+      : isRoot
+        ? ["Files are listed only across the edge of path; pass a file or folder."]
+        : [];
     return { data, notes: [...hint, ...index.notes(isEmpty ? "all" : "gaps")] };
   },
 

@@ -23,7 +23,8 @@ function problemNotes(states: readonly IndexState[], show: Show, skippedOnly: bo
       const shown = show(path);
       return shown === undefined ? [] : `${clipped(shown, 100)} (${problem})`;
     });
-    const most = skippedOnly ? EXAMPLES : NAMED_PROBLEMS;
+    // Of many, a few names would tell little.
+    const most = problems.length > (skippedOnly ? EXAMPLES : NAMED_PROBLEMS) ? 2 : NAMED_PROBLEMS;
     const count = problems.length > most ? ` (${problems.length})` : "";
     return names.length > 0
       ? `${skipped ? "not parsed" : "parsed in part"}${count}: ${some(names, most, problems.length)}`

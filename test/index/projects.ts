@@ -112,10 +112,13 @@ def test():
       "src/list.c": '#include "list.h"\nint push(int n) { return n; }\n',
       "src/main.c":
         '#include "all.h"\n#ifdef X\n#include "config.h"\n#endif\nint main() {\n  push(1); // CALLS push\n}\n',
+      "win/list.c": "#include <list.h>\nint __init push(int n) { return n; }\n",
+      "win/main.c": "#include <list.h>\nUV_UNUSED(static int h(void)) {\n  return push(1); // MAYBE push\n}\n",
       "src/own.c": "static int push(int n) { return n; }\nint f() { return push(1); }\n",
       "src/loose.c": "int g() {\n  return push(1); // MAYBE push\n}\n",
     },
-    edges: "src/all.h > api/list.h\nsrc/list.c > api/list.h\nsrc/main.c > src/all.h",
+    edges:
+      "src/all.h > api/list.h\nsrc/list.c > api/list.h\nsrc/main.c > src/all.h\nwin/list.c > api/list.h\nwin/main.c > api/list.h",
     packages: ["stdio.h"],
     unresolved: ["config.h"],
     symbols: { push: ["push", "src/list.c"] },
@@ -124,7 +127,7 @@ def test():
   "C++": {
     files: {
       "include/geo/box.hpp":
-        "#include <memory>\nnamespace geo {\nclass Box { public: int area(); int twice(); };\nint unit();\n}\n",
+        "#include <memory>\nnamespace geo {\nclass GEO_API Box {\n  Q_OBJECT\n public:\n  Box(int);\n  int area() const LOCKS_EXCLUDED(mu_);\n  int twice();\n};\nint unit();\n}\n",
       "src/box.cpp": `#include <geo/box.hpp>
 using namespace geo;
 int Box::area() {
@@ -141,14 +144,19 @@ struct Other { int area(); };
 int main() {
   std::unique_ptr<geo::Box> box;
   box->area(); // CALLS area
+  geo::Box made(1); // CALLS made
   Other other;
   other.area();
   geo::unit(); // CALLS unit
+}
+struct Fixture : geo::Box {};
+TEST_F(Fixture, Works) {
+  area(); // CALLS area
 }`,
     },
     edges: "src/box.cpp > include/geo/box.hpp\nsrc/main.cpp > include/geo/box.hpp src/m.cppm",
     packages: ["memory"],
-    symbols: { area: ["Box::area", "src/box.cpp"], unit: ["unit", "src/box.cpp"] },
+    symbols: { area: ["Box::area", "src/box.cpp"], unit: ["unit", "src/box.cpp"], made: ["Box::Box"] },
   },
 
   Rust: {
@@ -159,7 +167,7 @@ int main() {
         'pub mod shapes;\n#[path = "odd/name.rs"]\nmod extra;\nmod gone;\npub use shapes::square::{unit, Square};\n',
       "my-core/src/shapes.rs": "pub mod square;\n",
       "my-core/src/shapes/square.rs":
-        "pub struct Square;\npub fn unit() {}\nimpl Square {\n    pub fn new() -> Self { Square }\n}\n",
+        "pub struct Square;\ncfg_std! {\n    /// One.\n    pub fn unit() {}\n}\nimpl Square {\n    pub fn new() -> Self { Square }\n}\n",
       "my-core/src/odd/name.rs":
         "use crate::Square;\nimpl Square {\n    pub fn area(&self) {\n        super::shapes::square::unit(); // CALLS unit\n    }\n}\n",
       "app/Cargo.toml": '[package]\nname = "app"\n[dependencies]\nmy-core = { path = "../my-core" }\nserde = "1"\n',
@@ -213,7 +221,7 @@ func main(g Getter) {
         'require "json"\nrequire "shop/cart"\nrequire_relative "gone"\nmodule Shop\n  autoload :Tax, "shop/tax"\nend\n',
       "lib/shop/tax.rb": "module Shop\n  module Tax\n    def self.rate; end\n  end\nend\n",
       "lib/shop/cart.rb":
-        "module Shop\n  class Cart\n    def total\n      Tax.rate # CALLS rate\n    end\n    def pay\n      total # CALLS total\n    end\n  end\nend\n",
+        "module Shop\n  class Cart\n    def total\n      Tax.rate # CALLS rate\n    end\n    attr_reader :sum, :tax\n    def pay\n      tax # CALLS tax\n      total # CALLS total\n    end\n  end\nend\n",
       "app/models/order.rb":
         "class Order\n  def sum(other)\n    Shop::Cart.new.total # CALLS total\n    other.total # MAYBE total\n  end\nend\n",
     },
@@ -222,7 +230,7 @@ func main(g Getter) {
       app/models/order.rb ~ lib/shop/cart.rb`,
     packages: ["json"],
     unresolved: ["gone"],
-    symbols: { rate: ["Tax.rate"], total: ["Cart#total"] },
+    symbols: { rate: ["Tax.rate"], total: ["Cart#total"], tax: ["Cart.tax"] },
   },
 
   Lua: {

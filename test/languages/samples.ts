@@ -130,6 +130,7 @@ export type Id = string;
       "2-2 constant internal Box.LIMIT",
       "7-9 method public Box.area",
       "10-10 enum internal Box.Side",
+      "10-10 constant internal Box.Side.LEFT",
     ],
   ],
 };

@@ -3,6 +3,7 @@ import { type Declared, each, type Language, type Rule } from "../language.ts";
 import type { Expression, Reader } from "../reader.ts";
 import { call, ignored, member, mention, through, typeName, valueOfType } from "../rules.ts";
 import type { SyntaxNode } from "../syntax-tree.ts";
+import { withoutMacros } from "./macros.ts";
 
 function innerOf(declarator: SyntaxNode): SyntaxNode | undefined {
   if (!declarator.type.endsWith("_declarator")) return undefined;
@@ -25,6 +26,11 @@ export function declaring(kind: SymbolKind): (node: SyntaxNode) => Declared[] {
       const { name, isFunction } = unwrapped(declarator);
       // In a body, `T x(y)` makes a variable far more often than it declares a function.
       if (kind === "variable" && node.parent?.type === "compound_statement") return [];
+      // GoogleTest makes a method of a class that inherits from the fixture.
+      const [fixture, test] = /^(TYPED_)?TEST(_[FP])?$/.test(name.text)
+        ? (declarator.child("parameters")?.parts ?? [])
+        : [];
+      if (test?.first) return { kind: "method", name: test.first, owner: fixture };
       return { kind: isFunction && kind !== "type" ? "function" : kind, name };
     });
 }
@@ -43,9 +49,16 @@ function visitAround(declarator: SyntaxNode | undefined, reader: Reader): Expres
   return reader.visit(value);
 }
 
+/** `T x(y)` and `T x{y}` call a constructor. */
+function constructs(declarator: SyntaxNode): boolean {
+  const value = declarator.child("value");
+  if (value) return !declarator.textBefore(value).includes("=");
+  return declarator.type === "function_declarator" && declarator.parent?.parent?.type === "compound_statement";
+}
+
 export const declaration: Rule = (node, reader) => {
   const [typeNode, declarators] = [node.child("type"), node.all("declarator")];
-  const type = reader.typed(typeNode);
+  const type = declarators.some(constructs) ? reader.call(reader.visit(typeNode), "instance") : reader.typed(typeNode);
   for (const declarator of declarators) {
     const { name } = unwrapped(declarator);
     const value = visitAround(declarator, reader);
@@ -67,6 +80,7 @@ export const c: Language = {
   name: "C",
   files: [".c"],
   grammar: "tree-sitter-c/tree-sitter-c.wasm",
+  prepare: withoutMacros,
   declarations: {
     function_definition: declaring("function"),
     declaration: declaring("variable"),

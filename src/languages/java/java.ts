@@ -58,6 +58,7 @@ export const java: Language = {
     ...each("method_declaration constructor_declaration compact_constructor_declaration", "method"),
     ...each("field_declaration constant_declaration", fields),
     enum_declaration: "enum",
+    enum_constant: "constant",
   },
   attributes: ["annotation", "marker_annotation"],
   visibility: ({ modifiers, parent }) =>
@@ -69,7 +70,11 @@ export const java: Language = {
     superclass: bases,
     ...each("break_statement continue_statement module_declaration", ignored),
     ...each("string_literal array_type", builtin),
-    ...each("enum_constant annotation_type_element_declaration", without("name")),
+    annotation_type_element_declaration: without("name"),
+    enum_constant(node, reader) {
+      reader.bind(node.child("name"), reader.self());
+      reader.visitRest(node);
+    },
     identifier: mention,
     type_identifier: (node, reader) => (node.text === "var" ? undefined : typeName(node, reader)),
     this: self,

@@ -56,6 +56,12 @@ export const ruby: Language = {
     singleton_method: "method",
     class: "class",
     module: "module",
+    call: (node) =>
+      !node.child("receiver") && /^attr_(reader|writer|accessor)$/.test(node.first?.text ?? "")
+        ? (node.child("arguments")?.parts ?? [])
+            .filter(({ type }) => type === "simple_symbol")
+            .map((name) => ({ kind: "property", name, label: name.text.slice(1) }))
+        : undefined,
     assignment: ({ first }) => (first?.type === "constant" ? { kind: "constant", name: first } : undefined),
   },
   // As in `private def name`.

@@ -20,6 +20,7 @@ import {
   variable,
   without,
 } from "../rules.ts";
+import { withoutItemMacros } from "./item-macros.ts";
 import { module, scoped, use } from "./paths.ts";
 import { tokens } from "./tokens.ts";
 
@@ -43,6 +44,7 @@ export const rust: Language = {
   name: "Rust",
   files: [".rs"],
   grammar: bundledGrammar("rust"),
+  prepare: withoutItemMacros,
   declarations: {
     ...each("function_item function_signature_item", "function"),
     ...each("struct_item union_item", "struct"),
