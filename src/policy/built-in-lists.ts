@@ -4,7 +4,7 @@
 export const PROJECT_STATE = ".haft";
 
 /** Of a variable that probably holds a secret. */
-export const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+export const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|_PWD\b|_PAT\b/i;
 
 /** Neither read nor written, unless `--allow` or `--allow-sensitive` says so. */
 export const SENSITIVE = [

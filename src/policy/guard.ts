@@ -138,6 +138,11 @@ export class Guard {
     return this.#rules.options.allow.length === 0 && this.refusalByName(elsewhere, access) !== undefined;
   }
 
+  /** As `secrets/**` does. */
+  deniesAllIn(folder: string): boolean {
+    return this.#rules.deny.match(namesOf(folded(folder), this.#paths), "\0", true) !== undefined;
+  }
+
   /** The paths that rules name outright, wherever they are. */
   fixedRefusals(): string[] {
     const { deny, privatePaths } = this.#rules.options;

@@ -27,8 +27,6 @@ export const walking = {
   respectGitIgnore: flag,
 };
 
-export const hostName = optionalText;
-
 export function requireLocal(host: string | undefined): void {
   if (host && host !== "local")
     throw new ToolError("NOT_FOUND", `There is no host ${clipped(host, 60)}.`, "Leave host out for this machine.");

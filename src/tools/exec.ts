@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Process } from "../processes/process.ts";
-import { flag, hostName, invalid, optionalText, requireLocal } from "./arguments.ts";
+import { flag, invalid, optionalText, requireLocal } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
 import { actingTool } from "./tool.ts";
 
@@ -15,7 +15,7 @@ export const exec = actingTool({
   input: z.strictObject({
     command: noNul.min(1).max(LIMITS.commandLength),
     cwd: optionalText,
-    host: hostName,
+    host: optionalText,
     timeoutMs: z
       .int()
       .min(0)

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { hostName, optionalText, requireLocal } from "./arguments.ts";
+import { optionalText, requireLocal } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
 export const systemInfo = readingTool({
   name: "system_info",
   description: "Where and as whom commands run: platform, user, shell, cwd, PATH.",
-  input: z.strictObject({ host: hostName }),
+  input: z.strictObject({ host: optionalText }),
   output: z.object({
     platform: z.string(),
     hostname: z.string(),

@@ -29,7 +29,7 @@ const connect = (target) =>
 
 testWithSandbox("a command writes only in the roots and its own /tmp, and reads no secret", async () => {
   const outside = temporaryFolder({ "other.txt": "hush" });
-  const root = temporaryFolder({ "haft.yaml": "# hush\ndeny: [vault, conf/live.yml]" });
+  const root = temporaryFolder({ "haft.yaml": "# hush\ndeny: [vault/**, conf/live.yml]" });
   const haft = await startSandbox({
     root,
     stateDir: join(root, "deep/state"),
@@ -46,7 +46,7 @@ testWithSandbox("a command writes only in the roots and its own /tmp, and reads 
   });
   await haft.ok("create", { files: [{ path: "noted.txt", content: "x" }] });
   const everywhere = `grep -RIs hush . ${outside} ~ /proc/*/environ; env; cat link.txt deep/state/journal.db /etc/shadow; ls vault deep/state`;
-  expect(await haft.run(everywhere)).not.toMatch(/hush|SQLite|root:|journal.db\n/);
+  expect(await haft.run(everywhere)).not.toMatch(/hush|SQLite|root:|^x$|journal.db\n/);
   const before = snapshot(root);
   await haft.run(
     `ln .env hard; mv .env moved; mv conf other; mv deep other; chmod 700 vault; umount .env; echo > .env; rm -rf vault; rm -f moved; rm -rf other`,
@@ -76,7 +76,7 @@ testWithSandbox("sockets and the network are out of reach, unless the network is
   const haft = await startSandbox({ flags: ["--sandbox-read", shared] });
   for (const path of [haft.path("a.sock"), join(shared, "b.sock"), join(temporaryFolder(), "c.sock")])
     expect(await haft.run(connect(await listen(path)))).toMatch(/^E[A-Z]+\n/);
-  expect(await haft.run(connect({ host: "127.0.0.1", port }))).toMatch(/^ECONNREFUSED/);
+  expect(await haft.run(connect({ host: "127.0.0.1", port }))).toMatch(/^ECONNREFUSED\n.*--sandbox-network/);
   expect(await haft.run(`cat ${shared}/data.txt; touch ${shared}/x`)).toMatch(/^shared.*Read-only/);
   const open = await startSandbox({ flags: ["--sandbox-network", "--sandbox-write", shared] });
   expect(await open.run(`touch ${shared}/x && ${connect({ host: "127.0.0.1", port })}`)).toBe("answered\nexit 0");
@@ -104,6 +104,9 @@ testWithSandbox("git, npm test, a compiler and a toolchain in the home folder wo
     "samplecommitted\nexit 0",
   );
   expect(haft.git("show", "--stat", "--format=%an")).toMatch(/^Tester\n\n b.c \| 1 \+\n 1 file/);
+  expect(
+    await haft.run("git switch -qc b; echo 2 > .env.example; git commit -qam b; git switch -q -; cat .env.example"),
+  ).toBe("sample\nexit 0");
   await haft.run("git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:a.c),.env");
   expect(await haft.run("cat .env")).not.toContain("hush");
   expect(haft.text(".env")).toBe("hush");

@@ -84,6 +84,8 @@ describe.runIf(POSIX)("the shell", () => {
     await expect.poll(count).toBe(1);
     await haft.ok("process_kill", { id: "p1" });
     expect(count()).toBe(0);
+    if (LINUX)
+      await haft.ok("process_kill", { id: idIn(await run(haft, `setsid ${sleep} >/dev/null 2>&1 & sleep 0.2`)) });
     const escapes = LINUX ? `(setsid ${sleep} &); env -i setsid ${sleep} &` : "";
     const command = `sh -c 'trap "" TERM; ${sleep}' & ${escapes} trap 'echo TERM first' TERM; echo up; wait`;
     expect(await haft.refused("TIMEOUT", "exec", { command, timeoutMs: 1000 })).toMatch(/\nup\nTERM first\n/);

@@ -42,6 +42,11 @@ function hasGroup(leader: number): boolean {
   }
 }
 
+/** A daemon has left the group. This spares most commands a look at every process. */
+function hasYoungerThan(pid: number): boolean {
+  return process.platform === "linux" && fs.readdirSync("/proc").some((name) => Number(name) > pid);
+}
+
 export class LocalShell implements Shell {
   readonly #sandbox?: Sandbox;
   readonly #shell = usersShell();
@@ -87,9 +92,11 @@ export class LocalShell implements Shell {
     };
     const confined = await this.#sandbox?.confine(bare, launch, guard, folder);
     const program = confined?.program ?? { ...bare, env: { ...bare.env, ...launch.env } };
-    const spawned = await (tty
-      ? spawnWithTerminal(program, onOutput)
-      : spawnWithPipes(program, stdin, folder, onOutput));
+    const pass = (bytes: Buffer): void => {
+      confined?.see(bytes);
+      onOutput(bytes);
+    };
+    const spawned = await (tty ? spawnWithTerminal(program, pass) : spawnWithPipes(program, stdin, folder, pass));
     if (tty && stdin) spawned.type(stdin);
     const child = this.#supervised(spawned, { leaders: [spawned.pid], mark, spared: confined && spawned.pid });
     return confined
@@ -101,7 +108,14 @@ export class LocalShell implements Shell {
     const unwatch = this.#warden?.watch(pid);
     /** Once its session is empty, the leader's id may go to a stranger. */
     const hasSurvivors = (): boolean => {
-      if (tree.leaders.length > 0 && (isOpen() || hasGroup(pid)) && membersOf(tree).length > 0) return true;
+      // What is in a sandbox ends with it.
+      if (
+        tree.leaders.length > 0 &&
+        !tree.spared &&
+        (isOpen() || hasGroup(pid) || hasYoungerThan(pid)) &&
+        membersOf(tree).length > 0
+      )
+        return true;
       tree.leaders = [];
       unwatch?.();
       return false;

@@ -1,13 +1,16 @@
 /** Keeps git working in a sandbox that hides files and the home folder. */
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
+import { homedir } from "node:os";
 import paths, { join, relative } from "node:path";
-import { lineage } from "../../../base/lineage.ts";
+import { promisify } from "node:util";
+import { isWithin, lineage } from "../../../base/lineage.ts";
 
 /** Runs git where a repository's config can do no harm. Undefined if it fails. */
 export type RunGit = (repository: string, ...args: string[]) => Promise<Buffer | undefined>;
 
-export function repositoryOf(path: string): string | undefined {
+function repositoryOf(path: string): string | undefined {
   return [...lineage(paths.dirname(path), paths)].find((folder) => fs.existsSync(join(folder, ".git")));
 }
 
@@ -41,6 +44,24 @@ export async function trackedAmong(files: readonly string[], git: RunGit): Promi
     }
   }
   return tracked;
+}
+
+/** The harmless part of the user's own settings. */
+export async function userGitSettings(
+  git: string,
+  writable: readonly string[],
+): Promise<{ config: string; ignores: string }> {
+  const keys = "^(user\\.(name|email)|init\\.defaultbranch|core\\.(autocrlf|excludesfile))$";
+  const args = ["config", "--global", "--includes", "--get-regexp", keys];
+  const { stdout } = await promisify(execFile)(git, args, { cwd: "/" }).catch(() => ({ stdout: "" }));
+  const lines = [...stdout.matchAll(/^(\w+)\.(\w+) (.*)$/gm)];
+  const named = lines.find(([, , key]) => key === "excludesfile")?.[3] ?? "~/.config/git/ignore";
+  const file = named.replace(/^~/, () => homedir());
+  const isTrusted = !writable.some((folder) => isWithin(file, folder, paths));
+  return {
+    config: lines.map(([, section, key, value]) => `[${section}]\n${key} = ${JSON.stringify(value)}\n`).join(""),
+    ignores: isTrusted ? await fs.promises.readFile(file, "utf8").catch(() => "") : "",
+  };
 }
 
 /** Ignore rules, without which `git add -A` would fail on a hidden file. */

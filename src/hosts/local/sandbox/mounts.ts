@@ -55,7 +55,8 @@ function foldersToPin({ path, refusal }: Finding, { guard, writable }: View): st
 function coverOf({ path, refusal, isFolder }: Finding, { standIns, writable }: View): string[] {
   const standIn = standIns.get(path);
   if (standIn) return ["--ro-bind", standIn, path];
-  if (refusal === "protected" || standIns.has(path)) return isBelow(path, writable) ? ["--ro-bind", path, path] : [];
+  if (standIns.has(path)) return [];
+  if (refusal === "protected") return isBelow(path, writable) ? ["--ro-bind", path, path] : [];
   // A device cannot be opened there. To git, an empty file or folder would be a change to commit.
   return isFolder ? ["--perms", "000", "--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path];
 }
@@ -89,12 +90,24 @@ export function guardMounts(view: View): string[] {
  * A mount cannot guard a name that does not exist yet. So a write-protected file that has appeared is renamed, unless it
  * belongs to a new repository or to an installed package.
  */
-export function disarmNewFiles(before: readonly Finding[], after: readonly Finding[]): string[] {
+export function disarmNewFiles(
+  before: readonly Finding[],
+  after: readonly Finding[],
+  roots: readonly string[],
+): string[] {
   const known = new Set(before.map(({ path, isLink }) => `${isLink} ${path}`));
   const oldRepositories = new Set(before.map(({ path }) => dirname(path)));
+  const isNew = ({ path, isLink }: Finding): boolean => !known.has(`${isLink} ${path}`);
+  // Not a root that has only now become a repository: clients look for their config there.
+  const newCheckouts = after
+    .filter((finding) => isNew(finding) && /\/\.git(\/config)?$/.test(finding.path))
+    .map(({ path }) => path.replace(/\/\.git(\/config)?$/, ""))
+    .filter((folder) => !roots.includes(folder));
   const present = new Set(after.map(({ path }) => path));
-  return after.flatMap(({ path, refusal, isLink }) => {
-    if (refusal !== "protected" || known.has(`${isLink} ${path}`) || present.has(dirname(path))) return [];
+  return after.flatMap((finding) => {
+    const { path, refusal } = finding;
+    if (refusal !== "protected" || !isNew(finding) || present.has(dirname(path)) || isBelow(path, newCheckouts))
+      return [];
     const isInGit = /\/\.git(\/|$)/.test(path);
     if (
       isInGit

@@ -12,7 +12,8 @@ import { Recent } from "../../../base/recent.ts";
 import { SECRET_NAME } from "../../../policy/built-in-lists.ts";
 import type { Guard } from "../../../policy/guard.ts";
 import type { Program } from "../spawning.ts";
-import { ignoreRulesFor, type RunGit, trackedAmong } from "./git-view.ts";
+import { ignoreRulesFor, type RunGit, trackedAmong, userGitSettings } from "./git-view.ts";
+import { Hints } from "./hints.ts";
 import { disarmNewFiles, guardMounts, hiddenElsewhere, systemMounts } from "./mounts.ts";
 import { type Finding, Survey } from "./survey.ts";
 import { privilegedIn, realPath, SYSTEM, toolchainPaths } from "./toolchains.ts";
@@ -25,6 +26,7 @@ export interface SandboxOptions {
 
 export interface Confined {
   program: Program;
+  see(output: Buffer): void;
   /** To be called when the command has ended. Returns notes for its result. */
   afterwards(): Promise<string[]>;
 }
@@ -34,6 +36,7 @@ const run = promisify(execFile);
 const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
 /** Bubblewrap passes on what Haft has inherited, and other commands' terminals. Only some shells can close those. */
 const CLOSE_DESCRIPTORS = 'for f in /proc/$$/fd/*; do f=${f##*/}; [ "$f" -le 2 ] || eval "exec $f>&-"; done';
+const URL_WITH_PASSWORD = /:\/\/[^/:@]*:[^/@]+@/;
 const GIT_MS = 10_000;
 const REMEMBERED_REACHES = 16;
 const IN_TEMPORARY = { TMPDIR: "/tmp", XDG_CACHE_HOME: "/tmp/.cache", npm_config_cache: "/tmp/.npm" };
@@ -46,24 +49,13 @@ function installed(name: string): string {
   return folders.map((folder) => join(folder, name)).find(fs.existsSync) ?? "";
 }
 
-async function userGitSettings(): Promise<string> {
-  const pattern = "^(user\\.(name|email)|init\\.defaultbranch|core\\.autocrlf)$";
-  const { stdout } = await run(
-    installed("git") || "/usr/bin/git",
-    ["config", "--global", "--includes", "--get-regexp", pattern],
-    { cwd: "/" },
-  ).catch(() => ({ stdout: "" }));
-  const lines = [...stdout.matchAll(/^(\w+)\.(\w+) (.*)$/gm)];
-  return lines.map(([, section, key, value]) => `[${section}]\n${key} = ${JSON.stringify(value)}\n`).join("");
-}
-
 export class Sandbox {
   readonly description: string;
   readonly #options: SandboxOptions;
   readonly #bwrap = installed("bwrap");
   readonly #reaches = new Recent<{ survey: Survey; toolchains: string[] }>(REMEMBERED_REACHES);
   #privileged?: string[];
-  #gitSettings?: Promise<string>;
+  #gitSettings?: ReturnType<typeof userGitSettings>;
 
   private constructor(options: SandboxOptions) {
     this.#options = options;
@@ -118,10 +110,11 @@ export class Sandbox {
     );
     const standIns = new Map([...tracked].map(([path, content]) => [path, content && stored(content)]));
     const hidden = surveyed.filter(({ path, refusal }) => refusal !== "protected" && !tracked.has(path));
-    this.#gitSettings ??= userGitSettings();
+    this.#gitSettings ??= userGitSettings(installed("git") || "/usr/bin/git", writable);
+    const user = await this.#gitSettings;
     const gitFiles = {
-      "/run/haft/ignore": ignoreRulesFor(hidden.map(({ path }) => path)).join("\n"),
-      "/run/haft/gitconfig": `${await this.#gitSettings}[core]\nexcludesFile = /run/haft/ignore\n`,
+      "/run/haft/ignore": [user.ignores, ...ignoreRulesFor(hidden.map(({ path }) => path))].join("\n"),
+      "/run/haft/gitconfig": `${user.config}[core]\nexcludesFile = /run/haft/ignore\n`,
     };
     const inside = { ...IN_TEMPORARY, GIT_CONFIG_GLOBAL: "/run/haft/gitconfig", ...launch.env };
     const args = [
@@ -138,12 +131,16 @@ export class Sandbox {
     const command = launch.tty
       ? this.#launcher(`trap "" INT QUIT; ${CLOSE_DESCRIPTORS}`, [...args, "/usr/bin/env", "--default-signal", ...argv])
       : this.#launcher(CLOSE_DESCRIPTORS, [...args, ...argv]);
-    const kept = Object.entries(env).filter(([name]) => !SECRET_NAME.test(name));
+    const kept = Object.entries(env).filter(
+      ([name, value]) => !SECRET_NAME.test(name) && !URL_WITH_PASSWORD.test(value ?? ""),
+    );
+    const hints = new Hints(launch.command, this.#options.network);
     return {
       program: { argv: command, cwd: "/", env: Object.fromEntries(kept) },
+      see: (output) => hints.see(output),
       afterwards: () =>
         survey.of(searched).then(
-          (after) => disarmNewFiles(surveyed, after),
+          (after) => [...disarmNewFiles(surveyed, after, writable), ...hints.found],
           (error: unknown) => [messageOf(error)],
         ),
     };

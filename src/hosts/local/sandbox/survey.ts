@@ -34,7 +34,8 @@ function list(folder: string, guard: Guard, stamp: string): Listing {
     const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()];
     const isPointer = entry.name === ".git" && !isFolder && guard.refusesAsGitPointer(path);
     const isChannel = entry.isSocket() || entry.isFIFO();
-    const refusal = isChannel ? "socket" : (refusalOf(entry.name) ?? (isPointer ? "protected" : undefined));
+    const whole = isFolder && guard.deniesAllIn(path) ? "denied" : undefined;
+    const refusal = isChannel ? "socket" : (whole ?? refusalOf(entry.name) ?? (isPointer ? "protected" : undefined));
     if (refusal && !(refusal === "sensitive" && entry.name === PUBLIC))
       listing.findings.push({ path, refusal, isFolder, isLink: entry.isSymbolicLink() });
     if (isFolder && (!refusal || refusal === "protected") && !path.endsWith("/.git/objects"))

@@ -33,11 +33,8 @@ function partsBeside(bin: string, home: string): string[] {
   if (prefix === join(home, ".local")) return [join(prefix, "lib")];
   const names = entriesOf(prefix).map(({ name }) => name);
   const isPart = (name: string): boolean => TOOLCHAIN_PART.test(name) || (name === "src" && names.includes("go.env"));
-  const rustup = basename(prefix) === ".cargo" ? ["toolchains", "settings.toml"] : [];
-  return [
-    ...names.filter(isPart).map((name) => join(prefix, name)),
-    ...rustup.map((name) => join(prefix, "../.rustup", name)),
-  ];
+  const rustup = basename(prefix) === ".cargo" ? [join(prefix, "../.rustup")] : [];
+  return [...names.filter(isPart).map((name) => join(prefix, name)), ...rustup];
 }
 
 /** Nothing in `writable` is followed: a command could have put a link there. */

@@ -1,0 +1,29 @@
+/** A program blames the disk or the network for what the sandbox refuses, which invites a retry. These name the cause. */
+import { MIB } from "../../../base/limits.ts";
+
+const FILES = {
+  sign: /Device or resource busy|Read-only file system|Permission denied/,
+  hint: "The sandbox hides or protects some paths. Only the user can open them, with --allow or --sandbox-write.",
+};
+const NETWORK = {
+  sign: /Failed to connect|Connection refused|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|resolve host|name resolution|Network is unreachable/,
+  hint: "The sandbox has no network, not even to another command, unless the user sets --sandbox-network.",
+};
+const LEFT_RUNNING = "In the sandbox, what & starts ends with its command; use background.";
+
+export class Hints {
+  readonly found = new Set<string>();
+  readonly #kinds: (typeof FILES)[];
+  #room = MIB;
+
+  constructor(command: string, hasNetwork: boolean) {
+    this.#kinds = hasNetwork ? [FILES] : [FILES, NETWORK];
+    if (/\s&(\s|$)/.test(command) && !/\b(wait|kill)\b/.test(command)) this.found.add(LEFT_RUNNING);
+  }
+
+  see(output: Buffer): void {
+    if (this.#room < 0) return;
+    this.#room -= output.length;
+    for (const { sign, hint } of this.#kinds) if (sign.test(output.toString("latin1"))) this.found.add(hint);
+  }
+}
