@@ -12,7 +12,11 @@ export const COMMON_OPTIONS = {
   target: "node20",
 
   mainFields: ["module", "main"],
-  external: Object.keys({ ...dependencies, ...optionalDependencies }),
+  external: [
+    ...Object.keys({ ...dependencies, ...optionalDependencies }),
+    // ssh2 tries these native parts, and does without.
+    ...["cpu-features", "*.node"],
+  ],
   logLevel: "warning",
 };
 

@@ -48,7 +48,7 @@ const GENERATED = {
     ["Key", "Flag", "Variable", "Default", "Meaning"],
     ALL_SETTINGS.map(([key, { help, type, fallback, variable, noFlag }]) => [
       code(key),
-      noFlag ? "arguments" : code([flagOf(key), type.placeholder].filter(Boolean).join(" ")),
+      noFlag ? (key === "roots" ? "arguments" : "") : code([flagOf(key), type.placeholder].filter(Boolean).join(" ")),
       code(variable),
       code(fallback),
       help,

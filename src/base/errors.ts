@@ -42,6 +42,11 @@ export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** A failure of a whole host, which must not pass for one of a single file. */
+export function isHostFailure(error: unknown): error is ToolError & { isHostFailure: true } {
+  return error instanceof ToolError && (/^HOST_/.test(error.code) || systemCode(error) === "ELOGIN");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

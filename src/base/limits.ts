@@ -36,6 +36,8 @@ export const LIMITS = {
   scratchKeys: 256,
   scratchCharacters: 4_000_000,
   sandboxMounts: 1500,
+  /** Fetched for one search of a host that has no ripgrep. */
+  remoteSearchBytes: 256 * MIB,
   diffMs: 5000,
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,

@@ -1,4 +1,5 @@
 import type { PlatformPath } from "node:path";
+import { aliasOf } from "./host-paths.ts";
 
 /** An absolute path, then each folder above it. */
 export function* lineage(path: string, paths: PlatformPath): Generator<string> {
@@ -7,7 +8,10 @@ export function* lineage(path: string, paths: PlatformPath): Generator<string> {
 
 /** Whether `path` is `folder` or lies below it. Both must be normalized and absolute. */
 export function isWithin(path: string, folder: string, paths: PlatformPath): boolean {
-  const [inner, outer] = paths.sep === "\\" ? [path.toLowerCase(), folder.toLowerCase()] : [path, folder];
+  const [inner, outer] =
+    paths.sep === "\\" && aliasOf(path, paths) === undefined
+      ? [path.toLowerCase(), folder.toLowerCase()]
+      : [path, folder];
   return inner === outer || inner.startsWith(outer.endsWith(paths.sep) ? outer : outer + paths.sep);
 }
 

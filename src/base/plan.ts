@@ -31,7 +31,8 @@ export type Content =
   // `origin` is the file that a new one was made from; `encoding`, the one that the caller named.
   | { from: "bytes"; bytes: Buffer; append?: boolean; origin?: string; encoding?: string }
   | { from: "splices"; splices: ByteSplice[] }
-  | { from: "file"; path: string }
+  // A large file is hashed only as it is copied; until then, `modified` stands for its content.
+  | { from: "file"; path: string; modified?: number }
   | { from: "journal" };
 
 /** One path going from `before` to `after`; a missing item means that nothing is there. */

@@ -1,10 +1,12 @@
 /** Wires a config into a working Haft. */
-
 import { setFlagsFromString } from "node:v8";
 import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
+import { onHost } from "../base/host-paths.ts";
+import type { HostConfig } from "../config/hosts.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
+import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
 import { localHost } from "../hosts/local/local-host.ts";
 import { IndexClient } from "../index/client.ts";
@@ -12,8 +14,10 @@ import { LazyJournal } from "../journal/lazy-journal.ts";
 import { Caller } from "../pipeline/caller.ts";
 import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
 import { Reach } from "../pipeline/reach.ts";
+import type { CommandRules } from "../policy/command-rules.ts";
 import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
+import type { HostReach } from "../policy/host-rules.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { usable } from "../workspace/roots.ts";
 import { realSpelling } from "../workspace/spelling.ts";
@@ -34,19 +38,51 @@ async function bothSpellings(host: Host, given: readonly string[]): Promise<stri
   return [...spellings];
 }
 
+/** What restricts commands on this machine does so on every host. */
+function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, { paths }: Host): HostReach {
+  const { alias, roots, deleteRoots, commands } = rules;
+  const blacklist = [...local.blacklist, ...commands.blacklist];
+  const spelled = (folders: readonly string[]): string[] =>
+    folders.map((folder) => onHost(alias, paths.posix.resolve("/", folder), paths));
+  return {
+    rules: {
+      ...rules,
+      shell: rules.shell ?? hasShell,
+      commands: { ...commands, blacklist, singleCommand: local.singleCommand || commands.singleCommand },
+    },
+    roots: spelled(roots.length > 0 ? roots : ["/"]),
+    deleteRoots: deleteRoots && spelled(deleteRoots),
+  };
+}
+
 export async function assemble({ config, log, sandbox }: Started, host: Host = localHost): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
+  const keyFiles = config.hosts.flatMap(({ login }) => [login, ...(login.jump ?? [])].flatMap(({ key }) => key ?? []));
   const ruleOptions = {
     home: (await bothSpellings(host, [host.home])).at(-1) as string,
     deny: await bothSpellings(host, config.deny),
     allow: await bothSpellings(host, config.allow),
     allowSensitive: config.allowSensitive,
-    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles]),
+    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles, ...keyFiles]),
     boundary,
   };
-  const rules = new Rules({ ...ruleOptions, paths: host.paths });
+  const hasShell = config.toolsets.includes("shell");
+  const { commandBlacklist: blacklist, commandWhitelist: whitelist, singleCommand } = config;
+  const commandRules = { blacklist, whitelist, singleCommand };
+  const reaches = new Map(config.hosts.map((each) => [each.rules.alias, reachOf(each, hasShell, commandRules, host)]));
+  const hosts = new Hosts(
+    host,
+    new Map(config.hosts.map(({ rules, login }) => [rules.alias, login])),
+    reaches,
+    async () => {
+      const { LocalShell } = await import("../hosts/local/local-shell.ts");
+      return new LocalShell({ secretVariables: config.secretVariables, sandbox });
+    },
+  );
+  const rules = new Rules({ ...ruleOptions, paths: hosts.paths }, reaches);
+  if (reaches.size > 0) log(config.logDir ? "info" : "debug", `hosts: ${[...reaches.keys()].join(", ")}`);
   const reach = new Reach(host, config.roots, boundary);
   for (const { path, unavailable } of await reach.rootsFor()) {
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
@@ -58,24 +94,17 @@ export async function assemble({ config, log, sandbox }: Started, host: Host = l
     ...config,
     tools,
     toolNames: new Set(tools.map(({ name }) => name)),
-    host,
+    hosts,
     rules,
     reach,
     journal: new LazyJournal(
       { stateDir: config.stateDir, maxAgeMs: config.journalMaxAge, maxSize: config.journalMaxSize },
-      host,
+      hosts.fresh,
       log,
     ),
     index: new IndexClient({ stateDir: config.stateDir, inProject: config.indexInProject, rules: ruleOptions }),
-    async openShell() {
-      const { LocalShell } = await import("../hosts/local/local-shell.ts");
-      return new LocalShell({ secretVariables: config.secretVariables, sandbox });
-    },
-    commandRules: {
-      blacklist: config.commandBlacklist,
-      whitelist: config.commandWhitelist,
-      singleCommand: config.singleCommand,
-    },
+    commandRules: hasShell ? commandRules : undefined,
+    transferRoots: await bothSpellings(host, config.transferRoots),
     maxKeptSize: config.journalMaxSize,
     maxCallMs: config.maxCallTime,
     log,

@@ -1,7 +1,8 @@
 /** `haft history` and `haft undo`: the person's view of what agents changed, wherever that was. */
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
 import { Work } from "../base/work.ts";
 import type { Change, ChangeFilter } from "../journal/history.ts";
@@ -40,18 +41,22 @@ async function* changesOf(
   else yield* [history.get(id)].filter((change): change is Change => change?.principal === principal);
 }
 
+function localRoots(roots: readonly string[]): string[] {
+  return roots.filter((root) => aliasOf(root, { sep }) === undefined);
+}
+
 /** Under the roots that the change was made in, and today's deny rules. */
 function workspaceFor({ options }: Haft, { roots }: Change): Workspace {
   const caller = terminalCaller();
   return new Workspace({
     ...options,
     guard: new Guard(options.rules, roots),
-    roots: roots.map((path) => ({ path })),
+    roots: localRoots(roots).map((path) => ({ path })),
     settings: { ...options, resultTokens: options.maxResultTokens },
     caller,
     isAsSeen: caller.seen.atArrival(),
     work: new Work(),
-    shell: options.openShell,
+    host: options.hosts.forCall(),
     answerBy: Infinity,
   });
 }
@@ -70,7 +75,8 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
     ...changeStatus(change).map((part) => `(${part})`),
   ].join("  ");
   const past = await attempt(async () => (await PastChanges.of(workspace)).get(change.id));
-  if (past instanceof ToolError) return `${heading}\n  ${past.problem} Pass the --allow flags that it was made with.`;
+  if (past instanceof ToolError)
+    return `${heading}\n  ${past.problem} Pass the --config and --allow flags that it was made with.`;
   const rows = stepRows(workspace, past.steps, undefined, "absolute").map(
     (row) => `  ${rowText({ ...row, rev: undefined }, true)}`,
   );
@@ -91,9 +97,11 @@ export async function showHistory(
   options: HistoryOptions,
 ): Promise<number> {
   const haft = await assemble(started);
-  const { host } = haft.options;
+  const host = haft.options.hosts.fresh;
   const touching =
-    path === undefined ? undefined : { path: await realSpelling(host, resolve(path)), separator: host.paths.sep };
+    path === undefined
+      ? undefined
+      : { path: aliasOf(path, host.paths) ? path : await realSpelling(host, resolve(path)), separator: host.paths.sep };
   let shown = 0;
   try {
     for await (const change of changesOf(haft, { touching }, options.change)) {
@@ -133,8 +141,9 @@ export async function undoChange(
     return 1;
   }
   // Results print paths relative to the first root, which need not be the current folder.
-  if (change.roots[0] && change.roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(change.roots[0])}:\n`);
-  return callTool({ ...started, config: { ...started.config, roots: [...change.roots] } }, "undo", {
+  const roots = localRoots(change.roots);
+  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
+  return callTool({ ...started, config: { ...started.config, roots } }, "undo", {
     change: change.id,
     force,
   });

@@ -53,7 +53,7 @@ async function forEachRoot<Question extends "nothing" | "wholeGraph">(
     config: { ...config, roots: config.roots.length > 0 ? config.roots : [process.cwd()], allowMissingRoots: true },
     log,
   });
-  const { paths, home } = options.host;
+  const { paths, home } = options.hosts.fresh;
   const onProgress = process.stderr.isTTY ? drawBar : undefined;
   try {
     for (const { path, unavailable } of (await options.reach.rootsFor()).slice(0, most)) {

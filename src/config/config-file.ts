@@ -11,9 +11,19 @@ export type Environment = Record<string, string | undefined>;
 /** The values of the secret variables that a config uses, by their names. */
 export type Secrets = Map<string, string>;
 
-/** Expands after parsing, so that a variable's value is only ever text. `$${` is a literal `${`. */
-function expanded(value: unknown, key: string, file: string, environment: Environment, secrets: Secrets): unknown {
+/** Expands after parsing, so that a variable's value is only ever text. `$${` is a literal `${`. Secret-looking ones go into `secrets`. */
+export function expanded(
+  value: unknown,
+  key: string,
+  file: string,
+  environment: Environment,
+  secrets: Secrets,
+): unknown {
   if (Array.isArray(value)) return value.map((item) => expanded(item, key, file, environment, secrets));
+  if (value && typeof value === "object")
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, expanded(item, name, file, environment, secrets)]),
+    );
   if (typeof value !== "string") return value;
   return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string) => {
     if (escaped) return written.slice(1);
@@ -24,12 +34,8 @@ function expanded(value: unknown, key: string, file: string, environment: Enviro
   });
 }
 
-/** Reads YAML, or JSON, which is YAML too. Values taken from secret-looking variables are added to `secrets`. */
-export async function readConfigFile(
-  path: string,
-  environment: Environment,
-  secrets: Secrets,
-): Promise<Record<string, unknown>> {
+/** Reads YAML, or JSON, which is YAML too. */
+export async function readConfigFile(path: string): Promise<Record<string, unknown>> {
   const { default: yaml } = await import("yaml");
   let parsed: unknown;
   try {
@@ -48,7 +54,5 @@ export async function readConfigFile(
   }
   if (typeof parsed !== "object" || Array.isArray(parsed))
     throw new ConfigError(`${path} must hold keys and values, such as "roots: [.]".`);
-  return Object.fromEntries(
-    Object.entries(parsed as object).map(([key, value]) => [key, expanded(value, key, path, environment, secrets)]),
-  );
+  return parsed as Record<string, unknown>;
 }

@@ -5,11 +5,14 @@ import paths from "node:path";
 import { messageOf, ToolError } from "../base/errors.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
-import { ConfigError, type Environment, readConfigFile, type Secrets } from "./config-file.ts";
+import type { ToolsetName } from "../tools/toolsets.ts";
+import { ConfigError, type Environment, expanded, readConfigFile, type Secrets } from "./config-file.ts";
+import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type Setting, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
 
-export interface Config extends Values {
+export interface Config extends Omit<Values, "toolsets"> {
+  toolsets: ToolsetName[];
   stateDir: string;
   configFiles: string[];
   /** Kept from commands. */
@@ -28,6 +31,8 @@ interface Source {
   /** What relative paths start from. */
   base: string;
   label(key: SettingKey): string;
+  /** Set for another program's file, whose values have been parsed already. */
+  isForeign?: boolean;
 }
 
 const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
@@ -43,7 +48,15 @@ function variableSource(environment: Environment, base: string): Source {
 }
 
 async function fileSource(path: string, environment: Environment, secrets: Secrets): Promise<Source> {
-  const values = await readConfigFile(path, environment, secrets);
+  const raw = await readConfigFile(path);
+  const expand = (value: unknown, key: string): unknown => expanded(value, key, path, environment, secrets);
+  const where = { base: paths.dirname(path), label: (key: SettingKey) => `${key} in ${path}` };
+  try {
+    if (isMcpSshFile(raw)) return { ...where, values: fromMcpSsh(raw, where.base, expand), isForeign: true };
+  } catch (error) {
+    throw new ConfigError(`${path}: ${messageOf(error).replace(/\.$/, "")}.`);
+  }
+  const values = expand(raw, "") as Source["values"];
   const unknown = Object.keys(values).find(
     (key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema" && key !== "configFiles",
   );
@@ -51,14 +64,16 @@ async function fileSource(path: string, environment: Environment, secrets: Secre
     const nearest = nearestName(unknown.replace(/[-_]/g, ""), Object.keys(SETTINGS), 4);
     throw new ConfigError(`Unknown key "${unknown}" in ${path}.${nearest ? ` Did you mean ${nearest}?` : ""}`);
   }
-  return { values, base: paths.dirname(path), label: (key) => `${key} in ${path}` };
+  return { ...where, values };
 }
 
 /** `sources` come strongest first. */
 function settle(key: SettingKey, { type, fallback }: Setting, sources: readonly Source[]): unknown {
-  const given = sources.flatMap(({ values, base, label }) => {
+  const given = sources.flatMap(({ values, base, label, isForeign }) => {
     try {
-      return values[key] === undefined || values[key] === null ? [] : [type.parse(values[key], base)];
+      return values[key] === undefined || values[key] === null
+        ? []
+        : [isForeign ? values[key] : type.parse(values[key], base)];
     } catch (error) {
       throw new ConfigError(`${label(key)}: ${error instanceof ToolError ? error.problem : `${messageOf(error)}.`}`);
     }
@@ -88,6 +103,16 @@ export async function loadConfig(
   const configFiles = (flags.config ?? []).map((file) => SETTINGS.stateDir.type.parse(file, cwd));
   const files: Source[] = [];
   for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
+  const warnings: string[] = [];
+  const theirs =
+    environment.MCP_SSH_CONFIG &&
+    !files.some(({ isForeign }) => isForeign) &&
+    paths.resolve(cwd, environment.MCP_SSH_CONFIG);
+  if (theirs && !existsSync(theirs)) warnings.push(`MCP_SSH_CONFIG names ${theirs}, which does not exist.`);
+  else if (theirs) {
+    configFiles.push(theirs);
+    files.push(await fileSource(theirs, environment, secrets));
+  }
   const direct = [
     { values: flags, base: cwd, label: (key: SettingKey) => (key === "roots" ? "A root" : flagOf(key)) },
     variableSource(environment, cwd),
@@ -98,16 +123,17 @@ export async function loadConfig(
     settle(key, setting, [...direct, ...(setting.type.accumulates ? files : files.toReversed())]),
   ]);
   const values = Object.fromEntries(entries) as Values;
-  const warnings: string[] = [];
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
-  const toolsets = [...new Set([...values.toolsets, ...(values.shell ? (["shell"] as const) : [])])];
-  const settled = { ...values, roots, toolsets, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
+  const hosts = [...new Map(values.hosts.map((host) => [host.rules.alias, host])).values()];
+  const toolsets: ToolsetName[] = [...new Set([...values.toolsets, ...(values.shell ? (["shell"] as const) : [])])];
+  if (!toolsets.includes("shell") && hosts.some(({ rules }) => rules.shell)) toolsets.push("hostShell");
+  const settled = { ...values, roots, hosts, toolsets, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
   const own = Object.keys(environment).filter((name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name));
   const config = { ...settled, secretVariables: [...secrets.keys(), ...own] };
 
   const masked = (key: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;
-    return (SETTINGS as Record<string, Setting>)[key]?.secret
+    return (SETTINGS as Record<string, Setting>)[key]?.secret || /^(password|passphrase|privateKey)$/.test(key)
       ? MASK
       : [...secrets.values()].reduce((text, secret) => text.replaceAll(secret, MASK), value);
   };

@@ -1,6 +1,7 @@
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
 import { GIB, KIB, MIB } from "../base/limits.ts";
 import { LOG_LEVELS } from "../base/log.ts";
+import { hosts } from "./hosts.ts";
 import {
   boolean,
   choice,
@@ -90,6 +91,13 @@ export const SETTINGS = {
     type: boolean,
     variable: "HAFT_INDEX_IN_PROJECT",
   },
+  hosts: { help: "SSH hosts, by alias.", type: hosts, noFlag: true },
+  transferRoots: {
+    help: "Local folders that only uploads and downloads may use.",
+    type: listOf(path, "path"),
+    noFlag: true,
+  },
+  logDir: { help: "A folder that gets a copy of the log.", type: path },
   maxFileSize: {
     help: "The largest file that can be edited. Larger ones can still be read and searched.",
     type: size(KIB, 100 * MIB),

@@ -1,10 +1,12 @@
 /** How a setting's value is read, whether it comes from a flag, a variable or a file. */
 import { homedir } from "node:os";
 import paths from "node:path";
+import { messageOf, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { GIB, KIB, LIMITS, MIB } from "../base/limits.ts";
 import { parsePath } from "../policy/path-syntax.ts";
 import { expandBraces } from "../text/glob.ts";
+import { nearestName } from "../text/nearest.ts";
 
 export interface ValueType<Value> {
   /** For help texts. Absent for a switch. */
@@ -98,6 +100,56 @@ export function duration(least: number, most: number): ValueType<number> {
     return ms >= least && ms <= most ? ms : expected(`a time with its unit (ms, s, m, h or d), ${range}`);
   };
   return { placeholder: "TIME", parse };
+}
+
+function entriesOf(raw: unknown): [string, unknown][] {
+  return typeof raw === "object" && raw && !Array.isArray(raw) ? Object.entries(raw) : expected("keys and values");
+}
+
+/** Names the key in a failure. */
+function under<Value>(key: string, parse: () => Value): [string, Value] {
+  try {
+    return [key, parse()];
+  } catch (error) {
+    throw new Error(`${key}: ${error instanceof ToolError ? error.problem.replace(/\.$/, "") : messageOf(error)}`);
+  }
+}
+
+export function mapOf<Item>(item: ValueType<Item>): ValueType<Record<string, Item>> {
+  return {
+    parse: (raw, base) =>
+      Object.fromEntries(entriesOf(raw).map(([key, value]) => under(key, () => item.parse(value ?? {}, base)))),
+  };
+}
+
+export function fields<Shape extends Record<string, ValueType<unknown>>>(
+  shape: Shape,
+  required: (keyof Shape & string)[] = [],
+  others: "refuse" | "ignore" = "refuse",
+): ValueType<{ [Key in keyof Shape]?: ReturnType<Shape[Key]["parse"]> }> {
+  return {
+    parse(raw, base) {
+      const given = entriesOf(raw).filter(
+        ([key, value]) => value !== null && (others === "refuse" || Object.hasOwn(shape, key)),
+      );
+      const parsed = Object.fromEntries(
+        given.map(([key, value]) => {
+          if (Object.hasOwn(shape, key)) return under(key, () => shape[key]?.parse(value, base));
+          const nearest = nearestName(key, Object.keys(shape), 3);
+          throw new Error(
+            `unknown key "${key}"; ${nearest ? `did you mean ${nearest}` : `there are ${Object.keys(shape).join(", ")}`}`,
+          );
+        }),
+      );
+      for (const key of required) if (parsed[key] === undefined) throw new Error(`${key} is missing`);
+      return parsed as never;
+    },
+  };
+}
+
+/** A short form as text, or a long one with keys. */
+export function either<Short, Long>(short: ValueType<Short>, long: ValueType<Long>): ValueType<Short | Long> {
+  return { parse: (raw, base) => (typeof raw === "string" ? short : long).parse(raw, base) };
 }
 
 const SPLITTERS = {

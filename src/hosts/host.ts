@@ -92,11 +92,7 @@ export interface Watcher {
  * resolved, acts on exactly that path, and fails if a link has appeared on the way to it. That is
  * what lets the guard judge paths as text. Failures are `ToolError`s.
  */
-export interface Host {
-  paths: PlatformPath;
-  home: string;
-  searcher: Searcher;
-
+export interface ReadableFiles {
   /** Resolves links, dangling ones too, as far as the path exists. */
   realPath(path: string): Promise<string>;
   /** Describes a link itself. Undefined if nothing is there. */
@@ -107,9 +103,11 @@ export interface Host {
   list(folder: string, unchecked?: boolean): Promise<Entry[]>;
   /** Regular files only. */
   open(path: string): Promise<OpenFile>;
-  /** `onChange` gets no path when events may have been lost. */
-  watch(top: string, onChange: (path?: string) => void): Watcher;
+  /** The SHA-256 of a file, where the host can work that out by itself. */
+  hashOf(path: string, work: Work): Promise<string | undefined>;
+}
 
+export interface Files extends ReadableFiles {
   /** Writes a file that must not exist, durably. Returns whether it could be given its owner. */
   createFile(path: string, chunks: Chunks, attributes: Attributes & { modified?: number }): Promise<boolean>;
   /** Writes `bytes` at `offset` of an existing file and ends it there, durably. */
@@ -123,4 +121,14 @@ export interface Host {
   remove(path: string, kind: Kind): Promise<void>;
   /** Makes the folder's entries durable. */
   syncFolder(path: string): Promise<void>;
+}
+
+export interface Host extends Files {
+  paths: PlatformPath;
+  home: string;
+  searcher: Searcher;
+  /** `onChange` gets no path when events may have been lost. */
+  watch(top: string, onChange: (path?: string) => void): Watcher;
+  /** Tells that these folders will be listed soon, in this order. */
+  expect?(folders: readonly string[]): void;
 }

@@ -1,4 +1,5 @@
 /** How a host runs commands. */
+import type { ToolError } from "../base/errors.ts";
 import type { Launch } from "../base/plan.ts";
 import type { Guard } from "../policy/guard.ts";
 
@@ -7,6 +8,8 @@ export interface Ending {
   code: number;
   signal?: string;
   notes?: string[];
+  /** Set if nobody knows how it has ended. */
+  failure?: ToolError;
 }
 
 /** A command and all that it starts. */
@@ -41,6 +44,11 @@ export interface Shell {
 
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 1000;
+
+/** How long output is awaited after the end, when a survivor keeps it open. */
+export const DRAIN_MS = 40;
+/** Wide, because a program that wraps its lines makes them hard to read. */
+export const TERMINAL = { cols: 250, rows: 50 };
 
 /** Variables under which programs wait for nobody. An editor that does nothing accepts git's own messages. */
 export function unattended(tty: boolean | undefined): Record<string, string> {

@@ -1,12 +1,13 @@
 /** Carries out steps whose intent is already in the journal. It may stop anywhere: `rollBack` copes. */
-import { changedMeanwhile, systemCode } from "../base/errors.ts";
-import { type FileItem, isRemoval, type Step } from "../base/plan.ts";
+import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
+import { aliasOf } from "../base/host-paths.ts";
+import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
 import { inParallel, type Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import { newContent } from "./content.ts";
 import type { Images } from "./images.ts";
-import { collected, stillHolds } from "./items.ts";
+import { collected, inspect, stillHolds } from "./items.ts";
 import {
   destinationExists,
   PARALLEL_WRITES,
@@ -22,6 +23,8 @@ export interface ApplyContext {
   images: Images;
   token: string;
   work: Work;
+  /** Records, durably, the hash that copying has found. */
+  recordHash(position: number): void;
   /** Records, durably, that a file is about to be written in place with these bytes. */
   coverInPlace(position: number, bytes: Buffer): Promise<void>;
 }
@@ -36,10 +39,12 @@ export class Application {
   readonly #steps: readonly Step[];
   readonly #context: ApplyContext;
   readonly #staged = new Set<number>();
+  readonly #removed: Set<string>;
 
   constructor(steps: readonly Step[], context: ApplyContext) {
     this.#steps = steps;
     this.#context = context;
+    this.#removed = new Set(steps.filter(isRemoval).map(({ path }) => path));
   }
 
   async run(): Promise<void> {
@@ -64,6 +69,31 @@ export class Application {
     return temporaryPath(this.#steps[position] as Step, position, this.#context.token, this.#context.host.paths);
   }
 
+  async *#content(position: number): AsyncGenerator<Buffer> {
+    const { host, images, work, recordHash } = this.#context;
+    const step = this.#steps[position] as Step;
+    const hadHash = hashIn(step.after) !== undefined;
+    yield* newContent(step, host, images, work);
+    if (!hadHash) recordHash(position);
+  }
+
+  /** Before a file that has moved to another machine goes, its copy is read back. */
+  async #verifyTransfer({ path, after, content }: Step, copy: string): Promise<void> {
+    const { host, work } = this.#context;
+    if (
+      content?.from !== "file" ||
+      !this.#removed.has(content.path) ||
+      aliasOf(content.path, host.paths) === aliasOf(path, host.paths)
+    )
+      return;
+    if (hashIn(await inspect(host, copy, work)) !== hashIn(after))
+      throw new ToolError(
+        "IO_ERROR",
+        `The copy at ${path} differs from its source, so nothing was changed.`,
+        "Check that disk, then retry.",
+      );
+  }
+
   /** Stages a whole run of writes before the first takes effect: a full disk then changes nothing. */
   async #stageFrom(first: number): Promise<number> {
     const positions: number[] = [];
@@ -73,7 +103,7 @@ export class Application {
   }
 
   async #stage(position: number): Promise<void> {
-    const { host, images, work } = this.#context;
+    const { host, work } = this.#context;
     const step = this.#steps[position] as Step;
     const before = step.before as FileItem | undefined;
     // A rename would split hard links, and cut off a program that is appending to a log.
@@ -82,9 +112,10 @@ export class Application {
     try {
       const ownerKept = await host.createFile(
         this.#temporary(position),
-        newContent(step, host, images, work),
+        this.#content(position),
         step.after as FileItem,
       );
+      await this.#verifyTransfer(step, this.#temporary(position));
       if (ownerKept || !before) this.#staged.add(position);
       else await host.remove(this.#temporary(position), "file");
     } catch (error) {
@@ -93,7 +124,7 @@ export class Application {
   }
 
   async #write(step: Step, position: number): Promise<void> {
-    const { host, images, work } = this.#context;
+    const { host, work } = this.#context;
     const before = step.before as FileItem | undefined;
     if (!(await stillHolds(host, step.path, before, work))) {
       // The same change has just been made through another hard link.
@@ -109,7 +140,7 @@ export class Application {
         await host.remove(this.#temporary(position), "file");
       }
     }
-    const bytes = await collected(newContent(step, host, images, work));
+    const bytes = await collected(this.#content(position));
     await this.#context.coverInPlace(position, bytes);
     if (!(await stillHolds(host, step.path, before, work))) throw changedMeanwhile(step.path);
     const unchanged = step.content?.from === "bytes" && step.content.append ? (before as FileItem).size : 0;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { changedMeanwhile } from "../base/errors.ts";
 import { type FileItem, type Step, spliced } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
@@ -15,7 +16,31 @@ export async function* fileContent(host: Host, path: string, hash: string, work:
   }
 }
 
-/** The bytes that a step will write, checked against the hash that was planned. */
+/** Fills in the hash of `copy`. */
+async function* hashing(
+  host: Host,
+  source: { path: string; modified?: number },
+  copy: FileItem,
+  work: Work,
+): AsyncGenerator<Buffer> {
+  const hash = createHash("sha256");
+  const file = await host.open(source.path);
+  let size = 0;
+  try {
+    for await (const chunk of chunksOf(file, work)) {
+      size += chunk.length;
+      hash.update(chunk);
+      yield chunk;
+    }
+  } finally {
+    await file.close();
+  }
+  if (size !== copy.size || (await host.stat(source.path))?.modified !== source.modified)
+    throw changedMeanwhile(source.path);
+  copy.hash = hash.digest("hex");
+}
+
+/** The bytes that a step will write, checked against the hash that was planned, if one was. */
 export async function* newContent(
   step: Step,
   host: Host,
@@ -25,7 +50,8 @@ export async function* newContent(
   const { path, content } = step;
   const hash = (step.after as FileItem).hash as string;
   if (content?.from === "bytes") yield content.bytes;
-  else if (content?.from === "file") yield* fileContent(host, content.path, hash, work);
+  else if (content?.from === "file")
+    yield* hash ? fileContent(host, content.path, hash, work) : hashing(host, content, step.after as FileItem, work);
   else if (content?.from === "splices") {
     yield* verified([spliced(await readFile(host, path), content.splices)], hash, () => changedMeanwhile(path));
   } else yield* (images as Images).read(hash);

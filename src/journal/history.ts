@@ -114,6 +114,15 @@ export class History {
     });
   }
 
+  setAfter(id: number, position: number, { after }: Step): void {
+    this.#database.run(
+      "UPDATE steps SET after = ? WHERE change = ? AND position = ?",
+      JSON.stringify(after),
+      id,
+      position,
+    );
+  }
+
   markInPlace(id: number, position: number): void {
     this.#database.run("UPDATE steps SET in_place = 1 WHERE change = ? AND position = ?", id, position);
   }

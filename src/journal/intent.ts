@@ -84,6 +84,10 @@ export class Intent {
     return this.#flush((id) => history.addSteps(id, steps));
   }
 
+  recordHash(position: number): void {
+    this.#flush((id) => this.#context.history.setAfter(id, position, this.#plan.steps[position] as Step));
+  }
+
   async coverInPlace(position: number, bytes: Buffer): Promise<void> {
     await this.#keep((this.#plan.steps[position] as Step).after as FileItem, () => [bytes]);
     this.#flush((id) => this.#context.history.markInPlace(id, position));

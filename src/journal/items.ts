@@ -1,7 +1,9 @@
 /** What stands at a path now, in the terms that plans use. */
 import { createHash } from "node:crypto";
-import { systemCode, type ToolError } from "../base/errors.ts";
+import { attempt, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { hashOfChunks } from "../base/hash.ts";
+import { aliasOf } from "../base/host-paths.ts";
+import { MIB } from "../base/limits.ts";
 import { type FileItem, type Item, sameItem } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Chunks, Host, Stat } from "../hosts/host.ts";
@@ -9,9 +11,20 @@ import { chunksOf, withFile } from "../hosts/reading.ts";
 
 /** Disks keep coarse times, so a file this fresh may have changed again without its time showing it. */
 const RACY_MS = 2500;
+/** A larger file is better hashed where it lies. */
+const FETCHED_FOR_HASH = MIB;
 
 export function fileItem({ size, mode, uid, gid, modified, links, device, inode }: Stat, hash?: string): FileItem {
   return { kind: "file", size, hash, mode, uid, gid, modified, inode: links > 1 ? `${device}:${inode}` : undefined };
+}
+
+async function hashed(host: Host, path: string, work: Work): Promise<FileItem | undefined> {
+  try {
+    return await withFile(host, path, async (file) => fileItem(file.stat, await hashOfChunks(chunksOf(file, work))));
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
 }
 
 /** Files up to `hashUpTo` bytes are read for their hash. */
@@ -28,19 +41,19 @@ export async function inspect(host: Host, path: string, work: Work, hashUpTo = I
       return { kind: "special" };
     case "file":
       if (stat.size > hashUpTo) return fileItem(stat);
-      try {
-        return await withFile(host, path, async (file) =>
-          fileItem(file.stat, await hashOfChunks(chunksOf(file, work))),
-        );
-      } catch (error) {
-        if (systemCode(error) === "ENOENT") return undefined;
-        throw error;
-      }
+      if (stat.size <= FETCHED_FOR_HASH) return hashed(host, path, work);
+      return host.hashOf(path, work).then((hash) => (hash ? fileItem(stat, hash) : hashed(host, path, work)));
   }
 }
 
 /** A quick last look before a path is replaced. It reads a file only if size and time leave doubt. */
 export async function stillHolds(host: Host, path: string, expected: Item | undefined, work: Work): Promise<boolean> {
+  // A remote file's time is in whole seconds by another clock, and a small one comes in one round trip anyway.
+  if (expected?.kind === "file" && expected.hash && expected.size <= FETCHED_FOR_HASH && aliasOf(path, host.paths)) {
+    const now = await attempt(() => hashed(host, path, work));
+    if (isHostFailure(now)) throw now;
+    return !(now instanceof ToolError) && sameItem(now, expected);
+  }
   const now = await inspect(host, path, work, -1);
   if (now?.kind !== "file" || expected?.kind !== "file" || !expected.hash) return sameItem(now, expected);
   if (now.size !== expected.size) return false;

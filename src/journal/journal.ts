@@ -1,5 +1,5 @@
 /** Runs plans as transactions: lock, recheck, record, apply, commit; or roll back. */
-import { messageOf, ToolError } from "../base/errors.ts";
+import { isHostFailure, messageOf, ToolError } from "../base/errors.ts";
 import { folded } from "../base/lineage.ts";
 import type { Log } from "../base/log.ts";
 import { isRemoval, type Plan, pathsOf } from "../base/plan.ts";
@@ -82,6 +82,7 @@ export class Journal {
     const intent = new Intent(plan, author, context);
     const application = new Application(plan.steps, {
       ...context,
+      recordHash: (position) => intent.recordHash(position),
       coverInPlace: (position, bytes) => intent.coverInPlace(position, bytes),
     });
     const purges = plan.steps.some(isRemoval);
@@ -115,6 +116,12 @@ export class Journal {
       return cause;
     } catch (error) {
       const { problem, next } = this.recovery.abandon(token, error);
+      if (isHostFailure(cause))
+        return new ToolError(
+          cause.code,
+          `${cause.problem} The change was cut off.`,
+          "It is rolled back at the next contact; then retry.",
+        );
       return new ToolError("IO_ERROR", `The change failed (${messageOf(cause)})\n${problem}`, next);
     }
   }

@@ -41,15 +41,15 @@ export class LazyJournal {
     return this.#opening;
   }
 
-  /** Rolls back what dead processes left half done. Runs before every call. */
-  async recover(): Promise<void> {
+  /** Rolls back what dead processes left half done. Runs before every call, and for each host that it names. */
+  async recover(alias?: string): Promise<void> {
     if (!this.exists) {
       // If the state folder was removed, changes must not go on into a file that nobody can open.
       if (this.#opened) [this.#opening, this.#opened] = [undefined, undefined];
       return;
     }
     try {
-      await (await this.open()).recovery.settleAll();
+      await (await this.open()).recovery.settleAll(alias);
     } catch (error) {
       if (messageOf(error) !== this.#lastComplaint) this.#log("error", messageOf(error));
       this.#lastComplaint = messageOf(error);

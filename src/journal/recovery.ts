@@ -1,6 +1,8 @@
 /** Ends changes that did not end by themselves: one that failed just now, or one whose process died. */
-import { messageOf, ToolError } from "../base/errors.ts";
+import { isHostFailure, messageOf, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
+import { aliasOf } from "../base/host-paths.ts";
+import { folded } from "../base/lineage.ts";
 import type { Log } from "../base/log.ts";
 import type { Step } from "../base/plan.ts";
 import type { Host } from "../hosts/host.ts";
@@ -31,15 +33,25 @@ export class Recovery {
     this.#log = log;
   }
 
-  /** Returns once no dead process's change is left half done, apart from those that cannot be mended now. */
-  async settleAll(): Promise<void> {
+  /**
+   * Returns once no dead process's change is left half done, apart from those that cannot be mended now.
+   * A change that touches a remote host waits for the call that names that host, so a dead one holds up no other.
+   */
+  async settleAll(alias?: string): Promise<void> {
     const { locks } = this.#store;
+    const isDue = ({ keys }: HeldLock): boolean => {
+      const aliases = (JSON.parse(keys) as string[]).flatMap(
+        (key) => aliasOf(key.replaceAll("/", this.#host.paths.sep), this.#host.paths) ?? [],
+      );
+      return alias === undefined ? aliases.length === 0 : aliases.includes(folded(alias));
+    };
     for (let waiting = true; waiting; ) {
       waiting = false;
       for (const lock of locks.all()) {
+        if (!(lock.recovering || this.#isOrphan(lock)) || !isDue(lock)) continue;
         if (!this.#isOrphan(lock)) waiting ||= lock.recovering === 1;
         else if (
-          Date.now() - (this.#failures.get(lock.token)?.at ?? 0) > RETRY_MS &&
+          (alias !== undefined || Date.now() - (this.#failures.get(lock.token)?.at ?? 0) > RETRY_MS) &&
           (await this.#settle(lock)) === "taken"
         )
           waiting = true;
@@ -78,7 +90,12 @@ export class Recovery {
   /** Leaves a lock of this process for a later call, or another process, to settle. */
   abandon(token: string, cause: unknown): ToolError {
     const problem = `An interrupted change to these files is not cleared up yet (${messageOf(cause)})`;
-    const error = new ToolError("IO_ERROR", problem, "Mend that; Haft then finishes by itself.", cause);
+    const error = new ToolError(
+      isHostFailure(cause) ? cause.code : "IO_ERROR",
+      problem,
+      "Mend that; Haft then finishes by itself.",
+      cause,
+    );
     this.#failures.set(token, { at: Date.now(), error });
     this.#log("error", error.message);
     try {

@@ -38,7 +38,7 @@ export interface ServerOptions {
 }
 
 const INSTRUCTIONS =
-  "Paths are absolute or relative to the first root. Lines are 1-based, inclusive. " +
+  "Paths are absolute, relative to the first root, or alias:/path on an SSH host. Lines are 1-based, inclusive. " +
   "A result ending in more: {…} is cut: call the same tool with those arguments. " +
   "Changes are all or nothing and undoable; pass a printed rev as revision to refuse a file that has changed.";
 

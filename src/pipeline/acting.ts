@@ -11,10 +11,21 @@ import { inertText } from "./change-report.ts";
 const SHOWN_INPUT = 4000;
 
 /** Throws if the policy refuses it. Returns whether it needs no confirmation even where all commands do. */
-export async function authorizeAction(action: Action, rules: CommandRules, workspace: Workspace): Promise<boolean> {
+export async function authorizeAction(
+  action: Action,
+  cwd: string,
+  local: CommandRules | undefined,
+  workspace: Workspace,
+): Promise<boolean> {
   if (action.kind === "signal") return true;
-  if (action.kind === "type") return judgeCommand(action.text, rules, true);
   const { guard } = workspace.context;
+  const host = guard.hostOf(cwd)?.rules;
+  const rules = host ? host.shell && host.commands : local;
+  if (!rules) {
+    const next = host ? "The user can set shell for it." : "Pass host; or the user can start Haft with --shell.";
+    throw new ToolError("ACCESS_DENIED", `${host?.alias ?? "This machine"} takes no free commands.`, next);
+  }
+  if (action.kind === "type") return judgeCommand(action.text, rules, true);
   const refusal = guard.refusal(action.cwd, "write");
   if (refusal) throw accessDenied(workspace.show(action.cwd), refusal, guard.roots);
   const isWhitelisted = await judgeCommand(action.command, rules);

@@ -1,13 +1,31 @@
 /** Judges a whole plan, whatever tool made it. */
-import { lineage } from "../base/lineage.ts";
-import type { Plan } from "../base/plan.ts";
+import { ToolError } from "../base/errors.ts";
+import { abridged } from "../base/format.ts";
+import { isWithin, lineage } from "../base/lineage.ts";
+import { isRemoval, type Plan } from "../base/plan.ts";
 import type { Kind } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import type { Access } from "../policy/guard.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-export async function authorize({ steps }: Plan, workspace: Workspace): Promise<void> {
+/** Replacing a file is no delete, and nor is an undo. */
+function checkDeletes({ steps, undoes }: Plan, workspace: Workspace): void {
+  const { guard, host } = workspace.context;
+  if (undoes !== undefined || guard.hosts.size === 0) return;
+  const refilled = new Set(steps.filter(({ after }) => after).map(({ path }) => path));
+  for (const { path, before } of steps.filter(isRemoval)) {
+    const roots = guard.hostOf(path)?.deleteRoots;
+    if (!roots || (before?.kind !== "folder" && refilled.has(path))) continue;
+    if (roots.some((root) => path !== root && isWithin(path, root, host.paths))) continue;
+    const next =
+      roots.length > 0 ? `Deletes are allowed inside ${abridged(roots, 10)}.` : "The user can set allowedRemoteRoots.";
+    throw new ToolError("ACCESS_DENIED", `${workspace.show(path)} may not be deleted.`, next);
+  }
+}
+
+export async function authorize(plan: Plan, workspace: Workspace): Promise<void> {
+  const { steps } = plan;
   const { guard, host, work } = workspace.context;
   const judge = async (path: string, access: Access, kind?: Kind): Promise<void> => {
     const isPointer = kind !== undefined && kind !== "folder" && guard.refusesAsGitPointer(path);
@@ -19,7 +37,7 @@ export async function authorize({ steps }: Plan, workspace: Workspace): Promise<
     throw accessDenied(
       visible === path ? workspace.show(path) : `Something in ${workspace.show(visible)}`,
       refusal,
-      guard.roots,
+      guard.rootsBeside(path),
     );
   };
 
@@ -35,4 +53,5 @@ export async function authorize({ steps }: Plan, workspace: Workspace): Promise<
       await judge(path + entry.path.slice(source.length), "write");
     }
   }
+  checkDeletes(plan, workspace);
 }

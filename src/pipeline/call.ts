@@ -1,13 +1,14 @@
 /** One call's way: plan, authorize, confirm, lock, recheck, journal, apply, render. */
 import { attempt, systemCode, ToolError } from "../base/errors.ts";
-import { pathsOf } from "../base/plan.ts";
+import { type Plan, pathsOf } from "../base/plan.ts";
 import { OutOfDate } from "../journal/intent.ts";
 import { type Journal, lockKeys } from "../journal/journal.ts";
 import type { CommandRules } from "../policy/command-rules.ts";
-import { Guard, type Rules } from "../policy/guard.ts";
+import { type Grant, Guard, type Rules } from "../policy/guard.ts";
+import type { ConfirmMode } from "../policy/host-rules.ts";
 import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
-import type { ActingTool, Answer, ChangingTool, Proposal, ReadingTool, Tool } from "../tools/tool.ts";
+import type { ActingTool, Answer, ChangingTool, ReadingTool, Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
 import { plannedDiff } from "../workspace/step-summary.ts";
 import { Workspace, type WorkspaceContext } from "../workspace/workspace.ts";
@@ -15,16 +16,17 @@ import { actionQuestion, authorizeAction } from "./acting.ts";
 import { authorize } from "./authorize.ts";
 import type { Caller } from "./caller.ts";
 import { changeResult, planQuestion } from "./change-report.ts";
+import { asksAlways, needsConfirmation } from "./confirming.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
 import type { Arguments } from "./parse-arguments.ts";
 import type { Question, Result } from "./reply.ts";
 import { startSyntaxCheck } from "./syntax-check.ts";
 
-export type ConfirmMode = "risky" | "changes" | "never";
-
-export interface CallContext extends Omit<WorkspaceContext, "guard"> {
+export interface CallContext extends Omit<WorkspaceContext, "guard" | "host"> {
   rules: Rules;
-  commandRules: CommandRules;
+  /** Absent where this machine takes no commands. */
+  commandRules?: CommandRules;
+  transferRoots: readonly string[];
   confirm: ConfirmMode;
   caller: Caller;
   canAsk: boolean;
@@ -77,13 +79,26 @@ export class Call {
   }
 
   #workspace(): Workspace {
-    const { rules, roots, caller } = this.#context;
-    const guard = new Guard(rules, usable(roots), [...caller.grants, ...this.#consent.grants]);
+    const { rules, roots, caller, hosts } = this.#context;
+    const guard = new Guard(rules, usable(roots), [
+      ...caller.grants,
+      ...this.#consent.grants,
+      ...this.#transferGrants(),
+    ]);
     return new Workspace({
       ...this.#context,
+      host: hosts.forCall(),
       guard,
       renameFails: caller.failedRenames.size > 0 && caller.failedRenames.has(this.#consent.call),
     });
+  }
+
+  #transferGrants(): Grant[] {
+    const { rules, transferRoots } = this.#context;
+    const isRemote = (path: string): boolean => rules.hosts.has(/^"?([^:]*):/.exec(path)?.[1] ?? "");
+    const applies =
+      transferRoots.length > 0 && this.#tool.effect === "changes" && this.#tool.transfers?.(this.#args, isRemote);
+    return applies ? transferRoots.map((folder) => ({ folder, access: "write" })) : [];
   }
 
   async #carryOut(tool: Tool, workspace: Workspace): Promise<Result | Question> {
@@ -98,19 +113,21 @@ export class Call {
   }
 
   async #act(tool: ActingTool, workspace: Workspace): Promise<Result | Question> {
-    const { caller, commandRules, confirm, shell } = this.#context;
+    const { caller, commandRules, hosts } = this.#context;
     const report = async (process?: Process): Promise<Result> =>
       this.#result(tool, await tool.report(this.#args, workspace, process));
     const action = await tool.plan(this.#args, workspace);
     if (!action) return report();
-    const isExempt = await authorizeAction(action, commandRules, workspace);
-    if (confirm === "changes" && !isExempt) {
+    const { guard } = workspace.context;
+    const { cwd } = action.kind === "run" ? action : caller.processes.get(action.id).launch;
+    const isExempt = await authorizeAction(action, cwd, commandRules, workspace);
+    if (!isExempt && asksAlways(cwd, { ...this.#context, guard })) {
       const plan = { steps: [], risks: [], permanent: true, action };
       const question = await this.#consent.forPlan(plan, async () => actionQuestion(action, caller.client, workspace));
       if (question) return question;
     }
     await this.#consent.spend();
-    return caller.processes.perform(action, await shell(), workspace.context.guard, report);
+    return caller.processes.perform(action, await hosts.shell(guard.hostOf(cwd)?.rules.alias), guard, report);
   }
 
   async #change(tool: ChangingTool, workspace: Workspace): Promise<Result | Question> {
@@ -129,7 +146,7 @@ export class Call {
     // An undo with nothing left to do is still recorded, so that repeated calls walk on.
     if (dryRun || (plan.steps.length === 0 && plan.undoes === undefined)) return result();
 
-    if (this.#consent.hasConfirmed || this.#needsConfirmation(proposal)) {
+    if (this.#consent.hasConfirmed || this.#needsConfirmation(plan, workspace)) {
       const question = await this.#consent.forPlan(plan, () => planQuestion(workspace, caller.client, tool.name, plan));
       if (question) return question;
     }
@@ -145,9 +162,10 @@ export class Call {
     return result(change);
   }
 
-  #needsConfirmation({ plan }: Proposal): boolean {
-    const { confirm, canAsk } = this.#context;
-    return confirm === "changes" || (confirm === "risky" && plan.risks.some(({ mild }) => canAsk || !mild));
+  #needsConfirmation(plan: Plan, { context: { guard } }: Workspace): boolean {
+    const isTransferred = (path: string): boolean =>
+      this.#context.transferRoots.includes(guard.reachOf(path, "write") ?? "");
+    return needsConfirmation(plan, { ...this.#context, guard }, isTransferred);
   }
 
   #isWorthPlanningAgain(error: ToolError): boolean {

@@ -112,7 +112,7 @@ export class Consent {
         : "To go ahead, ";
     throw new ToolError(
       "CONFIRMATION_REQUIRED",
-      `${risks[0]?.reason ?? `The user confirms every ${plan.action ? "command" : "change"}.`} Nothing was done.`,
+      `${risks[0]?.reason ?? `The user confirms every such ${plan.action ? "command" : "change"}.`} Nothing was done.`,
       `${alternative}${APPROVE}.`,
     );
   }

@@ -4,17 +4,17 @@ import { clipped } from "../base/format.ts";
 import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
-import type { Host } from "../hosts/host.ts";
-import type { Shell } from "../hosts/shell.ts";
+import type { Hosts } from "../hosts/hosts.ts";
 import type { IndexClient } from "../index/client.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { CommandRules } from "../policy/command-rules.ts";
 import type { Rules } from "../policy/guard.ts";
+import type { ConfirmMode } from "../policy/host-rules.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
 import type { Settings } from "../workspace/workspace.ts";
-import { Call, type ConfirmMode } from "./call.ts";
+import { Call } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { UserAnswer } from "./consent.ts";
 import { digestOf, expired, Fitter, heldCursor, withMore } from "./fitting.ts";
@@ -24,13 +24,13 @@ import type { Job, Question, Reply, Result } from "./reply.ts";
 
 export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   tools: readonly Tool[];
-  host: Host;
+  hosts: Hosts;
+  transferRoots: readonly string[];
   rules: Rules;
   reach: Reach;
   journal: LazyJournal;
   index: IndexClient;
-  openShell(): Promise<Shell>;
-  commandRules: CommandRules;
+  commandRules?: CommandRules;
   confirm: ConfirmMode;
   maxResultTokens: number;
   maxCallMs: number;
@@ -57,7 +57,6 @@ const HEARTBEAT_MS = 2000;
 export class Pipeline {
   readonly #options: PipelineOptions;
   readonly #running = new Set<Job>();
-  #shell?: Promise<Shell>;
 
   constructor(options: PipelineOptions) {
     this.#options = options;
@@ -91,14 +90,9 @@ export class Pipeline {
     const finished = Promise.all([...this.#running].map(({ outcome }) => outcome));
     await Promise.all([
       finished.then(() => this.#options.journal.close()),
-      finished.then(async () => (await this.#shell)?.close()),
+      finished.then(() => this.#options.hosts.close()),
       this.#options.index.close(),
     ]);
-  }
-
-  #openShell(): Promise<Shell> {
-    this.#shell ??= this.#options.openShell();
-    return this.#shell;
   }
 
   async #answer(request: Request, fitter: Fitter): Promise<Reply | Question> {
@@ -181,8 +175,7 @@ export class Pipeline {
       await journal.recover();
       const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, resultTokens };
       const roots = await reach.rootsFor(caller);
-      const shell = (): Promise<Shell> => this.#openShell();
-      const own = { settings, roots, caller, canAsk, isAsSeen, work, shell, answerBy };
+      const own = { settings, roots, caller, canAsk, isAsSeen, work, answerBy };
       return new Call(tool, parsed, { ...this.#options, ...own }).run(answer);
     };
     const outcome = run()

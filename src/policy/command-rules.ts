@@ -8,6 +8,8 @@ export interface CommandRules {
   blacklist: readonly string[];
   /** Regexes for the first words of a simple command. */
   whitelist: readonly string[];
+  /** Regexes that ignore case, and match anywhere in a simple command. */
+  looseWhitelist?: readonly string[];
   singleCommand: boolean;
 }
 
@@ -93,7 +95,7 @@ function refuseListed(candidates: Iterable<string>, { blacklist }: CommandRules)
  * not be shell syntax.
  */
 export async function judgeCommand(text: string, rules: CommandRules, isTyped = false): Promise<boolean> {
-  const { blacklist, whitelist, singleCommand } = rules;
+  const { blacklist, whitelist, looseWhitelist = [], singleCommand } = rules;
   if (blacklist.length + whitelist.length === 0 && !singleCommand) return false;
   const { parse } = await import("unbash");
   try {
@@ -115,7 +117,7 @@ export async function judgeCommand(text: string, rules: CommandRules, isTyped = 
       );
     // The match must not end inside a word: `ls` is not `lsof`.
     const fits = (source: string): boolean => new RegExp(`^(?:${source})(?:(?<!\\S)|(?!\\S))`).test(text.trim());
-    return isSimple && whitelist.some(fits);
+    return isSimple && (whitelist.some(fits) || looseWhitelist.some((source) => new RegExp(source, "i").test(text)));
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new ToolError("TOO_LARGE", "The command is nested too deeply for the rules to judge.", "Simplify it.");

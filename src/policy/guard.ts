@@ -1,11 +1,13 @@
 /** The one place that decides whether a path may be read or written. It only judges text; hosts resolve links. */
 import type { PlatformPath } from "node:path";
+import { aliasOf } from "../base/host-paths.ts";
 import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
 import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
 import { PROJECT_STATE, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
+import type { HostReach } from "./host-rules.ts";
 
 export type Access = "read" | "write";
-export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected";
+export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected" | "readOnly";
 
 /** A folder outside the roots that the user has opened to one caller. */
 export interface Grant {
@@ -33,14 +35,25 @@ export class Rules {
   readonly writeProtected: GlobSet;
   readonly privatePaths: string[];
 
-  constructor(options: GuardOptions) {
+  /** By alias. */
+  readonly hosts: ReadonlyMap<string, HostReach>;
+
+  constructor(options: GuardOptions, hosts: ReadonlyMap<string, HostReach> = new Map()) {
+    this.hosts = hosts;
     const { paths } = options;
+    // An absolute pattern holds on every host, and one with an alias on that host.
+    const anchored = (pattern: string): string[] =>
+      aliasOf(pattern, { sep: "/" }) !== undefined && (paths.sep === "/" || pattern[1] !== ":")
+        ? [`/${pattern}`]
+        : [pattern, ...(hosts.size > 0 && pattern[0] === "/" ? [`/*:${pattern}`] : [])];
     const compile = (patterns: readonly string[]): GlobSet =>
       globSet(
-        patterns.map((pattern) =>
-          folded(pattern)
-            .replaceAll(paths.sep, "/")
-            .replace(/(?<=.)\/+$/, ""),
+        patterns.flatMap((pattern) =>
+          anchored(
+            folded(pattern)
+              .replaceAll(paths.sep, "/")
+              .replace(/(?<=.)\/+$/, ""),
+          ),
         ),
         (pattern) => paths.isAbsolute(pattern),
       );
@@ -77,6 +90,20 @@ export class Guard {
     this.#paths = rules.options.paths;
   }
 
+  get hosts(): ReadonlyMap<string, HostReach> {
+    return this.#rules.hosts;
+  }
+
+  /** Undefined for a path on this machine. */
+  hostOf(path: string): HostReach | undefined {
+    return this.hosts.get(aliasOf(path, this.#paths) ?? "");
+  }
+
+  /** The roots of the machine that a path is on. */
+  rootsBeside(path: string): readonly string[] {
+    return this.hostOf(path)?.roots ?? this.roots;
+  }
+
   /** Judges a path whose links are resolved. */
   refusal(path: string, access: Access): Refusal | undefined {
     return this.refusalByName(path, access) ?? (this.reachOf(path, access) === undefined ? "outside" : undefined);
@@ -90,10 +117,11 @@ export class Guard {
     const names = namesOf(key, this.#paths);
     if (covers(deny, names)) return "denied";
     // The operator chose the roots, so a root below a folder such as `site.key` is no secret.
-    const root = this.roots.find((folder) => isWithin(path, folder, this.#paths));
+    const root = this.rootsBeside(path).find((folder) => isWithin(path, folder, this.#paths));
     const belowRoot = root === undefined ? 0 : namesOf(root, this.#paths).length;
     if (names.includes(PROJECT_STATE, belowRoot)) return "private";
     if (covers(sensitive, names, belowRoot) && !covers(allow, names)) return "sensitive";
+    if (access === "write" && this.hostOf(path)?.rules.readOnly) return "readOnly";
     if (access === "write" && covers(writeProtected, names) && !covers(allow, names)) return "protected";
     return undefined;
   }
@@ -107,7 +135,7 @@ export class Guard {
   /** The root or granted folder that holds a path. */
   reachOf(path: string, access: Access): string | undefined {
     return (
-      this.roots.find((root) => isWithin(path, root, this.#paths)) ??
+      this.rootsBeside(path).find((root) => isWithin(path, root, this.#paths)) ??
       this.grants.find(
         (grant) => (access === "read" || grant.access === "write") && isWithin(path, grant.folder, this.#paths),
       )?.folder
@@ -146,19 +174,24 @@ export class Guard {
   /** The paths that rules name outright, wherever they are. */
   fixedRefusals(): string[] {
     const { deny, privatePaths } = this.#rules.options;
-    return [...privatePaths, ...deny.filter((pattern) => this.#paths.isAbsolute(pattern) && !hasWildcard(pattern))];
+    return [...privatePaths, ...deny.filter((pattern) => this.#isLocalPath(pattern) && !hasWildcard(pattern))];
   }
 
   /** The folders below which absolute deny patterns match. */
   deniedFolders(): string[] {
     return this.#rules.options.deny
-      .filter((pattern) => this.#paths.isAbsolute(pattern) && hasWildcard(pattern))
+      .filter((pattern) => this.#isLocalPath(pattern) && hasWildcard(pattern))
       .map((pattern) => this.#paths.resolve(fixedPart(pattern)));
+  }
+
+  #isLocalPath(pattern: string): boolean {
+    return this.#paths.isAbsolute(pattern) && aliasOf(pattern, this.#paths) === undefined;
   }
 
   /** Whether the user may be asked to open this folder. */
   isGrantable(folder: string): boolean {
     const { home, boundary } = this.#rules.options;
+    if (aliasOf(folder, this.#paths) !== undefined) return false;
     if (boundary !== undefined && !isWithin(folder, boundary, this.#paths)) return false;
     const isTop = this.#paths.dirname(folder) === folder;
     return !isTop && !isWithin(home, folder, this.#paths) && !SYSTEM_FOLDERS.test(folder);

@@ -2,15 +2,20 @@
 import type { PlatformPath } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, ToolError } from "../base/errors.ts";
-import { clipped } from "../base/format.ts";
+import { abridged, clipped } from "../base/format.ts";
+import { hostsOwn, onHost } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin, namesOf } from "../base/lineage.ts";
+import type { HostReach } from "./host-rules.ts";
+import { noSuchHost } from "./refusals.ts";
 
 export interface PathContext {
   paths: PlatformPath;
   home: string;
   /** What relative paths start from. */
   base: string;
+  /** By alias. Absent where only this machine can be meant. */
+  hosts?: ReadonlyMap<string, HostReach>;
 }
 
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)/i;
@@ -41,13 +46,41 @@ function unquoted(input: string): string {
   }
 }
 
+/** The host that a caller's spelling names. `a:b` is an ordinary name unless `a` is one. */
+export function aliasIn(input: string, { paths, hosts }: PathContext): string | undefined {
+  const [, name = "", slash] = /^([^\\/:]+):(\/)?/.exec(unquoted(input)) ?? [];
+  if (hosts?.has(name)) return name;
+  const isMeantAsOne =
+    slash && /^[\w.@-]+$/.test(name) && !/^file$/i.test(name) && (paths.sep === "/" || name.length > 1);
+  if (hosts && isMeantAsOne) throw noSuchHost(name, [...hosts.keys()]);
+  return undefined;
+}
+
+/** `rest` follows the alias. A relative one starts at the host's first root, or else at its home. */
+function remotePath(rest: string, { rules, roots, home = "" }: HostReach, paths: PlatformPath): string {
+  const [, name, below = ""] = /^@([^/]*)(.*)$/s.exec(rest) ?? [];
+  const names = Object.keys(rules.directories).map((each) => `@${each}`);
+  if (name !== undefined && !names.includes(`@${name}`))
+    throw new ToolError(
+      "NOT_FOUND",
+      `${rules.alias} has no directory @${clipped(name, 60)}.`,
+      names.length > 0 ? `It has ${abridged(names, 20)}.` : "Use a path.",
+    );
+  const path = name === undefined ? rest : rules.directories[name]?.path + below;
+  const start = hostsOwn(rules.roots.length === 0 || /^~(\/|$)/.test(path) ? home : (roots[0] as string), paths);
+  return onHost(rules.alias, paths.posix.resolve("/", start, path.replace(/^~(?=\/|$)/, ".")), paths);
+}
+
 /** The absolute, normalized path that a caller's spelling stands for. Links are not resolved. */
-export function parsePath(input: string, { paths, home, base }: PathContext): string {
+export function parsePath(input: string, context: PathContext): string {
+  const { paths, home, base, hosts } = context;
   const windows = paths.sep === "\\";
   if (input.length > LIMITS.pathLength)
     throw invalidPath(input, `is over ${LIMITS.pathLength} characters`, "Use a shorter one.");
   let path = unquoted(input);
-  if (/^file:\/\//i.test(path)) {
+  const host = hosts?.get(aliasIn(input, context) ?? "");
+  if (host) path = remotePath(hostsOwn(path, paths), host, paths);
+  else if (/^file:\/\//i.test(path)) {
     try {
       path = fileURLToPath(path, { windows });
     } catch (error) {
@@ -60,6 +93,7 @@ export function parsePath(input: string, { paths, home, base }: PathContext): st
   }
   if (path.includes("\0") || !path.isWellFormed())
     throw invalidPath(input, "has a character that no name can hold", "Remove it.");
+  if (host) return path;
   const absolute = paths.resolve(base, path);
   if (windows) checkWindowsNames(input, absolute, paths);
   return absolute;
@@ -75,11 +109,13 @@ export function printable(name: string): string {
 }
 
 /** A spelling that `parsePath` turns back into `path`: relative if it is under the base. */
-export function showPath(path: string, { paths, base }: PathContext): string {
+export function showPath(path: string, { paths, base, hosts }: PathContext): string {
   const inside = isWithin(path, base, paths);
   const native = inside ? path.slice(base.length + (base.endsWith(paths.sep) ? 0 : 1)) || "." : path;
   const text = paths.sep === "/" ? native : native.replaceAll("\\", "/");
-  return printable(inside && /^(~(\/|$)|[a-z]:\\)/i.test(text) ? `./${text}` : text);
+  const misleads =
+    /^(~(\/|$)|[a-z]:\\|[\w.@-]+:(\/|$))/i.test(text) || hosts?.has(/^[^/:]+(?=:)/.exec(text)?.[0] ?? "");
+  return printable(inside && misleads ? `./${text}` : text);
 }
 
 /** Marks a printed path as a folder, inside its quotes if it has any. */

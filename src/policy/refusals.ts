@@ -1,5 +1,6 @@
 import { ToolError } from "../base/errors.ts";
-import { abridged } from "../base/format.ts";
+import { abridged, clipped } from "../base/format.ts";
+import { nearestName } from "../text/nearest.ts";
 import type { Refusal } from "./guard.ts";
 
 export function accessDenied(shown: string, refusal: Refusal, roots: readonly string[]): ToolError {
@@ -11,8 +12,19 @@ export function accessDenied(shown: string, refusal: Refusal, roots: readonly st
     private: ["is Haft's own state or config", "It is never reachable."],
     denied: ["matches a deny pattern", "Only the user can change that."],
     sensitive: ["may hold secrets", "The user can open it with --allow."],
+    readOnly: ["is on a read-only host", "Only the user can change that."],
     protected: ["makes other programs run code, so it is read-only", "The user can open it with --allow."],
   };
   const [problem, next] = reasons[refusal];
-  return new ToolError("ACCESS_DENIED", `${shown} ${problem}.`, next);
+  return new ToolError(refusal === "readOnly" ? "READ_ONLY" : "ACCESS_DENIED", `${shown} ${problem}.`, next);
+}
+
+export function noSuchHost(alias: string, aliases: readonly string[]): ToolError {
+  const nearest = nearestName(alias, aliases, 2);
+  const next = nearest
+    ? `Did you mean ${nearest}?`
+    : aliases.length > 0
+      ? `Hosts: ${abridged(aliases, 20)}.`
+      : "The user has configured none.";
+  return new ToolError("NOT_FOUND", `There is no host ${clipped(alias, 60)}.`, next);
 }

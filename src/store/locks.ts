@@ -14,6 +14,8 @@ export interface HeldLock {
   owner: string;
   change: number | null;
   recovering: number;
+  /** As JSON. */
+  keys: string;
 }
 
 const POLL_MS = 4;
@@ -47,7 +49,7 @@ export class Locks {
     const owner = this.#owners.claim();
     const keys = new Set(wanted);
     return this.#database.transaction(() => {
-      const held = this.#database.all<HeldLock & { keys: string }>("SELECT * FROM locks");
+      const held = this.#database.all<HeldLock>("SELECT * FROM locks");
       const blockedBy = held.find((lock) => overlap(keys, new Set(JSON.parse(lock.keys) as string[])));
       if (blockedBy) return { blockedBy };
       const token = randomId(6);
@@ -87,7 +89,7 @@ export class Locks {
   }
 
   all(): HeldLock[] {
-    return this.#database.all<HeldLock>("SELECT token, owner, change, recovering FROM locks");
+    return this.#database.all<HeldLock>("SELECT * FROM locks");
   }
 
   /** Takes over an ownerless lock. False if another process was quicker. */

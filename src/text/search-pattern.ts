@@ -6,6 +6,8 @@ export interface Query {
   caseSensitive: boolean;
   wholeWord: boolean;
   multiline: boolean;
+  /** ASCII text that every match holds, in some case. */
+  required?: string;
 }
 
 interface QueryOptions {
@@ -19,6 +21,23 @@ interface QueryOptions {
 /** An escape, a bracketed class, or the opening of a group with its name. */
 const REGEX_PART = /\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\((?:\?P?<(\w+)>|\?)?|\r?\n/gs;
 const ANY_NEWLINE = "(?:\\r?\\n)";
+
+/** It errs towards none: whatever is in a group, a class or an escape, or may be left out, breaks a run. */
+function requiredText(pattern: string, isRegex: boolean | undefined): string | undefined {
+  let depth = 0;
+  const plain = (part: string): string => {
+    if (part[0] === "(") depth++;
+    const isKept = depth === 0 && /^[\w ,;:=/'"@#%!&~<>|-]$/.test(part);
+    if (part === ")") depth--;
+    return isKept ? part : "\n";
+  };
+  const parts =
+    /\\[xuUpP](?:\{[^}]*\}|\w+)|\\b\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^()|](?:[*?]|\{[^}]*\})|\{[^}]*\}|./gsu;
+  const text = isRegex ? pattern.replace(parts, plain) : pattern.normalize("NFC");
+  // Classes can nest, and a flag can make spaces mean nothing.
+  if (isRegex && (text.includes("|") || /\[[^\]]*\[|\(\?\w*x/.test(pattern))) return undefined;
+  return text.match(/[ -~]+/g)?.sort((a, b) => b.length - a.length)[0];
+}
 
 export function toQuery({
   searchPattern,
@@ -35,7 +54,8 @@ export function toQuery({
   const regex = source
     .replaceAll("\0", "\\x00")
     .replace(REGEX_PART, (part) => (part === "\\n" || part === "\n" || part === "\r\n" ? ANY_NEWLINE : part));
-  return { regex, caseSensitive, wholeWord, multiline: multiline || regex.includes(ANY_NEWLINE) };
+  const required = requiredText(searchPattern, isRegex);
+  return { regex, caseSensitive, wholeWord, multiline: multiline || regex.includes(ANY_NEWLINE), required };
 }
 
 /** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Process } from "../processes/process.ts";
-import { flag, invalid, optionalText, requireLocal } from "./arguments.ts";
+import { flag, invalid, optionalText, workingFolder } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
 import { actingTool } from "./tool.ts";
 
@@ -28,17 +28,15 @@ export const exec = actingTool({
   }),
   output: processSchema,
 
-  async plan({ cwd = ".", host, timeoutMs, ...rest }, workspace) {
-    requireLocal(host);
+  async plan({ cwd, host, timeoutMs, ...rest }, workspace) {
     if (rest.background && !workspace.context.caller.isLasting)
       throw invalid("A background process would end with this one call.", "Leave background out.");
-    const place = await workspace.existing(cwd, { access: "write" });
-    if (place.stat.kind !== "folder")
-      throw invalid(`cwd ${place.shown} is not a folder.`, "Pass the folder that holds it.");
-    return { kind: "run", ...rest, cwd: place.path, timeoutMs: timeoutMs || undefined };
+    const { path } = await workingFolder({ host, cwd }, workspace, "write");
+    const usual = rest.background || rest.tty ? undefined : workspace.context.guard.hostOf(path)?.rules.timeoutMs;
+    return { kind: "run", ...rest, cwd: path, timeoutMs: timeoutMs || usual };
   },
 
-  async report({ background, tty, timeoutMs }, workspace, started) {
+  async report({ background, tty }, workspace, started) {
     const process = started as Process;
     const { processes, isLasting } = workspace.context.caller;
     const keep = (): string => processes.keep(process);
@@ -47,8 +45,10 @@ export const exec = actingTool({
     const output = freshOutput(process, workspace, (cursor) =>
       isLasting ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
     );
+    const { failure } = process.ending ?? {};
+    if (failure) throw new ToolError(failure.code, [failure.problem, output].filter(Boolean).join("\n"), failure.next);
     if (process.hasTimedOut && process.ending) {
-      const problem = `The command timed out after ${timeoutMs} ms, and all its processes were killed.`;
+      const problem = `The command timed out after ${process.launch.timeoutMs} ms, and all its processes were killed.`;
       throw new ToolError(
         "TIMEOUT",
         [problem, output].filter(Boolean).join("\n"),

@@ -1,30 +1,64 @@
 import * as z from "zod";
-import { printable } from "../policy/path-syntax.ts";
+import { escapeUnprintable, printable } from "../policy/path-syntax.ts";
+import { optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
+
+const hostSchema = z.object({
+  alias: z.string(),
+  description: optionalText,
+  roots: z.array(z.string()),
+  directories: z.array(z.object({ name: z.string(), path: z.string(), description: optionalText })),
+  readOnly: z.boolean(),
+});
+
+function hostLines({ alias, description, roots, directories, readOnly }: z.output<typeof hostSchema>): string[] {
+  const line = (...parts: (string | false | undefined)[]): string => escapeUnprintable(parts.filter(Boolean).join(" "));
+  return [
+    line(
+      (roots.length > 0 ? roots : ["/"]).map((root) => `${alias}:${root}`).join(", "),
+      readOnly && "(read-only)",
+      description && `// ${description}`,
+    ),
+    ...directories.map((each) =>
+      line(` ${alias}:@${each.name} =`, each.path, each.description && `// ${each.description}`),
+    ),
+  ];
+}
 
 export const listRoots = readingTool({
   name: "list_roots",
-  description: "Folders you may use.",
-  input: z.strictObject({}),
+  description: "Folders and SSH hosts you may use.",
+  input: z.strictObject({ cursor: optionalText }),
+  unlisted: ["cursor"],
   output: z.object({
     roots: z.array(z.object({ path: z.string(), unavailable: z.string().optional(), granted: z.string().optional() })),
+    hosts: z.array(hostSchema),
     readOnly: z.boolean(),
   }),
 
   async run(_args, workspace) {
     const roots = workspace.roots.map(({ path, unavailable }) => ({ path: printable(path), unavailable }));
     const granted = workspace.grants.map(({ folder, access }) => ({ path: printable(folder), granted: access }));
-    return { data: { roots: [...roots, ...granted], readOnly: workspace.settings.readOnly } };
+    const { readOnly } = workspace.settings;
+    const hosts = [...workspace.context.guard.hosts.values()].map(({ rules }) =>
+      hostSchema.parse({
+        ...rules,
+        readOnly: readOnly || rules.readOnly,
+        directories: Object.entries(rules.directories).map(([name, each]) => ({ name, ...each })),
+      }),
+    );
+    return { data: { roots: [...roots, ...granted], hosts, readOnly } };
   },
 
-  render({ roots, readOnly }) {
-    if (roots.length === 0) return "No roots. The user must start haft with a folder.";
+  render({ roots, hosts, readOnly }) {
+    if (roots.length + hosts.length === 0) return "No roots. The user must start haft with a folder.";
     return roots
       .map(
         ({ path, unavailable, granted }) =>
           path +
           (unavailable ? ` (unavailable: ${unavailable})` : readOnly || granted === "read" ? " (read-only)" : ""),
       )
+      .concat(hosts.flatMap(hostLines))
       .join("\n");
   },
 });

@@ -67,7 +67,7 @@ export const list = readingTool({
   output: z.object({ entries: z.array(rowSchema) }),
 
   async run({ path = ".", maxDepth, maxEntries = 1000, details, cursor, ...options }, workspace) {
-    const walker = new Walker(workspace, (await workspace.folder(path)).path, options);
+    const walker = new Walker(workspace, (await workspace.folder(path)).path, { ...options, maxDepth: maxDepth - 1 });
     const budget = new Budget(workspace.settings.resultTokens);
     // Every folder that may be folded pays for its count in advance.
     const reserve = ({ inside, row }: Branch): number => (inside && row.depth + 1 < maxDepth ? FOLD_TOKENS : 0);

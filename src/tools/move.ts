@@ -75,8 +75,10 @@ async function makeRoom(
 
 export const move = changingTool({
   name: "move",
-  description: "Move, rename or copy files and folders. destination is the full new path.",
+  description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
   input,
+  transfers: ({ moves }, isRemote) =>
+    moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
 
   async plan(args, workspace) {
     const draft = new Draft(workspace);

@@ -58,6 +58,7 @@ async function surroundings(
   place: Existing,
   hash: string,
 ): Promise<{ data?: Partial<z.output<typeof output>>; notes: string[] }> {
+  if (workspace.context.guard.hostOf(place.path)) return { notes: [] };
   const index = new CodeIndex(workspace);
   const known = await attempt(() => index.ask(index.scopeOf(place), "context", { hash }, { entersSkipped: false }));
   if (known instanceof ToolError) return { notes: [`Imports and importers are unknown. ${known.problem}`] };

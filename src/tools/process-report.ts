@@ -82,6 +82,7 @@ export function stateOf(process: Process, keep: () => string): Omit<ProcessData,
   if (!ending) return { id: keep() };
   const remarks = [
     ...(ending.notes ?? []),
+    ...(ending.failure ? [ending.failure.message] : []),
     ...(hasTimedOut ? [`timed out after ${launch.timeoutMs} ms`] : ending.signal ? [`killed by ${ending.signal}`] : []),
     ...(process.isAlive ? [`What it started runs on as ${keep()}.`] : []),
   ];

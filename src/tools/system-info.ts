@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { optionalText, requireLocal } from "./arguments.ts";
+import { aliasOfHost, optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
 export const systemInfo = readingTool({
@@ -17,9 +17,10 @@ export const systemInfo = readingTool({
   }),
 
   async run({ host }, workspace) {
-    requireLocal(host);
-    const { path, sandbox, ...rest } = await (await workspace.context.shell()).describe();
-    return { data: { ...rest, cwd: workspace.roots[0]?.path, path, sandbox } };
+    const alias = aliasOfHost(host, workspace);
+    const cwd = alias === undefined ? workspace.roots[0]?.path : (await workspace.locate(`${alias}:`)).shown;
+    const { path, sandbox, ...rest } = await (await workspace.context.hosts.shell(alias)).describe();
+    return { data: { ...rest, cwd, path, sandbox } };
   },
 
   render: (data) =>

@@ -49,6 +49,8 @@ export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output ext
 
 export interface ChangingTool<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
   effect: "changes";
+  /** Whether this call may use the folders that are open only to transfers. */
+  transfers?(args: z.output<Input>, isRemote: (path: string) => boolean): boolean;
   plan(args: z.output<Input>, workspace: Workspace): Promise<Proposal>;
 }
 

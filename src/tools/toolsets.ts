@@ -44,6 +44,8 @@ export const TOOLSETS = {
   code: [overview, outline, findSymbol, dependencies, annotate],
   shell: [exec, processStatus, processKill, systemInfo, scratch],
   scratch: [scratch],
+  /** For hosts that take commands where this machine takes none. */
+  hostShell: [exec, processStatus, processKill, systemInfo],
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

@@ -54,6 +54,8 @@ export const undo = changingTool({
     "Undo your latest change, a numbered one, or the latest to a path. Undoing an undo redoes. list shows history.",
   input: z.strictObject({ change: z.int().min(1).optional(), path: optionalText, list: flag, force: flag }),
 
+  transfers: () => true,
+
   async plan({ change: id, path: typed, list, force = false }, workspace) {
     if (id !== undefined && typed) throw invalid("Both change and path were given.", "Pass one of them.");
     const past = await PastChanges.of(workspace);

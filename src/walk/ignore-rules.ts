@@ -64,11 +64,12 @@ export function ignoringRule(
 export async function chainAbove(view: View, start: string): Promise<IgnoreChain> {
   const { host, guard } = view.context;
   const upwards = [...lineage(start, host.paths)];
+  const gits = await Promise.all(upwards.map((folder) => view.statOf({ path: childOf(folder, ".git", host.paths) })));
   let top = -1;
   for (const [index, folder] of upwards.entries()) {
     // A home folder kept in git usually ignores everything that it does not list.
     if (folder === host.home && guard.refusal(folder, "read")) break;
-    if (!(await view.statOf({ path: childOf(folder, ".git", host.paths) }))) continue;
+    if (!gits[index]) continue;
     top = index;
     break;
   }

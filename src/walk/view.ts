@@ -1,6 +1,6 @@
 /** The least that a walk needs: a host, a guard, and a way to print paths. */
 import type { PlatformPath } from "node:path";
-import { attempt, ToolError } from "../base/errors.ts";
+import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import type { Work } from "../base/work.ts";
 import type { Host, OpenFile, Stat } from "../hosts/host.ts";
 import { withFile } from "../hosts/reading.ts";
@@ -26,7 +26,7 @@ export class View<Context extends ViewContext = ViewContext> {
     this.context = context;
     this.work = context.work;
     this.paths = paths;
-    this.syntax = { paths, home, base };
+    this.syntax = { paths, home, base, hosts: context.guard.hosts };
   }
 
   show(path: string): string {
@@ -40,6 +40,7 @@ export class View<Context extends ViewContext = ViewContext> {
   /** For an entry that a walk has yielded. Undefined if it has gone or cannot be examined. */
   async statOf({ path }: { path: string }): Promise<Stat | undefined> {
     const stat = await attempt(() => this.context.host.stat(path));
+    if (isHostFailure(stat)) throw stat;
     return stat instanceof ToolError ? undefined : stat;
   }
 }

@@ -2,7 +2,7 @@
  * The one walking policy. Listing, finding, searching and replacing all get their files here, in one
  * stable order, so they agree on what exists and a cursor can simply be a path.
  */
-import { attempt, ToolError } from "../base/errors.ts";
+import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
@@ -117,7 +117,7 @@ export class Walker {
     const { host, guard, work } = this.#view.context;
     const entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
     if (entries instanceof ToolError) {
-      if (folder.depth === 0) throw entries;
+      if (folder.depth === 0 || isHostFailure(entries)) throw entries;
       this.skipped.add("unreadable", folder.path);
       return [];
     }
@@ -132,6 +132,8 @@ export class Walker {
       const admitted = this.#admit(entry, listing);
       if (admitted) found.push(admitted);
     }
+    if (folder.depth < (this.#options.maxDepth ?? Infinity))
+      host.expect?.(found.flatMap(({ inside }) => inside?.path ?? []));
     return found;
   }
 

@@ -29,6 +29,8 @@ export class CodeIndex {
   }
 
   scopeOf({ path, stat }: Existing): Scope {
+    if (this.#workspace.context.guard.hostOf(path))
+      throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
     const root = this.#outermost(path);
     const granted = this.#workspace.context.guard.reachOf(path, "read") as string;
     return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder" };

@@ -2,6 +2,7 @@
 import { changedMeanwhile, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
@@ -129,7 +130,7 @@ export class Draft {
   }
 
   refuseRoot(path: string): void {
-    if (!this.#workspace.context.guard.roots.some((root) => isWithin(root, path, this.#host.paths))) return;
+    if (!this.#workspace.context.guard.rootsBeside(path).some((root) => isWithin(root, path, this.#host.paths))) return;
     throw new ToolError(
       "ACCESS_DENIED",
       `${this.#workspace.show(path)} is a root or holds one, so it stays.`,
@@ -189,9 +190,11 @@ export class Draft {
     { exact, over }: { exact?: boolean; over?: FileItem },
   ): Promise<void> {
     const top = await this.itemAt(source, NO_HASH);
+    // On another machine, an owner's number would mean someone else.
+    const isSameHost = aliasOf(source, this.#host.paths) === aliasOf(destination, this.#host.paths);
     for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source) : [])]) {
       await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
-      const item = await this.itemAt(path);
+      const item = await this.itemAt(path, exact ? Infinity : this.#workspace.settings.maxFileSize);
       if (!item) throw changedMeanwhile(this.#workspace.show(path));
       if (item.kind === "special") {
         throw new ToolError(
@@ -201,14 +204,20 @@ export class Draft {
         );
       }
       const plain =
-        exact || item.kind === "link"
+        (exact && isSameHost) || item.kind === "link"
           ? item
-          : { ...item, uid: undefined, gid: undefined, modified: undefined, mode: (item.mode ?? 0) & 0o1777 };
+          : {
+              ...item,
+              uid: undefined,
+              gid: undefined,
+              ...(!exact && { modified: undefined }),
+              mode: (item.mode ?? 0) & 0o1777,
+            };
       await this.put(
         destination + path.slice(source.length),
         over,
         plain,
-        item.kind === "file" ? { from: "file", path } : undefined,
+        item.kind === "file" ? { from: "file", path, modified: item.modified } : undefined,
       );
     }
   }

@@ -1,5 +1,6 @@
 /** The part of the history that a caller may see, and the plan that takes a change back. */
 import { ToolError } from "../base/errors.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { type Item, pathsOf, type Step, sameItem } from "../base/plan.ts";
 import type { Change } from "../journal/history.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -57,6 +58,11 @@ export class PastChanges {
     return (await this.#workspace.locate(typed)).path;
   }
 
+  async contactHostsOf(steps: readonly Step[]): Promise<void> {
+    for (const alias of new Set(steps.flatMap(pathsOf).map((path) => aliasOf(path, this.#workspace.paths))))
+      if (alias !== undefined) await this.#workspace.contact(alias);
+  }
+
   async get(id: number): Promise<PastChange> {
     const { caller, guard } = this.#workspace.context;
     const change = this.#journal?.history.get(id);
@@ -68,6 +74,7 @@ export class PastChanges {
       );
     }
     const steps = this.#journal?.history.steps(id) ?? [];
+    await this.contactHostsOf(steps);
     for (const path of steps.flatMap(pathsOf)) {
       const refusal = guard.refusal(path, "read");
       if (refusal === "outside") await this.#workspace.want(path, "write");
@@ -85,6 +92,7 @@ export async function draftUndo(
   change: PastChange,
   force: boolean,
 ): Promise<string[]> {
+  await past.contactHostsOf(change.steps);
   const keptFolders: string[] = [];
   const stale = async (
     path: string,

@@ -1,5 +1,6 @@
 /** Content search: the walker chooses the files, in order, and the host's searcher matches them in batches. */
-import { attempt, ToolError } from "../base/errors.ts";
+import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import { isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import type { Query } from "../text/search-pattern.ts";
@@ -105,15 +106,18 @@ export class Search {
       const files: OpenFile[] = [];
       const group: (H & { file: OpenFile })[] = [];
       try {
-        for (const hit of hits.slice(start, start + OPEN_AT_ONCE)) {
-          await work.pause();
-          const file = await attempt(() => host.open(hit.path));
+        const some = hits.slice(start, start + OPEN_AT_ONCE);
+        await work.pause();
+        // All at once, for a remote host's sake.
+        const outcomes = await Promise.all(some.map(({ path }) => attempt(() => host.open(path))));
+        files.push(...outcomes.filter((file): file is OpenFile => !(file instanceof ToolError)));
+        for (const [at, hit] of some.entries()) {
+          const file = outcomes[at] as OpenFile | ToolError;
           if (file instanceof ToolError) {
-            if (this.isOneFile) throw file;
+            if (this.isOneFile || isHostFailure(file)) throw file;
             this.walker.skipped.add("unreadable", hit.path);
             continue;
           }
-          files.push(file);
           if (!isBinary(await file.read(0, SNIFF_BYTES))) group.push({ ...hit, file });
           else this.walker.skipped.add(this.isOneFile ? "binary" : "binary with a match", hit.path);
         }
@@ -149,6 +153,7 @@ export class Search {
     }
     const partial = new Map<Found["parent"], string[]>();
     const whole: string[] = [];
+    const isLocal = aliasOf(walker.start, this.#workspace.paths) === undefined;
     let [size, limit] = [0, FIRST_BATCH_FILES];
     const take = (): string[] => {
       const paths = [...whole.splice(0), ...[...partial.values()].flat()];
@@ -168,7 +173,7 @@ export class Search {
         if (name.endsWith(".ipynb")) this.#sawNotebook = true;
         const siblings = partial.get(parent) ?? [];
         if (siblings.push(path) === 1) partial.set(parent, siblings);
-        if (siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);
+        if (isLocal && siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);
       }
       if (size >= limit) yield take();
     }

@@ -5,13 +5,13 @@ import { hashOf } from "../base/hash.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
+import type { Hosts } from "../hosts/hosts.ts";
 import { readAll } from "../hosts/reading.ts";
-import type { Shell } from "../hosts/shell.ts";
 import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Access, Grant } from "../policy/guard.ts";
-import { parsePath } from "../policy/path-syntax.ts";
+import { aliasIn, parsePath } from "../policy/path-syntax.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import type { Processes } from "../processes/processes.ts";
 import { View, type ViewContext } from "../walk/view.ts";
@@ -49,8 +49,7 @@ export interface WorkspaceContext extends ViewContext {
   isAsSeen: RevisionCheck;
   journal: LazyJournal;
   index: IndexClient;
-  /** Loaded on first use. */
-  shell(): Promise<Shell>;
+  hosts: Hosts;
   /** When a wait must end for the call to answer in time. */
   answerBy: number;
   /** Set once a rename has failed between two mounts of one disk. */
@@ -87,6 +86,7 @@ export class Workspace extends View<WorkspaceContext> {
   readonly roots: readonly Root[];
   /** Folders outside the roots that this call asked for, and that the user could open to it. */
   readonly wanted: Grant[] = [];
+  readonly #contacts = new Map<string, Promise<void>>();
 
   constructor(context: WorkspaceContext) {
     super(context, context.roots[0]?.path ?? context.guard.roots[0] ?? context.host.paths.resolve("/"));
@@ -107,18 +107,27 @@ export class Workspace extends View<WorkspaceContext> {
     return input.endsWith("/") || input.endsWith(this.syntax.paths.sep);
   }
 
+  /** Reaches a host, and finishes what a lost connection has left half done there. */
+  async contact(alias: string): Promise<void> {
+    const { hosts, journal } = this.context;
+    this.#contacts.set(alias, this.#contacts.get(alias) ?? hosts.contact(alias).then(() => journal.recover(alias)));
+    await this.#contacts.get(alias);
+  }
+
   /** Judges both the name that was asked for and the real one. */
   async locate(input: string, { access = "read", follow = true, keepCase }: Lookup = {}): Promise<Place> {
     const { host, guard } = this.context;
+    const alias = aliasIn(input, this.syntax);
+    if (alias !== undefined) await this.contact(alias);
     const asked = parsePath(input, this.syntax);
-    if (this.roots.length === 0 && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
+    if (this.roots.length === 0 && alias === undefined && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
       throw accessDenied(input, "outside", []);
     const byName = guard.refusalByName(asked, access);
     if (byName) throw accessDenied(this.show(asked), byName, guard.roots);
     const real = await attempt(() => realSpelling(host, asked, follow));
     // Even the kind of failure would tell something of what lies outside.
     if (real instanceof ToolError)
-      throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.roots) : real;
+      throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.rootsBeside(asked)) : real;
     const refusal = real === asked && guard.reachOf(real, access) ? undefined : guard.refusal(real, access);
     if (refusal === "outside") {
       const root = this.roots.find(({ path }) => isWithin(real, path, host.paths));
@@ -137,9 +146,10 @@ export class Workspace extends View<WorkspaceContext> {
         );
       await this.want(real, access);
     }
-    if (refusal) throw accessDenied(this.show(asked), refusal, guard.roots);
+    if (refusal) throw accessDenied(this.show(asked), refusal, guard.rootsBeside(asked));
     const stat = await host.stat(real);
-    if (access === "read") return { path: real, shown: this.show(real), stat };
+    if (access === "read" || guard.hostOf(real)?.mayIgnoreCase === false)
+      return { path: real, shown: this.show(real), stat };
     const top = guard.reachOf(real, access) as string;
     const path =
       keepCase && real !== top

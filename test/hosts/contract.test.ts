@@ -1,16 +1,37 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Hosts } from "../../src/hosts/hosts.ts";
 import { localHost } from "../../src/hosts/local/local-host.ts";
 import { readFile } from "../../src/hosts/reading.ts";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { interceptedHaft } from "../support/in-process.ts";
-import { POSIX } from "../support/machine.ts";
+import { POSIX, testWithSshd } from "../support/machine.ts";
+import { startServer } from "../support/remote.ts";
 
-describe.for([{ name: "local", host: localHost }])("the $name host", ({ host }) => {
+async function remote(files, options) {
+  const server = await startServer(options);
+  const hosts = new Hosts(localHost, new Map([["prod", server.login]]), new Map(), undefined);
+  onTestFinished(() => hosts.close());
+  const root = server.folder(files);
+  return { host: hosts.fresh, root, at: (name) => `prod:${root}/${name}` };
+}
+
+function local(files) {
+  const root = temporaryFolder(files);
+  return { host: localHost, root, at: (name) => join(root, name) };
+}
+
+describe.for([
+  { name: "local", test, start: local },
+  { name: "SSH", test: testWithSshd, start: remote },
+  { name: "BusyBox SSH", test: testWithSshd, start: (files) => remote(files, { programs: "busybox" }) },
+])("the $name host", ({ test, start }) => {
   test("creates, overwrites, renames, lists and removes", async () => {
-    const root = temporaryFolder();
-    const [folder, first, second] = [join(root, "d"), join(root, "d/b"), join(root, "d/a")];
+    const { host, at } = await start({});
+    const [folder, first, second] = [at("d"), at("d/b"), at("d/a")];
     await host.createFolder(folder, {});
     await host.createFile(first, [Buffer.from("hello "), Buffer.from("world")], { modified: 1e12 });
     expect(await host.stat(first)).toMatchObject({ kind: "file", size: 11, modified: 1e12 });
@@ -25,18 +46,49 @@ describe.for([{ name: "local", host: localHost }])("the $name host", ({ host }) 
     expect(await host.stat(second)).toBeUndefined();
   });
 
-  test.runIf(POSIX)("resolves dangling links, and refuses a path with a link on the way", async () => {
-    const root = temporaryFolder({ "real/a": "a", link: { link: "real" }, dangling: { link: "link/new" } });
-    expect(await host.realPath(join(root, "dangling/x"))).toBe(join(root, "real/new/x"));
+  test("reads any span of a large file, and knows links, modes and pipes", async ({ skip }) => {
+    skip(!POSIX);
+    const { host, root, at } = await start({ "d/": "" });
+    const bytes = randomBytes(3_000_000);
+    await host.createFile(at("big"), [bytes.subarray(0, 5), bytes.subarray(5)], { mode: 0o751 });
+    const file = await host.open(at("big"));
+    for (const [offset, length] of [
+      [0, 10],
+      [131_000, 600_000],
+      [2_999_990, 100],
+      [3_000_000, 5],
+      [0, 4_000_000],
+    ])
+      expect((await file.read(offset, length)).equals(bytes.subarray(offset, offset + length))).toBe(true);
+    await file.close();
+    fs.linkSync(join(root, "big"), join(root, "twin"));
+    expect(await host.stat(at("big"))).toMatchObject({
+      mode: 0o751,
+      links: 2,
+      inode: fs.statSync(join(root, "twin")).ino,
+    });
+    await host.createLink(at("l"), "-t 'a'\n");
+    await host.rename(at("l"), at("d/l"));
+    expect([await host.readLink(at("d/l")), await host.isWritable(at("d"))]).toEqual(["-t 'a'\n", true]);
+    await expect(host.rename(at("big"), at("d"))).rejects.toThrow();
+    execFileSync("mkfifo", [join(root, "pipe")]);
+    await expect(host.open(at("pipe"))).rejects.toThrow(/not a regular file/);
+    await expect(host.open(at("gone"))).rejects.toThrow(/^NOT_FOUND/);
+  });
+
+  test("resolves dangling links, and refuses a path with a link on the way", async ({ skip }) => {
+    skip(!POSIX);
+    const { host, root, at } = await start({ "real/a": "a", link: { link: "real" }, dangling: { link: "link/new" } });
+    expect(await host.realPath(at("dangling/x"))).toBe(at("real/new/x"));
     const before = snapshot(root);
-    const [existing, fresh] = [join(root, "link/a"), join(root, "link/b")];
+    const [existing, fresh] = [at("link/a"), at("link/b")];
     for (const action of [
       () => host.open(existing),
-      () => host.list(join(root, "link")),
+      () => host.list(at("link")),
       () => host.overwrite(existing, 0, Buffer.from("x")),
       () => host.createFile(fresh, [], {}),
       () => host.createFolder(fresh, {}),
-      () => host.rename(existing, join(root, "b")),
+      () => host.rename(existing, at("b")),
       () => host.remove(existing, "file"),
     ]) {
       await expect(action()).rejects.toThrow(/^(ACCESS_DENIED|NOT_FOUND)/);

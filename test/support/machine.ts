@@ -28,6 +28,11 @@ export const testWithSandbox = testWith(
   ["sh", "-c", "bwrap --unshare-all --ro-bind / / --dev /dev git --version && cc --version"],
   LINUX,
 );
+export const testWithSshd = testWith(
+  "root, sshd and busybox",
+  ["sh", "-c", "unshare -m test -x /usr/sbin/sshd && busybox true"],
+  LINUX,
+);
 export const testWithTerminal = testWith("script, from util-linux", ["script", "--version"], LINUX);
 
 /** A command prefix under which file modes bind, even for root. */

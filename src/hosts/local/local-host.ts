@@ -119,6 +119,8 @@ export const localHost: Host = {
 
   open: (path) => explained(path, () => new LocalFile(path)),
 
+  hashOf: async () => undefined,
+
   createFile: (path, chunks, attributes) =>
     // The file's own name is a temporary one, which would mean nothing to the caller.
     explained(paths.dirname(path), () => {

@@ -66,6 +66,11 @@ function failure(complaints: string): ToolError {
       );
 }
 
+export function checkStatus(status: number | null, complaints: string, onComplaints: RunOptions["onComplaints"]): void {
+  if (status === 2 && onComplaints && /^rg: \.[\\/]/.test(complaints)) onComplaints(complaints);
+  else if (status !== 0 && status !== 1) throw failure(complaints);
+}
+
 /** ripgrep's output. It is stopped when the call is cancelled or the reader has had enough. */
 async function* run(
   args: string[],
@@ -91,8 +96,7 @@ async function* run(
     yield* child.stdout as AsyncIterable<Buffer>;
     const status = await ended;
     work.signal.throwIfAborted();
-    if (status === 2 && onComplaints && /^rg: \.[\\/]/.test(complaints)) onComplaints(complaints);
-    else if (status !== 0 && status !== 1) throw failure(complaints);
+    checkStatus(status, complaints, onComplaints);
   } finally {
     child.kill();
     feed?.destroy();
@@ -119,56 +123,63 @@ function inherit(files: readonly OpenFile[]): { operands: string[]; descriptors:
   };
 }
 
-function indexByName(operands: readonly string[]): Map<string, number> {
+export function indexByName(operands: readonly string[]): Map<string, number> {
   return new Map(operands.map((name, index) => [name === "-" ? "<stdin>" : name, index]));
 }
 
-function* commandLines(operands: readonly string[]): Generator<string[]> {
+/** Relative paths as operands, in groups that each fit a command line. */
+export function* commandLines(paths: readonly string[], characters: number): Generator<string[]> {
   let [line, length] = [[] as string[], 0];
-  for (const operand of operands) {
-    line.push(operand);
-    length += operand.length + 3;
-    if (length < OPERAND_CHARACTERS) continue;
+  for (const path of paths) {
+    line.push(`./${path}`);
+    length += path.length + 5;
+    if (length < characters) continue;
     yield line;
     [line, length] = [[], 0];
   }
   if (line.length > 0) yield line;
 }
 
+export async function countsBy(
+  query: Query,
+  tally: Tally,
+  operandGroups: Iterable<string[]>,
+  runWith: (args: string[], onComplaints: (text: string) => void) => AsyncIterable<Buffer>,
+): ReturnType<Searcher["count"]> {
+  const counts = new Map<string, number>();
+  const unreadable: string[] = [];
+  const onComplaints = (text: string): void => {
+    for (const [, name] of text.matchAll(/^rg: \.[\\/](.*): .*$/gm)) unreadable.push(name as string);
+  };
+  const flags = [...queryFlags(query), ...TALLY_FLAGS[tally], "--hidden", "--binary", "--max-depth=1", "--null", "--"];
+  for (const operands of operandGroups) {
+    const chunks: Buffer[] = [];
+    for await (const chunk of runWith(flags.concat(operands), onComplaints)) chunks.push(chunk);
+    const rows = Buffer.concat(chunks)
+      .toString()
+      .matchAll(/\.[\\/]([^\0]*)\0(\d+)\r?\n/g);
+    for (const [, path, count] of rows) counts.set(path as string, Number(count));
+  }
+  return { counts, unreadable };
+}
+
+export function lineFlags(query: Query, context: number): string[] {
+  const layout = ["--null", "--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
+  return [...queryFlags(query), ...layout, "--text", "--threads=1", `--context=${context}`, "--"];
+}
+
 export const ripgrep: Searcher = {
-  async count(query, tally, folder, relativePaths, work) {
-    const counts = new Map<string, number>();
-    const unreadable: string[] = [];
-    const onComplaints = (text: string): void => {
-      for (const [, name] of text.matchAll(/^rg: \.[\\/](.*): .*$/gm)) unreadable.push(name as string);
-    };
-    const flags = [
-      ...queryFlags(query),
-      ...TALLY_FLAGS[tally],
-      "--hidden",
-      "--binary",
-      "--max-depth=1",
-      "--null",
-      "--",
-    ];
-    for (const operands of commandLines(relativePaths.map((path) => `./${path}`))) {
-      const chunks: Buffer[] = [];
-      for await (const chunk of run(flags.concat(operands), { cwd: folder, onComplaints }, work)) chunks.push(chunk);
-      const rows = Buffer.concat(chunks)
-        .toString()
-        .matchAll(/\.[\\/]([^\0]*)\0(\d+)\r?\n/g);
-      for (const [, path, count] of rows) counts.set(path as string, Number(count));
-    }
-    return { counts, unreadable };
-  },
+  count: (query, tally, cwd, relativePaths, work) =>
+    countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
+      run(args, { cwd, onComplaints }, work),
+    ),
 
   lines(query, files, { context, offset }, work) {
     const { operands, descriptors } = inherit(files);
     const input = offset && files[0] ? bytesFrom(files[0], offset) : undefined;
     if (input) operands[0] = "-";
-    const layout = ["--null", "--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
-    const args = [...queryFlags(query), ...layout, "--text", "--threads=1", `--context=${context}`, "--", ...operands];
-    return foundLines(run(args, { descriptors, input }, work), indexByName(operands));
+    const output = run([...lineFlags(query, context), ...operands], { descriptors, input }, work);
+    return foundLines(output, indexByName(operands));
   },
 
   async matches(query, files, template, work) {

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { randomId } from "../../base/hash.ts";
-import type { Ending } from "../shell.ts";
+import { DRAIN_MS, type Ending, TERMINAL } from "../shell.ts";
 
 export interface Program {
   argv: [string, ...string[]];
@@ -26,10 +26,6 @@ export interface Spawned {
 
 const WINDOWS = process.platform === "win32";
 const PIPES_AT_ONCE = 16;
-/** How long output is awaited after the end, when a survivor keeps the pipe open. */
-const DRAIN_MS = 40;
-/** Wide, because a program that wraps its lines makes them hard to read. */
-const TERMINAL = { cols: 250, rows: 50 };
 
 const sparePipes: { reader: number; writer: number }[] = [];
 

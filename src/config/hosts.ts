@@ -1,0 +1,113 @@
+/** The `hosts` of a config file. */
+import type { Login } from "../hosts/ssh/endpoint.ts";
+import type { HostRules } from "../policy/host-rules.ts";
+import {
+  boolean,
+  choice,
+  duration,
+  either,
+  fields,
+  integer,
+  listOf,
+  mapOf,
+  path,
+  regex,
+  text,
+  type ValueType,
+} from "./value-types.ts";
+
+export interface HostConfig {
+  login: Login;
+  /** `shell` is left open where `--shell` decides. */
+  rules: Omit<HostRules, "shell"> & { shell?: boolean };
+}
+
+const texts = listOf(text, "none");
+const regexes = listOf(regex, "none");
+const remotePath: ValueType<string> = {
+  parse(raw, base) {
+    if (/^(\/|~$|~\/)/.test(text.parse(raw, base))) return raw as string;
+    throw new Error("expected a path that starts with / or ~");
+  },
+};
+const LOGIN = {
+  sshConfig: text,
+  address: text,
+  port: integer(1, 65_535),
+  user: text,
+  password: text,
+  key: path,
+  passphrase: text,
+  agent: boolean,
+  hostKey: texts,
+  knownHosts: listOf(path, "none"),
+  checkHostKey: boolean,
+  connectTimeout: duration(100, 40_000),
+};
+const HOST = fields({
+  ...LOGIN,
+  jump: listOf(either(text, fields(LOGIN)), "none"),
+  description: text,
+  directories: mapOf(either(remotePath, fields({ path: remotePath, description: text }, ["path"]))),
+  roots: listOf(remotePath, "none"),
+  readOnly: boolean,
+  confirm: choice(["risky", "changes", "never"]),
+  shell: boolean,
+  commandBlacklist: regexes,
+  commandWhitelist: regexes,
+  singleCommand: boolean,
+  timeout: duration(100, 2 ** 31 - 1),
+});
+
+export function checkedAlias(alias: string): string {
+  if (
+    /^[^/\\:~.\p{Cc}][^/\\:\p{Cc}]{0,127}$/u.test(alias) &&
+    !/^(local|file)$/.test(alias) &&
+    (alias.length > 1 || process.platform !== "win32")
+  )
+    return alias;
+  throw new Error(`"${alias}" cannot name a host: it must not be local or file, start with . or ~, or hold / \\ or :`);
+}
+
+export const hosts: ValueType<HostConfig[]> = {
+  unset: [],
+  accumulates: true,
+  parse(raw, base) {
+    const all = mapOf(HOST).parse(raw, base);
+    /** A jump host given by name is another entry, or else one of `~/.ssh/config`. */
+    const loginOf = (name: string, depth: number): Login => {
+      if (depth > Object.keys(all).length) throw new Error(`the jump hosts of ${name} lead in a circle`);
+      const host = Object.hasOwn(all, name) ? all[name] : undefined;
+      const login: Login = Object.fromEntries(Object.entries(host ?? {}).filter(([key]) => key in LOGIN));
+      const jump = host?.jump?.map((hop) => {
+        if (typeof hop === "string") return loginOf(hop, depth + 1);
+        if (!hop.address && !hop.sshConfig) throw new Error(`${name}.jump needs an address`);
+        return hop;
+      });
+      return { ...login, sshConfig: login.sshConfig ?? (login.address ? undefined : name), jump };
+    };
+    return Object.entries(all).map(([alias, host]) => ({
+      login: loginOf(alias, 0),
+      rules: {
+        alias: checkedAlias(alias),
+        description: host.description,
+        directories: Object.fromEntries(
+          Object.entries(host.directories ?? {}).map(([name, each]) => [
+            name,
+            typeof each === "string" ? { path: each } : (each as { path: string }),
+          ]),
+        ),
+        roots: host.roots ?? [],
+        readOnly: host.readOnly ?? false,
+        confirm: host.confirm,
+        shell: host.shell,
+        commands: {
+          blacklist: host.commandBlacklist ?? [],
+          whitelist: host.commandWhitelist ?? [],
+          singleCommand: host.singleCommand ?? false,
+        },
+        timeoutMs: host.timeout,
+      },
+    }));
+  },
+};

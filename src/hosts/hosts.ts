@@ -1,0 +1,131 @@
+/** All machines as one `Host`: a path's alias says which is meant. */
+import type { PlatformPath } from "node:path";
+import { aliasOf, onHost, withHosts } from "../base/host-paths.ts";
+import type { HostReach } from "../policy/host-rules.ts";
+import { noSuchHost } from "../policy/refusals.ts";
+import type { Files, Host, ReadableFiles, Searcher } from "./host.ts";
+import type { RemoteHost } from "./remote-host.ts";
+import type { Shell } from "./shell.ts";
+import type { Login } from "./ssh/endpoint.ts";
+
+const READING = ["realPath", "stat", "readLink", "isWritable", "list", "open", "hashOf"] as const;
+const WRITING = [
+  "createFile",
+  "overwrite",
+  "createFolder",
+  "createLink",
+  "setFolderMode",
+  "rename",
+  "remove",
+  "syncFolder",
+] as const;
+
+export class Hosts {
+  readonly paths: PlatformPath;
+  /** Always as the disk is now. */
+  readonly fresh: Host;
+  readonly #local: Host;
+  readonly #logins: ReadonlyMap<string, Login>;
+  readonly #reaches: ReadonlyMap<string, HostReach>;
+  readonly #remotes = new Map<string, Promise<RemoteHost>>();
+  readonly #openLocalShell: () => Promise<Shell>;
+  #localShell?: Promise<Shell>;
+
+  constructor(
+    local: Host,
+    logins: ReadonlyMap<string, Login>,
+    reaches: ReadonlyMap<string, HostReach>,
+    openLocalShell: () => Promise<Shell>,
+  ) {
+    this.paths = withHosts(local.paths);
+    this.#local = local;
+    this.#logins = logins;
+    this.#reaches = reaches;
+    this.#openLocalShell = openLocalShell;
+    this.fresh = this.#routed<Files>([...READING, ...WRITING], async (alias) => (await this.#remote(alias)).files);
+  }
+
+  /** For planning. What it has seen of a remote host may be a moment old. */
+  forCall(): Host {
+    if (this.#logins.size === 0) return this.fresh;
+    const views = new Map<string, Promise<ReturnType<RemoteHost["forCall"]>>>();
+    const viewOf = (alias: string): Promise<ReturnType<RemoteHost["forCall"]>> => {
+      views.set(alias, views.get(alias) ?? this.#remote(alias).then((remote) => remote.forCall()));
+      return views.get(alias) as ReturnType<typeof viewOf>;
+    };
+    const searcherFor = async (path = ""): Promise<Searcher> => {
+      const alias = aliasOf(path, this.paths);
+      return alias === undefined ? this.#local.searcher : (await viewOf(alias)).searcher;
+    };
+    return {
+      ...this.#routed<ReadableFiles>(READING, async (alias) => (await viewOf(alias)).files, this.fresh),
+      searcher: {
+        count: async (...args) => (await searcherFor(args[2])).count(...args),
+        matches: async (...args) => (await searcherFor(args[1][0]?.path)).matches(...args),
+        async *lines(...args) {
+          yield* (await searcherFor(args[1][0]?.path)).lines(...args);
+        },
+      },
+      expect: (folders) => {
+        const alias = aliasOf(folders[0] ?? "", this.paths);
+        if (alias !== undefined) void viewOf(alias).then(({ files }) => files.expect(folders));
+      },
+    };
+  }
+
+  /** Reaches a host, and the first time finds where its folders really are. They then stay where they were. */
+  async contact(alias: string): Promise<HostReach> {
+    const [remote, reach] = [await this.#remote(alias), this.#reaches.get(alias) as HostReach];
+    if (reach.home !== undefined) return reach;
+    const { home, mayIgnoreCase } = await remote.facts();
+    const real = (folders: readonly string[]): Promise<string[]> =>
+      Promise.all(
+        folders.map((folder) =>
+          remote.files.realPath(onHost(alias, this.paths.posix.resolve(home, folder.replace(/^~/, ".")), this.paths)),
+        ),
+      );
+    const { roots, deleteRoots } = reach.rules;
+    const resolved = {
+      roots: roots.length > 0 ? await real(roots) : reach.roots,
+      deleteRoots: deleteRoots && (await real(deleteRoots)),
+    };
+    return Object.assign(reach, resolved, { home: onHost(alias, home, this.paths), mayIgnoreCase });
+  }
+
+  /** With no alias, this machine's. */
+  async shell(alias?: string): Promise<Shell> {
+    if (alias !== undefined) return (await this.#remote(alias)).shell;
+    this.#localShell ??= this.#openLocalShell();
+    return this.#localShell;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#localShell, ...this.#remotes.values()].map(async (each) => (await each)?.close()));
+  }
+
+  async #remote(alias: string): Promise<RemoteHost> {
+    const login = this.#logins.get(alias);
+    if (!login) throw noSuchHost(alias, [...this.#logins.keys()]);
+    const remote =
+      this.#remotes.get(alias) ?? import("./ssh/ssh-host.ts").then(({ sshHost }) => sshHost(alias, login, this.paths));
+    this.#remotes.set(alias, remote);
+    return remote;
+  }
+
+  #routed<Part extends object>(
+    names: readonly (keyof Part & keyof Host)[],
+    remote: (alias: string) => Promise<Part>,
+    rest = this.#local,
+  ): Host {
+    type Methods = Record<keyof Part, (...args: unknown[]) => unknown>;
+    const methods = names.map((name) => [
+      name,
+      (path: string, ...args: unknown[]) => {
+        const alias = aliasOf(path, this.paths);
+        const call = (part: object): unknown => (part as Methods)[name](path, ...args);
+        return alias === undefined ? call(this.#local) : remote(alias).then(call);
+      },
+    ]);
+    return { ...rest, ...Object.fromEntries(methods), paths: this.paths };
+  }
+}

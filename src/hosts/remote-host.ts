@@ -1,0 +1,12 @@
+import type { Files, ReadableFiles, Searcher } from "./host.ts";
+import type { Shell } from "./shell.ts";
+
+export interface RemoteHost {
+  files: Files;
+  shell: Shell;
+  /** Connects if need be. */
+  facts(): Promise<{ home: string; mayIgnoreCase: boolean }>;
+  /** A view that may remember what it has seen. */
+  forCall(): { files: ReadableFiles & { expect(folders: readonly string[]): void }; searcher: Searcher };
+  close(): Promise<void>;
+}

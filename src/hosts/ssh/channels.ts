@@ -1,0 +1,170 @@
+/** Hands out channels on one host's connections: shares them, keeps within the server's limit, and renews what is lost. */
+import type { EventEmitter } from "node:events";
+import type { Client, ClientChannel, ExecOptions } from "ssh2";
+import { messageOf, ToolError } from "../../base/errors.ts";
+import { type Connection, connect } from "./connection.ts";
+import { type Login, routeTo } from "./endpoint.ts";
+
+export type Opener<Channel> = (client: Client, done: (error: Error | undefined, channel: Channel) => void) => void;
+
+export interface Opened<Channel> {
+  channel: Channel;
+  /** Also when its connection is lost. */
+  closed: Promise<void>;
+  dropConnection(): void;
+}
+
+interface Line extends Connection {
+  used: number;
+  capacity: number;
+}
+
+/** OpenSSH allows 10, and frees them late. */
+const CHANNELS = 8;
+const MOST_CONNECTIONS = 12;
+/** A burst of short commands is over sooner than another login. */
+const PATIENCE_MS = 200;
+const MOST_WAIT_MS = 40_000;
+/** The server's reasons for refusing a channel: prohibited, failed, short of resources. */
+const REFUSALS = [1, 2, 4];
+
+export function connectionLost(alias: string, next = "Retry; Haft connects anew."): ToolError {
+  return new ToolError("HOST_UNREACHABLE", `The connection to ${alias} was lost.`, next);
+}
+
+export class Channels {
+  readonly alias: string;
+  readonly #login: Login;
+  readonly #lines = new Set<Line>();
+  readonly #waiters = new Set<() => void>();
+  readonly #closing = new AbortController();
+  #connecting?: Promise<void>;
+
+  constructor(alias: string, login: Login) {
+    this.alias = alias;
+    this.#login = login;
+  }
+
+  async open<Channel extends EventEmitter>(opener: Opener<Channel>): Promise<Opened<Channel>> {
+    for (;;) {
+      const line = await this.#take();
+      const release = (): void => {
+        line.used--;
+        const [wake] = this.#waiters;
+        wake?.();
+      };
+      try {
+        return await this.#openOn(line, opener, release);
+      } catch (error) {
+        release();
+        // A channel that was refused has carried nothing, so it is safe to try elsewhere.
+        if (line.used === 0 || !REFUSALS.includes((error as { reason: number }).reason))
+          throw this.#explained(error, line);
+        line.capacity = Math.min(line.capacity, line.used);
+      }
+    }
+  }
+
+  exec(command: string, options: ExecOptions = {}): Promise<Opened<ClientChannel>> {
+    return this.open((client, done) => client.exec(command, options, done));
+  }
+
+  /** Closes the connections that carry nothing. */
+  tidy(): void {
+    for (const line of this.#lines) if (line.used === 0) line.close();
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
+
+  #openOn<Channel extends EventEmitter>(
+    line: Line,
+    opener: Opener<Channel>,
+    release: () => void,
+  ): Promise<Opened<Channel>> {
+    return new Promise((resolve, reject) => {
+      let onLost = (): void => reject(connectionLost(this.alias));
+      const lost = (): void => onLost();
+      line.client.once("lost" as "close", lost);
+      const settle = (): unknown => line.client.off("lost", lost);
+      opener(line.client, (error, channel) => {
+        if (error) {
+          settle();
+          return reject(error);
+        }
+        const closed = new Promise<void>((end) => {
+          onLost = end;
+          channel.on("error", () => {}).once("close", end);
+        });
+        void closed.then(settle).then(release);
+        resolve({ channel, closed, dropConnection: line.close });
+      });
+    });
+  }
+
+  #explained(error: unknown, line: Line): ToolError {
+    if (error instanceof ToolError) return error;
+    if (!this.#lines.has(line) || /No response|Not connected/.test(messageOf(error))) return connectionLost(this.alias);
+    const problem = `${this.alias} refused a session (${messageOf(error)}).`;
+    return new ToolError(
+      "HOST_UNREACHABLE",
+      problem,
+      "Haft needs a shell and SFTP there, and a profile that prints nothing into SFTP.",
+    );
+  }
+
+  async #take(): Promise<Line> {
+    for (const since = performance.now(); ; ) {
+      const line = [...this.#lines].find(({ used, capacity }) => used < capacity);
+      if (line) {
+        line.used++;
+        return line;
+      }
+      const waited = performance.now() - since;
+      if (waited > MOST_WAIT_MS)
+        throw new ToolError(
+          "TIMEOUT",
+          `All channels to ${this.alias} are busy. Nothing was sent.`,
+          "End some processes, or retry.",
+        );
+      if (this.#lines.size === 0) await this.#grow();
+      else {
+        // A server that refuses further logins still serves the first.
+        if (waited >= PATIENCE_MS && this.#lines.size < MOST_CONNECTIONS) this.#grow().catch(() => {});
+        await this.#nextChance();
+      }
+    }
+  }
+
+  #nextChance(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, PATIENCE_MS + 1);
+      this.#waiters.add(wake);
+    });
+  }
+
+  /** One login at a time, as servers drop a crowd of them. */
+  #grow(): Promise<void> {
+    const add = async (): Promise<void> => {
+      const connection = await connect(await routeTo(this.#login, this.alias), this.#closing.signal);
+      const line = { ...connection, used: 0, capacity: CHANNELS };
+      this.#lines.add(line);
+      line.client.setMaxListeners(0);
+      void line.closed.then(() => {
+        this.#lines.delete(line);
+        line.client.emit("lost");
+      });
+      for (const wake of this.#waiters) wake();
+    };
+    this.#connecting ??= add().finally(() => {
+      this.#connecting = undefined;
+    });
+    return this.#connecting;
+  }
+}

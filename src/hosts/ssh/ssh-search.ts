@@ -1,0 +1,178 @@
+/** Searches with the host's ripgrep. Without one, its grep narrows the files, and copies of those are matched here. */
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join, type PlatformPath } from "node:path";
+import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
+import { formatSize } from "../../base/format.ts";
+import { hostsOwn } from "../../base/host-paths.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { inParallel, type Work } from "../../base/work.ts";
+import type { Query } from "../../text/search-pattern.ts";
+import type { FoundLine, FoundMatch, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";
+import { LocalFile } from "../local/local-file.ts";
+import { checkStatus, commandLines, countsBy, indexByName, lineFlags, ripgrep } from "../local/ripgrep.ts";
+import { foundLines } from "../local/ripgrep-output.ts";
+import { chunksOf } from "../reading.ts";
+import type { Link } from "./link.ts";
+import { outputOf, quoted, streamed } from "./scripts.ts";
+
+/** Files that can match without holding the literal's bytes: UTF-16, and letters that fold to k and s. */
+const ALWAYS_NARROWED_TO = [String.raw`\377\376`, String.raw`\376\377`, String.raw`\342\204\252`, String.raw`\305\277`];
+const COPIES_AT_ONCE = 16;
+/** Well within any host's limit for a command line. */
+const OPERAND_CHARACTERS = 60_000;
+
+/** Local copies, by number. */
+class Copies {
+  readonly folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "haft-")));
+  readonly #opened: LocalFile[] = [];
+
+  async add(number: number, file: OpenFile, work: Work): Promise<void> {
+    await fs.promises.writeFile(join(this.folder, String(number)), chunksOf(file, work));
+  }
+
+  async of(files: readonly OpenFile[], work: Work): Promise<LocalFile[]> {
+    for (const [number, file] of files.entries()) {
+      await this.add(number, file, work);
+      this.#opened.push(new LocalFile(join(this.folder, String(number))));
+    }
+    return this.#opened;
+  }
+
+  async remove(): Promise<void> {
+    for (const file of this.#opened) await file.close();
+    await fs.promises.rm(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** One serves one call. */
+export class SshSearcher implements Searcher {
+  readonly #link: Link;
+  readonly #files: ReadableFiles;
+  readonly #paths: PlatformPath;
+  readonly #fetched = new Set<string>();
+  #room: number = LIMITS.remoteSearchBytes;
+
+  constructor(link: Link, files: ReadableFiles, paths: PlatformPath) {
+    this.#link = link;
+    this.#files = files;
+    this.#paths = paths;
+  }
+
+  async count(
+    query: Query,
+    tally: Tally,
+    folder: string,
+    relativePaths: readonly string[],
+    work: Work,
+  ): ReturnType<Searcher["count"]> {
+    if ((await this.#link.session()).facts.hasRipgrep)
+      return countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
+        this.#ripgrep(`cd ${quoted(hostsOwn(folder, this.#paths))} && `, args, work, onComplaints),
+      );
+    const candidates = query.required
+      ? await this.#narrowed(query.required, folder, relativePaths, work)
+      : relativePaths;
+    const unreadable: string[] = [];
+    const copies = new Copies();
+    try {
+      await inParallel([...candidates.entries()], COPIES_AT_ONCE, async ([number, name]) => {
+        const file = await attempt(() => this.#files.open(this.#paths.join(folder, name)));
+        if (isHostFailure(file)) throw file;
+        if (file instanceof ToolError) return void unreadable.push(name);
+        await this.#paidFor(file)
+          .then(() => copies.add(number, file, work))
+          .finally(() => file.close());
+      });
+      const { counts } = await ripgrep.count(query, tally, copies.folder, fs.readdirSync(copies.folder), work);
+      return {
+        counts: new Map([...counts].map(([number, count]) => [candidates[Number(number)] as string, count])),
+        unreadable,
+      };
+    } finally {
+      await copies.remove();
+    }
+  }
+
+  async *lines(
+    query: Query,
+    files: readonly OpenFile[],
+    options: { context: number; offset?: number },
+    work: Work,
+  ): AsyncGenerator<FoundLine[]> {
+    // Its output is read line by line, with a name in each.
+    if ((await this.#link.session()).facts.hasRipgrep && !files.some(({ path }) => path.includes("\n"))) {
+      const operands = files.map(({ path }) => hostsOwn(path, this.#paths));
+      const feed = options.offset
+        ? `tail -c +${options.offset + 1} ${quoted(operands.splice(0, 1, "-")[0] as string)} | `
+        : "";
+      return yield* foundLines(
+        this.#ripgrep(feed, [...lineFlags(query, options.context), ...operands], work),
+        indexByName(operands),
+      );
+    }
+    const copies = new Copies();
+    try {
+      yield* ripgrep.lines(query, await copies.of(files, work), options, work);
+    } finally {
+      await copies.remove();
+    }
+  }
+
+  /** Always here: an older ripgrep cannot expand a replacement into its JSON, and the files are needed anyway. */
+  async matches(
+    query: Query,
+    files: readonly OpenFile[],
+    template: string | undefined,
+    work: Work,
+  ): Promise<FoundMatch[][]> {
+    const copies = new Copies();
+    try {
+      return await ripgrep.matches(query, await copies.of(files, work), template, work);
+    } finally {
+      await copies.remove();
+    }
+  }
+
+  async *#ripgrep(
+    before: string,
+    args: string[],
+    work: Work,
+    onComplaints?: (text: string) => void,
+  ): AsyncGenerator<Buffer> {
+    const { status, complaints } = yield* streamed(
+      this.#link.channels,
+      `${before}rg ${args.map(quoted).join(" ")}`,
+      work,
+    );
+    // Before version 14 it does not put its name in front.
+    checkStatus(status, complaints.replace(/^(?=\.\/)/gm, "rg: "), onComplaints);
+  }
+
+  /** grep's list has no safe separator, and leaves out what it cannot read. Such files are passed on as they are. */
+  async #narrowed(literal: string, folder: string, names: readonly string[], work: Work): Promise<string[]> {
+    const patterns = [quoted(literal), ...ALWAYS_NARROWED_TO.map((bytes) => `"$(printf '${bytes}')"`)].map(
+      (each) => `-e ${each}`,
+    );
+    const scripts = [...commandLines(names, OPERAND_CHARACTERS)].map(
+      (operands) => `set -- ${operands.map(quoted).join(" ")}
+        grep -liF ${patterns.join(" ")} "$@" || [ $? -lt 126 ] || printf '%s\\n' "$@"
+        for f do [ -r "$f" ] || printf '%s\\n' "$f"; done`,
+    );
+    const output = await outputOf(
+      this.#link.channels,
+      `cd ${quoted(hostsOwn(folder, this.#paths))}\n${scripts.join("\n")}`,
+      work,
+    );
+    const listed = new Set(output.toString().split("\n"));
+    return names.filter((name) => name.includes("\n") || listed.has(`./${name}`));
+  }
+
+  async #paidFor({ path, size }: OpenFile): Promise<void> {
+    if (!this.#fetched.has(path)) this.#room -= size;
+    this.#fetched.add(path);
+    if (this.#room >= 0) return;
+    const problem = `${this.#link.alias} has no ripgrep, and this search would fetch over ${formatSize(LIMITS.remoteSearchBytes)} from it.`;
+    throw new ToolError("TOO_LARGE", problem, "Narrow path or pattern, or search for a longer literal.");
+  }
+}

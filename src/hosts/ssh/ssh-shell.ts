@@ -1,0 +1,141 @@
+/** Commands on a host. Each has a channel of its own, and is sent once, whatever happens. */
+import { constants } from "node:os";
+import type { PlatformPath } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { ClientChannel } from "ssh2";
+import { randomId } from "../../base/hash.ts";
+import { hostsOwn } from "../../base/host-paths.ts";
+import type { Launch } from "../../base/plan.ts";
+import { Work } from "../../base/work.ts";
+import { type Child, DRAIN_MS, type Ending, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
+import { connectionLost, type Opened } from "./channels.ts";
+import { HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
+import type { Link } from "./link.ts";
+import { Marker, outputOf } from "./scripts.ts";
+
+type Channel = Opened<ClientChannel>;
+
+const KILL_MS = 2.5 * GRACE_MS;
+
+/** Drops what a profile prints. Resolves with the marker's value. */
+function afterMarker({ channel }: Channel, marker: Marker, onOutput: (bytes: Buffer) => void): Promise<string> {
+  let hasCome = false;
+  channel.stderr.resume();
+  return new Promise((resolve) =>
+    channel.on("data", (chunk: Buffer) => {
+      const { value, after } = hasCome ? { value: "", after: chunk } : marker.split(chunk);
+      if (value === undefined || !after) return;
+      hasCome = true;
+      resolve(value);
+      onOutput(after);
+    }),
+  );
+}
+
+export class SshShell implements Shell {
+  readonly #link: Link;
+  readonly #paths: PlatformPath;
+  readonly #children = new Set<Child>();
+
+  constructor(link: Link, paths: PlatformPath) {
+    this.#link = link;
+    this.#paths = paths;
+  }
+
+  async start(given: Launch, _guard: unknown, onOutput: (bytes: Buffer) => void): Promise<Child> {
+    const launch = { ...given, cwd: hostsOwn(given.cwd, this.#paths) };
+    const { hasBash } = (await this.#link.session()).facts;
+    return launch.tty ? this.#withTerminal(launch, hasBash, onOutput) : this.#withPipes(launch, hasBash, onOutput);
+  }
+
+  async describe(): Promise<SystemInfo> {
+    const script = `uname -srm; uname -n; id -un; printf '%s\\n' "$SHELL" "$PATH"`;
+    const lines = (await outputOf(this.#link.channels, script, new Work())).toString().split("\n");
+    const [platform = "", hostname = "", user = "", shell = "", path = ""] = lines;
+    return { platform, hostname, user, shell, path };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#children].map((child) => child.kill()));
+  }
+
+  #scriptChannel(hasBash: boolean): Promise<Channel> {
+    return this.#link.channels.exec(hasBash ? "exec bash --norc -ps" : "exec sh");
+  }
+
+  async #withPipes(launch: Launch, hasBash: boolean, onOutput: (bytes: Buffer) => void): Promise<Child> {
+    const opened = await this.#scriptChannel(hasBash);
+    const [start, end] = [new Marker(), new Marker()];
+    const drained = Promise.race([new Promise((resolve) => opened.channel.once("end", resolve)), opened.closed]);
+    let code: string | undefined;
+    const exited = new Promise<Ending>((resolve) => {
+      void afterMarker(opened, start, (chunk) => {
+        const { before, value, after } =
+          code === undefined ? end.split(chunk) : { before: chunk, value: code, after: undefined };
+        for (const part of [before, after]) if (part?.length) onOutput(part);
+        code = value;
+        if (code !== undefined) resolve({ code: Number(code) });
+      });
+    });
+    opened.channel.write(pipedScript(launch, randomId(), hasBash, start, end));
+    const ended = Promise.race([exited.finally(() => Promise.race([drained, delay(DRAIN_MS)])), this.#endOf(opened)]);
+    return this.#watched(opened, ended, Promise.all([ended, drained]), () => {});
+  }
+
+  async #withTerminal(launch: Launch, hasBash: boolean, onOutput: (bytes: Buffer) => void): Promise<Child> {
+    const [mark, start, watcher] = [randomId(), new Marker(), await this.#scriptChannel(hasBash)];
+    watcher.channel.resume().stderr.resume();
+    const pty = { ...TERMINAL, term: "dumb" };
+    const opened = await this.#link.channels
+      .exec(terminalCommand(launch, mark, start), { pty })
+      .catch((error: unknown) => {
+        watcher.channel.end();
+        throw error;
+      });
+    const ended = this.#endOf(opened);
+    const leader = await Promise.race([afterMarker(opened, start, onOutput), ended]);
+    watcher.channel.write(
+      `{ exec 3<&0 2>/dev/null\n${typeof leader === "string" ? watcherScript(String(Number(leader)), mark, hasBash) : ""}\nexit; }\n`,
+    );
+    if (launch.stdin) opened.channel.write(launch.stdin);
+    void watcher.closed.then(() => opened.channel.close());
+    return this.#watched(watcher, ended, ended, (text) => void opened.channel.write(text));
+  }
+
+  #endOf({ channel, closed }: Channel): Promise<Ending> {
+    let ending: Ending | undefined;
+    channel.once("exit", (code: number | null, signal?: string) => {
+      ending = { code: code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0), signal };
+    });
+    const next = "The command may have run in part; the host ends it. Check before you run it again.";
+    return closed.then(() => ending ?? { code: 255, failure: connectionLost(this.#link.alias, next) });
+  }
+
+  /** `over` is when nothing holds the command's output any more. What has let go of it stays, as it would after `ssh`. */
+  #watched({ channel, closed }: Channel, ended: Promise<Ending>, over: Promise<unknown>, type: Child["type"]): Child {
+    let isOver = false;
+    const tell = (word: string): void => void (channel.writable && channel.write(`${word}\n`));
+    const heartbeat = setInterval(() => tell(""), HEARTBEAT_MS).unref();
+    const child: Child = {
+      // The survivors are known a moment after the end.
+      ended: ended.finally(() => delay(0)),
+      hasSurvivors: () => !isOver,
+      type,
+      signal: async (name) => tell(name.slice("SIG".length)),
+      async kill() {
+        channel.end();
+        await Promise.race([closed, delay(KILL_MS, undefined, { ref: false })]);
+      },
+    };
+    this.#children.add(child);
+    void over.then(() => {
+      isOver = true;
+      tell(RELEASE);
+    });
+    void closed.then(() => {
+      clearInterval(heartbeat);
+      this.#children.delete(child);
+    });
+    return child;
+  }
+}

@@ -1,0 +1,102 @@
+// A throw-away OpenSSH server on loopback, and a proxy that delays or cuts its traffic. The benchmarks use them too.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { rgPath } from "@vscode/ripgrep";
+
+export const USER_ID = 4242;
+export const PASSWORD = "rig-pass-hush";
+
+async function listening(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server.address().port;
+}
+
+export async function freePort() {
+  const server = createServer();
+  const port = await listening(server);
+  await once(server.close(), "close");
+  return port;
+}
+
+/**
+ * Its user exists only in a mount namespace of its own. `programs` is "ripgrep", "busybox" or "system"; `setup` is a script
+ * for that namespace, `config` has further lines for sshd, and `prefix` is a command to start it under.
+ */
+export async function startSshd({ programs = "system", setup = "", config = [], user = "rig", prefix = [] } = {}) {
+  const dir = fs.mkdtempSync("/tmp/haft-sshd-");
+  const [home, bin, port] = [join(dir, "home"), join(dir, "bin"), await freePort()];
+  const run = (program, ...args) => String(execFileSync(program, args, { cwd: dir }));
+  fs.chmodSync(dir, 0o755);
+  for (const folder of [home, bin]) fs.mkdirSync(folder);
+  fs.chownSync(home, USER_ID, USER_ID);
+  for (const name of ["host", "key"]) run("ssh-keygen", "-qt", "ecdsa", "-N", "", "-f", name);
+  if (programs === "ripgrep") fs.copyFileSync(rgPath, join(bin, "rg"));
+  if (programs === "busybox") run("busybox", "--install", "-s", bin);
+  const shell = programs === "busybox" ? join(bin, "sh") : "/bin/bash";
+  const system = fs
+    .readFileSync("/etc/passwd", "utf8")
+    .match(/^(root|sshd):.*\n/gm)
+    .join("");
+  fs.writeFileSync(join(dir, "passwd"), `${system}rig:x:${USER_ID}:${USER_ID}::${home}:${shell}\n`);
+  fs.writeFileSync(
+    join(dir, "shadow"),
+    `root:*:20000::::::\nrig:${run("openssl", "passwd", "-6", PASSWORD).trim()}:20000::::::\n`,
+  );
+  const lines = [
+    ...config,
+    ...[`ListenAddress 127.0.0.1:${port}`, `HostKey ${dir}/host`, "PidFile none", `AuthorizedKeysFile ${dir}/key.pub`],
+    ...[`AllowUsers ${user}`, "StrictModes no", "UsePAM no", "PermitOpen 127.0.0.1:*", "Subsystem sftp internal-sftp"],
+    `SetEnv PATH=${programs === "busybox" ? bin : `${bin}:/usr/sbin:/usr/bin:/bin`}`,
+  ];
+  fs.writeFileSync(join(dir, "config"), lines.join("\n"));
+  const script = `cd ${dir}; mount -B passwd /etc/passwd; mount -B shadow /etc/shadow
+    ${prefix.length > 0 ? "" : "mount -t tmpfs -o mode=755 none /run"}; mkdir -p /run/sshd
+    ${setup}
+    exec /usr/sbin/sshd -D -f ${dir}/config -E ${dir}/log`;
+  const [program, ...args] = [...prefix, "unshare", "-m", "sh", "-ec", script.replace(/^\s*;/m, "")];
+  const child = spawn(program, args, { stdio: ["ignore", "ignore", "inherit"] });
+  const log = () => (fs.existsSync(join(dir, "log")) ? fs.readFileSync(join(dir, "log"), "utf8") : "");
+  while (!log().includes("listening")) {
+    if (child.exitCode !== null) throw new Error(`sshd did not start: ${log()}`);
+    await delay(10);
+  }
+  const [fingerprint] = /SHA256:\S+/.exec(run("ssh-keygen", "-lf", "host.pub"));
+  return {
+    dir,
+    home,
+    log,
+    hostKey: fs.readFileSync(join(dir, "host.pub"), "utf8").split(" ", 2).join(" "),
+    login: { address: "127.0.0.1", port, user, key: join(dir, "key"), hostKey: [fingerprint] },
+    stop() {
+      child.kill("SIGKILL");
+      fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+/** `onData(direction, length)` may cut the connections or set `isSilent`. */
+export async function startProxy(target, roundTripMs = 0) {
+  const sockets = new Set();
+  const proxy = { isSilent: false, onData() {}, cut: () => sockets.forEach((socket) => void socket.destroy()) };
+  const server = createServer({ noDelay: true }, (client) => {
+    const upstream = connect({ host: "127.0.0.1", port: target, noDelay: true });
+    for (const [from, to, direction] of [
+      [client, upstream, "up"],
+      [upstream, client, "down"],
+    ]) {
+      const later = (action) => (roundTripMs ? setTimeout(action, roundTripMs / 2) : action());
+      sockets.add(from);
+      from.on("error", () => {}).on("close", () => sockets.delete(from) && later(() => to.destroy()));
+      from.on("data", (chunk) => {
+        proxy.onData(direction, chunk.length);
+        if (!proxy.isSilent) later(() => to.write(chunk));
+      });
+    }
+  });
+  const port = await listening(server);
+  return Object.assign(proxy, { port, stop: () => [proxy.cut(), server.close()] });
+}
