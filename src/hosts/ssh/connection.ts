@@ -1,6 +1,6 @@
 /** Logs in to a host, through its jump hosts, and notices when it falls silent. */
 import fs from "node:fs";
-import { connect as connectTcp } from "node:net";
+import { connect as connectTcp, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import ssh2, { type AnyAuthMethod, type Client, type ParsedKey, type ServerHostKeyAlgorithm } from "ssh2";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
@@ -110,6 +110,18 @@ async function logIn(endpoint: Endpoint, socket: () => Promise<Duplex>): Promise
   });
 }
 
+/** The library writes each packet in three parts, which would each be a system call and a segment. */
+function gatherWrites(socket: Socket): void {
+  const write = socket.write.bind(socket);
+  socket.write = (bytes: Uint8Array): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(bytes);
+  };
+}
+
 function forwarded(via: Client, { address, port }: Endpoint): Promise<Duplex> {
   return new Promise((resolve, reject) =>
     via.forwardOut("127.0.0.1", 0, address, port, (error, stream) => (error ? reject(error) : resolve(stream))),
@@ -119,6 +131,7 @@ function forwarded(via: Client, { address, port }: Endpoint): Promise<Duplex> {
 export async function connect(route: readonly Endpoint[], signal: AbortSignal): Promise<Connection> {
   const [first, last] = [route[0], route.at(-1)] as [Endpoint, Endpoint];
   const socket = connectTcp({ host: first.address, port: first.port, noDelay: true, signal });
+  gatherWrites(socket);
   const connected = new Promise<Duplex>((resolve, reject) =>
     socket.on("connect", () => resolve(socket)).on("error", reject),
   );
