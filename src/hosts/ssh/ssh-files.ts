@@ -21,7 +21,7 @@ export interface Probe {
 }
 
 /** A file up to this size comes whole with the answer that opens it. */
-export const SMALL_FILE = 128 * KIB;
+const SMALL_FILE = 128 * KIB;
 const MOST_LINK_HOPS = 40;
 const SFTP_END = "End of file";
 
