@@ -6,6 +6,9 @@ const { TOOLSETS } = await evaluate("src/tools/toolsets.ts");
 const { ALL_SETTINGS, flagOf } = await evaluate("src/config/settings.ts");
 const { fullInputSchema } = await evaluate("src/tools/json-schema.ts");
 
+const { BUILT_IN, HAFTS_OWN } = await evaluate("src/ops/catalog.ts");
+const { signatureOf } = await evaluate("src/tools/signature.ts");
+
 const code = (text) => (text === undefined ? "" : `\`${String(text).replaceAll("|", "\\|")}\``);
 const table = (header, rows) =>
   [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
@@ -40,9 +43,27 @@ function toolSection(tool) {
     .join("\n\n");
 }
 
+function operationRow(operation) {
+  const { name, about, risk, sudo, tool } = operation;
+  const marks = [
+    risk ? `changes, ${risk} risk` : "reads",
+    tool && "file tools",
+    sudo && "sudo",
+    HAFTS_OWN.has(name) && "not in the profile",
+  ];
+  return [code(signatureOf(operation)), about, marks.filter(Boolean).join("; ")];
+}
+
 const GENERATED = {
   "docs/tool-reference.md": Object.entries(TOOLSETS)
+    .filter(([name]) => name !== "mcp-ssh")
     .flatMap(([name, tools]) => [`## Toolset ${code(name)}`, ...tools.map(toolSection)])
+    .join("\n\n"),
+  "docs/ops-reference.md": Object.entries(BUILT_IN)
+    .flatMap(([group, operations]) => [
+      `## ${group}`,
+      table(["Operation", "Does", "Effect"], operations.map(operationRow)),
+    ])
     .join("\n\n"),
   "docs/configuration.md": table(
     ["Key", "Flag", "Variable", "Default", "Meaning"],

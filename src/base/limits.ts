@@ -38,6 +38,14 @@ export const LIMITS = {
   sandboxMounts: 1500,
   /** Fetched for one search of a host that has no ripgrep. */
   remoteSearchBytes: 256 * MIB,
+  operationSteps: 100,
+  operationOutputBytes: 16 * MIB,
+  hostsAtOnce: 16,
+  /** Where the host sets no timeout. */
+  inspectionMs: 2 * 60_000,
+  changeOperationMs: 60 * 60_000,
+  /** For an operation that never ends by itself. */
+  watchMs: 10_000,
   diffMs: 5000,
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,

@@ -48,6 +48,8 @@ export interface Step {
 export interface Launch {
   /** For a shell. */
   command: string;
+  /** Run as it is, in place of `command`, which then only describes it. */
+  argv?: [string, ...string[]];
   cwd: string;
   env?: Record<string, string>;
   stdin?: string;
@@ -79,6 +81,8 @@ export interface Plan {
   undoes?: number;
   /** In place of steps. The journal has no part in it. */
   action?: Action;
+  /** In place of steps: operations, as the user reads them. */
+  script?: string;
 }
 
 export function isRemoval(step: Step): boolean {

@@ -11,6 +11,8 @@ import { account } from "../hosts/local/account.ts";
 import { localHost } from "../hosts/local/local-host.ts";
 import { IndexClient } from "../index/client.ts";
 import { LazyJournal } from "../journal/lazy-journal.ts";
+import { catalogWith } from "../ops/catalog.ts";
+import { customOperation } from "../ops/custom.ts";
 import { Caller } from "../pipeline/caller.ts";
 import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
 import { Reach } from "../pipeline/reach.ts";
@@ -68,10 +70,11 @@ export async function assemble({ config, log, sandbox }: Started, host: Host = l
     privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles, ...keyFiles]),
     boundary,
   };
-  const hasShell = config.toolsets.includes("shell");
   const { commandBlacklist: blacklist, commandWhitelist: whitelist, singleCommand } = config;
   const commandRules = { blacklist, whitelist, singleCommand };
-  const reaches = new Map(config.hosts.map((each) => [each.rules.alias, reachOf(each, hasShell, commandRules, host)]));
+  const reaches = new Map(
+    config.hosts.map((each) => [each.rules.alias, reachOf(each, config.shell, commandRules, host)]),
+  );
   const hosts = new Hosts(
     host,
     new Map(config.hosts.map(({ rules, login }) => [rules.alias, login])),
@@ -103,7 +106,8 @@ export async function assemble({ config, log, sandbox }: Started, host: Host = l
       log,
     ),
     index: new IndexClient({ stateDir: config.stateDir, inProject: config.indexInProject, rules: ruleOptions }),
-    commandRules: hasShell ? commandRules : undefined,
+    local: { takesOperations: config.ops, takesFreeCommands: config.shell, commands: commandRules },
+    catalog: catalogWith(config.operations.map(customOperation)),
     transferRoots: await bothSpellings(host, config.transferRoots),
     maxKeptSize: config.journalMaxSize,
     maxCallMs: config.maxCallTime,

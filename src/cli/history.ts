@@ -46,7 +46,7 @@ function localRoots(roots: readonly string[]): string[] {
 }
 
 /** Under the roots that the change was made in, and today's deny rules. */
-function workspaceFor({ options }: Haft, { roots }: Change): Workspace {
+function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
   const caller = terminalCaller();
   return new Workspace({
     ...options,
@@ -91,6 +91,14 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
     .join("\n");
 }
 
+/** An absolute remote path needs neither the host nor its config. */
+async function recordedPath(haft: Haft, path: string): Promise<string> {
+  const host = haft.options.hosts.fresh;
+  if (aliasOf(path, host.paths)) return path;
+  const workspace = workspaceFor(haft, { roots: [] });
+  return workspace.isOnHost(path) ? (await workspace.locate(path)).path : realSpelling(host, resolve(path));
+}
+
 export async function showHistory(
   started: Started,
   path: string | undefined,
@@ -98,12 +106,10 @@ export async function showHistory(
 ): Promise<number> {
   const haft = await assemble(started);
   const host = haft.options.hosts.fresh;
-  const touching =
-    path === undefined
-      ? undefined
-      : { path: aliasOf(path, host.paths) ? path : await realSpelling(host, resolve(path)), separator: host.paths.sep };
   let shown = 0;
   try {
+    const touching =
+      path === undefined ? undefined : { path: await recordedPath(haft, path), separator: host.paths.sep };
     for await (const change of changesOf(haft, { touching }, options.change)) {
       if (shown++ === options.limit) {
         print("Older changes are left out; raise --limit.");

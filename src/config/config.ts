@@ -94,6 +94,15 @@ function workingRoots({ allowCwd, walkCwd }: Values, cwd: string, warnings: stri
   return [...(walkCwd ? [[...lineage(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
 }
 
+function toolsetsOf({ profile, toolsets, shell, ops, hosts }: Values): ToolsetName[] {
+  if (profile) return [profile];
+  const chosen = new Set<ToolsetName>(toolsets);
+  if (shell) chosen.add("shell");
+  else if (hosts.some(({ rules }) => rules.shell)) chosen.add("hostShell");
+  if (ops || hosts.length > 0) chosen.add("ops");
+  return [...chosen];
+}
+
 export async function loadConfig(
   flags: Record<string, unknown> & { config?: string[] },
   environment: Environment,
@@ -104,11 +113,12 @@ export async function loadConfig(
   const files: Source[] = [];
   for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
   const warnings: string[] = [];
-  const theirs =
-    environment.MCP_SSH_CONFIG &&
-    !files.some(({ isForeign }) => isForeign) &&
-    paths.resolve(cwd, environment.MCP_SSH_CONFIG);
-  if (theirs && !existsSync(theirs)) warnings.push(`MCP_SSH_CONFIG names ${theirs}, which does not exist.`);
+  const named = environment.MCP_SSH_CONFIG || (flags.profile === "mcp-ssh" && files.length === 0 && "config.json");
+  const theirs = named && !files.some(({ isForeign }) => isForeign) && paths.resolve(cwd, named);
+  if (theirs && !existsSync(theirs))
+    warnings.push(
+      `${environment.MCP_SSH_CONFIG ? "MCP_SSH_CONFIG" : "--profile mcp-ssh"} names ${theirs}, which does not exist.`,
+    );
   else if (theirs) {
     configFiles.push(theirs);
     files.push(await fileSource(theirs, environment, secrets));
@@ -125,9 +135,19 @@ export async function loadConfig(
   const values = Object.fromEntries(entries) as Values;
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
   const hosts = [...new Map(values.hosts.map((host) => [host.rules.alias, host])).values()];
-  const toolsets: ToolsetName[] = [...new Set([...values.toolsets, ...(values.shell ? (["shell"] as const) : [])])];
-  if (!toolsets.includes("shell") && hosts.some(({ rules }) => rules.shell)) toolsets.push("hostShell");
-  const settled = { ...values, roots, hosts, toolsets, stateDir: values.stateDir ?? defaultStateDir(), configFiles };
+  const operations = [...new Map(values.operations.map((each) => [each.name, each])).values()];
+  const shell = values.shell || values.toolsets.includes("shell");
+  const toolsets = toolsetsOf({ ...values, hosts, shell });
+  const settled = {
+    ...values,
+    roots,
+    hosts,
+    operations,
+    shell,
+    toolsets,
+    stateDir: values.stateDir ?? defaultStateDir(),
+    configFiles,
+  };
   const own = Object.keys(environment).filter((name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name));
   const config = { ...settled, secretVariables: [...secrets.keys(), ...own] };
 

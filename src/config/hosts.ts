@@ -22,7 +22,12 @@ export interface HostConfig {
   rules: Omit<HostRules, "shell"> & { shell?: boolean };
 }
 
-const texts = listOf(text, "none");
+const fingerprint: ValueType<string> = {
+  parse(raw, base) {
+    if (/^(SHA256:)?[\w+/]{43}=?$/.test(text.parse(raw, base))) return raw as string;
+    throw new Error("expected a fingerprint, SHA256:…, as ssh-keygen -l prints it");
+  },
+};
 const regexes = listOf(regex, "none");
 const remotePath: ValueType<string> = {
   parse(raw, base) {
@@ -39,7 +44,7 @@ const LOGIN = {
   key: path,
   passphrase: text,
   agent: boolean,
-  hostKey: texts,
+  hostKey: listOf(fingerprint, "none"),
   knownHosts: listOf(path, "none"),
   checkHostKey: boolean,
   connectTimeout: duration(100, 40_000),
@@ -53,6 +58,7 @@ const HOST = fields({
   readOnly: boolean,
   confirm: choice(["risky", "changes", "never"]),
   shell: boolean,
+  sudo: boolean,
   commandBlacklist: regexes,
   commandWhitelist: regexes,
   singleCommand: boolean,
@@ -101,6 +107,7 @@ export const hosts: ValueType<HostConfig[]> = {
         readOnly: host.readOnly ?? false,
         confirm: host.confirm,
         shell: host.shell,
+        sudo: host.sudo,
         commands: {
           blacklist: host.commandBlacklist ?? [],
           whitelist: host.commandWhitelist ?? [],

@@ -1,4 +1,4 @@
-/** The config file of jadchene/mcp-ssh, with the meaning that it has there. As there, unknown keys are ignored. */
+/** The config file of jadchene/mcp-ssh, with the meaning that it has there. Unknown keys are ignored, unless misspelt. */
 import paths from "node:path";
 import type { Login } from "../hosts/ssh/endpoint.ts";
 import { checkedAlias, type HostConfig } from "./hosts.ts";

@@ -2,6 +2,7 @@
 import { GIB, KIB, MIB } from "../base/limits.ts";
 import { LOG_LEVELS } from "../base/log.ts";
 import { hosts } from "./hosts.ts";
+import { operations } from "./operations.ts";
 import {
   boolean,
   choice,
@@ -65,10 +66,12 @@ export const SETTINGS = {
   confirm: { help: "When to ask the user first.", type: choice(["risky", "changes", "never"]), fallback: "risky" },
   toolsets: {
     help: "The groups of tools to offer.",
-    type: listOf(choice(["files", "code", "shell", "scratch"]), "comma", { replaces: true }),
+    type: listOf(choice(["files", "code", "shell", "scratch", "ops"]), "comma", { replaces: true }),
     fallback: "files,code",
   },
   shell: { help: "Add the shell toolset. Without --sandbox, its commands are bound by no path rule.", type: boolean },
+  ops: { help: "Add the ops toolset, and let operations run on this machine.", type: boolean },
+  profile: { help: "Offer another server's tools in place of Haft's own.", type: choice(["mcp-ssh"]) },
   sandbox: { help: "Hold commands to the path rules, with bubblewrap. Linux only.", type: boolean },
   sandboxNetwork: { help: "Let sandboxed commands use the network.", type: boolean },
   sandboxRead: { help: "Further paths that sandboxed commands may read.", type: listOf(path, "path") },
@@ -92,6 +95,7 @@ export const SETTINGS = {
     variable: "HAFT_INDEX_IN_PROJECT",
   },
   hosts: { help: "SSH hosts, by alias.", type: hosts, noFlag: true },
+  operations: { help: "Your own operations, by name.", type: operations, noFlag: true },
   transferRoots: {
     help: "Local folders that only uploads and downloads may use.",
     type: listOf(path, "path"),

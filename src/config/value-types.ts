@@ -122,6 +122,10 @@ export function mapOf<Item>(item: ValueType<Item>): ValueType<Record<string, Ite
   };
 }
 
+function simple(key: string): string {
+  return key.replace(/[-_]/g, "").toLowerCase();
+}
+
 export function fields<Shape extends Record<string, ValueType<unknown>>>(
   shape: Shape,
   required: (keyof Shape & string)[] = [],
@@ -129,13 +133,13 @@ export function fields<Shape extends Record<string, ValueType<unknown>>>(
 ): ValueType<{ [Key in keyof Shape]?: ReturnType<Shape[Key]["parse"]> }> {
   return {
     parse(raw, base) {
-      const given = entriesOf(raw).filter(
-        ([key, value]) => value !== null && (others === "refuse" || Object.hasOwn(shape, key)),
-      );
+      // Even where other keys are ignored, `readonly` must not pass in place of `readOnly`.
+      const isKnown = (key: string): boolean => Object.keys(shape).some((each) => simple(each) === simple(key));
+      const given = entriesOf(raw).filter(([key, value]) => value !== null && (others === "refuse" || isKnown(key)));
       const parsed = Object.fromEntries(
         given.map(([key, value]) => {
           if (Object.hasOwn(shape, key)) return under(key, () => shape[key]?.parse(value, base));
-          const nearest = nearestName(key, Object.keys(shape), 3);
+          const nearest = key === "host" && "address" in shape ? "address" : nearestName(key, Object.keys(shape), 3);
           throw new Error(
             `unknown key "${key}"; ${nearest ? `did you mean ${nearest}` : `there are ${Object.keys(shape).join(", ")}`}`,
           );

@@ -2,7 +2,7 @@
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import type { Action } from "../base/plan.ts";
-import { type CommandRules, judgeCommand } from "../policy/command-rules.ts";
+import { judgeCommand, type LocalPolicy } from "../policy/command-rules.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -14,13 +14,13 @@ const SHOWN_INPUT = 4000;
 export async function authorizeAction(
   action: Action,
   cwd: string,
-  local: CommandRules | undefined,
+  local: LocalPolicy,
   workspace: Workspace,
 ): Promise<boolean> {
   if (action.kind === "signal") return true;
   const { guard } = workspace.context;
   const host = guard.hostOf(cwd)?.rules;
-  const rules = host ? host.shell && host.commands : local;
+  const rules = host ? host.shell && host.commands : local.takesFreeCommands && local.commands;
   if (!rules) {
     const next = host ? "The user can set shell for it." : "Pass host; or the user can start Haft with --shell.";
     throw new ToolError("ACCESS_DENIED", `${host?.alias ?? "This machine"} takes no free commands.`, next);
@@ -38,8 +38,8 @@ export async function authorizeAction(
 
 export function actionQuestion(action: Action, client: string, workspace: Workspace): string {
   if (action.kind !== "run") {
-    const { command } = workspace.context.caller.processes.get(action.id).launch;
-    return inertText(`${client} wants to type into \`${clipped(command, 200)}\`:\n${"text" in action && action.text}`);
+    const { label } = workspace.context.caller.processes.get(action.id);
+    return inertText(`${client} wants to type into \`${label}\`:\n${"text" in action && action.text}`);
   }
   const { command, cwd, env = {}, stdin = "" } = action;
   const lines = [

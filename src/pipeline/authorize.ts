@@ -6,7 +6,7 @@ import { isRemoval, type Plan } from "../base/plan.ts";
 import type { Kind } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import type { Access } from "../policy/guard.ts";
-import { accessDenied } from "../policy/refusals.ts";
+import { accessDenied, refusedInside } from "../policy/refusals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Replacing a file is no delete, and nor is an undo. */
@@ -34,11 +34,9 @@ export async function authorize(plan: Plan, workspace: Workspace): Promise<void>
     if (refusal === "outside") await workspace.want(path, access);
     // The caller may not have named this path, and must not learn the name of one that it cannot read.
     const visible = [...lineage(path, host.paths)].find((above) => !guard.refusalByName(above, "read")) ?? path;
-    throw accessDenied(
-      visible === path ? workspace.show(path) : `Something in ${workspace.show(visible)}`,
-      refusal,
-      guard.rootsBeside(path),
-    );
+    throw visible === path
+      ? accessDenied(workspace.show(path), refusal, guard.rootsBeside(path))
+      : refusedInside(workspace.show(visible), path, refusal, guard);
   };
 
   for (const { path, source, after, content } of steps) {

@@ -3,12 +3,13 @@ import { attempt, systemCode, ToolError } from "../base/errors.ts";
 import { type Plan, pathsOf } from "../base/plan.ts";
 import { OutOfDate } from "../journal/intent.ts";
 import { type Journal, lockKeys } from "../journal/journal.ts";
-import type { CommandRules } from "../policy/command-rules.ts";
+import type { ToolCall } from "../ops/operation.ts";
+import type { LocalPolicy } from "../policy/command-rules.ts";
 import { type Grant, Guard, type Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
 import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
-import type { ActingTool, Answer, ChangingTool, ReadingTool, Tool } from "../tools/tool.ts";
+import type { ActingTool, Answer, ChangingTool, OperatingTool, ReadingTool, Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
 import { plannedDiff } from "../workspace/step-summary.ts";
 import { Workspace, type WorkspaceContext } from "../workspace/workspace.ts";
@@ -18,18 +19,20 @@ import type { Caller } from "./caller.ts";
 import { changeResult, planQuestion } from "./change-report.ts";
 import { asksAlways, needsConfirmation } from "./confirming.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
-import type { Arguments } from "./parse-arguments.ts";
+import { FILE_TOOLS, PART_TOKENS, refuseUnconfirmed } from "./operating/file-tools.ts";
+import { type Arguments, parseArguments } from "./parse-arguments.ts";
 import type { Question, Result } from "./reply.ts";
 import { startSyntaxCheck } from "./syntax-check.ts";
 
 export interface CallContext extends Omit<WorkspaceContext, "guard" | "host"> {
   rules: Rules;
-  /** Absent where this machine takes no commands. */
-  commandRules?: CommandRules;
+  local: LocalPolicy;
   transferRoots: readonly string[];
   confirm: ConfirmMode;
   caller: Caller;
   canAsk: boolean;
+  /** Set for a step of an operation, which has been judged, and confirmed or exempted, as a whole. */
+  partOf?: { isConfirmed: boolean; grants: readonly Grant[] };
 }
 
 /** Under its lock a plan goes out of date only through other programs, so a few rounds are plenty. */
@@ -59,7 +62,7 @@ export class Call {
         const outcome = await attempt(() => this.#carryOut(this.#tool, workspace));
         const refusal = outcome instanceof ToolError ? outcome : undefined;
         if (refusal && round < MOST_ROUNDS && this.#isWorthPlanningAgain(refusal)) continue;
-        if (workspace.wanted.length > 0 && this.#context.confirm !== "never") {
+        if (workspace.wanted.length > 0 && !this.#context.partOf && this.#context.confirm !== "never") {
           // Without a working state folder nobody can be asked, and the refusal simply stands.
           const asked =
             (await attempt(() => this.#context.journal.open())) instanceof ToolError
@@ -78,12 +81,13 @@ export class Call {
     }
   }
 
-  #workspace(): Workspace {
-    const { rules, roots, caller, hosts } = this.#context;
+  #workspace(forTransfer = this.#isTransfer()): Workspace {
+    const { rules, roots, caller, hosts, partOf, transferRoots } = this.#context;
     const guard = new Guard(rules, usable(roots), [
       ...caller.grants,
       ...this.#consent.grants,
-      ...this.#transferGrants(),
+      ...(partOf?.grants ?? []),
+      ...(forTransfer ? transferRoots.map((folder): Grant => ({ folder, access: "write" })) : []),
     ]);
     return new Workspace({
       ...this.#context,
@@ -93,15 +97,18 @@ export class Call {
     });
   }
 
-  #transferGrants(): Grant[] {
+  #isTransfer(): boolean {
     const { rules, transferRoots } = this.#context;
     const isRemote = (path: string): boolean => rules.hosts.has(/^"?([^:]*):/.exec(path)?.[1] ?? "");
-    const applies =
-      transferRoots.length > 0 && this.#tool.effect === "changes" && this.#tool.transfers?.(this.#args, isRemote);
-    return applies ? transferRoots.map((folder) => ({ folder, access: "write" })) : [];
+    return (
+      transferRoots.length > 0 &&
+      this.#tool.effect === "changes" &&
+      this.#tool.transfers?.(this.#args, isRemote) === true
+    );
   }
 
   async #carryOut(tool: Tool, workspace: Workspace): Promise<Result | Question> {
+    if ("order" in tool) return this.#operate(tool, workspace);
     if (tool.effect === "changes") return this.#change(tool, workspace);
     if (tool.effect === "acts") return this.#act(tool, workspace);
     return this.#result(tool, await tool.run(this.#args, workspace));
@@ -112,15 +119,38 @@ export class Call {
     return { text: tool.render(data), data, notes, media, more: more && { ...this.#given, ...more }, repeatable };
   }
 
+  async #operate(tool: OperatingTool, workspace: Workspace): Promise<Result | Question> {
+    const { caller, confirm, local, settings } = this.#context;
+    const callFileTool = ({ tool: name, args }: ToolCall, isConfirmed: boolean): Promise<Result> => {
+      const partOf = { isConfirmed, grants: this.#consent.grants };
+      // An earlier step may have changed what the caller had seen when the call came.
+      const own = { partOf, settings: { ...settings, resultTokens: PART_TOKENS }, isAsSeen: caller.seen.atArrival() };
+      const part = new Call(FILE_TOOLS[name], parseArguments(FILE_TOOLS[name], args), { ...this.#context, ...own });
+      return part.run() as Promise<Result>;
+    };
+    const freshWorkspace = (forTransfer: boolean): Workspace => this.#workspace(forTransfer);
+    const { operate } = await import("./operating/operating.ts");
+    const call = {
+      workspace,
+      freshWorkspace,
+      callFileTool,
+      consent: this.#consent,
+      client: caller.client,
+      confirm,
+      local,
+    };
+    return operate(tool, tool.order(this.#args), call);
+  }
+
   async #act(tool: ActingTool, workspace: Workspace): Promise<Result | Question> {
-    const { caller, commandRules, hosts } = this.#context;
+    const { caller, local, hosts } = this.#context;
     const report = async (process?: Process): Promise<Result> =>
       this.#result(tool, await tool.report(this.#args, workspace, process));
     const action = await tool.plan(this.#args, workspace);
     if (!action) return report();
     const { guard } = workspace.context;
     const { cwd } = action.kind === "run" ? action : caller.processes.get(action.id).launch;
-    const isExempt = await authorizeAction(action, cwd, commandRules, workspace);
+    const isExempt = await authorizeAction(action, cwd, local, workspace);
     if (!isExempt && asksAlways(cwd, { ...this.#context, guard })) {
       const plan = { steps: [], risks: [], permanent: true, action };
       const question = await this.#consent.forPlan(plan, async () => actionQuestion(action, caller.client, workspace));
@@ -146,7 +176,8 @@ export class Call {
     // An undo with nothing left to do is still recorded, so that repeated calls walk on.
     if (dryRun || (plan.steps.length === 0 && plan.undoes === undefined)) return result();
 
-    if (this.#consent.hasConfirmed || this.#needsConfirmation(plan, workspace)) {
+    if (this.#context.partOf) refuseUnconfirmed(plan, this.#context.partOf.isConfirmed);
+    else if (this.#consent.hasConfirmed || this.#needsConfirmation(plan, workspace)) {
       const question = await this.#consent.forPlan(plan, () => planQuestion(workspace, caller.client, tool.name, plan));
       if (question) return question;
     }

@@ -42,9 +42,13 @@ function invalidAnswer(): ToolError {
   );
 }
 
-function digestOf({ steps, permanent, action }: Plan): string {
+function digestOf({ steps, permanent, action, script }: Plan): string {
   return hashOf(
-    JSON.stringify([permanent, action, steps.map(({ path, source, before, after }) => [path, source, before, after])]),
+    JSON.stringify([
+      permanent,
+      action ?? script,
+      steps.map(({ path, source, before, after }) => [path, source, before, after]),
+    ]),
   );
 }
 

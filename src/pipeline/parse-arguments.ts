@@ -55,8 +55,11 @@ function unknownKey(key: string, schema: PlainSchema, at: string): ToolError {
 }
 
 function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
+  if (!schema.type) return given;
   if (schema.type === "string")
-    return typeof given === "number" && /^(sheet|pages|cursor|id|signal|env\..*)$/.test(at) ? String(given) : given;
+    return typeof given === "number" && /^(sheet|pages|cursor|id|signal|mode|owner|priority|env\..*)$/.test(at)
+      ? String(given)
+      : given;
   const parsed = typeof given === "string" ? fromJson(given) : given;
   if (schema.type === "array") {
     const items = Array.isArray(parsed) ? parsed : [schema.items?.type === "string" ? given : parsed];
@@ -99,7 +102,7 @@ function refusal(issue: z.core.$ZodIssue): ToolError {
 }
 
 /** `given` is what the caller meant, without defaults: what a `more:` line repeats. */
-export function parseArguments(tool: Tool, raw: unknown): { given: Arguments; args: Arguments } {
+export function parseArguments(tool: Pick<Tool, "input">, raw: unknown): { given: Arguments; args: Arguments } {
   const given = coerced(raw ?? {}, fullInputSchema(tool), "");
   const { data, error } = tool.input.safeParse(given);
   if (error) throw refusal(error.issues[0] as z.core.$ZodIssue);

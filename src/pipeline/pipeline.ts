@@ -1,13 +1,13 @@
 /** The one entrance for every call, whatever carries it: finds the tool, bounds the time, and never throws. */
 import { messageOf, ToolError } from "../base/errors.ts";
-import { clipped } from "../base/format.ts";
+import { abridged, clipped } from "../base/format.ts";
 import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
 import type { Hosts } from "../hosts/hosts.ts";
 import type { IndexClient } from "../index/client.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
-import type { CommandRules } from "../policy/command-rules.ts";
+import type { LocalPolicy } from "../policy/command-rules.ts";
 import type { Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
 import { nearestName } from "../text/nearest.ts";
@@ -30,7 +30,7 @@ export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   reach: Reach;
   journal: LazyJournal;
   index: IndexClient;
-  commandRules?: CommandRules;
+  local: LocalPolicy;
   confirm: ConfirmMode;
   maxResultTokens: number;
   maxCallMs: number;
@@ -144,7 +144,7 @@ export class Pipeline {
       throw new ToolError(
         "INVALID_INPUT",
         `There is no tool ${clipped(name, 60)}.`,
-        nearest ? `Did you mean ${nearest}?` : `Tools: ${offered.join(", ")}.`,
+        nearest ? `Did you mean ${nearest}?` : `Tools: ${abridged(offered, 40)}.`,
       );
     }
     if (readOnly && tool.effect !== "reads")
@@ -162,7 +162,8 @@ export class Pipeline {
     { caller, canAsk, answer }: Request,
     resultTokens: number,
   ): Job {
-    const { reach, journal, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames } = this.#options;
+    const { reach, journal, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog } =
+      this.#options;
     const answerBy = performance.now() + maxCallMs * WAITING_SHARE;
     const controller = new AbortController();
     const onProgress = (message: string): void => {
@@ -173,7 +174,7 @@ export class Pipeline {
     const isAsSeen = caller.seen.atArrival();
     const run = async (): Promise<Result | Question> => {
       await journal.recover();
-      const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, resultTokens };
+      const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog, resultTokens };
       const roots = await reach.rootsFor(caller);
       const own = { settings, roots, caller, canAsk, isAsSeen, work, answerBy };
       return new Call(tool, parsed, { ...this.#options, ...own }).run(answer);

@@ -13,6 +13,13 @@ export interface CommandRules {
   singleCommand: boolean;
 }
 
+/** What this machine allows. */
+export interface LocalPolicy {
+  takesOperations: boolean;
+  takesFreeCommands: boolean;
+  commands: CommandRules;
+}
+
 type Parse = (text: string) => ParsedScript;
 
 interface Reading {

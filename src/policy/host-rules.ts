@@ -16,6 +16,8 @@ export interface HostRules {
   /** Whether it takes free commands. */
   shell: boolean;
   commands: CommandRules;
+  /** Whether operations that may need root run under `sudo -n`. */
+  sudo?: boolean;
   /** For a command that is not in the background. */
   timeoutMs?: number;
 }

@@ -6,6 +6,7 @@ import { abridged, clipped } from "../base/format.ts";
 import { hostsOwn, onHost } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin, namesOf } from "../base/lineage.ts";
+import { nearestName } from "../text/nearest.ts";
 import type { HostReach } from "./host-rules.ts";
 import { noSuchHost } from "./refusals.ts";
 
@@ -46,12 +47,15 @@ function unquoted(input: string): string {
   }
 }
 
-/** The host that a caller's spelling names. `a:b` is an ordinary name unless `a` is one. */
+/** The host that a caller's spelling names. `a:b` is an ordinary name unless `a` is one, or nearly. */
 export function aliasIn(input: string, { paths, hosts }: PathContext): string | undefined {
   const [, name = "", slash] = /^([^\\/:]+):(\/)?/.exec(unquoted(input)) ?? [];
   if (hosts?.has(name)) return name;
   const isMeantAsOne =
-    slash && /^[\w.@-]+$/.test(name) && !/^file$/i.test(name) && (paths.sep === "/" || name.length > 1);
+    (slash || (name && nearestName(name, hosts?.keys() ?? [], name.length > 2 ? 2 : 0))) &&
+    /^[\w.@-]+$/.test(name) &&
+    !/^file$/i.test(name) &&
+    (paths.sep === "/" || name.length > 1);
   if (hosts && isMeantAsOne) throw noSuchHost(name, [...hosts.keys()]);
   return undefined;
 }
@@ -113,8 +117,7 @@ export function showPath(path: string, { paths, base, hosts }: PathContext): str
   const inside = isWithin(path, base, paths);
   const native = inside ? path.slice(base.length + (base.endsWith(paths.sep) ? 0 : 1)) || "." : path;
   const text = paths.sep === "/" ? native : native.replaceAll("\\", "/");
-  const misleads =
-    /^(~(\/|$)|[a-z]:\\|[\w.@-]+:(\/|$))/i.test(text) || hosts?.has(/^[^/:]+(?=:)/.exec(text)?.[0] ?? "");
+  const misleads = /^(~(\/|$)|[a-z]:\\|[\w.@-]+:(\/|$))/i.test(text) || (hosts?.size && /^[^/:]+:/.test(text));
   return printable(inside && misleads ? `./${text}` : text);
 }
 

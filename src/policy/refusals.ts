@@ -1,7 +1,7 @@
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { nearestName } from "../text/nearest.ts";
-import type { Refusal } from "./guard.ts";
+import type { Guard, Refusal } from "./guard.ts";
 
 export function accessDenied(shown: string, refusal: Refusal, roots: readonly string[]): ToolError {
   const reasons: Record<Refusal, [problem: string, next: string]> = {
@@ -19,12 +19,22 @@ export function accessDenied(shown: string, refusal: Refusal, roots: readonly st
   return new ToolError(refusal === "readOnly" ? "READ_ONLY" : "ACCESS_DENIED", `${shown} ${problem}.`, next);
 }
 
+/** The caller may not learn the name of what it cannot read, but the user needs to know what to allow. */
+export function refusedInside(shown: string, path: string, refusal: Refusal, guard: Guard): ToolError {
+  const pattern = refusal === "sensitive" && guard.sensitivePattern(path);
+  return accessDenied(
+    `Something in ${shown}${pattern ? ` (named like ${pattern})` : ""}`,
+    refusal,
+    guard.rootsBeside(path),
+  );
+}
+
 export function noSuchHost(alias: string, aliases: readonly string[]): ToolError {
   const nearest = nearestName(alias, aliases, 2);
   const next = nearest
     ? `Did you mean ${nearest}?`
     : aliases.length > 0
       ? `Hosts: ${abridged(aliases, 20)}.`
-      : "The user has configured none.";
+      : "The user has passed no --config that has hosts.";
   return new ToolError("NOT_FOUND", `There is no host ${clipped(alias, 60)}.`, next);
 }

@@ -1,5 +1,8 @@
 /** One command, from its start until its caller has no more use for it. */
+
+import { sep } from "node:path";
 import { clipped } from "../base/format.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
 import type { Launch } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
@@ -48,6 +51,12 @@ export class Process {
       if (!child.hasSurvivors()) clearTimeout(timer);
       for (const wake of this.#waiters) wake();
     });
+  }
+
+  /** Its command, with its host if that is another machine. */
+  get label(): string {
+    const alias = aliasOf(this.launch.cwd, { sep });
+    return `${clipped(this.launch.command, 100)}${alias === undefined ? "" : ` (on ${alias})`}`;
   }
 
   get isAlive(): boolean {

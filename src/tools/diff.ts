@@ -3,6 +3,7 @@ import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
 import { hashOfChunks } from "../base/hash.ts";
+import { inParallel } from "../base/work.ts";
 import type { ByteSource } from "../hosts/host.ts";
 import { chunksOf, sourceOf } from "../hosts/reading.ts";
 import { codecFor, isBinary, SNIFF_BYTES } from "../text/codec.ts";
@@ -13,6 +14,9 @@ import { LineReader } from "../workspace/line-reader.ts";
 import { type Existing, requireFile, type Workspace } from "../workspace/workspace.ts";
 import { checkedRange, invalid, lineRange, optionalText, pastTheEnd } from "./arguments.ts";
 import { type Answer, readingTool } from "./tool.ts";
+
+/** On a distant host, the time goes into waiting. */
+const FILES_AT_ONCE = 16;
 
 const output = z.object({
   summary: z.string(),
@@ -130,9 +134,13 @@ async function compareFolders(workspace: Workspace, a: Existing, b: Existing): P
   const walkers = [a, b].map(({ path }) => new Walker(workspace, path, { includeHidden: true })) as [Walker, Walker];
   const [left, right] = [await filesBelow(walkers[0]), await filesBelow(walkers[1])];
   const files: NonNullable<Data["files"]> = [];
-  for (const [name, found] of left) {
+  const verdicts = new Map<string, boolean | ToolError>();
+  await inParallel([...left], FILES_AT_ONCE, async ([name, found]) => {
     const twin = right.get(name);
-    const same = twin && (await attempt(() => sameEntry(workspace, found, twin)));
+    if (twin) verdicts.set(name, await attempt(() => sameEntry(workspace, found, twin)));
+  });
+  for (const [name, found] of left) {
+    const [twin, same] = [right.get(name), verdicts.get(name)];
     if (same instanceof ToolError) walkers[0].skipped.add("unreadable", found.path);
     else if (!same) files.push({ path: workspace.show(found.path), state: twin ? "differs" : "only in a" });
   }

@@ -34,10 +34,10 @@ function plain({
   return JSON.parse(JSON.stringify(schema)) as PlainSchema;
 }
 
-const inputSchemas = new Map<Tool, PlainSchema>();
+const inputSchemas = new Map<object, PlainSchema>();
 
 /** With the unlisted arguments too. */
-export function fullInputSchema(tool: Tool): PlainSchema {
+export function fullInputSchema(tool: Pick<Tool, "input">): PlainSchema {
   const schema = inputSchemas.get(tool) ?? plain(z.toJSONSchema(tool.input, { io: "input" }) as PlainSchema);
   inputSchemas.set(tool, schema);
   return schema;
@@ -68,6 +68,9 @@ export function listed(tool: Tool): ListedTool {
     inputSchema: { ...schema, properties: Object.fromEntries(properties) },
     outputSchema: outputSchema(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
-    annotations: { ...(tool.effect === "reads" && { readOnlyHint: true }), openWorldHint: tool.effect === "acts" },
+    annotations: {
+      ...(tool.effect === "reads" && { readOnlyHint: true }),
+      openWorldHint: tool.effect === "acts" || "order" in tool,
+    },
   };
 }

@@ -11,6 +11,7 @@ const input = z.strictObject({
   moves: batchOf(z.strictObject({ source: z.string(), destination: z.string() })),
   copy: flag,
   overwrite: flag,
+  preserve: flag.describe("a copy keeps times and owners"),
 });
 
 /** Refuses moves whose outcome would hang on their order. Only a place that an earlier move left may be filled. */
@@ -77,6 +78,7 @@ export const move = changingTool({
   name: "move",
   description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
   input,
+  unlisted: ["preserve"],
   transfers: ({ moves }, isRemote) =>
     moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
 
@@ -110,7 +112,7 @@ export const move = changingTool({
       overlaps.claim(destination, "fill");
       const overwritten = await makeRoom(workspace, draft, source, destination, args);
       await (args.copy
-        ? draft.copy(source.path, destination.path, { over: overwritten })
+        ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
         : draft.move(source.path, destination.path));
     }
     return { plan: draft.plan() };

@@ -29,7 +29,7 @@ function listed([id, process]: [string, Process]): z.output<typeof listedSchema>
     id,
     state: process.isAlive ? "running" : `exit ${process.ending?.code}`,
     seconds: Math.round((Date.now() - process.startedAt) / 1000),
-    command: escapeUnprintable(clipped(process.launch.command, 100)),
+    command: escapeUnprintable(process.label),
   };
 }
 

@@ -64,7 +64,32 @@ export interface ActingTool<Input extends z.ZodObject = z.ZodObject, Output exte
   render(data: z.output<Output>): string;
 }
 
-export type Tool = ReadingTool | ChangingTool | ActingTool;
+/** Operations to run, not yet checked. No hosts means this machine. */
+export interface Order {
+  steps: { op: string; args?: Record<string, unknown> }[];
+  hosts: string[];
+  cwd?: string;
+  keepGoing?: boolean;
+  /** From a profile's tool, whose arguments hold neither a pattern of hosts nor a cursor. */
+  isExact?: boolean;
+}
+
+export const operatingOutput = z.object({
+  results: z.array(z.object({ hosts: z.array(z.string()), text: z.string(), failed: z.boolean().optional() })),
+});
+
+/** It only says what is wanted. The pipeline lets one that reads run nothing that changes. */
+export interface OperatingTool<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
+  effect: "reads" | "acts";
+  output: typeof operatingOutput;
+  order(args: z.output<Input>): Order;
+}
+
+export type Tool = ReadingTool | ChangingTool | ActingTool | OperatingTool;
+
+export function operatingTool<Input extends z.ZodObject>(tool: Omit<OperatingTool<Input>, "output">): Tool {
+  return { ...tool, output: operatingOutput } as Tool;
+}
 
 export function actingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
   tool: Omit<ActingTool<Input, Output>, "effect">,

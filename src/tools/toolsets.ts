@@ -10,11 +10,13 @@ import { findSymbol } from "./find-symbol.ts";
 import { list } from "./list.ts";
 import { listRoots } from "./list-roots.ts";
 import { move } from "./move.ts";
+import { opsChange, opsFind, opsInspect } from "./ops.ts";
 import { outline } from "./outline.ts";
 import { overview } from "./overview.ts";
 import { patch } from "./patch.ts";
 import { processKill } from "./process-kill.ts";
 import { processStatus } from "./process-status.ts";
+import { mcpSshTools } from "./profiles/mcp-ssh.ts";
 import { read } from "./read.ts";
 import { replaceText } from "./replace-text.ts";
 import { scratch } from "./scratch.ts";
@@ -44,8 +46,10 @@ export const TOOLSETS = {
   code: [overview, outline, findSymbol, dependencies, annotate],
   shell: [exec, processStatus, processKill, systemInfo, scratch],
   scratch: [scratch],
+  ops: [opsFind, opsInspect, opsChange, systemInfo],
   /** For hosts that take commands where this machine takes none. */
   hostShell: [exec, processStatus, processKill, systemInfo],
+  "mcp-ssh": mcpSshTools,
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

@@ -10,7 +10,7 @@ import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import { inspect } from "../journal/items.ts";
 import { destinationExists } from "../journal/layout.ts";
-import { accessDenied } from "../policy/refusals.ts";
+import { refusedInside } from "../policy/refusals.ts";
 import type { Workspace } from "./workspace.ts";
 
 const NO_HASH = -1;
@@ -232,7 +232,7 @@ export class Draft {
     const paths: string[] = [];
     for await (const { path } of everythingIn(this.#host, folder, work)) {
       const refusal = guard.refusalByName(path, "read");
-      if (refusal) throw accessDenied(`Something in ${this.#workspace.show(folder)}`, refusal, guard.roots);
+      if (refusal) throw refusedInside(this.#workspace.show(folder), path, refusal, guard);
       if (![...lineage(path, this.#host.paths)].some((above) => this.touches(above))) paths.push(path);
       if (paths.length > LIMITS.changeEntries) throw tooManyEntries();
     }

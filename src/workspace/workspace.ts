@@ -10,6 +10,7 @@ import { readAll } from "../hosts/reading.ts";
 import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
+import type { Catalog } from "../ops/catalog.ts";
 import type { Access, Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
 import { accessDenied } from "../policy/refusals.ts";
@@ -23,6 +24,7 @@ export interface Settings {
   readOnly: boolean;
   /** The names of the tools on offer, so that no result points to another. */
   toolNames: ReadonlySet<string>;
+  catalog: Catalog;
   maxFileSize: number;
   maxMediaSize: number;
   /** The most that the journal keeps of one change. */
@@ -101,6 +103,10 @@ export class Workspace extends View<WorkspaceContext> {
 
   get grants(): readonly Grant[] {
     return this.context.guard.grants;
+  }
+
+  isOnHost(input: string): boolean {
+    return aliasIn(input, this.syntax) !== undefined;
   }
 
   endsInSeparator(input: string): boolean {

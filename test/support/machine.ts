@@ -43,3 +43,24 @@ export const UNPRIVILEGED =
 export function withMounts(script) {
   return ["unshare", "-rm", "sh", "-ec", `${script}\nexec "$@"`, "sh"];
 }
+
+const withSshd = (programs) => [
+  "sh",
+  "-c",
+  `unshare -m test -x /usr/sbin/sshd && for p in ${programs}; do command -v $p || exit; done`,
+];
+export const testWithServerTools = testWith(
+  "root, sshd and the programs that .ci/run installs",
+  withSshd("git zip unzip ip ss netstat ping traceroute dig nslookup lsof file curl ps sudo"),
+  LINUX,
+);
+export const testWithContainers = testWith(
+  "root, sshd, podman, docker and docker-compose",
+  withSshd("podman runc newuidmap catatonit busybox docker docker-compose"),
+  LINUX,
+);
+export const testWithSystemd = testWith(
+  "root, sshd and systemd",
+  withSshd("/lib/systemd/systemd nsenter findmnt pgrep"),
+  LINUX,
+);

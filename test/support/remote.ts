@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { snapshot, temporaryFolder, writeTree } from "./files.ts";
 import { startHaft } from "./haft.ts";
 import { startProxy, startSshd, USER_ID } from "./sshd.js";
@@ -51,5 +51,21 @@ export async function startRemote({ remoteFiles, server: serverOptions, host, pr
     farTree: () => snapshot(far),
     farText: (name) => fs.readFileSync(join(far, name), "utf8"),
     run: (command, more) => haft.ok("exec", { command, host: "prod", ...more }),
+  };
+}
+
+/** As `startRemote`, with short ways to run an operation on `prod`. */
+export async function startOps(options) {
+  const haft = await startRemote(options);
+  return {
+    ...haft,
+    look: (op, args, more) => haft.ok("ops_inspect", { op, args, host: "prod", ...more }),
+    change: (op, args, more) => haft.ok("ops_change", { op, args, host: "prod", ...more }),
+    async refuses(code, op, args, more) {
+      const before = haft.farTree();
+      const text = await haft.refused(code, "ops_change", { op, args, host: "prod", ...more });
+      expect(haft.farTree()).toEqual(before);
+      return text;
+    },
   };
 }

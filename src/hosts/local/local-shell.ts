@@ -86,7 +86,8 @@ export class LocalShell implements Shell {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     const mark = `${this.#warden.mark}${++this.#count}.`;
     const bare: Program = {
-      argv: WINDOWS ? [this.#shell, "/d", "/s", "/c", `"${command}"`] : [this.#shell, "-c", "--", command],
+      argv:
+        launch.argv ?? (WINDOWS ? [this.#shell, "/d", "/s", "/c", `"${command}"`] : [this.#shell, "-c", "--", command]),
       cwd,
       env: { ...this.#env, ...unattended(tty), PWD: cwd, [MARK]: `${this.#env[MARK] ?? ""} ${mark}`.trim() },
     };

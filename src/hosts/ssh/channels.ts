@@ -28,7 +28,10 @@ const MOST_WAIT_MS = 40_000;
 /** The server's reasons for refusing a channel: prohibited, failed, short of resources. */
 const REFUSALS = [1, 2, 4];
 
-export function connectionLost(alias: string, next = "Retry; Haft connects anew."): ToolError {
+export function connectionLost(
+  alias: string,
+  next = "Retry; Haft connects anew, and first rolls back a change that was cut off.",
+): ToolError {
   return new ToolError("HOST_UNREACHABLE", `The connection to ${alias} was lost.`, next);
 }
 

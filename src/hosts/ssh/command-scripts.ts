@@ -1,7 +1,8 @@
 /** The scripts that start a command on a host, and that end its tree when Haft says so or is gone. */
 import type { Launch } from "../../base/plan.ts";
+import { quoted } from "../../text/shell-words.ts";
 import { unattended } from "../shell.ts";
-import { type Marker, quoted } from "./scripts.ts";
+import type { Marker } from "./scripts.ts";
 
 export const HEARTBEAT_MS = 10_000;
 /** With no heartbeat for this long, the network is taken as lost. Only bash can time a read. */
@@ -33,11 +34,12 @@ for n in 1 2 3 4 5; do send KILL || exit; done`;
 }
 
 /** With SHLVL set, bash does not read the user's profile a second time. */
-function commandLine({ command, cwd, env, tty }: Launch, mark: string): string {
+function commandLine({ command, argv, cwd, env, tty }: Launch, mark: string): string {
   const variables = Object.entries({ ...unattended(tty), SHLVL: "1", HAFT_RUN: mark, ...env });
   // Not on a command line, where other users of the host could read them.
   const exports = variables.map(([name, value]) => `export ${quoted(`${name}=${value}`)}`).join(" && ");
-  return `cd ${quoted(cwd)} && ${exports} && exec "\${SHELL:-sh}" -c ${quoted(` ${command}`)}`;
+  const program = argv?.map(quoted).join(" ") ?? `"\${SHELL:-sh}" -c ${quoted(` ${command}`)}`;
+  return `cd ${quoted(cwd)} && ${exports} && exec ${program}`;
 }
 
 /** For a shell's stdin. It is one block, so all of it is read before the watcher takes that over. */

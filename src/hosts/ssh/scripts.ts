@@ -11,9 +11,6 @@ export interface Outcome {
 }
 
 /** One word to a POSIX shell, whatever it holds. */
-export function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
-}
 
 /** Splits a stream at a line that only Haft's own script can print: a random word, and a value. */
 export class Marker {

@@ -1,9 +1,10 @@
 /** What file operations on a host go through: SFTP for bytes and listings, and a kept shell for what SFTP cannot do. */
 import type { SFTPWrapper } from "ssh2";
 import { ToolError } from "../../base/errors.ts";
+import { quoted } from "../../text/shell-words.ts";
 import { explainSystemError } from "../system-errors.ts";
 import { type Channels, connectionLost } from "./channels.ts";
-import { KeptShell, quoted } from "./scripts.ts";
+import { KeptShell } from "./scripts.ts";
 
 export interface HostFacts {
   home: string;

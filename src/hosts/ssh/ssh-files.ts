@@ -8,10 +8,11 @@ import { KIB } from "../../base/limits.ts";
 import { lineage } from "../../base/lineage.ts";
 import type { Attributes } from "../../base/plan.ts";
 import type { Work } from "../../base/work.ts";
+import { quoted } from "../../text/shell-words.ts";
 import type { Chunks, Entry, Files, Kind, OpenFile, Stat } from "../host.ts";
 import { sourceOf } from "../reading.ts";
 import type { Link } from "./link.ts";
-import { outputOf, quoted } from "./scripts.ts";
+import { outputOf } from "./scripts.ts";
 import { type Session, systemError } from "./session.ts";
 import { RemoteFile, send } from "./transfer.ts";
 

@@ -8,13 +8,14 @@ import { hostsOwn } from "../../base/host-paths.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { inParallel, type Work } from "../../base/work.ts";
 import type { Query } from "../../text/search-pattern.ts";
+import { quoted } from "../../text/shell-words.ts";
 import type { FoundLine, FoundMatch, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";
 import { LocalFile } from "../local/local-file.ts";
 import { checkStatus, commandLines, countsBy, indexByName, lineFlags, ripgrep } from "../local/ripgrep.ts";
 import { foundLines } from "../local/ripgrep-output.ts";
 import { chunksOf } from "../reading.ts";
 import type { Link } from "./link.ts";
-import { outputOf, quoted, streamed } from "./scripts.ts";
+import { outputOf, streamed } from "./scripts.ts";
 
 /** Files that can match without holding the literal's bytes: UTF-16, and letters that fold to k and s. */
 const ALWAYS_NARROWED_TO = [String.raw`\377\376`, String.raw`\376\377`, String.raw`\342\204\252`, String.raw`\305\277`];

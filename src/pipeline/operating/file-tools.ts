@@ -1,0 +1,38 @@
+/** The tools that file operations go to, whichever toolsets are on offer. */
+import { ToolError } from "../../base/errors.ts";
+import type { Plan } from "../../base/plan.ts";
+import type { ToolCall } from "../../ops/operation.ts";
+import { create } from "../../tools/create.ts";
+import { remove } from "../../tools/delete.ts";
+import { edit } from "../../tools/edit.ts";
+import { link } from "../../tools/link.ts";
+import { move } from "../../tools/move.ts";
+import { read } from "../../tools/read.ts";
+import { searchText } from "../../tools/search-text.ts";
+import type { Tool } from "../../tools/tool.ts";
+
+export const FILE_TOOLS: Record<ToolCall["tool"], Tool> = {
+  read,
+  search_text: searchText,
+  create,
+  edit,
+  move,
+  delete: remove,
+  link,
+};
+
+/** A step's own budget. The whole answer is paged afterwards. */
+export const PART_TOKENS = 500_000;
+
+/** A step cannot ask for itself, so it must do no more than its line in the question says. */
+export function refuseUnconfirmed({ risks, permanent }: Plan, isConfirmed: boolean): void {
+  const replacement = risks.find(({ alternative }) => alternative);
+  if (replacement)
+    throw new ToolError("ALREADY_EXISTS", replacement.reason, "Delete it first, or choose another name.");
+  if (permanent && !isConfirmed)
+    throw new ToolError(
+      "CONFIRMATION_REQUIRED",
+      risks.at(-1)?.reason ?? "It cannot be undone.",
+      "A whitelist does not cover that; the user must confirm it.",
+    );
+}

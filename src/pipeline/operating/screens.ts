@@ -1,0 +1,48 @@
+/** Clears a program's output of what the caller may not see, and of what it did not ask for. */
+import { messageOf } from "../../base/errors.ts";
+import { counted } from "../../base/format.ts";
+import { withoutSecrets } from "../../policy/secrets.ts";
+import { invalid } from "../../tools/arguments.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Prepared } from "./preparing.ts";
+
+/** The path that a part concerns, from the step's folder. */
+const PATH_IN = {
+  paths: (line: string) => /^(?:\d+\t)?([./].*)/.exec(line)?.[1],
+  listing: (line: string) => /^\S+ +\d+ .*? (?:\d\d:\d\d|\w{3} +\d+ +\d{4}) (.*?)(?: -> .*)?$/.exec(line)?.[1],
+  diff: (part: string) =>
+    /^diff --(?:git (?:a\/(.*) b\/\1|"a\/(.*)" "b\/\2")|(?:cc|combined) "?(.*?)"?)\n/
+      .exec(part)
+      ?.slice(1)
+      .find(Boolean),
+};
+
+export async function lineFilter(pattern: string): Promise<(line: string) => boolean> {
+  const { RE2JS } = await import("re2js");
+  try {
+    const compiled = RE2JS.compile(pattern);
+    return (line) => compiled.matcher(line).find();
+  } catch (error) {
+    throw invalid(`grep is not a valid regex (${messageOf(error)}).`, "Correct it.");
+  }
+}
+
+export function screened(
+  output: string,
+  { operation, folder, places, keepsLine }: Prepared,
+  workspace: Workspace,
+): string {
+  const { screen } = operation;
+  let [text, hidden] = [screen === "secrets" ? withoutSecrets(output) : output, 0];
+  if (screen && screen !== "secrets") {
+    const base = (folder ?? places[0]?.place)?.path as string;
+    const parts = text.split(screen === "diff" ? /^(?=diff --)/m : "\n");
+    const kept = parts.filter((part) => {
+      const path = PATH_IN[screen](part);
+      return path === undefined || !workspace.context.guard.refusalByName(workspace.paths.resolve(base, path), "read");
+    });
+    [text, hidden] = [kept.join(screen === "diff" ? "" : "\n"), parts.length - kept.length];
+  }
+  if (keepsLine) text = text.split("\n").filter(keepsLine).join("\n") || "No line matches grep.";
+  return [text.trimEnd(), hidden > 0 && `left out: ${counted(hidden, "denied path")}`].filter(Boolean).join("\n");
+}

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
+import { Draft } from "../workspace/draft.ts";
+import { flag } from "./arguments.ts";
+import { changingTool } from "./tool.ts";
+
+/** In no toolset: the operation `ln` goes through it, so that it can be undone. */
+export const link = changingTool({
+  name: "link",
+  description: "Make a symbolic link.",
+  input: z.strictObject({ path: z.string(), target: z.string(), overwrite: flag }),
+
+  async plan({ path, target, overwrite }, workspace) {
+    const place = await workspace.locate(path, { access: "write", follow: false });
+    await workspace.locate(workspace.paths.resolve(workspace.paths.dirname(place.path), target));
+    if (place.stat && !overwrite)
+      throw new ToolError("ALREADY_EXISTS", `${place.shown} exists.`, "Set force to replace it.");
+    const draft = new Draft(workspace);
+    await draft.remove(place.path);
+    await draft.put(place.path, undefined, { kind: "link", target });
+    return { plan: draft.plan() };
+  },
+});
