@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    maxWorkers: 2,
+    maxWorkers: 3,
     setupFiles: ["test/support/setup.ts"],
     testTimeout: 120_000,
     hookTimeout: 60_000,

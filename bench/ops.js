@@ -2,7 +2,7 @@
 import assert from "node:assert";
 import fs from "node:fs";
 import { join } from "node:path";
-import { encode } from "gpt-tokenizer/encoding/o200k_base";
+import { countTokens } from "gpt-tokenizer";
 import { startProxy, startSshd } from "../test/support/sshd.js";
 import { report, timed } from "./support/measure.js";
 import { connect, scratchFolder } from "./support/servers.js";
@@ -15,8 +15,7 @@ for (const [what, flags, most] of [
   ["the `ops` toolset", ["--toolsets", "ops"], 700],
 ]) {
   const haft = await connect("haft", [root, ...flags]);
-  const { tools } = await haft.client.listTools();
-  report(`\`tools/list\`, ${what}`, "tokens", { haft: encode(JSON.stringify(tools)).length }, { most });
+  report(`\`tools/list\`, ${what}`, "tokens", { haft: countTokens(JSON.stringify(haft.tools)) }, { most });
   await haft.close();
 }
 

@@ -9,11 +9,26 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20.20"
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Allow the user namespaces in which tests mount small disks
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo env "PATH=$PATH" .ci/run
+
+  others:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [macos-latest, windows-latest]
         node: ["20.20", "24"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
@@ -25,9 +40,6 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
-      - name: Allow the user namespaces in which tests mount small disks
-        if: runner.os == 'Linux'
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
       - run: npm test
       - run: npm run check

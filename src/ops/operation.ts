@@ -56,7 +56,7 @@ export interface Operation<Args = Values> {
   /** Text that the user should see before saying yes. */
   preview?(args: Args): string;
   /** Commands that list what it would unpack: by name, and with hard links. */
-  members?(args: Args): { names: Words; details?: Words };
+  members?(args: Args): { names: Words; details?: Words; replaces?: boolean };
   /** Whether it never ends by itself, and so is watched for a while. */
   watches?(args: Args): boolean;
   env?: Record<string, string>;

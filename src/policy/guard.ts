@@ -126,17 +126,6 @@ export class Guard {
     return undefined;
   }
 
-  /** The built-in pattern that makes a path sensitive. */
-  sensitivePattern(path: string): string | undefined {
-    const names = namesOf(folded(path), this.#paths);
-    return SENSITIVE.find((pattern) =>
-      covers(
-        globSet([pattern], () => false),
-        names,
-      ),
-    );
-  }
-
   /** A `.git` that is a file or link points git at any folder's config and hooks. */
   refusesAsGitPointer(path: string): boolean {
     const names = namesOf(folded(path), this.#paths);

@@ -19,14 +19,11 @@ export function accessDenied(shown: string, refusal: Refusal, roots: readonly st
   return new ToolError(refusal === "readOnly" ? "READ_ONLY" : "ACCESS_DENIED", `${shown} ${problem}.`, next);
 }
 
-/** The caller may not learn the name of what it cannot read, but the user needs to know what to allow. */
+/** The caller may not learn the name of what it cannot read, but the user needs a way to find it. */
 export function refusedInside(shown: string, path: string, refusal: Refusal, guard: Guard): ToolError {
-  const pattern = refusal === "sensitive" && guard.sensitivePattern(path);
-  return accessDenied(
-    `Something in ${shown}${pattern ? ` (named like ${pattern})` : ""}`,
-    refusal,
-    guard.rootsBeside(path),
-  );
+  const { code, problem, next } = accessDenied(`Something in ${shown}`, refusal, guard.rootsBeside(path));
+  const way = refusal === "sensitive" ? " Haft's docs/security.md lists such names. Or name the other entries." : "";
+  return new ToolError(code, problem, next + way);
 }
 
 export function noSuchHost(alias: string, aliases: readonly string[]): ToolError {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
+import { printable } from "../policy/path-syntax.ts";
 import { Draft } from "../workspace/draft.ts";
 import { flag } from "./arguments.ts";
 import { changingTool } from "./tool.ts";
@@ -12,12 +13,12 @@ export const link = changingTool({
 
   async plan({ path, target, overwrite }, workspace) {
     const place = await workspace.locate(path, { access: "write", follow: false });
-    await workspace.locate(workspace.paths.resolve(workspace.paths.dirname(place.path), target));
+    const { stat } = await workspace.locate(workspace.paths.resolve(workspace.paths.dirname(place.path), target));
     if (place.stat && !overwrite)
       throw new ToolError("ALREADY_EXISTS", `${place.shown} exists.`, "Set force to replace it.");
     const draft = new Draft(workspace);
     await draft.remove(place.path);
     await draft.put(place.path, undefined, { kind: "link", target });
-    return { plan: draft.plan() };
+    return { plan: draft.plan(), summary: `It leads to ${printable(target)}${stat ? "" : ", which does not exist"}.` };
   },
 });

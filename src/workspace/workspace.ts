@@ -177,7 +177,7 @@ export class Workspace extends View<WorkspaceContext> {
       ? `Did you mean ${this.show(nearest)}${odd.length > 0 ? ` (with ${odd.join(", ")})` : ""}?`
       : isGlob
         ? "A path is not a glob; pattern takes those, as in find_files."
-        : "Look for it with find_files.";
+        : `Look for it with ${this.settings.toolNames.has("find_files") ? "find_files" : "find"}.`;
     throw new ToolError("NOT_FOUND", `${place.shown} does not exist.`, next);
   }
 

@@ -56,7 +56,7 @@ test("plain words find operations, and slips get the right signature", async () 
   expect(await refused("INVALID_INPUT", "ops_inspect", { op: "docker_log" })).toContain(
     "docker_logs(container, lines=100, grep?)",
   );
-  expect(await refused("INVALID_INPUT", "ops_inspect", { op: "cat", args: { path: "a" } })).toContain(
+  expect(await refused("INVALID_INPUT", "ops_inspect", { op: "cat", args: { name: "a" } })).toContain(
     "cat(filePath, grep?)",
   );
 });
@@ -67,7 +67,7 @@ test("--read-only keeps the looks and nothing else", async () => {
     flags: ["--ops", "--read-only", "--toolsets", "ops"],
   });
   expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["ops_find", "ops_inspect", "system_info"]);
-  expect(await ok("ops_inspect", { op: "cat", args: { filePath: "a" } })).toBe("x");
+  expect(await ok("ops_inspect", { op: "cat", args: { path: "a" } })).toBe("x");
   for (const tool of ["ops_inspect", "ops_change"])
     await refused("READ_ONLY", tool, { op: "rm_safe", args: { path: "a" } });
 });
@@ -155,7 +155,10 @@ test.runIf(POSIX)("any string reaches a program as one argument that is no optio
         if (at < 0) continue;
         arrivals++;
         expect(
-          words[at].toLowerCase().replace(/^(\.\/|@|--zone=)/, (start) => (value.startsWith(start) ? start : "")),
+          words[at]
+            .toLowerCase()
+            .replace("^{commit}", "")
+            .replace(/^(\.\/|@|--zone=)/, (start) => (value.startsWith(start) ? start : "")),
           label,
         ).toBe(value.toLowerCase());
         if (value.startsWith("-") && words[at] === value)

@@ -97,14 +97,19 @@ test("a fleet's equal answers are shown once, and its changes stop at a failure"
   const hosts = Object.fromEntries(roots.map((root, at) => [`web${at + 1}`, { ...server.login, roots: [root] }]));
   const { ok, refused } = await startWithHosts({ ...hosts, dead: { ...server.login, port: await freePort() } });
   expect(await ok("ops_inspect", { op: "echo", args: { text: "hi" }, hosts: ["*"] })).toMatch(
-    /^== dead \(failed\)\nHOST_UNREACHABLE.*\n== web1 web2 web3\nhi$/,
+    /^== web1 web2 web3\nhi\n== dead \(failed\)\nHOST_UNREACHABLE.*$/,
   );
   const touch = { op: "touch", args: { filePath: "x" }, hosts: ["web1", "dead", "web[23]"] };
   const touched = () => roots.map((root) => fs.existsSync(join(root, "x")));
-  expect(await ok("ops_change", touch)).toMatch(/== web2 web3\nnot run$/);
+  expect(await ok("ops_change", touch)).toMatch(/== web2 web3\nnot run\n/);
   expect(touched()).toEqual([true, false, false]);
   await ok("ops_change", { ...touch, keepGoing: true });
   expect(touched()).toEqual([true, true, true]);
+  await refused("INVALID_INPUT", "ops_change", {
+    op: "download_file",
+    args: { remotePath: "x", localPath: "x" },
+    hosts: ["web*"],
+  });
   await refused("NOT_FOUND", "ops_inspect", { op: "id", hosts: ["db*"] });
 });
 

@@ -93,11 +93,11 @@ test("file operations work, keep a file's form, and can be undone", async () => 
     await change("ln", { target: "site", linkPath: "current" }),
     await change("ln", { target: "a", linkPath: "current", force: true }),
     await change("rm_safe", { path: "site", recursive: true }),
-    await change("upload_file", { localPath: "up.txt", remotePath: "a" }),
+    await change("upload_file", { localPath: "up.txt", remotePath: "a/new/" }),
     await change("download_file", { remotePath: "a/site/a.html", localPath: "down.html" }),
   ];
   expect(farText(filePath)).toBe("\uFEFFport=$1\r\nname=é\r\nPort=81\r\nx=1\r\n");
-  expect(["current/b/-new file", "a/empty", "a/up.txt"].map(farText)).toEqual(["123", "", "sent\n"]);
+  expect(["current/b/-new file", "a/empty", "a/new/up.txt"].map(farText)).toEqual(["123", "", "sent\n"]);
   expect(localText("down.html")).toBe("<b>\n");
   await refuses("INVALID_INPUT", "cp", { source: "a", destination: "c" });
   for (const each of changes.toReversed()) await ok("undo", { change: changeIn(each) });
@@ -152,9 +152,12 @@ test("archives round-trip, and none writes outside its folder or past the guard"
   await change("zip", { sourcePaths: ["site"], outputPath: "-m.zip" });
   await change("unzip", { archivePath: "-m.zip", destination: "z" });
   expect(["t/new/site/é b.txt", "z/site/é b.txt"].map(farText)).toEqual(["x\n", "x\n"]);
+  expect(await change("tar_extract", { archivePath: "a:b.tgz", destination: "z" })).toContain(
+    "replaced 1 file for good: site/é b.txt",
+  );
   for (const op of ["tar_create", "zip"])
     expect(await refuses("ACCESS_DENIED", op, { sourcePaths: ["keys"], outputPath: "k.zip" })).toContain(
-      "named like .env",
+      "Something in",
     );
 
   await run(`set -e; mkdir -p w/l w/.git/hooks planted; cd w; touch l/f .git/hooks/x; tar -Pcf ../up.tar ../out/side; tar -Pcf ../abs.tar $PWD/l/f

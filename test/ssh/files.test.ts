@@ -353,3 +353,11 @@ testWithSshd("mcp-ssh's file loads with the meaning that it has there", async ()
   expect(printed + fs.readFileSync(join(logs, "mcp-ssh.log"), "utf8") + haft.stderr()).not.toContain("hush");
   expect(printed).toContain("Live.");
 });
+
+testWithSshd("a mistyped alias is no local name, and history takes a relative remote path", async () => {
+  const { ok, refused, hosts, stateDir } = await startRemote();
+  expect(await refused("NOT_FOUND", "create", { files: [{ path: "prdo:a", content: "" }] })).toContain("mean prod");
+  expect(await ok("create", { files: [{ path: "./prdo:a", content: "" }] })).toContain("./prdo:a");
+  await ok("create", { files: [{ path: "prod:a", content: "" }] });
+  expect(runHaft(["history", "prod:a", "--config", configFile({ hosts })], { stateDir }).stdout).toContain("change 2");
+});

@@ -13,7 +13,7 @@ function startIn(files, script, afterwards = async () => {}) {
   const dir = fs.mkdtempSync("/tmp/haft-rig-");
   fs.chmodSync(dir, 0o755);
   writeTree(dir, files);
-  const child = spawn("sh", ["-ec", `exec >log 2>&1; mkdir upper work\n${script}`], { cwd: dir, stdio: "ignore" });
+  const child = spawn("sh", ["-ec", `exec >log 2>&1; mkdir -p upper work\n${script}`], { cwd: dir, stdio: "ignore" });
   const exited = once(child, "exit");
   onTestFinished(async () => {
     child.kill("SIGKILL");
@@ -57,7 +57,11 @@ export async function startSystemd(services) {
     `[Unit]\nDefaultDependencies=no\n[Service]\n${lines}\n[Install]\nWantedBy=rig.target\n`,
   ]);
   const { pid, until } = startIn(
-    { "units/rig.target": "[Unit]\nWants=systemd-journald.service\n", ...Object.fromEntries(units) },
+    {
+      "upper/systemd/journald.conf": "[Journal]\nReadKMsg=no\nAudit=\n",
+      "units/rig.target": "[Unit]\nWants=systemd-journald.service\n",
+      ...Object.fromEntries(units),
+    },
     `cp /lib/systemd/system/systemd-journald.service /lib/systemd/system/systemd-journald.socket units
     group=${cgroups}/\${PWD##*/}; mkdir $group; echo $$ >$group/cgroup.procs
     exec unshare -mpfuiC --mount-proc --kill-child sh -ec '${PRIVATE_ETC}; units=/etc/systemd/system

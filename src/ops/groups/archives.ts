@@ -7,6 +7,7 @@ const PACK = { sourcePaths: listOf(plainPath).min(1), outputPath: path };
 /** Links are stored as links, so nothing outside a source is read. */
 const packing = () => ({ sourcePaths: { ...READ, tree: true, follow: false }, outputPath: WRITE });
 const unpacking = () => ({ archivePath: READ, destination: WRITE });
+const REPLACES = "Files of the same name are replaced, with no undo.";
 /** These variables would add options. */
 const PLAIN = { TAR_OPTIONS: "", ZIPOPT: "", UNZIP: "", UNZIPOPT: "", ZIPINFO: "" };
 
@@ -19,19 +20,29 @@ export const archives = [
       keywords: "backup compress",
       risk: "normal",
       paths: packing,
-      command: ({ sourcePaths, outputPath, gzip }) => ["tar", gzip ? "-czf" : "-cf", outputPath, sourcePaths],
+      command: ({ sourcePaths, outputPath, gzip }) => [
+        "tar",
+        (gzip ?? /\.t?gz$/.test(outputPath)) ? "-czf" : "-cf",
+        outputPath,
+        sourcePaths,
+      ],
       env: PLAIN,
     },
   ),
   operation(
     "tar_extract",
-    "Unpack a tar archive into a folder.",
+    "Unpack a tar archive into a folder, replacing files.",
     { archivePath: path, destination: plainPath, gzip: flag },
     {
       keywords: "restore untar",
       risk: "normal",
       paths: unpacking,
-      members: ({ archivePath }) => ({ names: ["tar", "-tf", archivePath], details: ["tar", "-tvf", archivePath] }),
+      members: ({ archivePath }) => ({
+        names: ["tar", "-tf", archivePath],
+        details: ["tar", "-tvf", archivePath],
+        replaces: true,
+      }),
+      preview: () => REPLACES,
       command: ({ archivePath, destination, gzip }) => ["tar", gzip ? "-xzf" : "-xf", archivePath, "-C", destination],
       env: PLAIN,
     },
@@ -67,7 +78,8 @@ export const archives = [
       keywords: "extract",
       risk: "normal",
       paths: unpacking,
-      members: ({ archivePath }) => ({ names: ["unzip", "-Z1", archivePath] }),
+      members: ({ archivePath, overwrite }) => ({ names: ["unzip", "-Z1", archivePath], replaces: overwrite }),
+      preview: ({ overwrite }) => (overwrite ? REPLACES : ""),
       command: ({ archivePath, destination, overwrite }) => [
         "unzip",
         overwrite ? "-o" : "-n",

@@ -121,12 +121,19 @@ export const git = [
   }),
   operation(
     "git_switch",
-    "Switch branch, or create one.",
-    { branch, create: flag, startPoint: branch.optional(), ...CWD },
+    "Switch branch, create one, or detach at a commit.",
+    { branch, create: flag, detach: flag, startPoint: branch.optional(), ...CWD },
     {
-      keywords: "checkout",
+      keywords: "checkout rollback previous",
       risk: "normal",
-      command: (args) => ["git", "switch", args.create && "-c", args.branch, args.startPoint],
+      command: (args) => [
+        "git",
+        "switch",
+        args.detach && "--detach",
+        args.create && "-c",
+        args.branch,
+        args.startPoint,
+      ],
     },
   ),
 ];

@@ -1,7 +1,7 @@
 /** Judges what an archive holds before it is unpacked. */
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
-import { isWithin, lineage } from "../../base/lineage.ts";
+import { childOf, isWithin, lineage } from "../../base/lineage.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -23,13 +23,13 @@ function escapes(name: string, how: string): ToolError {
   return new ToolError("ACCESS_DENIED", problem, "Use an archive of plain relative paths, and a folder without links.");
 }
 
-/** `names` has a member on each line; `details` may name the targets of hard links. */
+/** `names` has a member on each line; `details` may name the targets of hard links. Returns the members that exist already. */
 export async function checkArchive(
   names: string,
   details: string,
   destination: string,
   workspace: Workspace,
-): Promise<void> {
+): Promise<string[]> {
   const { paths, work } = workspace;
   const { guard } = workspace.context;
   const linked = [...details.matchAll(/^h.* link to (.*)$/gm)].map(([, target]) => target as string);
@@ -51,10 +51,17 @@ export async function checkArchive(
     }
   }
   // Outer folders first: below one that is not there yet, there is nothing to look at.
+  const isThere = (await workspace.statOf({ path: destination }))?.kind === "folder";
   const present = new Set([destination]);
   for (const [folder, name] of [...folders].sort(([a], [b]) => a.length - b.length)) {
     const stat = present.has(paths.dirname(folder)) ? await workspace.statOf({ path: folder }) : undefined;
     if (stat?.kind === "link") throw escapes(name, `lies behind the link ${workspace.show(folder)}`);
-    if (stat) present.add(folder);
+    if (stat?.kind === "folder") present.add(folder);
   }
+  const existing: string[] = [];
+  for (const folder of isThere ? present : []) {
+    const entries = (await workspace.context.host.list(folder)).map(({ name }) => childOf(folder, name, paths));
+    for (const path of entries) if (notFolders.has(path)) existing.push(printable(path.slice(destination.length + 1)));
+  }
+  return existing;
 }

@@ -101,6 +101,11 @@ export async function operate(tool: OperatingTool, order: Order, call: Operating
       : invalid(`${change.name} can change things. Nothing was run.`, "Use ops_change.");
   const transferring = call.freshWorkspace(true);
   const sites = targetsOf({ ...order, cwd }, workspace).map((alias): Site => ({ alias, cwd, workspace, transferring }));
+  const downloads = steps.some(({ operation, args }) =>
+    Object.values(operation.paths?.(args) ?? {}).some((use) => use?.local && use.access === "write"),
+  );
+  if (downloads && sites.length > 1)
+    throw invalid("Each host's download would replace the one before.", "Make one call for each host.");
   const run = new Run(steps, call);
   const scripts = new Map<Site, Script>(sites.map((site) => [site, { lines: [], isExempt: false }]));
   const asks = ({ alias }: Site): boolean =>
@@ -140,7 +145,8 @@ export async function operate(tool: OperatingTool, order: Order, call: Operating
     hasStopped = Boolean(change && done.hasFailed && !order.keepGoing);
   });
   const data = grouped([...outcomes].map(([site, done]) => [nameOf(site), done]));
+  const notes = hasStopped && sites.length > 1 ? ["To go on, name only the hosts that are not done."] : [];
   const namesHosts =
     sites.length > 1 || order.hosts.some((given) => given.replace(/:$/, "") !== nameOf(sites[0] as Site));
-  return { text: reportText(data, namesHosts), data, notes: [], repeatable: !change && !order.isExact };
+  return { text: reportText(data, namesHosts), data, notes, repeatable: !change && !order.isExact };
 }

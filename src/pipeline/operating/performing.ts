@@ -1,6 +1,6 @@
 /** Carries out one prepared step. */
 import { attempt, ToolError } from "../../base/errors.ts";
-import { clipped } from "../../base/format.ts";
+import { abridged, clipped, counted } from "../../base/format.ts";
 import { argvOf, type HostFacts, type ToolCall, type Words } from "../../ops/operation.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import { invalid } from "../../tools/arguments.ts";
@@ -39,17 +39,26 @@ function toolText({ tool }: ToolCall, { text, data, notes, more }: Result, step:
   return [body || "empty", ...notes, ...(more ? ["The rest was left out; ask for less."] : [])].join("\n");
 }
 
-async function readyToUnpack(site: Site, step: Prepared, fileTools: FileTools): Promise<void> {
+/** Returns a note on the files that will be replaced. */
+async function readyToUnpack(site: Site, step: Prepared): Promise<string[]> {
   const members = step.operation.members?.(step.spelled);
   const destination = step.places.find(({ use }) => use.access === "write")?.place;
-  if (!members || !destination) return;
+  if (!members || !destination) return [];
   const listed = async (words?: Words): Promise<string> => {
     const { output = "", code } = words ? await runProgram(site, step, argvOf(words), true) : {};
     if (code) throw invalid(`The archive cannot be read: ${clipped(output.trim(), 300)}`, "Check the file.");
     return output;
   };
-  await checkArchive(await listed(members.names), await listed(members.details), destination.path, site.workspace);
-  if (!destination.stat) await fileTools({ tool: "create", args: { files: [{ path: `${destination.path}/` }] } });
+  const existing = await checkArchive(
+    await listed(members.names),
+    await listed(members.details),
+    destination.path,
+    site.workspace,
+  );
+  if (!destination.stat) await runProgram(site, step, ["mkdir", "-p", ownPath(destination.path, site.workspace)]);
+  const verb = members.replaces ? "replaced" : "kept";
+  const what = `${verb} ${counted(existing.length, "file")}${members.replaces ? " for good" : ""}`;
+  return existing.length > 0 ? [`${what}: ${abridged(existing, 10)}`] : [];
 }
 
 async function checkPlaces(site: Site, step: Prepared): Promise<void> {
@@ -83,12 +92,13 @@ export async function perform(site: Site, step: Prepared, fileTools: FileTools):
   if (!argv) return reported(await runCommand(site, step, { command: args.command as string }), step, site);
 
   const whole = Object.fromEntries(places.map(({ name, place }) => [name, place.path]));
-  const call = operation.tool?.(
-    { ...args, ...whole },
-    (name) => places.find((each) => each.name === name)?.place.stat?.kind,
-  );
+  const kindOf = (name: string): string | undefined =>
+    places.find((each) => each.name === name)?.place.stat?.kind ??
+    (String(args[name]).endsWith("/") ? "folder" : undefined);
+  const call = operation.tool?.({ ...args, ...whole }, kindOf);
   if (call) return { text: toolText(call, await fileTools(call), step, site) };
   await checkPlaces(site, step);
-  await readyToUnpack(site, step, fileTools);
-  return reported(await runProgram(site, step, argv), step, site);
+  const notes = await readyToUnpack(site, step);
+  const ran = await runProgram(site, step, argv);
+  return reported({ ...ran, notes: [...notes, ...ran.notes] }, step, site);
 }

@@ -40,7 +40,7 @@ function isRelative(typed: string, { workspace }: Site): boolean {
 }
 
 /** `base` is where a relative path starts. */
-export async function locateOn(site: Site, typed: string, base: string | undefined, use: PathUse): Promise<Place> {
+async function locateOn(site: Site, typed: string, base: string | undefined, use: PathUse): Promise<Place> {
   const { alias, workspace } = site;
   const [, name = ""] = /^@([^/]*)/.exec(typed) ?? [];
   const isNamed = Object.hasOwn(workspace.context.guard.hosts.get(alias ?? "")?.rules.directories ?? {}, name);

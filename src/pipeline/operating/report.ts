@@ -15,7 +15,7 @@ export function stepsText(steps: readonly OrderedStep[], done: readonly Done[]):
   return [...parts, ...(rest.length > 0 ? [`not run: ${abridged(rest, 20)}`] : [])].join("\n");
 }
 
-/** Hosts with equal outcomes share one entry. Failures come first. */
+/** Hosts with equal outcomes share one entry. */
 export function grouped(outcomes: readonly [host: string, done: Done | undefined][]): Report {
   const groups = new Map<string, Report["results"][number]>();
   for (const [host, done] of outcomes) {
@@ -24,7 +24,7 @@ export function grouped(outcomes: readonly [host: string, done: Done | undefined
     groups.set(text, group);
     group.hosts.push(host);
   }
-  return { results: [...groups.values()].sort((a, b) => Number(b.failed ?? 0) - Number(a.failed ?? 0)) };
+  return { results: [...groups.values()] };
 }
 
 export function reportText({ results }: Report, namesHosts: boolean): string {

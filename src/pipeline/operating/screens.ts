@@ -43,6 +43,9 @@ export function screened(
     });
     [text, hidden] = [kept.join(screen === "diff" ? "" : "\n"), parts.length - kept.length];
   }
-  if (keepsLine) text = text.split("\n").filter(keepsLine).join("\n") || "No line matches grep.";
+  const lines = text.trimEnd().split("\n");
+  // Without the count, nobody would notice that only a log's end was searched.
+  const span = operation.input.shape.lines || operation.input.shape.startLine ? ` in these ${lines.length}` : "";
+  if (keepsLine) text = lines.filter(keepsLine).join("\n") || `No line${span} matches grep.`;
   return [text.trimEnd(), hidden > 0 && `left out: ${counted(hidden, "denied path")}`].filter(Boolean).join("\n");
 }

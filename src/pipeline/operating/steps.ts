@@ -35,10 +35,18 @@ function operationNamed(name: string, catalog: Catalog): Operation {
   );
 }
 
+/** Operations differ in what they call their one path. */
+function withPathRenamed({ input: { shape } }: Operation, raw: Arguments = {}): Arguments {
+  const { path, ...rest } = raw;
+  const name =
+    "path" in shape ? undefined : ["filePath", "cwd"].find((each) => each in shape && (raw[each] ?? ".") === ".");
+  return name && path !== undefined ? { ...rest, [name]: path } : raw;
+}
+
 async function stepOf(name: string, raw: Arguments | undefined, catalog: Catalog): Promise<OrderedStep> {
   const operation = operationNamed(name, catalog);
   try {
-    const { args } = parseArguments(operation, raw);
+    const { args } = parseArguments(operation, withPathRenamed(operation, raw));
     return { operation, args, keepsLine: args.grep ? await lineFilter(args.grep as string) : undefined };
   } catch (error) {
     throw error instanceof ToolError
