@@ -29,7 +29,9 @@ for (const protocol of PROTOCOLS) {
     expect(questions[0]).toContain(`  | -one\n  | +two\nchmod 600 './a b'  [in ${far}/app; high risk]`);
     says = true;
     await ok("ops_change", { steps, host: "prod" });
-    expect([questions.length, farText("app/a b")]).toEqual([2, "two\n"]);
+    const repointing = [step("ln", { target: "app", linkPath: "now" }), step("touch", { filePath: "now/x" })];
+    expect(await ok("ops_change", { steps: repointing, host: "prod" })).toContain("[touch]\nSTALE");
+    expect([questions.length, farText("app/a b")]).toEqual([3, "two\n"]);
   });
 }
 

@@ -57,8 +57,11 @@ class Run {
     return refusal ?? script;
   }
 
-  /** Earlier steps may have moved files and links, so each is prepared and judged again when its turn comes. */
-  async carryOut(start: Site, lines: readonly string[], isConfirmed: boolean): Promise<Done | ToolError> {
+  /**
+   * Earlier steps may have moved files and links, so each is prepared and judged again when its turn comes. On a host
+   * that asks, a change must still read as in `lines`.
+   */
+  async carryOut(start: Site, lines: readonly string[] | undefined, isConfirmed: boolean): Promise<Done | ToolError> {
     const { freshWorkspace, callFileTool, local } = this.#call;
     const done: Done[] = [];
     const isChange = this.#steps.some(({ operation }) => operation.risk);
@@ -69,7 +72,7 @@ class Run {
       const outcome = await attempt(async () => {
         const prepared = await prepare(site, step);
         if (isChange) await judge(site, prepared, local);
-        if (step.operation.risk && stepText(site, prepared) !== lines[at])
+        if (lines && step.operation.risk && stepText(site, prepared) !== lines[at])
           throw new ToolError(
             "STALE",
             "A link on its path has changed since the steps were checked.",
@@ -136,7 +139,9 @@ export async function operate(tool: OperatingTool, order: Order, call: Operating
     if (hasStopped) return;
     const script = change ? (scripts.get(site) as Script) : await run.plan(site);
     const outcome =
-      script instanceof ToolError ? script : await run.carryOut(site, script.lines, isConfirmed || !asks(site));
+      script instanceof ToolError
+        ? script
+        : await run.carryOut(site, asks(site) ? script.lines : undefined, isConfirmed || !asks(site));
     // A new error, so that no part of the pipeline takes it as a reason to try again.
     if (outcome instanceof ToolError && sites.length === 1)
       throw new ToolError(outcome.code, outcome.problem, outcome.next);
