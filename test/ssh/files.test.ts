@@ -278,6 +278,8 @@ testWithSshd("a change that is cut off at any moment is rolled back at the next 
     left = cutAt;
     haft.proxy.onData = (direction) => {
       if (direction === "down") left--;
+      // Counting alone could step over the one moment between the two files.
+      if (!sawHalf && haft.farText("a") !== haft.farText("b")) left = 0;
       if (left <= 0) haft.proxy.cut();
     };
     const result = await haft.call("patch", { diff, path: "prod:" });

@@ -19,6 +19,7 @@ export interface LocalShellOptions {
 
 const WINDOWS = process.platform === "win32";
 const SURVIVOR_CHECK_MS = 2000;
+const QUICK_COMMAND_MS = 200;
 
 function usersShell(): string {
   if (WINDOWS) return process.env.ComSpec ?? "cmd.exe";
@@ -43,8 +44,14 @@ function hasGroup(leader: number): boolean {
 }
 
 /** A daemon has left the group. This spares most commands a look at every process. */
-function hasYoungerThan(pid: number): boolean {
-  return process.platform === "linux" && fs.readdirSync("/proc").some((name) => Number(name) > pid);
+function hasYoungerThan(pid: number, startedAt: number): boolean {
+  if (process.platform !== "linux") return false;
+  // Ids wrap round, and during a long command they may do so entirely.
+  if (performance.now() - startedAt > QUICK_COMMAND_MS) return true;
+  const last = Number(fs.readFileSync("/proc/loadavg", "latin1").split(" ").at(-1));
+  const isYounger = (other: number): boolean =>
+    last >= pid ? other > pid && other <= last : other > pid || other <= last;
+  return fs.readdirSync("/proc").some((name) => isYounger(Number(name)));
 }
 
 export class LocalShell implements Shell {
@@ -106,6 +113,7 @@ export class LocalShell implements Shell {
   }
 
   #supervised({ pid, ended, isOpen, type }: Spawned, tree: Tree): Child {
+    const startedAt = performance.now();
     const unwatch = this.#warden?.watch(pid);
     /** Once its session is empty, the leader's id may go to a stranger. */
     const hasSurvivors = (): boolean => {
@@ -113,7 +121,7 @@ export class LocalShell implements Shell {
       if (
         tree.leaders.length > 0 &&
         !tree.spared &&
-        (isOpen() || hasGroup(pid) || hasYoungerThan(pid)) &&
+        (isOpen() || hasGroup(pid) || hasYoungerThan(pid, startedAt)) &&
         membersOf(tree).length > 0
       )
         return true;
