@@ -1,5 +1,6 @@
 /** Hands out channels on one host's connections: shares them, keeps within the server's limit, and renews what is lost. */
 import type { EventEmitter } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Client, ClientChannel, ExecOptions } from "ssh2";
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { type Connection, connect } from "./connection.ts";
@@ -24,6 +25,9 @@ const CHANNELS = 8;
 const MOST_CONNECTIONS = 12;
 /** A burst of short commands is over sooner than another login. */
 const PATIENCE_MS = 200;
+/** A connection with no channel may be refused one while the server still clears its last ones away. */
+const MOST_IDLE_REFUSALS = 8;
+const IDLE_REFUSAL_MS = 25;
 const MOST_WAIT_MS = 40_000;
 /** The server's reasons for refusing a channel: prohibited, failed, short of resources. */
 const REFUSALS = [1, 2, 4];
@@ -49,7 +53,7 @@ export class Channels {
   }
 
   async open<Channel extends EventEmitter>(opener: Opener<Channel>): Promise<Opened<Channel>> {
-    for (;;) {
+    for (let idleRefusals = 0; ; ) {
       const line = await this.#take();
       const release = (): void => {
         line.used--;
@@ -61,9 +65,10 @@ export class Channels {
       } catch (error) {
         release();
         // A channel that was refused has carried nothing, so it is safe to try elsewhere.
-        if (line.used === 0 || !REFUSALS.includes((error as { reason: number }).reason))
+        if (!REFUSALS.includes((error as { reason: number }).reason) || idleRefusals === MOST_IDLE_REFUSALS)
           throw this.#explained(error, line);
-        line.capacity = Math.min(line.capacity, line.used);
+        if (line.used > 0) line.capacity = Math.min(line.capacity, line.used);
+        else await delay(++idleRefusals * IDLE_REFUSAL_MS);
       }
     }
   }
