@@ -6,16 +6,17 @@ import { judgeCommand, type LocalPolicy } from "../../policy/command-rules.ts";
 import { accessDenied, refusedInside } from "../../policy/refusals.ts";
 import { commandText, quoted } from "../../text/shell-words.ts";
 import { authorizeAction } from "../acting.ts";
-import { nameOf, ownPath, type Prepared, type Site } from "./preparing.ts";
+import { nameOf, ownPath, type Prepared, rulesOf, type Site } from "./preparing.ts";
 import type { OrderedStep } from "./steps.ts";
 
 const SHOWN_TEXT = 4000;
 
 /** What can be refused without reaching the host. */
-export function admit({ alias, workspace }: Site, steps: readonly OrderedStep[], local: LocalPolicy): void {
+export function admit(site: Site, steps: readonly OrderedStep[], local: LocalPolicy): void {
+  const { alias, workspace } = site;
   const { hosts } = workspace.context.guard;
   const change = steps.find(({ operation }) => operation.risk)?.operation;
-  if (change && hosts.get(alias ?? "")?.rules.readOnly)
+  if (change && rulesOf(site)?.readOnly)
     throw new ToolError(
       "READ_ONLY",
       `${alias} is read-only, so ${change.name} is off. Nothing was run.`,
@@ -27,13 +28,13 @@ export function admit({ alias, workspace }: Site, steps: readonly OrderedStep[],
   throw new ToolError("ACCESS_DENIED", "This machine takes no operations.", `${next} user can start Haft with --ops.`);
 }
 
-export function withSudo({ alias, workspace }: Site, { operation }: OrderedStep, argv: string[]): string[] {
-  return operation.sudo && workspace.context.guard.hosts.get(alias ?? "")?.rules.sudo ? ["sudo", "-n", ...argv] : argv;
+export function withSudo(site: Site, { operation }: OrderedStep, argv: string[]): string[] {
+  return operation.sudo && rulesOf(site)?.sudo ? ["sudo", "-n", ...argv] : argv;
 }
 
 /** Throws if the rules refuse it. Returns whether it may run without a confirmation. */
 export async function judge(site: Site, step: Prepared, local: LocalPolicy): Promise<boolean> {
-  const { workspace, alias } = site;
+  const { workspace } = site;
   const { guard } = workspace.context;
   const { operation, argv, folder, places, spelled } = step;
   if (operation.role === "free") {
@@ -43,7 +44,7 @@ export async function judge(site: Site, step: Prepared, local: LocalPolicy): Pro
   if (!argv) return true;
   const refusal = operation.risk && folder && "cwd" in operation.input.shape && guard.refusal(folder.path, "write");
   if (refusal) throw accessDenied(folder.shown, refusal, guard.rootsBeside(folder.path));
-  const rules = guard.hosts.get(alias ?? "")?.rules.commands ?? local.commands;
+  const rules = rulesOf(site)?.commands ?? local.commands;
   // Patterns written for mcp-ssh expect every value in quotes.
   const values = new Set(Object.values(spelled).flat());
   const theirs = argv.map((word, at) => (at > 0 && values.has(word) ? quoted(word) : commandText([word]))).join(" ");

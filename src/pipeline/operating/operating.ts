@@ -13,7 +13,7 @@ import type { Consent } from "../consent.ts";
 import type { Question, Result } from "../reply.ts";
 import { admit, judge, questionText, stepText } from "./judging.ts";
 import { type Done, perform } from "./performing.ts";
-import { nameOf, prepare, type Site } from "./preparing.ts";
+import { nameOf, prepare, rulesOf, type Site } from "./preparing.ts";
 import { grouped, reportText, stepsText } from "./report.ts";
 import { type OrderedStep, stepsOf, targetsOf } from "./steps.ts";
 
@@ -111,8 +111,7 @@ export async function operate(tool: OperatingTool, order: Order, call: Operating
     throw invalid("Each host's download would replace the one before.", "Make one call for each host.");
   const run = new Run(steps, call);
   const scripts = new Map<Site, Script>(sites.map((site) => [site, { lines: [], isExempt: false }]));
-  const asks = ({ alias }: Site): boolean =>
-    (workspace.context.guard.hosts.get(alias ?? "")?.rules.confirm ?? call.confirm) !== "never";
+  const asks = (site: Site): boolean => (rulesOf(site)?.confirm ?? call.confirm) !== "never";
   let isConfirmed = false;
 
   if (change) {

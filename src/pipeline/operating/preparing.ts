@@ -2,6 +2,7 @@
 import { aliasOf, hostsOwn } from "../../base/host-paths.ts";
 import { isWithin } from "../../base/lineage.ts";
 import { argvOf, type PathUse } from "../../ops/operation.ts";
+import type { HostRules } from "../../policy/host-rules.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { Place, Workspace } from "../../workspace/workspace.ts";
 import type { Arguments } from "../parse-arguments.ts";
@@ -30,6 +31,11 @@ export function nameOf({ alias }: Pick<Site, "alias">): string {
   return alias ?? "local";
 }
 
+/** Undefined for this machine. */
+export function rulesOf({ alias, workspace }: Site): HostRules | undefined {
+  return workspace.context.guard.hosts.get(alias ?? "")?.rules;
+}
+
 /** A path as the host's own programs spell it. */
 export function ownPath(path: string, { paths }: Workspace): string {
   return aliasOf(path, paths) === undefined ? path : hostsOwn(path, paths);
@@ -43,7 +49,7 @@ function isRelative(typed: string, { workspace }: Site): boolean {
 async function locateOn(site: Site, typed: string, base: string | undefined, use: PathUse): Promise<Place> {
   const { alias, workspace } = site;
   const [, name = ""] = /^@([^/]*)/.exec(typed) ?? [];
-  const isNamed = Object.hasOwn(workspace.context.guard.hosts.get(alias ?? "")?.rules.directories ?? {}, name);
+  const isNamed = Object.hasOwn(rulesOf(site)?.directories ?? {}, name);
   const prefix = alias === undefined || workspace.isOnHost(typed) ? "" : `${alias}:`;
   const isFromBase = isRelative(typed, site) && !isNamed;
   const place = await workspace.locate(isFromBase ? `${base ?? `${prefix}.`}/${typed}` : prefix + typed, use);
@@ -53,7 +59,7 @@ async function locateOn(site: Site, typed: string, base: string | undefined, use
 
 /** A folder may also be a named directory's bare name. */
 function folderAt(site: Site, typed: string, base: string | undefined): Promise<Place> {
-  const directories = site.workspace.context.guard.hosts.get(site.alias ?? "")?.rules.directories ?? {};
+  const directories = rulesOf(site)?.directories ?? {};
   return locateOn(site, Object.hasOwn(directories, typed) ? `@${typed}` : typed, base, { access: "read" });
 }
 

@@ -11,7 +11,7 @@ import { withoutBinary } from "../../text/terminal-text.ts";
 import { freshOutput } from "../../tools/process-report.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { withSudo } from "./judging.ts";
-import { nameOf, type Prepared, type Site } from "./preparing.ts";
+import { nameOf, type Prepared, rulesOf, type Site } from "./preparing.ts";
 
 export interface Ran {
   output: string;
@@ -41,8 +41,7 @@ export async function runCommand(
   const { caller, guard, hosts, work } = workspace.context;
   const { operation, folder, spelled } = step;
   const isWatched = operation.watches?.(spelled);
-  const usual =
-    guard.hosts.get(alias ?? "")?.rules.timeoutMs ?? (operation.risk ? LIMITS.changeOperationMs : LIMITS.inspectionMs);
+  const usual = rulesOf(site)?.timeoutMs ?? (operation.risk ? LIMITS.changeOperationMs : LIMITS.inspectionMs);
   const timeoutMs = isWatched ? Math.min(LIMITS.watchMs, usual) : usual;
   const cwd = folder?.path ?? (alias === undefined ? "/" : onHost(alias, "/", workspace.paths));
   const action = { kind: "run", ...given, cwd, timeoutMs, env: operation.env } as const;
