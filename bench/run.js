@@ -1,7 +1,20 @@
 // Usage: npm run bench [-- GROUP…]. Prints a Markdown table. Needs Linux with apt; the second peer needs Node 24.
 import { cpus } from "node:os";
 
-const GROUPS = ["start", "read", "search", "memory", "change", "index", "imports", "callers", "shell", "ssh", "ops"];
+const GROUPS = [
+  "start",
+  "read",
+  "search",
+  "memory",
+  "change",
+  "index",
+  "imports",
+  "callers",
+  "shell",
+  "ssh",
+  "ops",
+  "http",
+];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : GROUPS;
 const unknown = chosen.find((name) => !GROUPS.includes(name));
 if (unknown) throw new Error(`There is no group ${unknown}. Groups: ${GROUPS.join(", ")}.`);

@@ -8,7 +8,7 @@ import { CACHE, peerEntry } from "./fixtures.js";
 
 const HAFT = fileURLToPath(new URL("../../dist/haft.js", import.meta.url));
 
-const ENTRIES = {
+export const ENTRIES = {
   haft: () => HAFT,
   official: () => peerEntry("@modelcontextprotocol/server-filesystem"),
   j0hanz: () => peerEntry("@j0hanz/filesystem-mcp"),
@@ -20,6 +20,11 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 export function scratchFolder() {
   return mkdtempSync(join(scratch, "x"));
+}
+
+/** In MB: `VmRSS` now, or the peak `VmHWM`. */
+export function memoryOf(pid, field = "VmHWM") {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }
 
 const sharedState = scratchFolder();
@@ -62,9 +67,7 @@ export async function connect(name, args, { stateDir = sharedState } = {}) {
       if (isError) throw new Error(`${name} ${tool}: ${text}`);
       return text.startsWith("Still running") ? this.call(tool, moreIn(text)) : text;
     },
-    /** In MB: `VmRSS` now, or the peak `VmHWM`. */
-    memory: (field = "VmHWM") =>
-      Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1024,
+    memory: (field) => memoryOf(child.pid, field),
     close: () => new Promise((resolve) => child.once("exit", resolve).kill()),
   };
 }

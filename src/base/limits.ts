@@ -50,4 +50,17 @@ export const LIMITS = {
   messageBytes: 128 * MIB,
   confirmationMs: 10 * 60_000,
   waitingConfirmations: 100,
+  headersMs: 10_000,
+  /** A body gets this long, and more as its bytes come. */
+  bodyStartMs: 5000,
+  bodyBytesPerSecond: 16 * KIB,
+  bodyDepth: 64,
+  /** For an answer from the issuer of tokens. */
+  issuerMs: 3000,
+  staleKeysMs: 60 * 60_000,
+  sessions: 2000,
+  sessionIdleMs: 8 * 60 * 60_000,
+  httpCallers: 2000,
+  /** For the calls that are under way at SIGTERM. */
+  drainMs: 60_000,
 } as const;

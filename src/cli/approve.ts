@@ -1,4 +1,5 @@
 import { ConfigError } from "../config/config-file.ts";
+import { inertText } from "../pipeline/change-report.ts";
 import { assemble, terminalCaller } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, print } from "./terminal.ts";
@@ -10,10 +11,12 @@ export async function approve(started: Started): Promise<number> {
   const { pipeline, options } = await assemble(started);
   try {
     const questions = options.journal.exists ? (await options.journal.open()).store.questions : undefined;
-    const waiting = questions?.waiting(terminalCaller().principal) ?? [];
+    const waiting = questions?.waiting() ?? [];
     if (waiting.length === 0) print(`No call is waiting in ${started.config.stateDir}.`);
-    for (const { ticket, text } of waiting) {
-      const yes = await askYesNo(text);
+    for (const { ticket, text, principal } of waiting) {
+      const yes = await askYesNo(
+        principal === terminalCaller().principal ? text : `For ${inertText(principal)}, ${text}`,
+      );
       if (yes === undefined) return 1;
       if (!questions?.answer(ticket, yes ? "approved" : "declined"))
         print("That call has expired or been made again. Run haft approve once more.\n");

@@ -57,7 +57,7 @@ function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, 
   };
 }
 
-export async function assemble({ config, log, sandbox }: Started, host: Host = localHost): Promise<Haft> {
+export async function assemble({ config, log, sandbox, audit }: Started, host: Host = localHost): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
@@ -67,7 +67,13 @@ export async function assemble({ config, log, sandbox }: Started, host: Host = l
     deny: await bothSpellings(host, config.deny),
     allow: await bothSpellings(host, config.allow),
     allowSensitive: config.allowSensitive,
-    privatePaths: await bothSpellings(host, [config.stateDir, defaultStateDir(), ...config.configFiles, ...keyFiles]),
+    privatePaths: await bothSpellings(host, [
+      config.stateDir,
+      defaultStateDir(),
+      ...config.configFiles,
+      ...keyFiles,
+      ...[config.auditLog ?? [], config.tlsKey ?? []].flat(),
+    ]),
     boundary,
   };
   const { commandBlacklist: blacklist, commandWhitelist: whitelist, singleCommand } = config;
@@ -111,15 +117,16 @@ export async function assemble({ config, log, sandbox }: Started, host: Host = l
     transferRoots: await bothSpellings(host, config.transferRoots),
     maxKeptSize: config.journalMaxSize,
     maxCallMs: config.maxCallTime,
+    observers: audit ? [audit] : [],
     log,
   };
   return { pipeline: new Pipeline(options), options };
 }
 
 export function connectionCaller(): Caller {
-  return new Caller({ principal: account().username, id: randomId(), client: "An agent", lasting: true });
+  return new Caller({ principal: account().username, id: randomId(), isLasting: true });
 }
 
 export function terminalCaller(): Caller {
-  return new Caller({ principal: account().username, id: account().username, client: "command line", lasting: false });
+  return new Caller({ principal: account().username, id: account().username, isLasting: false, isOperator: true });
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import { ConfigError } from "../config/config-file.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import type { UserAnswer } from "../pipeline/consent.ts";
+import type { Claims } from "../policy/conditions.ts";
 import { assemble, terminalCaller } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, print } from "./terminal.ts";
@@ -20,11 +21,19 @@ export async function parseJsonArgument(json: string): Promise<unknown> {
 }
 
 /** Returns the exit code. */
-export async function callTool(started: Started, tool: string, args: unknown): Promise<number> {
+export async function callTool(started: Started, tool: string, args: unknown, claims?: Claims): Promise<number> {
   const { pipeline } = await assemble(started);
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
-  const request = { tool, args, caller: terminalCaller(), canAsk: hasTerminal(), signal: controller.signal };
+  const request = {
+    tool,
+    args,
+    caller: terminalCaller(),
+    client: "command line",
+    permit: started.access?.permitFor(claims),
+    canAsk: hasTerminal(),
+    signal: controller.signal,
+  };
   try {
     for (let answer: UserAnswer | undefined; ; ) {
       const outcome = await pipeline.call({ ...request, answer });

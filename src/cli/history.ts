@@ -7,6 +7,7 @@ import { KIB } from "../base/limits.ts";
 import { Work } from "../base/work.ts";
 import type { Change, ChangeFilter } from "../journal/history.ts";
 import { inertText } from "../pipeline/change-report.ts";
+import { CallTrail } from "../pipeline/trail.ts";
 import { Guard } from "../policy/guard.ts";
 import { changeStatus } from "../tools/undo.ts";
 import { PastChanges } from "../workspace/past-changes.ts";
@@ -28,17 +29,11 @@ export interface HistoryOptions {
 const MOST_ROWS = 30;
 const MOST_DIFF_CHARACTERS = 2 * KIB;
 
-async function* changesOf(
-  { options: { journal } }: Haft,
-  filter: Omit<ChangeFilter, "principal">,
-  id?: number,
-): AsyncGenerator<Change> {
+async function* changesOf({ options: { journal } }: Haft, filter: ChangeFilter, id?: number): AsyncGenerator<Change> {
   if (!journal.exists) return;
   await journal.recover();
   const { history } = await journal.open();
-  const { principal } = terminalCaller();
-  if (id === undefined) yield* history.find({ ...filter, principal });
-  else yield* [history.get(id)].filter((change): change is Change => change?.principal === principal);
+  yield* id === undefined ? history.find(filter) : [history.get(id) ?? []].flat();
 }
 
 function localRoots(roots: readonly string[]): string[] {
@@ -55,6 +50,7 @@ function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Work
     settings: { ...options, resultTokens: options.maxResultTokens },
     caller,
     isAsSeen: caller.seen.atArrival(),
+    trail: new CallTrail(),
     work: new Work(),
     host: options.hosts.forCall(),
     answerBy: Infinity,
@@ -149,7 +145,7 @@ export async function undoChange(
   // Results print paths relative to the first root, which need not be the current folder.
   const roots = localRoots(change.roots);
   if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
-  return callTool({ ...started, config: { ...started.config, roots } }, "undo", {
+  return callTool({ ...started, access: undefined, config: { ...started.config, roots } }, "undo", {
     change: change.id,
     force,
   });

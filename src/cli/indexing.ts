@@ -44,14 +44,14 @@ function drawBar({ done, total }: Progress): void {
 
 /** Builds the index of each root in full, and hands its answer to `use`. */
 async function forEachRoot<Question extends "nothing" | "wholeGraph">(
-  { config, log }: Started,
+  { config, ...started }: Started,
   question: Question,
   use: (answer: AnswerTo<Question>, notes: string[]) => void,
   most = Infinity,
 ): Promise<number> {
   const { pipeline, options } = await assemble({
     config: { ...config, roots: config.roots.length > 0 ? config.roots : [process.cwd()], allowMissingRoots: true },
-    log,
+    ...started,
   });
   const { paths, home } = options.hosts.fresh;
   const onProgress = process.stderr.isTTY ? drawBar : undefined;

@@ -38,7 +38,7 @@ function settingOptions(): Option[] {
 export function createProgram(): Command {
   const program = new Command("haft")
     .description(
-      "An MCP server that gives AI agents files, with one policy and undo.\nWith no command, it serves the folders DIR on stdio.",
+      "An MCP server that gives AI agents files, with one policy and undo.\nWith no command, it serves the folders DIR on stdio, or on HTTP with --port.",
     )
     .version(manifest.version, "-v, --version", "Print the version.")
     .helpOption("-h, --help", "Print this help.")
@@ -78,13 +78,19 @@ export function createProgram(): Command {
     .command("call")
     .description("Make one tool call. JSON may be - for stdin. The root defaults to the current folder.")
     .arguments("<TOOL> [JSON] [DIR...]")
-    .action((tool: string, json = "{}", roots: string[]) =>
+    .option("--claims <JSON>", "Apply the access rules as for a token with these claims.")
+    .action((tool: string, json = "{}", roots: string[], { claims }) =>
       run(roots, async ({ config, ...started }) => {
         const { callTool, parseJsonArgument } = await import("./call.ts");
         return callTool(
-          { ...started, config: config.roots.length > 0 ? config : { ...config, roots: [process.cwd()] } },
+          {
+            ...started,
+            config:
+              config.roots.length > 0 || config.accessRules.length > 0 ? config : { ...config, roots: [process.cwd()] },
+          },
           tool,
           await parseJsonArgument(json),
+          claims && (await parseJsonArgument(claims)),
         );
       }),
     );

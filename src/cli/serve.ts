@@ -1,13 +1,11 @@
 import { realpathSync } from "node:fs";
 import manifest from "../../package.json" with { type: "json" };
-import type { Connection } from "../mcp/server.ts";
+import type { Connection } from "../mcp/connection.ts";
 import { serveOnStdio } from "../mcp/stdio.ts";
-import { LISTING } from "../tools/listing.ts";
+import { endingSignal, exitAfter } from "./ending.ts";
+import { offerOf } from "./offer.ts";
 import type { Started } from "./start-up.ts";
 
-const ENDING_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
-/** A rollback that takes longer is finished by the next Haft to start. */
-const SHUTDOWN_MS = 3000;
 const AFTER_HANDSHAKE_MS = 250;
 
 function greeting(roots: readonly string[]): string {
@@ -26,7 +24,9 @@ For everything else:     haft --help
 }
 
 export async function serve(started: Started): Promise<never> {
-  const { config, log } = started;
+  const { config, access } = started;
+  if (config.port !== undefined) return (await import("./serve-http.ts")).serveHttp(started, config.port);
+  const permit = access?.permitFor();
   // stdout carries only the protocol, whatever a dependency prints.
   globalThis.console = new console.Console(process.stderr);
   process.stderr.on("error", () => {});
@@ -36,21 +36,11 @@ export async function serve(started: Started): Promise<never> {
   const connect = (): Promise<Connection> => {
     connection ??= import("./assemble.ts").then(async ({ assemble, connectionCaller }) => {
       const { pipeline, options } = await assemble(started);
-      return { pipeline, caller: connectionCaller(), takesClientRoots: options.reach.takesClientRoots };
+      return { pipeline, caller: connectionCaller(), permit, takesClientRoots: options.reach.takesClientRoots };
     });
     return connection;
   };
-  const byName = new Map(config.toolsets.flatMap((name) => LISTING[name]).map((tool) => [tool.name, tool]));
-  const tools = [...byName.values()]
-    .filter(({ annotations }) => !config.readOnly || annotations.readOnlyHint)
-    .map(({ outputSchema, ...tool }) => (config.structured ? { ...tool, outputSchema } : tool));
-  const clientGone = serveOnStdio(process.stdin, process.stdout, {
-    version: manifest.version,
-    tools,
-    structured: config.structured,
-    connect,
-    log,
-  });
+  const clientGone = serveOnStdio(process.stdin, process.stdout, { ...offerOf(started), permit, connect });
   // Even with no call, a bad root should be reported and a crashed change rolled back.
   setTimeout(async () => {
     const { pipeline, caller } = await connect();
@@ -58,11 +48,6 @@ export async function serve(started: Started): Promise<never> {
     if (config.index) await pipeline.startIndex(caller);
   }, AFTER_HANDSHAKE_MS);
 
-  await Promise.race([
-    clientGone,
-    ...ENDING_SIGNALS.map((signal) => new Promise((resolve) => process.once(signal, resolve))),
-  ]);
-  setTimeout(() => process.exit(0), SHUTDOWN_MS);
-  await (await connect()).pipeline.close();
-  process.exit(0);
+  await Promise.race([clientGone, endingSignal()]);
+  return exitAfter(connect().then(({ pipeline }) => pipeline.close()));
 }

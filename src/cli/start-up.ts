@@ -5,13 +5,19 @@ import { systemCode } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Sandbox } from "../hosts/local/sandbox/sandbox.ts";
+import type { CallRecord } from "../pipeline/trail.ts";
+import type { AccessRules } from "../policy/access-rules.ts";
 
 export type Flags = Record<string, unknown> & { config?: string[]; printConfig?: boolean };
 
 export interface Started {
   config: Config;
   log: Log;
+  /** Takes whole lines, whatever the level. */
+  writeLog(line: string): void;
   sandbox?: Sandbox;
+  access?: AccessRules;
+  audit?(record: CallRecord): void;
 }
 
 function copyToFolder(folder: string, line: string): void {
@@ -27,14 +33,22 @@ function copyToFolder(folder: string, line: string): void {
 /** Undefined if the config was only to be printed. */
 export async function startUp(flags: Flags, roots: string[] = []): Promise<Started | undefined> {
   const { config, warnings, print } = await loadConfig({ ...flags, roots }, process.env, process.cwd());
-  const log = createLog(config.logLevel, (line) => {
+  const writeLog = (line: string): void => {
     process.stderr.write(line);
     if (config.logDir) copyToFolder(config.logDir, line);
-  });
+  };
+  const log = createLog(config.logLevel, writeLog);
   for (const warning of warnings) log("warning", warning);
+  const started: Started = { config, log, writeLog };
+  if (config.accessRules.length > 0 || config.accessDefault)
+    started.access = await (await import("./access.ts")).accessRulesOf(config);
   if (flags.printConfig) return void process.stdout.write(`${print()}\n`);
-  if (!config.sandbox) return { config, log };
-  const { Sandbox } = await import("../hosts/local/sandbox/sandbox.ts");
-  const { sandboxNetwork: network, sandboxRead: readable, sandboxWrite: writable } = config;
-  return { config, log, sandbox: await Sandbox.open({ network, readable, writable }) };
+  if (config.auditLog)
+    started.audit = (await import("./audit-log.ts")).openAuditLog(config.auditLog, config.secretValues, log);
+  if (config.sandbox) {
+    const { Sandbox } = await import("../hosts/local/sandbox/sandbox.ts");
+    const { sandboxNetwork: network, sandboxRead: readable, sandboxWrite: writable } = config;
+    started.sandbox = await Sandbox.open({ network, readable, writable });
+  }
+  return started;
 }

@@ -34,6 +34,22 @@ export function expanded(
   });
 }
 
+/**
+ * Go also reads `$NAME`, and an unset variable as empty. In an access rule that would widen `/home/$USER/**`, so there
+ * it is left to be refused.
+ */
+export function withBracedVariables(value: unknown, environment: Environment): unknown {
+  const braced = (part: unknown, isRule: boolean): unknown =>
+    JSON.parse(JSON.stringify(part ?? null), (_, text: unknown) =>
+      typeof text === "string"
+        ? text.replace(/\$(?:\{(\w+)\}|([a-z_]\w*))/gi, (_whole, inBraces?: string, bare = "") =>
+            isRule || environment[inBraces ?? bare] !== undefined ? `\${${inBraces ?? bare}}` : "",
+          )
+        : text,
+    );
+  return Object.fromEntries(Object.entries(value as object).map(([key, part]) => [key, braced(part, key === "rbac")]));
+}
+
 /** Reads YAML, or JSON, which is YAML too. */
 export async function readConfigFile(path: string): Promise<Record<string, unknown>> {
   const { default: yaml } = await import("yaml");

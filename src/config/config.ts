@@ -6,10 +6,19 @@ import { messageOf, ToolError } from "../base/errors.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
-import { ConfigError, type Environment, expanded, readConfigFile, type Secrets } from "./config-file.ts";
+import { fromAchetronic, isAchetronicFile } from "./achetronic.ts";
+import {
+  ConfigError,
+  type Environment,
+  expanded,
+  readConfigFile,
+  type Secrets,
+  withBracedVariables,
+} from "./config-file.ts";
 import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
-import { ALL_SETTINGS, flagOf, SETTINGS, type Setting, type SettingKey, type Values } from "./settings.ts";
+import { ALL_SETTINGS, flagOf, SETTINGS, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
+import type { Setting } from "./value-types.ts";
 
 export interface Config extends Omit<Values, "toolsets"> {
   toolsets: ToolsetName[];
@@ -17,6 +26,8 @@ export interface Config extends Omit<Values, "toolsets"> {
   configFiles: string[];
   /** Kept from commands. */
   secretVariables: string[];
+  /** Kept from logs. */
+  secretValues: string[];
 }
 
 export interface Loaded {
@@ -53,7 +64,12 @@ async function fileSource(path: string, environment: Environment, secrets: Secre
   const where = { base: paths.dirname(path), label: (key: SettingKey) => `${key} in ${path}` };
   try {
     if (isMcpSshFile(raw)) return { ...where, values: fromMcpSsh(raw, where.base, expand), isForeign: true };
+    if (isAchetronicFile(raw)) {
+      const expandAsGo = (value: unknown): unknown => expand(withBracedVariables(value, environment), "a value");
+      return { ...where, values: fromAchetronic(raw, where.base, expandAsGo), isForeign: true };
+    }
   } catch (error) {
+    if (error instanceof ConfigError) throw error;
     throw new ConfigError(`${path}: ${messageOf(error).replace(/\.$/, "")}.`);
   }
   const values = expand(raw, "") as Source["values"];
@@ -114,7 +130,8 @@ export async function loadConfig(
   for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
   const warnings: string[] = [];
   const named = environment.MCP_SSH_CONFIG || (flags.profile === "mcp-ssh" && files.length === 0 && "config.json");
-  const theirs = named && !files.some(({ isForeign }) => isForeign) && paths.resolve(cwd, named);
+  const theirs =
+    named && !files.some(({ isForeign, values }) => isForeign && values.hosts) && paths.resolve(cwd, named);
   if (theirs && !existsSync(theirs))
     warnings.push(
       `${environment.MCP_SSH_CONFIG ? "MCP_SSH_CONFIG" : "--profile mcp-ssh"} names ${theirs}, which does not exist.`,
@@ -149,7 +166,12 @@ export async function loadConfig(
     configFiles,
   };
   const own = Object.keys(environment).filter((name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name));
-  const config = { ...settled, secretVariables: [...secrets.keys(), ...own] };
+  const keys = ALL_SETTINGS.flatMap(([key, { secret }]) => (secret && (values[key] as string | undefined)) || []);
+  const config = {
+    ...settled,
+    secretVariables: [...secrets.keys(), ...own],
+    secretValues: [...secrets.values(), ...keys],
+  };
 
   const masked = (key: string, value: unknown): unknown => {
     if (typeof value !== "string") return value;

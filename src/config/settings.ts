@@ -1,32 +1,11 @@
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
 import { GIB, KIB, MIB } from "../base/limits.ts";
 import { LOG_LEVELS } from "../base/log.ts";
+import { accessRule } from "./access.ts";
 import { hosts } from "./hosts.ts";
+import { HTTP_SETTINGS } from "./http-settings.ts";
 import { operations } from "./operations.ts";
-import {
-  boolean,
-  choice,
-  duration,
-  integer,
-  listOf,
-  path,
-  pattern,
-  regex,
-  size,
-  text,
-  type ValueType,
-} from "./value-types.ts";
-
-export interface Setting<Value = unknown> {
-  help: string;
-  type: ValueType<Value>;
-  /** As a user would write it. */
-  fallback?: string;
-  variable?: string;
-  /** Set where there is no flag named after the key. */
-  noFlag?: boolean;
-  secret?: boolean;
-}
+import { boolean, choice, duration, integer, listOf, path, pattern, regex, type Setting, size } from "./value-types.ts";
 
 export const SETTINGS = {
   roots: {
@@ -137,12 +116,23 @@ export const SETTINGS = {
     fallback: "info",
     variable: "FS_LOG_LEVEL",
   },
-  apiKey: {
-    help: "Accepted so that launch lines written for HTTP servers start; stdio needs no key.",
-    type: text,
-    variable: "FS_API_KEY",
-    secret: true,
+  auditLog: { help: "Append one JSON line for each call to this file.", type: { ...path, placeholder: "FILE" } },
+  accessRules: {
+    help: "Who may read, write and run where. The first match wins.",
+    type: listOf(accessRule, "none"),
+    noFlag: true,
   },
+  accessDefault: {
+    help: "What holds where no access rule matches. With rules, deny by default.",
+    type: choice(["deny", "allow"]),
+  },
+  maxWatchers: {
+    help: "The most subscriptions to files.",
+    type: integer(1, 4096),
+    fallback: "256",
+    variable: "FS_MAX_WATCHERS",
+  },
+  ...HTTP_SETTINGS,
 } satisfies Record<string, Setting>;
 
 export type SettingKey = keyof typeof SETTINGS;

@@ -21,6 +21,17 @@ export interface ValueType<Value> {
   accumulates?: boolean;
 }
 
+export interface Setting<Value = unknown> {
+  help: string;
+  type: ValueType<Value>;
+  /** As a user would write it. */
+  fallback?: string;
+  variable?: string;
+  /** Set where there is no flag named after the key. */
+  noFlag?: boolean;
+  secret?: boolean;
+}
+
 function expected(what: string): never {
   throw new Error(`expected ${what}`);
 }
@@ -28,6 +39,12 @@ function expected(what: string): never {
 export const text: ValueType<string> = {
   placeholder: "TEXT",
   parse: (raw) => (typeof raw === "string" && raw !== "" ? raw : expected("text")),
+};
+
+export const url: ValueType<string> = {
+  placeholder: "URL",
+  parse: (raw) =>
+    /^https?:$/.test(URL.parse(String(raw))?.protocol ?? "") ? String(raw) : expected("an http or https URL"),
 };
 
 export const boolean: ValueType<boolean> = {
@@ -113,6 +130,14 @@ function under<Value>(key: string, parse: () => Value): [string, Value] {
   } catch (error) {
     throw new Error(`${key}: ${error instanceof ToolError ? error.problem.replace(/\.$/, "") : messageOf(error)}`);
   }
+}
+
+/** For an item of a list: a failure tells its `name`. */
+export function named<Item>(item: ValueType<Item>): ValueType<Item> {
+  return {
+    parse: (raw, base) =>
+      under(String((raw as { name?: string } | null)?.name ?? "one with no name"), () => item.parse(raw, base))[1],
+  };
 }
 
 export function mapOf<Item>(item: ValueType<Item>): ValueType<Record<string, Item>> {

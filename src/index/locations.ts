@@ -44,7 +44,9 @@ export function indexPath(options: IndexOptions, scope: Scope, folder: string): 
     .filter((path) => isWithin(path, folder, paths))
     .map((path) => paths.relative(folder, path));
   const own = folder === scope.root ? projectState(options, scope) : undefined;
-  const key = hashOf(JSON.stringify([own ? "" : folder, deny, allow, allowSensitive, inside])).slice(0, 16);
+  const key = hashOf(
+    JSON.stringify([own ? "" : folder, deny, allow, allowSensitive, inside, ...(scope.permit ? [scope.permit] : [])]),
+  ).slice(0, 16);
   return join(own ?? join(options.stateDir, "index"), `index-${key}-${version()}.db`);
 }
 

@@ -1,6 +1,7 @@
 /** What passes between Haft and its indexer process. Paths are absolute. */
 import type { ErrorCode } from "../base/errors.ts";
 import type { GuardOptions } from "../policy/guard.ts";
+import type { PermitData } from "../policy/permit.ts";
 import type { Note } from "../store/note-store.ts";
 import type { LeftOut } from "./file-tree.ts";
 import type { Questions } from "./questions.ts";
@@ -18,6 +19,8 @@ export interface Scope {
   isGranted?: boolean;
   path: string;
   isFolder: boolean;
+  /** Set if the access rules hide some of the root. The caller then gets an index that has never seen that. */
+  permit?: PermitData;
 }
 
 export interface Asking {

@@ -4,6 +4,7 @@ import { isWithin, lineage } from "../base/lineage.ts";
 import { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
 import { Guard, Rules } from "../policy/guard.ts";
+import { Permit } from "../policy/permit.ts";
 import { type Connect, Damaged } from "../store/database.ts";
 import { discardIndex, IndexStore } from "../store/index-store.ts";
 import { NoteStore } from "../store/note-store.ts";
@@ -20,10 +21,11 @@ export interface Opened {
   /** Its file, or why it has none. */
   stored: string | ToolError;
   isRoot: boolean;
+  key: string;
 }
 
-/** Of folders below a root. */
-const MOST_NARROWED = 4;
+/** Of folders below a root, and of callers that see only a part of one. */
+const MOST_NARROWED = 8;
 const TOO_MANY_MEMORY_MS = 10 * 60_000;
 
 export class Projects {
@@ -31,7 +33,7 @@ export class Projects {
   readonly #connect: Connect;
   readonly #options: IndexOptions;
   readonly #rules: Rules;
-  /** By folder, the least recently used first. */
+  /** By folder and permit, the least recently used first. */
   readonly #open = new Map<string, Opened>();
   readonly #noteStores = new Map<string, NoteStore>();
   readonly #tooLargeAt = new Map<string, number>();
@@ -86,9 +88,9 @@ export class Projects {
 
   /** After a failure. A damaged file goes too, and the next question builds it again. */
   async drop(opened: Opened, error?: unknown): Promise<void> {
-    const { project, stored } = opened;
-    if (this.#open.get(project.tree.top) !== opened) return;
-    this.#open.delete(project.tree.top);
+    const { project, stored, key } = opened;
+    if (this.#open.get(key) !== opened) return;
+    this.#open.delete(key);
     if (error instanceof Damaged && error.path === stored) discardIndex(stored);
     await project.close();
   }
@@ -111,30 +113,33 @@ export class Projects {
   }
 
   async #looked(scope: Scope, folder: string): Promise<Opened> {
-    if (Date.now() - (this.#tooLargeAt.get(folder) ?? 0) < TOO_MANY_MEMORY_MS) throw new TooManyFiles(folder);
-    const opened = this.#open.get(folder) ?? this.#opened(scope, folder);
-    this.#open.delete(folder);
-    this.#open.set(folder, opened);
+    const key = JSON.stringify([folder, scope.permit]);
+    if (Date.now() - (this.#tooLargeAt.get(key) ?? 0) < TOO_MANY_MEMORY_MS) throw new TooManyFiles(folder);
+    const opened = this.#open.get(key) ?? this.#opened(scope, folder, key);
+    this.#open.delete(key);
+    this.#open.set(key, opened);
     for (const old of [...this.#open.values()].filter(({ isRoot }) => !isRoot).slice(0, -MOST_NARROWED))
       await this.drop(old);
     try {
       await opened.project.look();
       return opened;
     } catch (error) {
-      if (error instanceof TooManyFiles) this.#tooLargeAt.set(folder, Date.now());
+      if (error instanceof TooManyFiles) this.#tooLargeAt.set(key, Date.now());
       await this.drop(opened, error);
       throw error;
     }
   }
 
-  #opened(scope: Scope, folder: string): Opened {
-    const view = new View({ host: this.#host, guard: new Guard(this.#rules, [scope.root]), work: new Work() }, folder);
+  #opened(scope: Scope, folder: string, key: string): Opened {
+    const guard = new Guard(this.#rules, [scope.root], [], scope.permit && new Permit(scope.permit, this.#host.paths));
+    const view = new View({ host: this.#host, guard, work: new Work() }, folder);
     const notes = this.notes(scope);
     const path = indexPath(this.#options, scope, folder);
     const open = (stored: Opened["stored"]): Opened => ({
       project: new Project(view, folder, new IndexStore(this.#connect, stored === path ? path : undefined), notes),
       stored,
-      isRoot: folder === scope.root,
+      isRoot: folder === scope.root && !scope.permit,
+      key,
     });
     for (let isRetry = false; ; isRetry = true) {
       try {

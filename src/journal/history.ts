@@ -28,7 +28,7 @@ export interface RecordedStep extends Step {
 }
 
 export interface ChangeFilter {
-  principal: string;
+  principal?: string;
   caller?: string;
   /** Changes that touch this path or anything below it; `separator` is its host's. */
   touching?: { path: string; separator: string };
@@ -56,7 +56,7 @@ export class History {
 
   /** Finished changes, newest first. */
   *find({ principal, caller, touching, standing }: ChangeFilter): Generator<Change> {
-    const sql = `${SELECT_CHANGES} WHERE id < ?1 AND state != 'running' AND principal = ?2 AND (?3 IS NULL OR caller = ?3)
+    const sql = `${SELECT_CHANGES} WHERE id < ?1 AND state != 'running' AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
       AND (NOT ?4 OR (undoes IS NULL AND undone_by IS NULL))
       AND (?5 IS NULL OR EXISTS (SELECT 1 FROM steps WHERE change = id
         AND (path = ?5 OR source = ?5 OR instr(path, ?6) = 1 OR instr(source, ?6) = 1)))
@@ -67,7 +67,7 @@ export class History {
       const rows: ChangeRow[] = this.#database.all(
         sql,
         before,
-        principal,
+        principal ?? null,
         caller ?? null,
         standing ? 1 : 0,
         touching?.path ?? null,

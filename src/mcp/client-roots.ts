@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import type { Era } from "./connection.ts";
 
 const ROOTS = "roots";
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -16,11 +17,11 @@ const ANSWER_TIMEOUT_MS = 10_000;
 /** The folders that a client offers. They are fetched by the first call that needs them, so that none comes too early. */
 export class ClientRoots {
   readonly #server: Server;
-  readonly #era: "legacy" | "modern";
+  readonly #era: Era;
   readonly #log: Log;
   #known?: Promise<string[]> | string[];
 
-  constructor(server: Server, era: "legacy" | "modern", log: Log) {
+  constructor(server: Server, era: Era, log: Log) {
     this.#server = server;
     this.#era = era;
     this.#log = log;

@@ -4,6 +4,7 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
   type ClientCapabilities,
+  createRequestStateCodec,
   type Implementation,
   type InputRequiredResult,
   inputRequired,
@@ -13,34 +14,15 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { clipped } from "../base/format.ts";
-import type { Log } from "../base/log.ts";
-import type { Caller } from "../pipeline/caller.ts";
 import type { UserAnswer } from "../pipeline/consent.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
 import type { Question, Reply } from "../pipeline/reply.ts";
 import { printable } from "../policy/path-syntax.ts";
-import type { ListedTool } from "../tools/json-schema.ts";
+import { serveLogging } from "./call-log.ts";
 import { ClientRoots } from "./client-roots.ts";
-
-export interface Connection {
-  pipeline: Pipeline;
-  caller: Caller;
-  takesClientRoots: boolean;
-}
-
-export interface ServerOptions {
-  version: string;
-  tools: ListedTool[];
-  structured: boolean;
-  /** Called at the first tool call, so that the handshake does not wait for it. */
-  connect(): Promise<Connection>;
-  log: Log;
-}
-
-const INSTRUCTIONS =
-  "Paths are absolute, relative to the first root, or alias:/path on an SSH host. Lines are 1-based, inclusive. " +
-  "A result ending in more: {…} is cut: call the same tool with those arguments. " +
-  "Changes are all or nothing and undoable; pass a printed rev as revision to refuse a file that has changed.";
+import { type Era, offeredTools, type ServerOptions } from "./connection.ts";
+import { INSTRUCTIONS, servePrompt } from "./help.ts";
+import { serveResources } from "./resources.ts";
+import { serveSubscriptions } from "./subscriptions.ts";
 
 const CONFIRM = "confirm";
 
@@ -82,37 +64,54 @@ function toResult({ text, isError, media = [], structured }: Reply, withStructur
   };
 }
 
-export function createServer(era: "legacy" | "modern", options: ServerOptions): Server {
+export function createServer(era: Era, options: ServerOptions): Server {
+  const { version, requestStateKey: key, hasSession = true } = options;
+  const codec = key === undefined ? undefined : createRequestStateCodec<string>({ key });
   const server = new Server(
-    { name: "haft", version: options.version },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS, requestState: { verify: (ticket) => ticket } },
+    { name: "haft", version },
+    {
+      capabilities: {
+        tools: {},
+        prompts: {},
+        completions: {},
+        resources: { subscribe: hasSession },
+        ...(era === "legacy" && { logging: {} }),
+      },
+      instructions: INSTRUCTIONS,
+      requestState: { verify: codec?.verify ?? ((ticket) => ticket) },
+    },
   );
   const clientRoots = new ClientRoots(server, era, options.log);
-  const listing = { tools: options.tools } as ListToolsResult;
+  const logTo = era === "legacy" ? serveLogging(server) : undefined;
+  if (era === "legacy" && hasSession) server.onclose = serveSubscriptions(server, options);
+  serveResources(server, options);
+  servePrompt(server, options);
 
-  server.setRequestHandler("tools/list", () => listing);
+  server.setRequestHandler("tools/list", () => ({ tools: offeredTools(options) }) as ListToolsResult);
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const envelope = context.mcpReq.envelope as Record<string, unknown> | undefined;
     const capabilities =
       (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ?? server.getClientCapabilities();
     const client = (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
-    const { pipeline, caller, takesClientRoots } = await options.connect();
-    if (client?.name) caller.client = printable(clipped(client.name, 60));
+    const { pipeline, takesClientRoots, ...asker } = await options.connect();
     if (takesClientRoots && capabilities?.roots) {
       const roots = await clientRoots.current(context);
       if (!Array.isArray(roots)) return roots;
-      caller.clientRoots = roots;
+      asker.caller.clientRoots = roots;
     }
     const outcome = await pipeline.call({
+      ...asker,
+      client: client?.name ? printable(clipped(client.name, 60)) : "An agent",
       tool: params.name,
       args: params.arguments,
-      caller,
       canAsk: canElicit(capabilities),
       answer: answerIn(context),
       signal: context.mcpReq.signal,
       onProgress: progressSender(context),
+      onRecord: logTo?.(context),
     });
-    return "question" in outcome ? toQuestion(outcome) : toResult(outcome, options.structured);
+    if (!("question" in outcome)) return toResult(outcome, options.structured);
+    return toQuestion({ ...outcome, ticket: (await codec?.mint(outcome.ticket)) ?? outcome.ticket });
   });
   return server;
 }

@@ -1,9 +1,11 @@
 import { type Readable, Transform, type Writable } from "node:stream";
-import { ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { ProtocolErrorCode, type Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { formatSize } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { createServer, type ServerOptions } from "./server.ts";
+import type { Era, ServerOptions } from "./connection.ts";
+import { createServer } from "./server.ts";
+import { isListen, listen, notifier } from "./subscriptions.ts";
 
 const NEWLINE = 10;
 const EDGE_BYTES = 200;
@@ -43,6 +45,26 @@ function boundedLines(onDropped: (id: string | number | undefined) => void): Tra
   });
 }
 
+/** The SDK answers `subscriptions/listen` without telling the server, so the files are watched on its way there. */
+function followListens(transport: StdioServerTransport, options: ServerOptions, notify: (uri: string) => void): void {
+  const deliver = transport.onmessage;
+  const listens = new Map<unknown, Promise<() => void>>();
+  transport.onmessage = (message) => {
+    if (isListen(message)) {
+      const started = listen(message, options, notify);
+      listens.set(message.id, started);
+      return void started.then(() => deliver?.(message));
+    }
+    const id = "method" in message && message.method === "notifications/cancelled" ? message.params?.requestId : null;
+    const cancelled = listens.get(id);
+    if (!listens.delete(id)) return deliver?.(message);
+    void cancelled?.then((stop) => {
+      stop();
+      deliver?.(message);
+    });
+  };
+}
+
 /** Resolves when the client has gone. */
 export function serveOnStdio(input: Readable, output: Writable, options: ServerOptions): Promise<void> {
   const lines = boundedLines((id) => {
@@ -56,10 +78,17 @@ export function serveOnStdio(input: Readable, output: Writable, options: ServerO
   // Every reply that waits for a slow reader listens to the stream.
   output.setMaxListeners(0);
   const transport = new StdioServerTransport(input.pipe(lines), output, { maxBufferSize: 2 * LIMITS.messageBytes });
-  serveStdio(({ era }) => createServer(era, options), {
+  let server: Server | undefined;
+  const factory = ({ era }: { era: Era }): Server => {
+    server = createServer(era, options);
+    return server;
+  };
+  serveStdio(factory, { transport, onerror: (error) => options.log("debug", error.message) });
+  followListens(
     transport,
-    onerror: (error) => options.log("debug", error.message),
-  });
+    options,
+    notifier(() => server),
+  );
   return new Promise((resolve) => {
     lines.once("end", resolve);
     input.once("error", resolve);

@@ -17,8 +17,10 @@ export async function authorizeAction(
   local: LocalPolicy,
   workspace: Workspace,
 ): Promise<boolean> {
-  if (action.kind === "signal") return true;
   const { guard } = workspace.context;
+  const refusal = guard.refusal(cwd, "exec");
+  if (refusal === "rule") throw accessDenied(workspace.show(cwd), refusal, guard.roots);
+  if (action.kind === "signal") return true;
   const host = guard.hostOf(cwd)?.rules;
   const rules = host ? host.shell && host.commands : local.takesFreeCommands && local.commands;
   if (!rules) {
@@ -26,7 +28,6 @@ export async function authorizeAction(
     throw new ToolError("ACCESS_DENIED", `${host?.alias ?? "This machine"} takes no free commands.`, next);
   }
   if (action.kind === "type") return judgeCommand(action.text, rules, true);
-  const refusal = guard.refusal(action.cwd, "write");
   if (refusal) throw accessDenied(workspace.show(action.cwd), refusal, guard.roots);
   const isWhitelisted = await judgeCommand(action.command, rules);
   // Variables such as BASH_ENV make any command run another.

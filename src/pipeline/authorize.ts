@@ -5,7 +5,7 @@ import { isWithin, lineage } from "../base/lineage.ts";
 import { isRemoval, type Plan } from "../base/plan.ts";
 import type { Kind } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
-import type { Access } from "../policy/guard.ts";
+import type { Access } from "../policy/permit.ts";
 import { accessDenied, refusedInside } from "../policy/refusals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -26,7 +26,7 @@ function checkDeletes({ steps, undoes }: Plan, workspace: Workspace): void {
 
 export async function authorize(plan: Plan, workspace: Workspace): Promise<void> {
   const { steps } = plan;
-  const { guard, host, work } = workspace.context;
+  const { guard, host, work, trail } = workspace.context;
   const judge = async (path: string, access: Access, kind?: Kind): Promise<void> => {
     const isPointer = kind !== undefined && kind !== "folder" && guard.refusesAsGitPointer(path);
     const refusal = guard.refusal(path, access) ?? (isPointer ? "protected" : undefined);
@@ -39,15 +39,23 @@ export async function authorize(plan: Plan, workspace: Workspace): Promise<void>
       : refusedInside(workspace.show(visible), path, refusal, guard);
   };
 
-  for (const { path, source, after, content } of steps) {
+  // What is moved could be read at its new place.
+  const judgeSource = async (path: string): Promise<void> => {
+    await judge(path, "write");
+    if (guard.hides(path)) await judge(path, "read");
+  };
+
+  for (const { path, source, before, after, content } of steps) {
     await work.pause();
+    trail.paths.add(path);
     await judge(path, "write", after?.kind);
+    if (before && guard.hides(path)) await judge(path, "read");
     if (content?.from === "file") await judge(content.path, "read");
     if (source === undefined) continue;
-    await judge(source, "write");
+    await judgeSource(source);
     if (after?.kind !== "folder") continue;
     for await (const entry of everythingIn(host, source, work)) {
-      await judge(entry.path, "write");
+      await judgeSource(entry.path);
       await judge(path + entry.path.slice(source.length), "write");
     }
   }

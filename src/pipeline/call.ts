@@ -7,6 +7,7 @@ import type { ToolCall } from "../ops/operation.ts";
 import type { LocalPolicy } from "../policy/command-rules.ts";
 import { type Grant, Guard, type Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
+import type { Permit } from "../policy/permit.ts";
 import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
 import type { ActingTool, Answer, ChangingTool, OperatingTool, ReadingTool, Tool } from "../tools/tool.ts";
@@ -30,9 +31,19 @@ export interface CallContext extends Omit<WorkspaceContext, "guard" | "host"> {
   transferRoots: readonly string[];
   confirm: ConfirmMode;
   caller: Caller;
+  /** The client program's own name for itself. */
+  client: string;
+  permit?: Permit;
   canAsk: boolean;
   /** Set for a step of an operation, which has been judged, and confirmed or exempted, as a whole. */
   partOf?: { isConfirmed: boolean; grants: readonly Grant[] };
+}
+
+/** `grants` are opened besides the caller's own. */
+export function workspaceOf(context: CallContext, grants: readonly Grant[] = []): Workspace {
+  const { rules, roots, caller, hosts, permit } = context;
+  const guard = new Guard(rules, usable(roots), [...caller.grants, ...grants], permit);
+  return new Workspace({ ...context, host: hosts.forCall(), guard });
 }
 
 /** Under its lock a plan goes out of date only through other programs, so a few rounds are plenty. */
@@ -82,19 +93,13 @@ export class Call {
   }
 
   #workspace(forTransfer = this.#isTransfer()): Workspace {
-    const { rules, roots, caller, hosts, partOf, transferRoots } = this.#context;
-    const guard = new Guard(rules, usable(roots), [
-      ...caller.grants,
+    const { caller, partOf, transferRoots } = this.#context;
+    const renameFails = caller.failedRenames.size > 0 && caller.failedRenames.has(this.#consent.call);
+    return workspaceOf({ ...this.#context, renameFails }, [
       ...this.#consent.grants,
       ...(partOf?.grants ?? []),
       ...(forTransfer ? transferRoots.map((folder): Grant => ({ folder, access: "write" })) : []),
     ]);
-    return new Workspace({
-      ...this.#context,
-      host: hosts.forCall(),
-      guard,
-      renameFails: caller.failedRenames.size > 0 && caller.failedRenames.has(this.#consent.call),
-    });
   }
 
   #isTransfer(): boolean {
@@ -135,7 +140,7 @@ export class Call {
       freshWorkspace,
       callFileTool,
       consent: this.#consent,
-      client: caller.client,
+      client: this.#context.client,
       confirm,
       local,
     };
@@ -153,7 +158,9 @@ export class Call {
     const isExempt = await authorizeAction(action, cwd, local, workspace);
     if (!isExempt && asksAlways(cwd, { ...this.#context, guard })) {
       const plan = { steps: [], risks: [], permanent: true, action };
-      const question = await this.#consent.forPlan(plan, async () => actionQuestion(action, caller.client, workspace));
+      const question = await this.#consent.forPlan(plan, async () =>
+        actionQuestion(action, this.#context.client, workspace),
+      );
       if (question) return question;
     }
     await this.#consent.spend();
@@ -178,7 +185,9 @@ export class Call {
 
     if (this.#context.partOf) refuseUnconfirmed(plan, this.#context.partOf.isConfirmed);
     else if (this.#consent.hasConfirmed || this.#needsConfirmation(plan, workspace)) {
-      const question = await this.#consent.forPlan(plan, () => planQuestion(workspace, caller.client, tool.name, plan));
+      const question = await this.#consent.forPlan(plan, () =>
+        planQuestion(workspace, this.#context.client, tool.name, plan),
+      );
       if (question) return question;
     }
     const { journal, lock } = await this.#lock(lockKeys(plan));
@@ -186,8 +195,15 @@ export class Call {
     const { guard } = workspace.context;
     const paths = plan.steps.flatMap(pathsOf);
     const roots = [...new Set(paths.map((path) => guard.reachOf(path, "write") as string))];
-    const author = { principal: caller.principal, caller: caller.id, client: caller.client, tool: tool.name, roots };
+    const author = {
+      principal: caller.principal,
+      caller: caller.id,
+      client: this.#context.client,
+      tool: tool.name,
+      roots,
+    };
     const change = await journal.commit(plan, author, lock, work);
+    this.#context.trail.changes.push(change);
     caller.seen.changed(plan.steps);
     this.#context.index.touched(paths);
     return result(change);

@@ -22,6 +22,7 @@ type Subject = { grants: Grant[] } | { plan: string };
 
 interface Asking {
   caller: Caller;
+  client: string;
   tool: string;
   args: Arguments;
   canAsk: boolean;
@@ -79,14 +80,15 @@ export class Consent {
   /** Returns a question; a note for the result; or nothing, if the access is approved and the call should run again. */
   async forAccess(wanted: readonly Grant[], refusal: ToolError | undefined): Promise<Question | string | undefined> {
     if (await this.#foundApprovals()) return undefined;
-    const { caller, tool, canAsk } = this.#asking;
+    const { caller, client, tool, canAsk } = this.#asking;
     const lines = wanted.map(
       ({ folder, access }) => `${access === "read" ? "read" : "read and change"} files in ${printable(folder)}`,
     );
-    const span = canAsk ? "until this connection ends" : `for one ${tool} call`;
+    const end = caller.id === caller.principal ? "Haft ends" : "this connection ends";
+    const span = canAsk ? `until ${end}` : `for one ${tool} call`;
     const question = await this.#ask(
       { grants: [...wanted] },
-      `${caller.client} wants to go outside its roots, ${span}:\n${lines.join("\n")}`,
+      `${client} wants to go outside its roots, ${span}:\n${lines.join("\n")}`,
     );
     if (canAsk) return question;
     const way = `For access outside the roots, ${APPROVE}.`;

@@ -1,6 +1,7 @@
 /** Fits a result into the budget, and words its `more:` line. Tools page their own rows; this catches the rest. */
 import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
+import type { Permit } from "../policy/permit.ts";
 import { estimateTokens, fitTokens } from "../text/tokens.ts";
 import type { Caller } from "./caller.ts";
 import type { Arguments } from "./parse-arguments.ts";
@@ -32,7 +33,7 @@ export function expired(): ToolError {
   );
 }
 
-function wholeText({ text, notes }: Result): string {
+export function wholeText({ text, notes }: Result): string {
   return [text, ...notes].join("\n");
 }
 
@@ -43,12 +44,12 @@ export function digestOf(result: Result): string {
 export class Fitter {
   readonly #maxTokens: number;
   readonly #caller: Caller;
-  readonly #tool: string;
+  readonly #origin: Pick<Held, "tool" | "permit">;
 
-  constructor(maxTokens: number, caller: Caller, tool: string) {
+  constructor(maxTokens: number, { caller, tool, permit }: { caller: Caller; tool: string; permit?: Permit }) {
     this.#maxTokens = maxTokens;
     this.#caller = caller;
-    this.#tool = tool;
+    this.#origin = { tool, permit: permit?.key };
   }
 
   /** What a tool's rows may cost, given that a `more:` line may have to repeat these arguments. */
@@ -80,7 +81,7 @@ export class Fitter {
     const lineEnd = rest.lastIndexOf("\n", length);
     const text = lineEnd > 0 ? rest.slice(0, lineEnd) : `${rest.slice(0, length)}\nThis line is cut here.`;
     const id = digestOf(result);
-    this.#caller.held?.set(id, { tool: this.#tool, args, result }, whole.length);
+    this.#caller.held?.set(id, { ...this.#origin, args, result }, whole.length);
     const repeated = result.repeatable && !this.#isBulky(args) ? args : {};
     const more = { ...repeated, cursor: `/${id}:${offset + (lineEnd > 0 ? lineEnd + 1 : length)}` };
     return withMore({ text, media: offset === 0 ? result.media : undefined, structured: { text } }, more);
@@ -88,12 +89,13 @@ export class Fitter {
 
   /** Returns the arguments that stand for `held`. */
   hold(id: string, held: Omit<Held, "tool">): Arguments {
-    this.#caller.held?.set(id, { ...held, tool: this.#tool }, JSON.stringify(held.args).length);
+    this.#caller.held?.set(id, { ...held, ...this.#origin }, JSON.stringify(held.args).length);
     return { cursor: `/${id}` };
   }
 
   #isBulky(args: Arguments): boolean {
-    return this.#caller.held !== undefined && estimateTokens(JSON.stringify(args)) > this.#maxTokens * ARGUMENTS_SHARE;
+    const { held, isShared } = this.#caller;
+    return held !== undefined && !isShared && estimateTokens(JSON.stringify(args)) > this.#maxTokens * ARGUMENTS_SHARE;
   }
 
   #affordable(args: Arguments): Arguments {

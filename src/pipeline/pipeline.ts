@@ -1,6 +1,6 @@
 /** The one entrance for every call, whatever carries it: finds the tool, bounds the time, and never throws. */
 import { messageOf, ToolError } from "../base/errors.ts";
-import { abridged, clipped } from "../base/format.ts";
+import { clipped } from "../base/format.ts";
 import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
@@ -10,17 +10,20 @@ import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { LocalPolicy } from "../policy/command-rules.ts";
 import type { Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
-import { nearestName } from "../text/nearest.ts";
+import type { Permit } from "../policy/permit.ts";
 import type { Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
-import type { Settings } from "../workspace/workspace.ts";
-import { Call } from "./call.ts";
+import type { Settings, Workspace } from "../workspace/workspace.ts";
+import { Call, type CallContext, workspaceOf } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { UserAnswer } from "./consent.ts";
 import { digestOf, expired, Fitter, heldCursor, withMore } from "./fitting.ts";
+import { offeredTool } from "./offered.ts";
 import { type Arguments, parseArguments } from "./parse-arguments.ts";
 import type { Reach } from "./reach.ts";
-import type { Job, Question, Reply, Result } from "./reply.ts";
+import type { Job, Question, Reply } from "./reply.ts";
+import { type CallRecord, CallTrail, type Ending } from "./trail.ts";
+import { Watches } from "./watches.ts";
 
 export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   tools: readonly Tool[];
@@ -34,19 +37,31 @@ export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   confirm: ConfirmMode;
   maxResultTokens: number;
   maxCallMs: number;
+  maxWatchers: number;
   log: Log;
+  /** Each is told of every call. */
+  observers: ((record: CallRecord) => void)[];
 }
 
 export interface Request {
   tool: string;
   args: unknown;
   caller: Caller;
+  /** The client program's own name for itself. */
+  client: string;
+  permit?: Permit;
+  /** Over HTTP. */
+  address?: string;
   /** Whether the user can be asked a question. */
   canAsk: boolean;
   answer?: UserAnswer;
   signal?: AbortSignal;
   onProgress?: (message: string) => void;
+  onRecord?: (record: CallRecord) => void;
 }
+
+/** Who asks for a look that is no tool call. */
+export type Asker = Pick<Request, "caller" | "client" | "permit" | "address">;
 
 /** A walk hands back a cursor after this share of a call's time, which leaves the rest for what is under way. */
 const WALKING_SHARE = 0.7;
@@ -58,17 +73,39 @@ export class Pipeline {
   readonly #options: PipelineOptions;
   readonly #running = new Set<Job>();
 
+  readonly watches: Watches;
+
   constructor(options: PipelineOptions) {
     this.#options = options;
+    this.watches = new Watches(options.maxWatchers);
   }
 
   async call(request: Request): Promise<Reply | Question> {
-    const fitter = new Fitter(this.#options.maxResultTokens, request.caller, request.tool);
+    const fitter = new Fitter(this.#options.maxResultTokens, request);
+    const trail = new CallTrail();
+    const ending = await this.#answer(request, fitter, trail).catch((error: unknown) => this.#explained(error));
+    if (!trail.hasJob) this.#record(request, trail, ending);
+    return ending instanceof ToolError ? fitter.error(ending) : ending;
+  }
+
+  /** Lends a caller's guarded view to what only reads and is no tool, such as a resource. Throws a `ToolError`. */
+  async look<T>(purpose: string, asker: Asker, use: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const trail = new CallTrail();
+    let failure: ToolError | undefined;
     try {
-      return await this.#answer(request, fitter);
+      const request = { ...asker, canAsk: false };
+      return await use(workspaceOf(await this.#contextFor(request, trail, new Work(), this.#options.maxResultTokens)));
     } catch (error) {
-      return fitter.error(this.#explained(error));
+      failure = this.#explained(error);
+      throw failure;
+    } finally {
+      this.#record({ ...asker, tool: purpose }, trail, failure);
     }
+  }
+
+  /** Resolves when no call is under way, not even as a job. */
+  async settled(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all([...this.#running].map(({ outcome }) => outcome));
   }
 
   recover(): Promise<void> {
@@ -95,11 +132,11 @@ export class Pipeline {
     ]);
   }
 
-  async #answer(request: Request, fitter: Fitter): Promise<Reply | Question> {
-    const tool = this.#find(request.tool);
+  async #answer(request: Request, fitter: Fitter, trail: CallTrail): Promise<Reply | Question> {
+    const tool = offeredTool(request, this.#options);
     const cursor = heldCursor(request.args);
     const known = cursor && request.caller.held?.get(cursor.id);
-    const held = known?.tool === tool.name ? known : undefined;
+    const held = known?.tool === tool.name && known.permit === request.permit?.key ? known : undefined;
     if (held?.result) return fitter.page(held.result, held.args, cursor?.offset);
 
     // A page that is no longer held is made again, but only by a call that changes nothing.
@@ -114,7 +151,7 @@ export class Pipeline {
     )
       throw expired();
     const parsed = parseArguments(tool, held?.args ?? (remakes ? repeated : request.args));
-    const job = held?.job ?? this.#start(tool, parsed, request, fitter.rowTokens(parsed.given));
+    const job = held?.job ?? this.#start(tool, parsed, request, trail, fitter.rowTokens(parsed.given));
     const outcome = await this.#awaitInTime(job, request);
 
     if (outcome === undefined) {
@@ -135,58 +172,57 @@ export class Pipeline {
     return fitter.page(outcome, parsed.given, remakes ? cursor.offset : 0);
   }
 
-  #find(name: string): Tool {
-    const { tools, readOnly } = this.#options;
-    const tool = tools.find((each) => each.name === name);
-    if (!tool) {
-      const offered = tools.filter(({ effect }) => !readOnly || effect === "reads").map((each) => each.name);
-      const nearest = nearestName(name, offered, 3);
-      throw new ToolError(
-        "INVALID_INPUT",
-        `There is no tool ${clipped(name, 60)}.`,
-        nearest ? `Did you mean ${nearest}?` : `Tools: ${abridged(offered, 40)}.`,
-      );
-    }
-    if (readOnly && tool.effect !== "reads")
-      throw new ToolError(
-        "READ_ONLY",
-        `Haft runs with --read-only, so ${name} is off.`,
-        "Only the user can change that.",
-      );
-    return tool;
-  }
-
   #start(
     tool: Tool,
     parsed: ReturnType<typeof parseArguments>,
-    { caller, canAsk, answer }: Request,
+    request: Request,
+    trail: CallTrail,
     resultTokens: number,
   ): Job {
-    const { reach, journal, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog } =
-      this.#options;
-    const answerBy = performance.now() + maxCallMs * WAITING_SHARE;
     const controller = new AbortController();
     const onProgress = (message: string): void => {
       job.progress = message;
       job.onProgress?.(message);
     };
-    const work = new Work({ signal: controller.signal, timeMs: maxCallMs * WALKING_SHARE, onProgress });
-    const isAsSeen = caller.seen.atArrival();
-    const run = async (): Promise<Result | Question> => {
-      await journal.recover();
-      const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog, resultTokens };
-      const roots = await reach.rootsFor(caller);
-      const own = { settings, roots, caller, canAsk, isAsSeen, work, answerBy };
-      return new Call(tool, parsed, { ...this.#options, ...own }).run(answer);
-    };
-    const outcome = run()
+    const work = new Work({ signal: controller.signal, timeMs: this.#options.maxCallMs * WALKING_SHARE, onProgress });
+    trail.hasJob = true;
+    const outcome = this.#contextFor(request, trail, work, resultTokens)
+      .then((context) => new Call(tool, parsed, context).run(request.answer))
       .catch((error: unknown) =>
         controller.signal.aborted && !(error instanceof ToolError) ? cancelled(tool) : this.#explained(error),
       )
-      .finally(() => this.#running.delete(job));
+      .then((ending) => {
+        this.#running.delete(job);
+        this.#record(request, trail, ending);
+        return ending;
+      });
     const job: Job = { outcome, controller };
     this.#running.add(job);
     return job;
+  }
+
+  async #contextFor(
+    { caller, client, permit, canAsk }: Asker & Pick<Request, "canAsk">,
+    trail: CallTrail,
+    work: Work,
+    resultTokens: number,
+  ): Promise<CallContext> {
+    const { reach, journal, maxCallMs, readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog } =
+      this.#options;
+    const answerBy = performance.now() + maxCallMs * WAITING_SHARE;
+    const isAsSeen = caller.seen.atArrival();
+    await journal.recover();
+    const settings = { readOnly, maxFileSize, maxMediaSize, maxKeptSize, toolNames, catalog, resultTokens };
+    const roots = await reach.rootsFor(caller, permit);
+    return { ...this.#options, settings, roots, caller, client, permit, canAsk, isAsSeen, trail, work, answerBy };
+  }
+
+  #record(request: Asker & Pick<Request, "tool" | "onRecord">, trail: CallTrail, ending: Ending): void {
+    const { caller, client, address, tool, onRecord } = request;
+    const { observers } = this.#options;
+    if (!onRecord && observers.length === 0) return;
+    const record = trail.record({ principal: caller.principal, client, address, tool: clipped(tool, 60) }, ending);
+    for (const observe of [...observers, onRecord]) observe?.(record);
   }
 
   /** Undefined if the call must answer before the job is done. Cancelling the call that waits cancels the job. */

@@ -1,4 +1,6 @@
+import { lineage } from "../base/lineage.ts";
 import type { Host } from "../hosts/host.ts";
+import type { Permit } from "../policy/permit.ts";
 import { type Root, resolveRoot } from "../workspace/roots.ts";
 import type { Caller } from "./caller.ts";
 
@@ -21,7 +23,7 @@ export class Reach {
   }
 
   /** An unavailable root is looked for again at each call, as a disk may have been mounted since. */
-  async rootsFor(caller?: Caller): Promise<Root[]> {
+  async rootsFor(caller?: Caller, permit?: Permit): Promise<Root[]> {
     const roots = new Map<string, Root>();
     for (const [index, typed] of [
       ...this.#given,
@@ -31,6 +33,18 @@ export class Reach {
       if (!root.unavailable) this.#settled.set(typed, root);
       if (!root.unavailable || index < this.#given.length) roots.set(root.path, root);
     }
-    return [...roots.values()];
+    if (!permit) return [...roots.values()];
+    const ruled = await Promise.all(permit.data.folders.map((folder) => this.#nearestExisting(folder)));
+    for (const root of ruled.flat()) roots.set(root.path, root);
+    return [...roots.values()].filter(({ path }) => permit.reaches(path));
+  }
+
+  /** A caller's own folder may be yet to be made. The wider root opens nothing, as the rules hold in it too. */
+  async #nearestExisting(folder: string): Promise<Root[]> {
+    for (const path of lineage(folder, this.#host.paths)) {
+      const root = await resolveRoot(this.#host, path, this.#boundary);
+      if (root.unavailable !== "does not exist") return root.unavailable ? [] : [root];
+    }
+    return [];
   }
 }

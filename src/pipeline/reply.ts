@@ -35,4 +35,11 @@ export interface Job {
 }
 
 /** What a cursor that starts with `/` stands for. */
-export type Held = { tool: string; args: Arguments; result?: Result; job?: Job };
+export interface Held {
+  tool: string;
+  /** The key of the permit that it was made under: the same caller may come back with a narrower token. */
+  permit?: string;
+  args: Arguments;
+  result?: Result;
+  job?: Job;
+}

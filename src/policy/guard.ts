@@ -1,18 +1,19 @@
 /** The one place that decides whether a path may be read or written. It only judges text; hosts resolve links. */
 import type { PlatformPath } from "node:path";
-import { aliasOf } from "../base/host-paths.ts";
+import { aliasOf, onHost } from "../base/host-paths.ts";
 import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
 import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
 import { PROJECT_STATE, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
-import type { HostReach } from "./host-rules.ts";
+import type { HostReach, HostRules } from "./host-rules.ts";
+import type { Access, Permit } from "./permit.ts";
 
-export type Access = "read" | "write";
-export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected" | "readOnly";
+/** A `passage` is refused by the access rules, but something below it may be allowed. */
+export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected" | "readOnly" | "rule" | "passage";
 
 /** A folder outside the roots that the user has opened to one caller. */
 export interface Grant {
   folder: string;
-  access: Access;
+  access: "read" | "write";
 }
 
 export interface GuardOptions {
@@ -66,37 +67,44 @@ export class Rules {
   }
 }
 
-/** Whether the set matches the path or a folder above it, starting at name number `from`. */
-function covers(set: GlobSet, names: readonly string[], from = 0): boolean {
-  const folders = names.slice(0, from);
-  for (const name of names.slice(from)) {
-    if (set.match(folders, name, true)) return true;
-    folders.push(name);
-  }
-  return false;
-}
-
 /** The rules, with one caller's reach. */
 export class Guard {
   readonly roots: readonly string[];
   readonly #rules: Rules;
   readonly grants: readonly Grant[];
+  /** Absent where there are no access rules. */
+  readonly permit?: Permit;
+  /** Those on which the caller may do anything, by alias. */
+  readonly hosts: ReadonlyMap<string, HostReach>;
   readonly #paths: PlatformPath;
 
-  constructor(rules: Rules, roots: readonly string[], grants: readonly Grant[] = []) {
+  constructor(rules: Rules, roots: readonly string[], grants: readonly Grant[] = [], permit?: Permit) {
     this.roots = roots;
     this.#rules = rules;
     this.grants = grants;
+    this.permit = permit;
     this.#paths = rules.options.paths;
+    this.hosts = permit
+      ? new Map([...rules.hosts].filter(([alias]) => permit.reaches(onHost(alias, "/", this.#paths))))
+      : rules.hosts;
   }
 
-  get hosts(): ReadonlyMap<string, HostReach> {
-    return this.#rules.hosts;
+  /** The hosts' settings, less the folders that the access rules hide. */
+  hostsAsSeen(): HostRules[] {
+    return [...this.hosts.values()].map(({ rules }) => {
+      const isSeen = (path: string): boolean => this.permit?.reaches(onHost(rules.alias, path, this.#paths)) ?? true;
+      const directories = Object.entries(rules.directories).filter(([, { path }]) => isSeen(path));
+      return { ...rules, roots: rules.roots.filter(isSeen), directories: Object.fromEntries(directories) };
+    });
+  }
+
+  withoutPermit(): Guard {
+    return this.permit ? new Guard(this.#rules, this.roots, this.grants) : this;
   }
 
   /** Undefined for a path on this machine. */
   hostOf(path: string): HostReach | undefined {
-    return this.hosts.get(aliasOf(path, this.#paths) ?? "");
+    return this.#rules.hosts.get(aliasOf(path, this.#paths) ?? "");
   }
 
   /** The roots of the machine that a path is on. */
@@ -111,25 +119,36 @@ export class Guard {
 
   /** Judges any spelling of a path, wherever it leads. */
   refusalByName(path: string, access: Access): Refusal | undefined {
+    const refusal = this.#refusalForAll(path, access);
+    if (!this.permit || this.permit.allows(path, access)) return refusal;
+    return !refusal && access === "read" && this.permit.below(path, access) !== false ? "passage" : "rule";
+  }
+
+  /** Whether the access rules keep a path from the caller, as opposed to rules that hold for all. */
+  hides(path: string): boolean {
+    return this.permit?.allows(path, "read") === false;
+  }
+
+  #refusalForAll(path: string, access: Access): Refusal | undefined {
     const { deny, allow, sensitive, writeProtected, privatePaths } = this.#rules;
     const key = folded(path);
     if (privatePaths.some((own) => isWithin(key, own, this.#paths))) return "private";
     const names = namesOf(key, this.#paths);
-    if (covers(deny, names)) return "denied";
+    if (deny.covers(names)) return "denied";
     // The operator chose the roots, so a root below a folder such as `site.key` is no secret.
     const root = this.rootsBeside(path).find((folder) => isWithin(path, folder, this.#paths));
     const belowRoot = root === undefined ? 0 : namesOf(root, this.#paths).length;
     if (names.includes(PROJECT_STATE, belowRoot)) return "private";
-    if (covers(sensitive, names, belowRoot) && !covers(allow, names)) return "sensitive";
-    if (access === "write" && this.hostOf(path)?.rules.readOnly) return "readOnly";
-    if (access === "write" && covers(writeProtected, names) && !covers(allow, names)) return "protected";
+    if (sensitive.covers(names, belowRoot) && !allow.covers(names)) return "sensitive";
+    if (access !== "read" && this.hostOf(path)?.rules.readOnly) return "readOnly";
+    if (access !== "read" && writeProtected.covers(names) && !allow.covers(names)) return "protected";
     return undefined;
   }
 
   /** A `.git` that is a file or link points git at any folder's config and hooks. */
   refusesAsGitPointer(path: string): boolean {
     const names = namesOf(folded(path), this.#paths);
-    return names.at(-1) === ".git" && !covers(this.#rules.allow, names);
+    return names.at(-1) === ".git" && !this.#rules.allow.covers(names);
   }
 
   /** The root or granted folder that holds a path. */
@@ -148,9 +167,11 @@ export class Guard {
     const key = folded(folder);
     const folders = namesOf(key, this.#paths);
     const holdsPrivate = privatePaths.some((own) => isWithin(own, key, this.#paths));
+    const isRuled = this.permit !== undefined && this.permit.below(folder, access) !== true;
     return (name) => {
       const simple = folded(name);
       const isSuspect =
+        isRuled ||
         holdsPrivate ||
         simple === PROJECT_STATE ||
         deny.match(folders, simple, true) ||
@@ -163,7 +184,7 @@ export class Guard {
   /** Whether an entry of this name is refused whichever folder it is moved to. */
   refusesAnywhere(name: string, access: Access): boolean {
     const elsewhere = this.#paths.resolve("/elsewhere", name);
-    return this.#rules.options.allow.length === 0 && this.refusalByName(elsewhere, access) !== undefined;
+    return this.#rules.options.allow.length === 0 && this.#refusalForAll(elsewhere, access) !== undefined;
   }
 
   /** As `secrets/**` does. */

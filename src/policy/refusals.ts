@@ -4,11 +4,14 @@ import { nearestName } from "../text/nearest.ts";
 import type { Guard, Refusal } from "./guard.ts";
 
 export function accessDenied(shown: string, refusal: Refusal, roots: readonly string[]): ToolError {
+  const byRule: [string, string] = ["is not open to you for this by the access rules", "list_roots shows what is."];
   const reasons: Record<Refusal, [problem: string, next: string]> = {
     outside: [
       "leads outside the roots",
       roots.length > 0 ? `Roots: ${abridged(roots, 10)}.` : "There are none: the user must start haft with a folder.",
     ],
+    rule: byRule,
+    passage: byRule,
     private: ["is Haft's own state or config", "It is never reachable."],
     denied: ["matches a deny pattern", "Only the user can change that."],
     sensitive: ["may hold secrets", "The user can open it with --allow."],

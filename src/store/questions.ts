@@ -60,9 +60,9 @@ export class Questions {
     );
   }
 
-  waiting(principal: string): StoredQuestion[] {
-    const sql = "SELECT * FROM questions WHERE principal = ? AND state = 'waiting' AND expires >= ? ORDER BY expires";
-    return this.#database.all(sql, principal, Date.now());
+  waiting(): StoredQuestion[] {
+    const sql = "SELECT * FROM questions WHERE state = 'waiting' AND expires >= ? ORDER BY expires";
+    return this.#database.all(sql, Date.now());
   }
 
   /** False if the question has expired or been replaced meanwhile. */

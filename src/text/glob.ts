@@ -166,6 +166,16 @@ export class GlobSet<G extends Glob = Glob> {
     return best < 0 ? undefined : this.#globs[best];
   }
 
+  /** Whether it matches a path or a folder above it, starting at name number `from`. */
+  covers(names: readonly string[], from = 0): boolean {
+    const folders = names.slice(0, from);
+    for (const name of names.slice(from)) {
+      if (this.match(folders, name, true)) return true;
+      folders.push(name);
+    }
+    return false;
+  }
+
   /** Whether something below this folder could match. With `spelledOut`, a leading `**` alone does not count. */
   leadsThrough(folders: readonly string[], base: number, spelledOut = false): boolean {
     return this.#globs.some((glob) =>

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../base/limits.ts";
+import { accessDenied } from "../policy/refusals.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
 import { annotatingTool } from "./tool.ts";
@@ -20,6 +21,9 @@ export const annotate = annotatingTool({
     if (summary === undefined && importance === undefined && exclude === undefined)
       throw invalid("There is nothing to keep.", "Pass summary, importance or exclude.");
     const place = await workspace.existing(path);
+    // Others see it too.
+    if (workspace.context.guard.permit?.allows(place.path, "write") === false)
+      throw accessDenied(place.shown, "rule", []);
     if (exclude && workspace.context.guard.roots.includes(place.path))
       throw invalid("A root cannot be excluded.", "Name a folder in it.");
     const loaded =

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Access } from "../policy/guard.ts";
+import type { Access } from "../policy/permit.ts";
 import { noSuchHost } from "../policy/refusals.ts";
 import type { Existing, Workspace } from "../workspace/workspace.ts";
 

@@ -29,9 +29,10 @@ export const exec = actingTool({
   output: processSchema,
 
   async plan({ cwd, host, timeoutMs, ...rest }, workspace) {
+    workspace.context.trail.commands.add(rest.command);
     if (rest.background && !workspace.context.caller.isLasting)
       throw invalid("A background process would end with this one call.", "Leave background out.");
-    const { path } = await workingFolder({ host, cwd }, workspace, "write");
+    const { path } = await workingFolder({ host, cwd }, workspace, "exec");
     const usual = rest.background || rest.tty ? undefined : workspace.context.guard.hostOf(path)?.rules.timeoutMs;
     return { kind: "run", ...rest, cwd: path, timeoutMs: timeoutMs || usual };
   },

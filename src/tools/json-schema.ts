@@ -1,6 +1,7 @@
 /** The schemas that clients see: flat, plain and short, because some reject more and all pay for it. */
 import * as z from "zod";
-import { changeOutput, type Tool } from "./tool.ts";
+import type { Access } from "../policy/permit.ts";
+import { changeOutput, needsOf, type Tool } from "./tool.ts";
 
 export interface PlainSchema {
   type?: string;
@@ -56,6 +57,8 @@ export interface ListedTool {
   description: string;
   inputSchema: PlainSchema;
   outputSchema?: PlainSchema;
+  /** Not for the client. */
+  needs: readonly Access[];
   annotations: { readOnlyHint?: boolean; openWorldHint: boolean };
 }
 
@@ -67,6 +70,7 @@ export function listed(tool: Tool): ListedTool {
     description: tool.description,
     inputSchema: { ...schema, properties: Object.fromEntries(properties) },
     outputSchema: outputSchema(tool),
+    needs: needsOf(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
     annotations: {
       ...(tool.effect === "reads" && { readOnlyHint: true }),

@@ -10,6 +10,7 @@ import { readingTool } from "./tool.ts";
 export const scratch = readingTool({
   name: "scratch",
   description: "Keep text under a key for this connection.",
+  needs: [],
   input: z.strictObject({
     action: z.enum(["set", "get", "delete", "list"]),
     key: z.string().max(200).optional(),
@@ -19,7 +20,8 @@ export const scratch = readingTool({
   output: z.object({ value: optionalText, keys: z.array(z.string()).optional() }),
 
   async run({ action, key, value }, workspace) {
-    const values = workspace.context.caller.scratch;
+    const memory = workspace.context.caller.scratch;
+    const values = new Map(memory.entries());
     const keys = [...values.keys()].map(printable);
     if (action === "list") return { data: { keys } };
     if (!key || (action === "set" && value === undefined))
@@ -31,12 +33,12 @@ export const scratch = readingTool({
         const limit = `${counted(LIMITS.scratchKeys, "key")} and ${counted(LIMITS.scratchCharacters, "character")}`;
         throw new ToolError("TOO_LARGE", `Scratch holds at most ${limit}.`, "Delete some, or use a file.");
       }
-      values.set(key, value as string);
+      memory.set(key, value as string);
     } else if (!values.has(key)) {
       const next = keys.length > 0 ? `Keys: ${abridged(keys, 20)}.` : "There are none.";
       throw new ToolError("NOT_FOUND", `There is no key ${printable(key)}.`, next);
     }
-    if (action === "delete") values.delete(key);
+    if (action === "delete") memory.delete(key);
     return { data: { value: action === "get" ? values.get(key) : undefined } };
   },
 

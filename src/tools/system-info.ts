@@ -5,6 +5,7 @@ import { readingTool } from "./tool.ts";
 export const systemInfo = readingTool({
   name: "system_info",
   description: "Where and as whom commands run: platform, user, shell, cwd, PATH.",
+  needs: [],
   input: z.strictObject({ host: optionalText }),
   output: z.object({
     platform: z.string(),

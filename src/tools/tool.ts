@@ -1,6 +1,7 @@
 /** What a tool is: a declaration. Schemas, annotations, the reference manual and help all come from it. */
 import * as z from "zod";
 import type { Action, Plan } from "../base/plan.ts";
+import type { Access } from "../policy/permit.ts";
 import type { Process } from "../processes/process.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -36,6 +37,8 @@ interface Declaration<Input extends z.ZodObject> {
   input: Input;
   /** Accepted but left out of the listed schema, where every word costs tokens. */
   unlisted?: readonly (keyof z.input<Input> & string)[];
+  /** Where its effect does not tell: the access rules must allow one of these somewhere. With none, it is open to all. */
+  needs?: readonly Access[];
 }
 
 export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
@@ -86,6 +89,13 @@ export interface OperatingTool<Input extends z.ZodObject = z.ZodObject> extends 
 }
 
 export type Tool = ReadingTool | ChangingTool | ActingTool | OperatingTool;
+
+const NEEDS = { reads: ["read"], annotates: ["write"], changes: ["write"], acts: ["exec"] } as const;
+
+export function needsOf(tool: Tool): readonly Access[] {
+  if (tool.needs || !("order" in tool)) return tool.needs ?? NEEDS[tool.effect];
+  return [tool.effect === "reads" ? "read" : "write", "exec"];
+}
 
 export function operatingTool<Input extends z.ZodObject>(tool: Omit<OperatingTool<Input>, "output">): Tool {
   return { ...tool, output: operatingOutput } as Tool;

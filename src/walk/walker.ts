@@ -7,9 +7,11 @@ import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
 import type { Entry } from "../hosts/host.ts";
+import type { Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
 import { chainAbove, chainInside, describeRule, type IgnoreChain, ignoringRule, isToolOutput } from "./ignore-rules.ts";
+import { leadsToReadable } from "./passages.ts";
 import { Skipped } from "./skipped.ts";
 import type { View } from "./view.ts";
 
@@ -53,7 +55,7 @@ interface Listing {
   folder: Folder;
   entries: readonly Entry[];
   ignores: IgnoreChain;
-  refusalOf(name: string): unknown;
+  refusalOf(name: string): Refusal | undefined;
 }
 
 const BATCH = 512;
@@ -83,6 +85,7 @@ export class Walker {
   readonly #exclude?: GlobSet;
   readonly #readmit?: GlobSet;
   readonly #ruleTexts = new Map<IgnoreRule, string>();
+  readonly #passages = new Map<string, boolean>();
   #visited = 0;
   #filesWanted = 0;
   #patternRejected = false;
@@ -123,12 +126,15 @@ export class Walker {
     }
     const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
     const refusalOf = guard.refusalsIn(folder.path, "read");
+    const isRuled = guard.permit !== undefined && guard.permit.below(folder.path, "read") !== true;
     const fileCount = entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
     const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, refusalOf };
     const found: Found[] = [];
     for (const entry of entries) {
       if (entry.name < from) continue;
       if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
+      // Not even a count tells of what the access rules hide.
+      if (isRuled && !(await this.#isShown(entry, listing))) continue;
       const admitted = this.#admit(entry, listing);
       if (admitted) found.push(admitted);
     }
@@ -186,6 +192,13 @@ export class Walker {
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }
 
+  async #isShown({ name, kind }: Entry, { folder, refusalOf }: Listing): Promise<boolean> {
+    const refusal = refusalOf(name);
+    if (refusal !== "passage") return refusal !== "rule";
+    const path = childOf(folder.path, name, this.#view.paths);
+    return kind === "folder" && leadsToReadable(this.#view.context, path, this.#passages);
+  }
+
   #admit(entry: Entry, listing: Listing): Found | undefined {
     const { parent, folder, entries, ignores, refusalOf } = listing;
     const { includeHidden, includeIgnored, respectGitIgnore = true, nameTest } = this.#options;
@@ -203,7 +216,8 @@ export class Walker {
     if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
     const path = childOf(folder.path, entry.name, this.#view.context.host.paths);
     if (wanted && !isFolder) this.#filesWanted++;
-    if (refusalOf(entry.name)) {
+    const refusal = refusalOf(entry.name);
+    if (refusal && refusal !== "passage") {
       this.skipped.add("denied", path);
       return undefined;
     }

@@ -25,7 +25,7 @@ export class CodeIndex {
     if (path || guard.roots.length === 0) return [this.scopeOf(await this.#workspace.existing(path || "."))];
     return guard.roots
       .filter((root) => this.#outermost(root) === root)
-      .map((root) => ({ root, path: root, isFolder: true }));
+      .map((root) => ({ root, path: root, isFolder: true, permit: this.#permitIn(root) }));
   }
 
   scopeOf({ path, stat }: Existing): Scope {
@@ -33,7 +33,8 @@ export class CodeIndex {
       throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
     const root = this.#outermost(path);
     const granted = this.#workspace.context.guard.reachOf(path, "read") as string;
-    return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder" };
+    const permit = this.#permitIn(root ?? granted);
+    return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder", permit };
   }
 
   async ask<Question extends keyof Questions>(
@@ -87,6 +88,12 @@ export class CodeIndex {
   /** What the answers so far may lack. */
   notes(detail: Detail): string[] {
     return [...this.#failures, ...indexNotes([...this.#states.values()], detail, (path) => this.shown(path))];
+  }
+
+  /** Callers who may read all of a root share its index. */
+  #permitIn(root: string): Scope["permit"] {
+    const { permit } = this.#workspace.context.guard;
+    return permit?.below(root, "read") === true ? undefined : permit?.data;
   }
 
   #outermost(path: string): string | undefined {

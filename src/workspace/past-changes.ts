@@ -39,7 +39,7 @@ export class PastChanges {
     const { caller, guard, host, work } = this.#workspace.context;
     const history = this.#journal?.history;
     const filter = {
-      principal: caller.principal,
+      principal: caller.isOperator && !own ? undefined : caller.principal,
       caller: own && caller.id !== caller.principal ? caller.id : undefined,
       touching: path === undefined ? undefined : { path, separator: host.paths.sep },
       standing,
@@ -66,7 +66,7 @@ export class PastChanges {
   async get(id: number): Promise<PastChange> {
     const { caller, guard } = this.#workspace.context;
     const change = this.#journal?.history.get(id);
-    if (!change || change.principal !== caller.principal || change.state === "running") {
+    if (!change || (change.principal !== caller.principal && !caller.isOperator) || change.state === "running") {
       throw new ToolError(
         "NOT_FOUND",
         `Change ${id} does not exist, or has been pruned.`,

@@ -2,8 +2,11 @@ import { ToolError } from "../base/errors.ts";
 import { revisionOf } from "../base/hash.ts";
 import { hashIn, type Step } from "../base/plan.ts";
 import { Recent } from "../base/recent.ts";
+import type { Memory } from "../store/caller-store.ts";
 
 const REMEMBERED_FILES = 50_000;
+/** Kept among the paths, so that replicas which share those share it too. */
+const CLOCK = "";
 
 interface Sighting {
   hash: string;
@@ -13,12 +16,15 @@ interface Sighting {
 
 /** The content of each file as one caller last saw it. */
 export class SeenRevisions {
-  readonly #seen = new Recent<Sighting>(REMEMBERED_FILES);
-  #clock = 0;
+  readonly #seen: Omit<Memory<Sighting>, "entries">;
+
+  constructor(memory: Omit<Memory<Sighting>, "entries"> = new Recent(REMEMBERED_FILES)) {
+    this.#seen = memory;
+  }
 
   saw(path: string, hash: string): void {
     const known = this.#seen.get(path);
-    if (known?.hash !== hash) this.#seen.set(path, { hash, since: known ? ++this.#clock : 0 });
+    if (known?.hash !== hash) this.#seen.set(path, { hash, since: known ? this.#tick() : 0 });
   }
 
   /** Editing a file does not show the caller what someone else did to it meanwhile, so that stays unseen. */
@@ -28,19 +34,30 @@ export class SeenRevisions {
       const hash = source === undefined ? hashIn(after) : known?.hash;
       if (source !== undefined) this.#seen.delete(source);
       if (hash === undefined) this.#seen.delete(path);
-      else if (!known || !before || known.hash === hashIn(before)) this.#seen.set(path, { hash, since: ++this.#clock });
+      else if (!known || !before || known.hash === hashIn(before)) this.#seen.set(path, { hash, since: this.#tick() });
     }
   }
 
   /** What a call that arrives now may rely on. */
   atArrival(): RevisionCheck {
-    const arrival = this.#clock;
+    const arrival = Math.max(this.#clock, Date.now() - 1);
     const planned = new Map<string, string | undefined>();
     return (path, hash) => {
       const known = this.#seen.get(path);
       if (!planned.has(path)) planned.set(path, hash);
       return planned.get(path) === hash && (!known || (known.hash === hash && known.since <= arrival));
     };
+  }
+
+  get #clock(): number {
+    return this.#seen.get(CLOCK)?.since ?? 0;
+  }
+
+  /** It also follows the time, so that it goes on from no less if it has been forgotten. */
+  #tick(): number {
+    const since = Math.max(this.#clock + 1, Date.now());
+    this.#seen.set(CLOCK, { hash: "", since });
+    return since;
   }
 }
 

@@ -11,10 +11,13 @@ import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Catalog } from "../ops/catalog.ts";
-import type { Access, Grant } from "../policy/guard.ts";
+import type { Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
+import type { Access } from "../policy/permit.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import type { Processes } from "../processes/processes.ts";
+import type { Memory } from "../store/caller-store.ts";
+import { leadsToReadable } from "../walk/passages.ts";
 import { View, type ViewContext } from "../walk/view.ts";
 import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
 import type { Root } from "./roots.ts";
@@ -41,7 +44,16 @@ export interface Identity {
   isLasting: boolean;
   seen: SeenRevisions;
   processes: Processes;
-  scratch: Map<string, string>;
+  scratch: Memory<string>;
+  /** Set for the person who owns the state folder, who sees every principal's history. */
+  isOperator?: boolean;
+}
+
+/** What a call has asked for and done, for the audit log. */
+export interface Trail {
+  paths: Set<string>;
+  commands: Set<string>;
+  changes: number[];
 }
 
 export interface WorkspaceContext extends ViewContext {
@@ -49,6 +61,7 @@ export interface WorkspaceContext extends ViewContext {
   settings: Settings;
   caller: Identity;
   isAsSeen: RevisionCheck;
+  trail: Trail;
   journal: LazyJournal;
   index: IndexClient;
   hosts: Hosts;
@@ -126,15 +139,20 @@ export class Workspace extends View<WorkspaceContext> {
     const alias = aliasIn(input, this.syntax);
     if (alias !== undefined) await this.contact(alias);
     const asked = parsePath(input, this.syntax);
+    this.context.trail.paths.add(asked);
     if (this.roots.length === 0 && alias === undefined && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
-      throw accessDenied(input, "outside", []);
+      throw accessDenied(input, guard.permit ? "rule" : "outside", []);
     const byName = guard.refusalByName(asked, access);
-    if (byName) throw accessDenied(this.show(asked), byName, guard.roots);
+    if (byName && byName !== "passage") throw accessDenied(this.show(asked), byName, guard.roots);
     const real = await attempt(() => realSpelling(host, asked, follow));
     // Even the kind of failure would tell something of what lies outside.
     if (real instanceof ToolError)
       throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.rootsBeside(asked)) : real;
-    const refusal = real === asked && guard.reachOf(real, access) ? undefined : guard.refusal(real, access);
+    const isJudged = real === asked && !byName && guard.reachOf(real, access);
+    let refusal = isJudged ? undefined : guard.refusal(real, access);
+    if (refusal === "passage" && (await this.#isPassable(real))) refusal = undefined;
+    // Whether a link stands at a name that the rules hide is not to be found out.
+    if (byName && real !== asked) refusal = byName;
     if (refusal === "outside") {
       const root = this.roots.find(({ path }) => isWithin(real, path, host.paths));
       if (root)
@@ -154,6 +172,9 @@ export class Workspace extends View<WorkspaceContext> {
     }
     if (refusal) throw accessDenied(this.show(asked), refusal, guard.rootsBeside(asked));
     const stat = await host.stat(real);
+    // A change tells of what was there, so a caller that may only write may only add.
+    if (stat && access === "write" && stat.kind !== "folder" && guard.hides(real))
+      throw accessDenied(this.show(asked), "rule", []);
     if (access === "read" || guard.hostOf(real)?.mayIgnoreCase === false)
       return { path: real, shown: this.show(real), stat };
     const top = guard.reachOf(real, access) as string;
@@ -191,8 +212,10 @@ export class Workspace extends View<WorkspaceContext> {
     throw new ToolError("INVALID_INPUT", `${place.shown} is not a folder.`, "Use read or stat.");
   }
 
-  readLink({ path }: Pick<Place, "path">): Promise<string> {
-    return this.context.host.readLink(path);
+  async readLink({ path }: Pick<Place, "path">): Promise<string> {
+    const { host, guard } = this.context;
+    const target = await host.readLink(path);
+    return guard.hides(host.paths.resolve(host.paths.dirname(path), target)) ? "(out of reach)" : target;
   }
 
   /** The whole of an open file, or undefined if it is too large to edit. */
@@ -232,6 +255,12 @@ export class Workspace extends View<WorkspaceContext> {
     }
   }
 
+  async #isPassable(folder: string): Promise<boolean> {
+    const { guard } = this.context;
+    if (guard.rootsBeside(folder).includes(folder)) return true;
+    return guard.reachOf(folder, "read") !== undefined && leadsToReadable(this.context, folder);
+  }
+
   /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
   async #likelyMeant(input: string): Promise<string | undefined> {
     const { base, paths } = this.syntax;
@@ -245,8 +274,9 @@ export class Workspace extends View<WorkspaceContext> {
   }
 
   /** Notes the nearest existing folder of an outside path, if the user could be asked for it. */
-  async want(path: string, access: Access): Promise<void> {
+  async want(path: string, wish: Access): Promise<void> {
     const { host, guard } = this.context;
+    const access = wish === "read" ? wish : "write";
     for (const folder of lineage(path, host.paths)) {
       if ((await this.statOf({ path: folder }))?.kind !== "folder") continue;
       if (guard.isGrantable(folder) && !this.wanted.some((grant) => grant.folder === folder && grant.access === access))

@@ -25,14 +25,11 @@ export async function startHaft({
   roots = [root],
   stateDir = temporaryFolder(),
   flags = [],
-  protocol = PROTOCOLS[0],
   env = {},
   cwd,
   prefix = [],
   nodeFlags = [],
-  answer,
-  clientRoots,
-  clientOptions,
+  ...aboutClient
 } = {}) {
   writeTree(root, files);
   const [command, ...args] = [...prefix, process.execPath, ...nodeFlags, HAFT, ...roots, ...flags];
@@ -47,6 +44,16 @@ export async function startHaft({
   transport.stderr.on("data", (chunk) => {
     stderr += chunk;
   });
+  const connected = await connectClient(transport, root, aboutClient);
+  return { ...connected, stateDir, pid: transport.pid, stderr: () => stderr };
+}
+
+/** A real client on any transport, with short ways to call tools and to look at `root`. */
+export async function connectClient(
+  transport,
+  root,
+  { protocol = PROTOCOLS[0], answer, clientRoots, clientOptions } = {},
+) {
   const client = new Client(
     { name: "test client", version: "1" },
     {
@@ -80,10 +87,7 @@ export async function startHaft({
   return {
     client,
     root,
-    stateDir,
     questions,
-    pid: transport.pid,
-    stderr: () => stderr,
     result,
     call,
     ok,

@@ -18,5 +18,6 @@ export async function interceptedHaft(root, before) {
   const { pipeline } = await assemble({ config, log: () => {} }, host);
   onTestFinished(() => pipeline.close());
   const caller = connectionCaller();
-  return async (tool, args, signal) => (await pipeline.call({ tool, args, caller, canAsk: false, signal })).text;
+  return async (tool, args, signal) =>
+    (await pipeline.call({ tool, args, caller, client: "test", canAsk: false, signal })).text;
 }

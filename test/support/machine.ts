@@ -33,6 +33,15 @@ export const testWithSshd = testWith(
   ["sh", "-c", "unshare -m test -x /usr/sbin/sshd && busybox true"],
   LINUX,
 );
+export const testWithNginx = testWith("nginx", ["/usr/sbin/nginx", "-v"], LINUX);
+export const testWithOpenssl = testWith("openssl", ["openssl", "version"]);
+/** Set where the tests themselves run on an older Node. */
+export const NODE_24 = process.env.NODE_24 ?? process.execPath;
+export const testWithNode24 = testWith("Node 24, or its path in NODE_24", [
+  NODE_24,
+  "-e",
+  "process.exit(+(parseInt(process.versions.node) < 24))",
+]);
 export const testWithTerminal = testWith("script, from util-linux", ["script", "--version"], LINUX);
 
 /** A command prefix under which file modes bind, even for root. */

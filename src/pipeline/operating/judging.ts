@@ -1,6 +1,7 @@
 /** Judges a step by its host's rules, and words it for the user. */
 import { ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
+import { onHost } from "../../base/host-paths.ts";
 import { everythingIn } from "../../hosts/reading.ts";
 import { judgeCommand, type LocalPolicy } from "../../policy/command-rules.ts";
 import { accessDenied, refusedInside } from "../../policy/refusals.ts";
@@ -32,17 +33,36 @@ export function withSudo(site: Site, { operation }: OrderedStep, argv: string[])
   return operation.sudo && rulesOf(site)?.sudo ? ["sudo", "-n", ...argv] : argv;
 }
 
+/** A program needs `exec` where it works. One that names no place concerns its whole machine. */
+export function requireExec({ alias, workspace }: Site, { folder, places }: Prepared): void {
+  const { paths } = workspace;
+  const named = [folder ?? [], places.map(({ place }) => place)].flat().map(({ path }) => path);
+  const top = alias === undefined ? paths.resolve("/") : onHost(alias, "/", paths);
+  const refused = (named.length > 0 ? named : [top]).find(
+    (path) => workspace.context.guard.permit?.allows(path, "exec") === false,
+  );
+  if (refused !== undefined) throw accessDenied(`Running a program in ${workspace.show(refused)}`, "rule", []);
+}
+
 /** Throws if the rules refuse it. Returns whether it may run without a confirmation. */
 export async function judge(site: Site, step: Prepared, local: LocalPolicy): Promise<boolean> {
   const { workspace } = site;
-  const { guard } = workspace.context;
+  const { guard, trail } = workspace.context;
   const { operation, argv, folder, places, spelled } = step;
   if (operation.role === "free") {
+    trail.commands.add(spelled.command as string);
     const action = { kind: "run", command: spelled.command as string, cwd: folder?.path as string } as const;
     return authorizeAction(action, action.cwd, local, workspace);
   }
   if (!argv) return true;
-  const refusal = operation.risk && folder && "cwd" in operation.input.shape && guard.refusal(folder.path, "write");
+  // Values may be a file's content.
+  trail.commands.add(`${nameOf(site)}: ${operation.tool || operation.preview ? operation.name : commandText(argv)}`);
+  if (!operation.tool) requireExec(site, step);
+  const refusal =
+    operation.risk &&
+    folder &&
+    "cwd" in operation.input.shape &&
+    guard.refusal(folder.path, operation.tool ? "write" : "exec");
   if (refusal) throw accessDenied(folder.shown, refusal, guard.rootsBeside(folder.path));
   const rules = rulesOf(site)?.commands ?? local.commands;
   // Patterns written for mcp-ssh expect every value in quotes.

@@ -6,7 +6,7 @@ import { accessDenied } from "../../policy/refusals.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { Result } from "../reply.ts";
 import { checkArchive } from "./archive-check.ts";
-import { judgeTrees } from "./judging.ts";
+import { judgeTrees, requireExec } from "./judging.ts";
 import { nameOf, ownPath, type Prepared, type Site } from "./preparing.ts";
 import { type Ran, runCommand, runProgram } from "./programs.ts";
 import { screened } from "./screens.ts";
@@ -81,7 +81,7 @@ export async function perform(site: Site, step: Prepared, fileTools: FileTools):
   if (folder && folder.stat?.kind !== "folder") await workspace.folder(folder.path);
   if (operation.role === "cd") return { text: ownPath(folder?.path as string, workspace) };
   if (operation.answer) {
-    const all: HostFacts[] = [...workspace.context.guard.hosts.values()].map(({ rules }) => rules);
+    const all: HostFacts[] = workspace.context.guard.hostsAsSeen();
     const host = all.find((each) => each.alias === alias) ?? { alias: nameOf(site), readOnly: false, directories: {} };
     return { text: operation.answer(host, all) || "none" };
   }
@@ -97,6 +97,7 @@ export async function perform(site: Site, step: Prepared, fileTools: FileTools):
     (String(args[name]).endsWith("/") ? "folder" : undefined);
   const call = operation.tool?.({ ...args, ...whole }, kindOf);
   if (call) return { text: toolText(call, await fileTools(call), step, site) };
+  requireExec(site, step);
   await checkPlaces(site, step);
   const notes = await readyToUnpack(site, step);
   const ran = await runProgram(site, step, argv);

@@ -41,18 +41,21 @@ export function ownPath(path: string, { paths }: Workspace): string {
   return aliasOf(path, paths) === undefined ? path : hostsOwn(path, paths);
 }
 
-function isRelative(typed: string, { workspace }: Site): boolean {
-  return !(/^[/~]/.test(typed) || workspace.paths.isAbsolute(typed) || workspace.isOnHost(typed));
+function isRelative(typed: string, site: Site): boolean {
+  const { workspace } = site;
+  const [, name = ""] = /^@([^/]*)/.exec(typed) ?? [];
+  const isNamed = Object.hasOwn(rulesOf(site)?.directories ?? {}, name);
+  return !(isNamed || /^[/~]/.test(typed) || workspace.paths.isAbsolute(typed) || workspace.isOnHost(typed));
 }
 
 /** `base` is where a relative path starts. */
 async function locateOn(site: Site, typed: string, base: string | undefined, use: PathUse): Promise<Place> {
   const { alias, workspace } = site;
-  const [, name = ""] = /^@([^/]*)/.exec(typed) ?? [];
-  const isNamed = Object.hasOwn(rulesOf(site)?.directories ?? {}, name);
   const prefix = alias === undefined || workspace.isOnHost(typed) ? "" : `${alias}:`;
-  const isFromBase = isRelative(typed, site) && !isNamed;
-  const place = await workspace.locate(isFromBase ? `${base ?? `${prefix}.`}/${typed}` : prefix + typed, use);
+  const place = await workspace.locate(
+    isRelative(typed, site) ? `${base ?? `${prefix}.`}/${typed}` : prefix + typed,
+    use,
+  );
   if (aliasOf(place.path, workspace.paths) === alias) return place;
   throw invalid(`${place.shown} is not on ${nameOf(site)}.`, "An operation's paths are on its host.");
 }

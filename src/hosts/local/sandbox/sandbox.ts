@@ -15,6 +15,7 @@ import type { Program } from "../spawning.ts";
 import { ignoreRulesFor, type RunGit, trackedAmong, userGitSettings } from "./git-view.ts";
 import { Hints } from "./hints.ts";
 import { disarmNewFiles, guardMounts, hiddenElsewhere, systemMounts } from "./mounts.ts";
+import { permittedParts } from "./permitted.ts";
 import { type Finding, Survey } from "./survey.ts";
 import { privilegedIn, realPath, SYSTEM, toolchainPaths } from "./toolchains.ts";
 
@@ -85,9 +86,11 @@ export class Sandbox {
     const granted = (access: string): string[] =>
       guard.grants.filter((grant) => grant.access === access).map((grant) => grant.folder);
     const real = (given: readonly string[]): string[] => given.flatMap((path) => realPath(path) ?? []);
-    const writable = [...guard.roots, ...granted("write"), ...real(this.#options.writable)];
-    const readable = [...granted("read"), ...real(this.#options.readable)];
-    const { survey, toolchains } = this.#reachOf(guard, writable);
+    const own = permittedParts(guard, { writable: [...guard.roots, ...granted("write")], readable: granted("read") });
+    const shared = { writable: real(this.#options.writable), readable: real(this.#options.readable) };
+    const writable = [...own.writable, ...shared.writable];
+    const readable = [...own.readable, ...shared.readable];
+    const { survey, toolchains } = this.#reachOf(guard, [...guard.roots, ...writable]);
     const visible = [...SYSTEM, ...toolchains, ...readable, ...writable];
     this.#privileged ??= privilegedIn("/etc");
     const searched = [...readable, ...writable];
@@ -119,7 +122,7 @@ export class Sandbox {
     const inside = { ...IN_TEMPORARY, GIT_CONFIG_GLOBAL: "/run/haft/gitconfig", ...launch.env };
     const args = [
       ...this.#base(),
-      ...["--dir", homedir()],
+      ...["--dir", homedir(), "--dir", cwd],
       ...guardMounts({ guard, readable: [...toolchains, ...readable], writable, findings, standIns }),
       ...Object.entries(gitFiles).flatMap(([path, content]) => ["--ro-bind", stored(content), path]),
       ...(writable.includes("/") ? [] : ["--remount-ro", "/"]),
@@ -162,7 +165,7 @@ export class Sandbox {
   }
 
   #reachOf(guard: Guard, writable: readonly string[]): { survey: Survey; toolchains: string[] } {
-    const key = JSON.stringify([guard.roots, guard.grants]);
+    const key = JSON.stringify([guard.roots, guard.grants, guard.permit?.key]);
     const reach = this.#reaches.get(key) ?? {
       survey: new Survey(guard),
       toolchains: toolchainPaths(process.env.PATH ?? "", homedir(), writable),

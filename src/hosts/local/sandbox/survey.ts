@@ -26,10 +26,23 @@ const CLOCK_TICK_MS = 2000;
 /** Python packages carry the public list of certificate authorities under this name. */
 const PUBLIC = "cacert.pem";
 
+/** The access rules concern what is in the caller's reach, not the folders that the operator has added for all. */
+function refusalsIn(folder: string, guard: Guard): (name: string) => Refusal | undefined {
+  const forAll = guard.withoutPermit().refusalsIn(folder, "write");
+  const { permit } = guard;
+  if (!permit || guard.reachOf(folder, "read") === undefined) return forAll;
+  const isWritable = permit.allows(join(folder, "\0"), "write");
+  return (name) => {
+    const path = join(folder, name);
+    if (guard.hides(path)) return "rule";
+    return forAll(name) ?? (isWritable && !permit.allows(path, "write") ? "protected" : undefined);
+  };
+}
+
 function list(folder: string, guard: Guard, stamp: string): Listing {
   const entries = entriesOf(folder);
   const listing: Listing = { stamp, size: entries.length, findings: [], folders: [] };
-  const refusalOf = guard.refusalsIn(folder, "write");
+  const refusalOf = refusalsIn(folder, guard);
   for (const entry of entries) {
     const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()];
     const isPointer = entry.name === ".git" && !isFolder && guard.refusesAsGitPointer(path);

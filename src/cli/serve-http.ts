@@ -1,0 +1,39 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { LIMITS } from "../base/limits.ts";
+import { account } from "../hosts/local/account.ts";
+import { listenForMcp } from "../http/listener.ts";
+import { CallerStore } from "../store/caller-store.ts";
+import { loadSqlite } from "../store/database.ts";
+import { assemble, connectionCaller } from "./assemble.ts";
+import { endingSignal, exitAfter } from "./ending.ts";
+import { offerOf } from "./offer.ts";
+import type { Started } from "./start-up.ts";
+
+export async function serveHttp(started: Started, port: number): Promise<never> {
+  const { config, log, writeLog, access, audit } = started;
+  process.stderr.on("error", () => {});
+  const { pipeline, options } = await assemble(started);
+  const listener = await listenForMcp({
+    ...config,
+    ...offerOf(started),
+    port,
+    pipeline,
+    access,
+    audit,
+    writeLog,
+    localUser: account().username,
+    shared: config.stateless ? new CallerStore(await loadSqlite(), config.stateDir) : undefined,
+  });
+  options.observers.push((record) => listener.router.metrics.countCall(record));
+  const signalled = endingSignal();
+  log("notice", `listening on ${listener.url}`);
+  if (access && config.shell && !config.sandbox)
+    log("warning", "without --sandbox, a caller who may exec anywhere can read and change all that Haft's user can");
+  await pipeline.recover();
+  if (config.index) await pipeline.startIndex(connectionCaller());
+
+  await signalled;
+  log("notice", "finishing the calls under way; a second signal cancels them");
+  await Promise.race([listener.drain(), endingSignal(), delay(LIMITS.drainMs)]);
+  return exitAfter(pipeline.close());
+}

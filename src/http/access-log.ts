@@ -1,0 +1,48 @@
+/** One JSON line for each request. A query string may hold a token, so it is left out. */
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { SECRET_NAME } from "../policy/built-in-lists.ts";
+import { withoutSecrets } from "../policy/secrets.ts";
+
+export interface AccessLogOptions {
+  excludedHeaders?: string[];
+  redactedHeaders?: string[];
+}
+
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  path: string;
+  address: string;
+  /** Once known. */
+  principal?: string;
+}
+
+const CREDENTIAL = /auth|cookie|session|jwt|assertion|signature|^referer$|^mcp-param-/;
+/** Too short to hold a secret's shape, so not worth searching. */
+const SHORT = 40;
+
+export function accessLine(
+  { request, response, path, address, principal }: Exchange,
+  durationMs: number,
+  { excludedHeaders = [], redactedHeaders = [] }: AccessLogOptions = {},
+): string {
+  const isIn = (list: string[], name: string): boolean => list.some((each) => each.toLowerCase() === name);
+  const headers: Record<string, string> = {};
+  for (const [name, value = ""] of Object.entries(request.headers)) {
+    if (isIn(excludedHeaders, name)) continue;
+    const isSecret = CREDENTIAL.test(name) || SECRET_NAME.test(name) || isIn(redactedHeaders, name);
+    headers[name] = isSecret ? "***" : value.length < SHORT ? String(value) : withoutSecrets(String(value));
+  }
+  const entry = {
+    time: new Date().toISOString(),
+    method: request.method,
+    url: path,
+    status: response.statusCode,
+    remote_addr: address,
+    principal,
+    user_agent: headers["user-agent"],
+    headers,
+    request_duration: `${durationMs.toFixed(1)}ms`,
+  };
+  return `${JSON.stringify(entry)}\n`;
+}

@@ -1,0 +1,34 @@
+/** Over HTTP the principal is the caller, whichever connection or session its requests come by. */
+import { LIMITS } from "../base/limits.ts";
+import { Caller } from "../pipeline/caller.ts";
+import type { CallerStore } from "../store/caller-store.ts";
+
+export class Callers {
+  /** The least recently seen first. */
+  readonly #byPrincipal = new Map<string, Caller>();
+  readonly #shared?: CallerStore;
+
+  constructor(shared?: CallerStore) {
+    this.#shared = shared;
+  }
+
+  of(principal: string): Caller {
+    const caller =
+      this.#byPrincipal.get(principal) ??
+      new Caller({ principal, id: principal, isLasting: true, shared: this.#shared });
+    this.#byPrincipal.delete(principal);
+    if (this.#byPrincipal.size >= LIMITS.httpCallers) this.#forgetOne();
+    this.#byPrincipal.set(principal, caller);
+    return caller;
+  }
+
+  #forgetOne(): void {
+    for (const [principal, { processes }] of this.#byPrincipal) {
+      const kept = [...processes.kept.values()];
+      if (kept.some(({ isAlive }) => isAlive)) continue;
+      for (const { output } of kept) output.close();
+      this.#byPrincipal.delete(principal);
+      return;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+/** What is asked of every request before anyone is believed: where it is addressed to, and where it comes from. */
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { BlockList, isIP } from "node:net";
+import { Refusal } from "./refusal.ts";
+
+export interface GateOptions {
+  httpHost: string;
+  publicUrl?: string;
+  allowedHosts: readonly string[];
+  allowUnrestrictedHosts: boolean;
+  allowedOrigins: readonly string[];
+}
+
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+export function isLoopback(address: string): boolean {
+  return (
+    address === "localhost" || (isIP(address) > 0 && LOOPBACK.check(address, isIP(address) === 6 ? "ipv6" : "ipv4"))
+  );
+}
+
+export function inUrl(address: string): string {
+  return isIP(address) === 6 ? `[${address}]` : address;
+}
+
+function hostnameOf(authority: string): string | undefined {
+  return /^[\w.:[\]-]+$/.test(authority) ? URL.parse(`http://${authority}`)?.hostname : undefined;
+}
+
+export class Gate {
+  readonly #hosts?: Set<string | undefined>;
+  readonly #origins: Set<string | undefined>;
+
+  constructor({ httpHost, publicUrl, allowedHosts, allowUnrestrictedHosts, allowedOrigins }: GateOptions) {
+    const names = [...LOOPBACK_NAMES, httpHost, ...allowedHosts, ...(publicUrl ? [new URL(publicUrl).host] : [])];
+    const known = (list: (string | undefined)[]): Set<string | undefined> => new Set(list.filter(Boolean));
+    if (!allowUnrestrictedHosts || allowedHosts.length > 0) this.#hosts = known(names.map(inUrl).map(hostnameOf));
+    const origins = allowedOrigins.length > 0 ? allowedOrigins : LOOPBACK_NAMES;
+    this.#origins = known(
+      origins.map((each) => (each.includes("://") ? URL.parse(each)?.origin : hostnameOf(inUrl(each)))),
+    );
+  }
+
+  /** Throws, or lets the page that sent it read the answer. */
+  admit({ headers: { host = "", origin } }: IncomingMessage, response: ServerResponse): void {
+    const hostname = hostnameOf(host);
+    if (!hostname || this.#hosts?.has(hostname) === false)
+      throw new Refusal(403, "This Host is not allowed. The operator can add it to --allowed-hosts.");
+    if (origin === undefined) return;
+    const page = URL.parse(origin);
+    if (!page || !(this.#origins.has(page.hostname) || this.#origins.has(page.origin)))
+      throw new Refusal(403, "This Origin is not allowed. The operator can add it to --allowed-origins.");
+    response.setHeader("access-control-allow-origin", origin);
+    response.setHeader("access-control-expose-headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After");
+    response.setHeader("vary", "Origin");
+  }
+}
+
+export function answerPreflight({ headers }: IncomingMessage, response: ServerResponse): void {
+  response.writeHead(204, {
+    "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
+    "access-control-allow-headers": headers["access-control-request-headers"] ?? "Authorization, Content-Type",
+    "access-control-max-age": "600",
+  });
+  response.end();
+}
