@@ -26,7 +26,8 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
   });
   options.observers.push((record) => listener.router.metrics.countCall(record));
   const signalled = endingSignal();
-  log("notice", `listening on ${listener.url}`);
+  // At any log level, as nothing else tells a port that the system has picked.
+  writeLog(`haft: listening on ${listener.url}\n`);
   if (access && config.shell && !config.sandbox)
     log("warning", "without --sandbox, a caller who may exec anywhere can read and change all that Haft's user can");
   await pipeline.recover();

@@ -41,3 +41,5 @@ server:
   - input-required-result-capability-check
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
+  - input-required-result-missing-input-response
+  - input-required-result-validate-input

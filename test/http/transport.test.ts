@@ -200,5 +200,5 @@ testWithNode24("passes the conformance scenarios that need no fixtures", async (
   const { stdout } = await promisify(execFile)(NODE_24, [...suite, ...baseline]).catch((error) =>
     expect.fail(error.stdout),
   );
-  expect(stdout).toMatch(/✓ server-initialize/);
+  expect(stdout).toMatch(/server-initialize: \d+ passed, 0 failed/);
 });
