@@ -1,6 +1,8 @@
 /** Loaded only where there are access rules. */
+import { existsSync } from "node:fs";
 import { attempt, ToolError } from "../base/errors.ts";
 import { withHosts } from "../base/host-paths.ts";
+import type { Log } from "../base/log.ts";
 import type { Config } from "../config/config.ts";
 import { localHost } from "../hosts/local/local-host.ts";
 import { AccessRules } from "../policy/access-rules.ts";
@@ -18,7 +20,17 @@ async function bothSpellings(glob: string, allows: boolean): Promise<string[]> {
   return [glob, [escaped, glob.slice(fixed.length)].filter(Boolean).join("/")];
 }
 
-export async function accessRulesOf({ accessRules, accessDefault, roots }: Config): Promise<AccessRules> {
+/** A rule that denies the wrong path leaves the right one open, and nothing else would tell. */
+function warnOfMisses({ accessRules }: Config, log: Log): void {
+  for (const { name, paths: globs } of accessRules.filter(({ allows }) => !allows))
+    for (const fixed of globs.map(fixedPart))
+      if (paths.isAbsolute(fixed) && !existsSync(fixed))
+        log("warning", `the access rule "${name}" denies ${fixed}, which does not exist`);
+}
+
+export async function accessRulesOf(config: Config, log: Log): Promise<AccessRules> {
+  const { accessRules, accessDefault, roots } = config;
+  warnOfMisses(config, log);
   const rules = await Promise.all(
     accessRules.map(async (rule) => ({
       ...rule,

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { LIMITS } from "../base/limits.ts";
+import { ConfigError } from "../config/config-file.ts";
 import { account } from "../hosts/local/account.ts";
 import { listenForMcp } from "../http/listener.ts";
 import { CallerStore } from "../store/caller-store.ts";
@@ -11,6 +12,8 @@ import type { Started } from "./start-up.ts";
 
 export async function serveHttp(started: Started, port: number): Promise<never> {
   const { config, log, writeLog, access, audit } = started;
+  if (process.env.FS_API_KEY === "" && !config.apiKey && !config.jwksUri)
+    throw new ConfigError("FS_API_KEY is empty. Set a key, or unset it to serve without one.");
   process.stderr.on("error", () => {});
   const { pipeline, options } = await assemble(started);
   const listener = await listenForMcp({
@@ -28,6 +31,8 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
   const signalled = endingSignal();
   // At any log level, as nothing else tells a port that the system has picked.
   writeLog(`haft: listening on ${listener.url}\n`);
+  if (!config.apiKey && !config.jwksUri)
+    log("warning", "there is no API key or JWKS, so whoever reaches the port may call");
   if (access && config.shell && !config.sandbox)
     log("warning", "without --sandbox, a caller who may exec anywhere can read and change all that Haft's user can");
   await pipeline.recover();

@@ -41,7 +41,7 @@ export async function startUp(flags: Flags, roots: string[] = []): Promise<Start
   for (const warning of warnings) log("warning", warning);
   const started: Started = { config, log, writeLog };
   if (config.accessRules.length > 0 || config.accessDefault)
-    started.access = await (await import("./access.ts")).accessRulesOf(config);
+    started.access = await (await import("./access.ts")).accessRulesOf(config, log);
   if (flags.printConfig) return void process.stdout.write(`${print()}\n`);
   if (config.auditLog)
     started.audit = (await import("./audit-log.ts")).openAuditLog(config.auditLog, config.secretValues, log);

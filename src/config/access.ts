@@ -29,6 +29,11 @@ export const accessRule: ValueType<AccessRule> = named({
   parse(raw, base) {
     const given = fields({ ...RULE_KEYS, anonymous: boolean }, ["paths"]).parse(raw, base);
     const { paths: globs = [], when = [], effect, operations, anonymous } = given;
+    // What is left when its only condition is commented out.
+    if ("when" in (raw as object) && when.length === 0)
+      throw new Error("when is empty; remove it to make the rule hold for everyone");
+    if (globs.some((glob) => glob.includes("{payload.")))
+      throw new Error("write a claim in a path as {sub}, without payload.");
     if (!operations && effect !== "deny") throw new Error("operations is missing");
     const name = given.name ?? globs.join(" ");
     return {

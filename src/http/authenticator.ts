@@ -77,9 +77,14 @@ export class Authenticator {
       throw error instanceof BadToken ? new Unwelcome(error.message, "invalid_token") : error;
     });
     const principal = principalOf(claims, digest);
-    if (!this.#conditions.every((holds) => holds(claims)))
+    const { access, jwksCacheTime, jwtAllow, log } = this.#options;
+    const unmet = this.#conditions.findIndex((holds) => !holds(claims));
+    if (unmet >= 0) {
+      const how =
+        this.#conditions[unmet]?.(claims) === false ? "is false" : "cannot be evaluated, as for a missing claim";
+      log("info", `a token is refused: \`${jwtAllow[unmet]}\` ${how}`);
       throw new Unwelcome("The token does not meet this server's conditions.", "insufficient_scope", principal);
-    const { access, jwksCacheTime } = this.#options;
+    }
     const visitor = { principal, permit: access?.permitFor(claims), expiresAt: 1000 * (claims.exp as number) };
     const until = Math.min(visitor.expiresAt, Date.now() + Math.min(jwksCacheTime, LONGEST_REMEMBERED_MS));
     this.#checked.set(digest, { visitor, until });

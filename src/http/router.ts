@@ -104,6 +104,7 @@ export class Router {
         tool,
         decision: "denied",
         code: "ACCESS_DENIED",
+        reason: error.message,
         durationMs: 0,
       });
       throw this.#oauth.challenge(error, this.#proxies.originOf(request));

@@ -41,7 +41,7 @@ export async function lookAt<T>(
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
   const connection = await options.connect();
-  return connection.pipeline.look(method, { ...connection, client: "An agent" }, use).catch((error: ToolError) => {
+  return connection.pipeline.look(method, { ...connection, client: "" }, use).catch((error: ToolError) => {
     throw error.code === "NOT_FOUND"
       ? new ResourceNotFoundError(uri, error.message)
       : new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);

@@ -221,7 +221,10 @@ export class Pipeline {
     const { caller, client, address, tool, onRecord } = request;
     const { observers } = this.#options;
     if (!onRecord && observers.length === 0) return;
-    const record = trail.record({ principal: caller.principal, client, address, tool: clipped(tool, 60) }, ending);
+    const record = trail.record(
+      { principal: caller.principal, client: client || undefined, address, tool: clipped(tool, 60) },
+      ending,
+    );
     for (const observe of [...observers, onRecord]) observe?.(record);
   }
 

@@ -13,9 +13,13 @@ export interface CallRecord {
   tool: string;
   paths?: string[];
   pathsLeftOut?: number;
+  /** Those of the paths that were refused. */
+  denied?: string[];
   commands?: string[];
   decision: "allowed" | "denied" | "asked" | "declined" | "failed";
   code?: ErrorCode;
+  /** Why a token was refused. */
+  reason?: string;
   changes?: number[];
   durationMs: number;
 }
@@ -33,6 +37,7 @@ const DECISIONS: Partial<Record<ErrorCode, CallRecord["decision"]>> = {
 
 export class CallTrail implements Trail {
   readonly paths = new Set<string>();
+  readonly denied = new Set<string>();
   readonly commands = new Set<string>();
   readonly changes: number[] = [];
   /** Set once a job has taken the call over: it is recorded when that ends. */
@@ -49,6 +54,7 @@ export class CallTrail implements Trail {
       ...who,
       paths: some(this.paths),
       pathsLeftOut: Math.max(this.paths.size - MOST_LISTED, 0) || undefined,
+      denied: some(this.denied),
       commands: some(this.commands)?.map((command) => clipped(commandWithoutSecrets(command), COMMAND_LENGTH)),
       decision: code ? (DECISIONS[code] ?? "failed") : ending && "question" in ending ? "asked" : "allowed",
       code,

@@ -4,7 +4,10 @@ import { nearestName } from "../text/nearest.ts";
 import type { Guard, Refusal } from "./guard.ts";
 
 export function accessDenied(shown: string, refusal: Refusal, roots: readonly string[]): ToolError {
-  const byRule: [string, string] = ["is not open to you for this by the access rules", "list_roots shows what is."];
+  const byRule: [string, string] = [
+    "is not open to you for this by the access rules",
+    "list_roots shows what is, but not the exceptions.",
+  ];
   const reasons: Record<Refusal, [problem: string, next: string]> = {
     outside: [
       "leads outside the roots",
@@ -20,6 +23,14 @@ export function accessDenied(shown: string, refusal: Refusal, roots: readonly st
   };
   const [problem, next] = reasons[refusal];
   return new ToolError(refusal === "readOnly" ? "READ_ONLY" : "ACCESS_DENIED", `${shown} ${problem}.`, next);
+}
+
+export function onlyReadable(shown: string): ToolError {
+  return new ToolError(
+    "ACCESS_DENIED",
+    `The access rules let you read ${shown}, but not change it.`,
+    "list_roots shows where you may.",
+  );
 }
 
 /** The caller may not learn the name of what it cannot read, but the user needs a way to find it. */

@@ -131,7 +131,8 @@ export const replaceText = changingTool({
   unlisted: ["respectGitIgnore", "maxDepth", "maxResults", "maxFiles"],
 
   async plan(args, workspace) {
-    const target = await workspace.existing(args.path ?? ".", { access: "write" });
+    // A caller may be able to write in only a part of the root.
+    const target = await workspace.existing(args.path ?? ".", { access: args.path ? "write" : "read" });
     if (target.stat.kind === "file") refuseDocument(target);
     const search = new Search(workspace, target, args);
     const query = toQuery({ ...args, multiline: args.isRegex });

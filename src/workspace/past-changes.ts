@@ -69,7 +69,7 @@ export class PastChanges {
     if (!change || (change.principal !== caller.principal && !caller.isOperator) || change.state === "running") {
       throw new ToolError(
         "NOT_FOUND",
-        `Change ${id} does not exist, or has been pruned.`,
+        `Change ${id} does not exist, is not yours, or has been pruned.`,
         "See what is there with list: true.",
       );
     }

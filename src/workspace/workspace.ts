@@ -14,7 +14,7 @@ import type { Catalog } from "../ops/catalog.ts";
 import type { Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
 import type { Access } from "../policy/permit.ts";
-import { accessDenied } from "../policy/refusals.ts";
+import { accessDenied, onlyReadable } from "../policy/refusals.ts";
 import type { Processes } from "../processes/processes.ts";
 import type { Memory } from "../store/caller-store.ts";
 import { leadsToReadable } from "../walk/passages.ts";
@@ -52,6 +52,8 @@ export interface Identity {
 /** What a call has asked for and done, for the audit log. */
 export interface Trail {
   paths: Set<string>;
+  /** Those of the paths that were refused. */
+  denied: Set<string>;
   commands: Set<string>;
   changes: number[];
 }
@@ -134,13 +136,33 @@ export class Workspace extends View<WorkspaceContext> {
   }
 
   /** Judges both the name that was asked for and the real one. */
-  async locate(input: string, { access = "read", follow = true, keepCase }: Lookup = {}): Promise<Place> {
-    const { host, guard } = this.context;
+  async locate(input: string, lookup: Lookup = {}): Promise<Place> {
+    const { trail, guard } = this.context;
     const alias = aliasIn(input, this.syntax);
     if (alias !== undefined) await this.contact(alias);
     const asked = parsePath(input, this.syntax);
-    this.context.trail.paths.add(asked);
-    if (this.roots.length === 0 && alias === undefined && !host.paths.isAbsolute(input) && guard.refusal(asked, access))
+    trail.paths.add(asked);
+    try {
+      const place = await this.#judged(input, asked, lookup);
+      trail.denied.delete(asked);
+      return place;
+    } catch (error) {
+      if (!(error instanceof ToolError) || error.code !== "ACCESS_DENIED") throw error;
+      trail.denied.add(asked);
+      const isOnlyReadable =
+        lookup.access === "write" && guard.refusalByName(asked, "write") === "rule" && !guard.refusal(asked, "read");
+      throw isOnlyReadable ? onlyReadable(this.show(asked)) : error;
+    }
+  }
+
+  async #judged(input: string, asked: string, { access = "read", follow = true, keepCase }: Lookup): Promise<Place> {
+    const { host, guard } = this.context;
+    if (
+      this.roots.length === 0 &&
+      !this.isOnHost(input) &&
+      !host.paths.isAbsolute(input) &&
+      guard.refusal(asked, access)
+    )
       throw accessDenied(input, guard.permit ? "rule" : "outside", []);
     const byName = guard.refusalByName(asked, access);
     if (byName && byName !== "passage") throw accessDenied(this.show(asked), byName, guard.roots);

@@ -267,6 +267,7 @@ test.runIf(POSIX)("the audit log tells who did what on every transport, with no 
   const change = changeIn(await ann.ok("edit", replace("a.txt", "CONTENT", "CONTENT2")));
   await ann.ok("exec", { command: "API_TOKEN=SECRET cat a.txt", stdin: "CONTENT", env: { A: "SECRET" } });
   await ann.call("read", { path: "audit.jsonl" });
+  await ann.call("read", { paths: ["a.txt", ".env"] });
   await ann.client.readResource({ uri: "filesystem-mcp://file/a.txt" });
   await team.send({ token: "SECRET" });
   await (await startHaft({ root, flags })).call("delete", { paths: ["a.txt"], permanent: true });
@@ -288,9 +289,38 @@ test.runIf(POSIX)("the audit log tells who did what on every transport, with no 
     },
     { tool: "exec", commands: [expect.stringContaining("API_TOKEN=*** cat a.txt")], decision: "allowed" },
     { tool: "read", decision: "denied", code: "ACCESS_DENIED" },
+    { tool: "read", decision: "allowed", denied: [join(root, ".env")] },
     { tool: "resources/read", paths },
-    { tool: "POST /mcp", decision: "denied" },
+    { tool: "POST /mcp", decision: "denied", reason: expect.stringContaining("not a valid JWT") },
     { tool: "delete", paths, decision: "asked" },
     { client: "command line", decision: "failed", code: "INVALID_INPUT" },
   ]);
+});
+
+test("slips that would open more than was meant stop the start, or are warned of", () => {
+  const root = temporaryFolder({ "payroll/a": "" });
+  const start = (rule) => runHaft(["call", "list_roots", "{}", root, "--config", configFile({ accessRules: [rule] })]);
+  const open = { paths: [`${root}/**`], operations: ALL };
+  expect(start({ ...open, when: null }).stderr).toContain("when is empty");
+  expect(start({ ...open, paths: [`${root}/{payload.sub}`] }).stderr).toContain("without payload");
+  expect(start({ effect: "deny", paths: [`${root}/payrol`] }).stderr).toContain("payrol, which does not exist");
+  expect(start({ effect: "deny", paths: [`${root}/payroll`] }).stderr).toBe("");
+  expect(runHaft([root, "--port", "0"], { env: { FS_API_KEY: "" } }).stderr).toContain("FS_API_KEY is empty");
+});
+
+test("a caller who may write in a part of the root replaces there without naming it", async () => {
+  const team = await startTeam(
+    (root) => [
+      { paths: [`${root}/home/{sub}/**`], operations: ALL },
+      { paths: [`${root}/shared/**`], operations: ["read"] },
+    ],
+    { files: { ...HOMES, "shared/s.txt": "s" } },
+  );
+  const ann = await team.as({ sub: "ann" });
+  await ann.ok("replace_text", { searchPattern: "Only", replacement: "Alone" });
+  expect([ann.text("home/ann/a.ts"), ann.text("home/bob/b.ts")]).toEqual([
+    "export const annAlone = 1;\n",
+    HOMES["home/bob/b.ts"],
+  ]);
+  expect(await ann.refused("ACCESS_DENIED", "edit", replace("shared/s.txt", "s", "t"))).toContain("but not change it");
 });
