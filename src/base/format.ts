@@ -24,3 +24,8 @@ export function abridged(items: readonly (string | number)[], most: number, sepa
 export function clipped(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
 }
+
+export function firstSentence(doc: string, length: number): string | undefined {
+  const [sentence = ""] = doc.split(/(?<=\.)\s|\n\s*\n|(?:^|\n)\s*@/);
+  return clipped(sentence.replace(/\s+/g, " ").trim(), length) || undefined;
+}

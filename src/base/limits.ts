@@ -25,7 +25,14 @@ export const LIMITS = {
   indexEntries: 300_000,
   manifestBytes: 100 * MIB,
   indexWaitMs: 20_000,
+  /** For the callers that a change's result names. */
+  callersWaitMs: 5000,
+  /** How many imports away a change is looked for. */
+  spreadDepth: 10,
+  /** Earlier versions of files that one index remembers. */
+  pastVersions: 50_000,
   summaryLength: 2000,
+  llmAttempts: 3,
   commandLength: 100_000,
   /** Of one process's output: half from its start, half from its end. */
   outputBytes: 32 * MIB,

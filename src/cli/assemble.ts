@@ -4,6 +4,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { onHost } from "../base/host-paths.ts";
 import type { HostConfig } from "../config/hosts.ts";
+import { llmOptionsOf } from "../config/llm.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
@@ -57,7 +58,10 @@ function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, 
   };
 }
 
-export async function assemble({ config, log, sandbox, audit }: Started, host: Host = localHost): Promise<Haft> {
+export async function assemble(
+  { config, log, sandbox, audit, isVisiting }: Started,
+  host: Host = localHost,
+): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
   const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
@@ -111,7 +115,13 @@ export async function assemble({ config, log, sandbox, audit }: Started, host: H
       hosts.fresh,
       log,
     ),
-    index: new IndexClient({ stateDir: config.stateDir, inProject: config.indexInProject, rules: ruleOptions }),
+    index: new IndexClient({
+      stateDir: config.stateDir,
+      inProject: config.indexInProject,
+      rules: ruleOptions,
+      llm: llmOptionsOf(config),
+      isVisiting,
+    }),
     local: { takesOperations: config.ops, takesFreeCommands: config.shell, commands: commandRules },
     catalog: catalogWith(config.operations.map(customOperation)),
     transferRoots: await bothSpellings(host, config.transferRoots),
@@ -121,6 +131,11 @@ export async function assemble({ config, log, sandbox, audit }: Started, host: H
     log,
   };
   return { pipeline: new Pipeline(options), options };
+}
+
+/** For a command that ends too soon to see a request through. It still reports on the queue. */
+export function withoutRequests(started: Started): Started {
+  return { ...started, config: { ...started.config, llmConcurrency: 0 } };
 }
 
 export function connectionCaller(): Caller {

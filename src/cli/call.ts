@@ -5,7 +5,7 @@ import { ConfigError } from "../config/config-file.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import type { UserAnswer } from "../pipeline/consent.ts";
 import type { Claims } from "../policy/conditions.ts";
-import { assemble, terminalCaller } from "./assemble.ts";
+import { assemble, terminalCaller, withoutRequests } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, print } from "./terminal.ts";
 
@@ -22,7 +22,7 @@ export async function parseJsonArgument(json: string): Promise<unknown> {
 
 /** Returns the exit code. */
 export async function callTool(started: Started, tool: string, args: unknown, claims?: Claims): Promise<number> {
-  const { pipeline } = await assemble(started);
+  const { pipeline } = await assemble(withoutRequests(started));
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
   const request = {

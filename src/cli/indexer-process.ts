@@ -2,20 +2,24 @@
 import { setPriority } from "node:os";
 import { localHost } from "../hosts/local/local-host.ts";
 import { Indexer } from "../index/indexer.ts";
-import type { Request } from "../index/messages.ts";
+import type { IndexOptions, Request } from "../index/messages.ts";
 import { optimizeGrammars } from "../languages/parsing.ts";
 
 const CLOSING_MS = 1000;
 const BELOW_NORMAL = 10;
 
 optimizeGrammars();
-const indexer = new Indexer(localHost, JSON.parse(process.argv[2] as string));
-process.on("message", ({ id, request }: { id: number; request: Request }) => {
-  void indexer.handle(request, (response) => process.send?.({ id, response }, undefined, undefined, () => {}));
+let indexer: Indexer | undefined;
+process.on("message", (message: IndexOptions | { id: number; request: Request }) => {
+  if (!("request" in message)) indexer = new Indexer(localHost, message);
+  else
+    void indexer?.handle(message.request, (response) =>
+      process.send?.({ id: message.id, response }, undefined, undefined, () => {}),
+    );
 });
 process.on("disconnect", () => {
   setTimeout(() => process.exit(0), CLOSING_MS);
-  void indexer.close().finally(() => process.exit(0));
+  void Promise.resolve(indexer?.close()).finally(() => process.exit(0));
 });
 // Ctrl-C reaches the whole group, and is the parent's to handle.
 process.on("SIGINT", () => {});

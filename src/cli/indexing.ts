@@ -1,16 +1,21 @@
 /** `haft index` and `haft graph`. */
+import { setTimeout as delay } from "node:timers/promises";
 import { ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
 import type { AnswerTo } from "../index/client.ts";
 import type { WholeGraph } from "../index/dependencies.ts";
-import type { Progress } from "../index/messages.ts";
+import type { IndexState, Progress } from "../index/messages.ts";
+import { inertText } from "../pipeline/change-report.ts";
 import { showPath } from "../policy/path-syntax.ts";
-import { indexNotes } from "../workspace/index-notes.ts";
-import { assemble } from "./assemble.ts";
+import { indexNotes, summaryNote } from "../workspace/index-notes.ts";
+import { assemble, withoutRequests } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { print } from "./terminal.ts";
 
 const BAR_WIDTH = 30;
+const POLL_MS = 300;
+/** A pause that lasts longer is not waited out. */
+const PATIENCE_MS = 10_000;
 
 const GRAPH_FORMATS = {
   json: (graph: WholeGraph): string => JSON.stringify(graph),
@@ -46,7 +51,7 @@ function drawBar({ done, total }: Progress): void {
 async function forEachRoot<Question extends "nothing" | "wholeGraph">(
   { config, ...started }: Started,
   question: Question,
-  use: (answer: AnswerTo<Question>, notes: string[]) => void,
+  use: (answer: AnswerTo<Question>, notes: string[], askAgain: () => Promise<IndexState>) => unknown,
   most = Infinity,
 ): Promise<number> {
   const { pipeline, options } = await assemble({
@@ -62,10 +67,8 @@ async function forEachRoot<Question extends "nothing" | "wholeGraph">(
       const answer = await options.index.ask(question, undefined, asking, { onProgress }).finally(() => {
         if (onProgress) process.stderr.write("\r\x1b[K");
       });
-      use(
-        answer,
-        indexNotes([answer.state], "all", (each) => showPath(each, { paths, home, base: path })),
-      );
+      const notes = indexNotes([answer.state], "all", (each) => showPath(each, { paths, home, base: path }));
+      await use(answer, notes, async () => (await options.index.ask("nothing", undefined, asking)).state);
     }
     return 0;
   } finally {
@@ -73,16 +76,36 @@ async function forEachRoot<Question extends "nothing" | "wholeGraph">(
   }
 }
 
-export function buildIndex(started: Started): Promise<number> {
-  let start = performance.now();
-  return forEachRoot(started, "nothing", ({ state: { folder, files, parsed, unresolved } }, notes) => {
-    const seconds = ((performance.now() - start) / 1000).toFixed(1);
-    start = performance.now();
-    const work = `${parsed} parsed, ${counted(unresolved, "unresolved import")}`;
-    print([`${folder}: ${counted(files, "file")} indexed in ${seconds} s (${work})`, ...notes].join("\n"));
-  });
+/** Returns whether every job got done. */
+async function awaitSummaries(askAgain: () => Promise<IndexState>): Promise<boolean> {
+  for (let progress = { left: Infinity, at: 0 }; ; await delay(POLL_MS)) {
+    const state = await askAgain();
+    const { left = 0, failed = 0, isPaused, current = 0, files = 0 } = state.summaries ?? {};
+    if (left !== progress.left) progress = { left, at: performance.now() };
+    if (process.stderr.isTTY) drawBar({ done: current, total: files });
+    if (left > 0 && !(isPaused && performance.now() - progress.at > PATIENCE_MS)) continue;
+    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+    print(inertText(summaryNote([state])));
+    return left + failed === 0;
+  }
+}
+
+export async function buildIndex(started: Started): Promise<number> {
+  let [start, isComplete] = [performance.now(), true];
+  await forEachRoot(
+    started,
+    "nothing",
+    async ({ state: { folder, files, parsed, unresolved, summaries } }, notes, askAgain) => {
+      const seconds = ((performance.now() - start) / 1000).toFixed(1);
+      const work = `${parsed} parsed, ${counted(unresolved, "unresolved import")}`;
+      print([`${folder}: ${counted(files, "file")} indexed in ${seconds} s (${work})`, ...notes].join("\n"));
+      if (summaries && !(await awaitSummaries(askAgain))) isComplete = false;
+      start = performance.now();
+    },
+  );
+  return isComplete ? 0 : 1;
 }
 
 export function printGraph(started: Started, format: keyof typeof GRAPH_FORMATS): Promise<number> {
-  return forEachRoot(started, "wholeGraph", ({ data }) => print(GRAPH_FORMATS[format](data)), 1);
+  return forEachRoot(withoutRequests(started), "wholeGraph", ({ data }) => print(GRAPH_FORMATS[format](data)), 1);
 }

@@ -114,7 +114,7 @@ export function createProgram(): Command {
     );
   program
     .command("index")
-    .description("Build or refresh the code index.")
+    .description("Build or refresh the code index, and with --llm-url the summaries.")
     .argument("[DIR...]", "The current folder by default.")
     .action((roots: string[]) => run(roots, async (started) => (await import("./indexing.ts")).buildIndex(started)));
   program

@@ -36,7 +36,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
   if (access && config.shell && !config.sandbox)
     log("warning", "without --sandbox, a caller who may exec anywhere can read and change all that Haft's user can");
   await pipeline.recover();
-  if (config.index) await pipeline.startIndex(connectionCaller());
+  if (config.index || config.llmUrl) await pipeline.startIndex(connectionCaller(), started.access !== undefined);
 
   await signalled;
   log("notice", "finishing the calls under way; a second signal cancels them");

@@ -45,7 +45,7 @@ export async function serve(started: Started): Promise<never> {
   setTimeout(async () => {
     const { pipeline, caller } = await connect();
     await pipeline.recover();
-    if (config.index) await pipeline.startIndex(caller);
+    if (config.index || config.llmUrl) await pipeline.startIndex(caller, access !== undefined);
   }, AFTER_HANDSHAKE_MS);
 
   await Promise.race([clientGone, endingSignal()]);

@@ -18,6 +18,8 @@ export interface Started {
   sandbox?: Sandbox;
   access?: AccessRules;
   audit?(record: CallRecord): void;
+  /** Set for a look at another process's project. */
+  isVisiting?: boolean;
 }
 
 function copyToFolder(folder: string, line: string): void {

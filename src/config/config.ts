@@ -15,6 +15,7 @@ import {
   type Secrets,
   withBracedVariables,
 } from "./config-file.ts";
+import { fromBroker, isBrokerFile } from "./llm.ts";
 import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
@@ -64,6 +65,7 @@ async function fileSource(path: string, environment: Environment, secrets: Secre
   const where = { base: paths.dirname(path), label: (key: SettingKey) => `${key} in ${path}` };
   try {
     if (isMcpSshFile(raw)) return { ...where, values: fromMcpSsh(raw, where.base, expand), isForeign: true };
+    if (isBrokerFile(raw)) return { ...where, values: fromBroker(expand(raw, ""), environment), isForeign: true };
     if (isAchetronicFile(raw)) {
       const expandAsGo = (value: unknown): unknown => expand(withBracedVariables(value, environment), "a value");
       return { ...where, values: fromAchetronic(raw, where.base, expandAsGo), isForeign: true };
@@ -165,7 +167,10 @@ export async function loadConfig(
     stateDir: values.stateDir ?? defaultStateDir(),
     configFiles,
   };
-  const own = Object.keys(environment).filter((name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name));
+  const isLlmKey = (name: string): boolean => name === "ANTHROPIC_API_KEY" && environment[name] === values.llmApiKey;
+  const own = Object.keys(environment).filter(
+    (name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name) || isLlmKey(name),
+  );
   const keys = ALL_SETTINGS.flatMap(([key, { secret }]) => (secret && (values[key] as string | undefined)) || []);
   const config = {
     ...settled,

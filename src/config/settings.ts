@@ -4,6 +4,7 @@ import { LOG_LEVELS } from "../base/log.ts";
 import { accessRule } from "./access.ts";
 import { hosts } from "./hosts.ts";
 import { HTTP_SETTINGS } from "./http-settings.ts";
+import { LLM_SETTINGS } from "./llm.ts";
 import { operations } from "./operations.ts";
 import { boolean, choice, duration, integer, listOf, path, pattern, regex, type Setting, size } from "./value-types.ts";
 
@@ -69,7 +70,7 @@ export const SETTINGS = {
   singleCommand: { help: "Accept nothing but one simple command in each call.", type: boolean },
   index: { help: "Build the code index at launch, not at the first question.", type: boolean },
   indexInProject: {
-    help: "Keep each root's index and annotations in its own .haft folder, so that they move with it.",
+    help: "Keep each root's index, annotations and summaries in its own .haft folder, so that they move with it.",
     type: boolean,
     variable: "HAFT_INDEX_IN_PROJECT",
   },
@@ -100,7 +101,7 @@ export const SETTINGS = {
   },
   structured: { help: "Add outputSchema and structuredContent.", type: boolean },
   stateDir: {
-    help: "Where the undo journal, indexes and annotations are kept.",
+    help: "Where the undo journal, indexes, annotations and summaries are kept.",
     type: path,
     variable: "HAFT_STATE_DIR",
   },
@@ -132,6 +133,7 @@ export const SETTINGS = {
     fallback: "256",
     variable: "FS_MAX_WATCHERS",
   },
+  ...LLM_SETTINGS,
   ...HTTP_SETTINGS,
 } satisfies Record<string, Setting>;
 

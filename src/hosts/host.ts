@@ -123,12 +123,30 @@ export interface Files extends ReadableFiles {
   syncFolder(path: string): Promise<void>;
 }
 
+export interface GitBlob {
+  id: string;
+  size: number;
+}
+
+/** Paths are relative to the folder that it was opened in, with forward slashes, and only those below that folder. */
+export interface Repository {
+  commitNamed(name: string): Promise<string | undefined>;
+  /** The last one before that time. */
+  commitAt(time: number): Promise<string | undefined>;
+  filesOf(commit: string): Promise<Map<string, GitBlob>>;
+  /** As the disk is now, with the untracked files that are not ignored. */
+  differingFrom(commit: string): Promise<string[]>;
+  read(blobs: readonly GitBlob[]): Promise<(Buffer | undefined)[]>;
+}
+
 export interface Host extends Files {
   paths: PlatformPath;
   home: string;
   searcher: Searcher;
   /** `onChange` gets no path when events may have been lost. */
   watch(top: string, onChange: (path?: string) => void): Watcher;
+  /** Of a folder on this machine. */
+  repository(folder: string, signal: AbortSignal): Promise<Repository>;
   /** Tells that these folders will be listed soon, in this order. */
   expect?(folders: readonly string[]): void;
 }

@@ -3,13 +3,15 @@ import type { PlatformPath } from "node:path";
 import { ToolError } from "../base/errors.ts";
 import { isWithin } from "../base/lineage.ts";
 import { grouped } from "../languages/resolver.ts";
+import type { InsightStore } from "../store/insight-store.ts";
 import type { Note, NoteStore } from "../store/note-store.ts";
 import type { View } from "../walk/view.ts";
 import type { IndexedFile } from "./catalog.ts";
 
-/** With `base`, the store's paths are relative to it, so that it can move with its project. */
+/** With `base`, the stores' paths are relative to it, so that they can move with their project. */
 export interface NoteBook {
   store: NoteStore;
+  insights: InsightStore;
   base?: string;
 }
 

@@ -20,6 +20,8 @@ import type { FileTree } from "./file-tree.ts";
 export interface IndexedFile extends SourceFile {
   id: number;
   hash: string;
+  /** When it got this content. */
+  since: number;
   language: Language;
   /** Why it was skipped, or what is wrong with it. */
   problem?: string;
@@ -106,15 +108,22 @@ export class Catalog {
     if (stat?.kind !== "file") return void changes.set(path, undefined);
     const [stamp, row] = [stampOf(stat), this.#store.row(path)];
     if (stamp !== "" && stamp === row?.stamp) return;
+    const { modified, changed } = stat;
     const bytes = await attempt(() => this.#view.open(place, (file) => readAll(file, LIMITS.parseBytes)));
     if (!bytes || bytes instanceof ToolError) {
       const problem = bytes ? "unreadable" : "too large";
-      return void changes.set(path, { stamp: bytes ? "" : stamp, hash: problem, problem });
+      return void changes.set(path, { stamp: bytes ? "" : stamp, hash: problem, problem, modified, changed });
     }
     const hash = hashOf(bytes);
     if (hash !== row?.hash) this.parsedCount++;
     else if (stamp === row.stamp) return;
-    changes.set(path, { stamp, hash, ...(hash === row?.hash ? { problem: null } : await factsOf(path, bytes)) });
+    changes.set(path, {
+      stamp,
+      hash,
+      modified,
+      changed,
+      ...(hash === row?.hash ? { problem: null } : await factsOf(path, bytes)),
+    });
   }
 
   #adopt(path: string): void {
@@ -122,13 +131,14 @@ export class Catalog {
     if (row?.id === this.files.get(path)?.id) return;
     this.version++;
     if (!row) return void this.files.delete(path);
-    const { id, hash, problem } = row;
+    const { id, hash, problem, since } = row;
     const surface = this.#store.facts<Surface>(id, "surface");
     this.files.set(path, {
       ...(surface ?? NOT_PARSED),
       path,
       id,
       hash,
+      since,
       language: languageOf(baseName(path)) as Language,
       problem: problem ?? undefined,
       isParsed: surface !== undefined,

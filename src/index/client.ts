@@ -9,7 +9,7 @@ import type { Answered, Asking, IndexOptions, NoteChange, Progress, Request, Res
 import type { Questions } from "./questions.ts";
 
 export type ArgumentsOf<Question extends keyof Questions> = Parameters<Questions[Question]>[2];
-export type AnswerTo<Question extends keyof Questions> = Answered<ReturnType<Questions[Question]>>;
+export type AnswerTo<Question extends keyof Questions> = Answered<Awaited<ReturnType<Questions[Question]>>>;
 
 export interface Listener {
   signal?: AbortSignal;
@@ -100,12 +100,14 @@ export class IndexClient {
 
   async #start(): Promise<ChildProcess> {
     const { fork } = await import("node:child_process");
-    const child = fork(join(__dirname, "indexer.js"), [JSON.stringify(this.#options)], {
+    const child = fork(join(__dirname, "indexer.js"), [], {
       // Inlining costs the compiler more than it saves.
       execArgv: [`--max-old-space-size=${HEAP_MB}`, "--no-turbo-inlining"],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
     });
+    // Not as an argument, where other users could read the LLM's key.
+    child.send(this.#options, () => {});
     const end = (how: string): void => {
       this.#child = undefined;
       for (const respond of this.#waiting.values()) respond(new Crashed(how));

@@ -22,7 +22,7 @@ function imported({ byPath }: Graph, { edges }: Node): Node[] {
 }
 
 /** Strongly connected components, by Kosaraju's two passes. Neither recurses, as a chain of imports can be any length. */
-function tangles(graph: Graph): Node[][] {
+export function tangles(graph: Graph): Node[][] {
   const forward = graph.nodes.map((node) => imported(graph, node));
   const backward = graph.nodes.map((): Node[] => []);
   for (const node of graph.nodes) for (const next of forward[node.number] ?? []) backward[next.number]?.push(node);
@@ -60,7 +60,7 @@ function shortestLoop(graph: Graph, start: Node, members: ReadonlySet<Node>): No
   return [start, ...way.reverse()];
 }
 
-function clusters(graph: Graph): Node[][] {
+export function clusters(graph: Graph): Node[][] {
   const known = knownClusters.get(graph);
   if (known) return known;
   const network = new UndirectedGraph();

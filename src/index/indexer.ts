@@ -5,16 +5,20 @@ import { isIn } from "../languages/resolver.ts";
 import { Damaged, loadSqlite } from "../store/database.ts";
 import type { Note } from "../store/note-store.ts";
 import { keyIn } from "./annotations.ts";
+import type { ChangeRow } from "./changes.ts";
 import type { Answered, IndexOptions, IndexState, Progress, Request, Response } from "./messages.ts";
+import type { Overview } from "./overview.ts";
 import { Closed } from "./project.ts";
 import { type Opened, Projects } from "./projects.ts";
 import { QUESTIONS } from "./questions.ts";
 import type { Snapshot } from "./snapshot.ts";
+import type { Summarizer } from "./summarizer.ts";
 
 type Of<Type> = Extract<Request, { type: Type }>;
 
 const PROGRESS_MS = 200;
 const MOST_PROBLEMS = 1000;
+const MOST_CONCERNED = 10;
 
 function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: string): IndexState {
   const { catalog, annotations } = project;
@@ -40,18 +44,34 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
     problems,
     warnings: [
       ...(stored instanceof ToolError ? [`The index is only in memory. ${stored.problem}`] : []),
+      ...(project.knowledge.failure ? [`Summaries are missing. ${project.knowledge.failure}`] : []),
       ...(annotations.failure ? [`Annotations are missing. ${annotations.failure}`] : []),
     ],
   };
 }
 
+/** The files that an agent shows an interest in by this question. */
+function concerned({ tree }: Snapshot, { question, scope }: Of<"ask">, answer: unknown): string[] {
+  const rows =
+    question === "assess" ? (answer as ChangeRow[]) : question === "overview" ? (answer as Overview).rows : [];
+  return [...(scope.isFolder ? [] : [scope]), ...rows.slice(0, MOST_CONCERNED)].map(({ path }) => tree.relative(path));
+}
+
 export class Indexer {
   readonly #host: Host;
   readonly #projects: Promise<Projects>;
+  readonly #summarizer?: Promise<Summarizer>;
 
   constructor(host: Host, options: IndexOptions) {
     this.#host = host;
     this.#projects = loadSqlite().then((connect) => new Projects(host, connect, options));
+    const { llm, stateDir } = options;
+    this.#summarizer =
+      llm &&
+      this.#projects.then(
+        async () => new (await import("./summarizer.ts")).Summarizer(await loadSqlite(), stateDir, llm),
+      );
+    this.#summarizer?.catch(() => {});
     // Each request reports it.
     this.#projects.catch(() => {});
   }
@@ -69,6 +89,7 @@ export class Indexer {
   }
 
   async close(): Promise<void> {
+    (await this.#summarizer)?.close();
     await (await this.#projects).close();
   }
 
@@ -78,7 +99,8 @@ export class Indexer {
     const key = keyIn(book, scope.path, this.#host.paths);
     book.store.update((notes) => {
       const note = { ...notes.get(key), lastHash: hash };
-      if (summary !== undefined) Object.assign(note, { summary: summary || undefined, summaryHash: hash });
+      if (summary !== undefined)
+        Object.assign(note, { summary: summary || undefined, summaryHash: hash, summaryAt: Date.now() });
       if (importance !== undefined) note.importance = importance === "auto" ? undefined : importance;
       return [[key, { ...note, isExcluded: isExcluded ?? note.isExcluded }]];
     });
@@ -113,8 +135,16 @@ export class Indexer {
     try {
       snapshot = await opened.project.snapshot(request.waitMs);
       const scope = tree.relative(request.scope.path);
-      const data = QUESTIONS[request.question](snapshot, scope, request.args as never);
-      return { data, state: stateOf(opened, snapshot, scope) };
+      const data = await QUESTIONS[request.question](snapshot, scope, request.args as never);
+      const summarizer =
+        request.scope.isGranted || request.isUnclaimed || tree.top !== request.scope.root
+          ? undefined
+          : await this.#summarizer;
+      summarizer?.attend(opened, concerned(snapshot, request, data));
+      const summaries = /^(overview|nothing)$/.test(request.question)
+        ? summarizer?.stateOf(opened, snapshot)
+        : undefined;
+      return { data, state: { ...stateOf(opened, snapshot, scope), summaries } };
     } catch (error) {
       if (!snapshot || error instanceof Damaged) await projects.drop(opened, error);
       throw error;

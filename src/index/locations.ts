@@ -50,7 +50,8 @@ export function indexPath(options: IndexOptions, scope: Scope, folder: string): 
   return join(own ?? join(options.stateDir, "index"), `index-${key}-${version()}.db`);
 }
 
-export function notesPlace(options: IndexOptions, scope: Scope): { path: string; base?: string } {
+/** For annotations and summaries. */
+export function notesPlace(options: IndexOptions, scope: Scope): { folder: string; base?: string } {
   const own = projectState(options, scope);
-  return { path: join(own ?? options.stateDir, "notes.db"), base: own && scope.root };
+  return { folder: own ?? options.stateDir, base: own && scope.root };
 }

@@ -1,5 +1,6 @@
 /** What passes between Haft and its indexer process. Paths are absolute. */
 import type { ErrorCode } from "../base/errors.ts";
+import type { LlmOptions } from "../llm/endpoint.ts";
 import type { GuardOptions } from "../policy/guard.ts";
 import type { PermitData } from "../policy/permit.ts";
 import type { Note } from "../store/note-store.ts";
@@ -11,6 +12,10 @@ export interface IndexOptions {
   /** Whether a root keeps its index and annotations in its own `.haft/`. */
   inProject: boolean;
   rules: Omit<GuardOptions, "paths">;
+  /** Set where summaries are to be written. */
+  llm?: LlmOptions;
+  /** Set for a look at another process's project, which leaves that one's record as it is. */
+  isVisiting?: boolean;
 }
 
 export interface Scope {
@@ -29,6 +34,20 @@ export interface Asking {
   waitMs: number;
   /** Whether a path in a skipped folder is worth an index of its own. */
   entersSkipped: boolean;
+  /** Set where no caller stands behind the question, and access rules may hide some of the root from all of them. */
+  isUnclaimed?: boolean;
+}
+
+export interface SummaryState {
+  /** Of the files that are worth a summary, and of those that have a current one. */
+  files: number;
+  current: number;
+  /** Jobs. */
+  left: number;
+  failed: number;
+  /** What went wrong last, or why nothing goes on. */
+  problem?: string;
+  isPaused: boolean;
 }
 
 export interface IndexState {
@@ -43,6 +62,7 @@ export interface IndexState {
   /** Source files that were skipped, or read only in part. */
   problems: { path: string; problem: string; isSkipped: boolean }[];
   warnings: string[];
+  summaries?: SummaryState;
 }
 
 export interface Answered<Data> {

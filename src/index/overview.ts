@@ -2,18 +2,16 @@
 import { CALLABLE, type IndexedSymbol, UNKNOWN, VALUES } from "../languages/facts.ts";
 import { grouped, isIn } from "../languages/resolver.ts";
 import { wordsIn } from "../languages/search-terms.ts";
-import type { Note } from "../store/note-store.ts";
 import type { Node } from "./graph.ts";
+import type { Summary } from "./knowledge.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-export interface OverviewRow {
+export interface OverviewRow extends Summary {
   path: string;
   importance: number;
   /** Orders the rows of several roots. */
   rank: number;
   symbols: string[];
-  summary?: string;
-  isStale?: boolean;
 }
 
 export interface Overview {
@@ -31,11 +29,6 @@ const UNRANKED = 5;
 const FILLER = new Set(
   "a an and are by code do does file for from how in is it of on or that the this to what where which with".split(" "),
 );
-
-export function summaryOf(note: Note | undefined, hash: string | undefined): Pick<OverviewRow, "summary" | "isStale"> {
-  const isStale = note?.summary !== undefined && note.summaryHash !== undefined && hash !== undefined;
-  return { summary: note?.summary, isStale: (isStale && note.summaryHash !== hash) || undefined };
-}
 
 /** Those that fit the query, then those that other files take, then the public and large. */
 function mainSymbols(snapshot: Snapshot, node: Node, words: readonly string[]): string[] {
@@ -75,8 +68,7 @@ function mainSymbols(snapshot: Snapshot, node: Node, words: readonly string[]): 
 
 /** By path, from 0 to 1 for its text, and up to 1 more for its summary. */
 function fits(snapshot: Snapshot, words: readonly string[]): Map<string, number> {
-  const summaries = [...snapshot.notes].map(([path, { summary = "" }]): [string, string] => [path, summary]);
-  const ranked = snapshot.store.rank(words, summaries);
+  const ranked = snapshot.store.rank(words, snapshot.knowledge.searchable);
   const best = ranked.files.reduce((most, { fit }) => Math.max(most, fit), Number.MIN_VALUE);
   const byPath = new Map<string, number>();
   for (const { id, fit } of ranked.files) {
@@ -131,7 +123,7 @@ export function overview(snapshot: Snapshot, scope: string, question: { query?: 
       importance: level,
       rank,
       symbols: node ? mainSymbols(snapshot, node, words) : [],
-      ...summaryOf(notes.get(path), node?.file.isParsed ? node.file.hash : undefined),
+      ...snapshot.knowledge.summaryOf(path),
     })),
     total: ranked.length,
     languages: counts(nodes, ({ file }) => file.language.name),

@@ -3,12 +3,14 @@ import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promi
 import { Recent } from "../base/recent.ts";
 import type { IndexStore } from "../store/index-store.ts";
 import type { View } from "../walk/view.ts";
-import { Annotations, type NoteBook } from "./annotations.ts";
+import { Annotations, keyIn, type NoteBook } from "./annotations.ts";
 import { Catalog } from "./catalog.ts";
 import { FileTree } from "./file-tree.ts";
 import { Graph } from "./graph.ts";
+import { Knowledge } from "./knowledge.ts";
 import { Linker } from "./linker.ts";
 import { type FileFacts, Snapshot } from "./snapshot.ts";
+import { spreadStaleness } from "./staleness.ts";
 
 /** Events are left to gather for this long, unless a question comes first. */
 const SETTLE_MS = 300;
@@ -21,6 +23,10 @@ export class Project {
   readonly tree: FileTree;
   readonly catalog: Catalog;
   readonly annotations: Annotations;
+  readonly knowledge: Knowledge;
+  readonly view: View;
+  /** Called when it has caught up with the disk by itself. */
+  onSettled?: () => void;
   readonly #store: IndexStore;
   readonly #linker: Linker;
   readonly #facts = new Recent<FileFacts>(CACHED_FACTS);
@@ -28,7 +34,7 @@ export class Project {
   #queue: Promise<unknown> = Promise.resolve();
   #building?: { done: Promise<void>; since: number };
   #timer?: NodeJS.Timeout;
-  #linked?: { graph: Graph; versions: string };
+  #linked?: { graph: Graph; versions: string; isWhole?: boolean };
   #isClosed = false;
 
   constructor(view: View, top: string, store: IndexStore, notes: NoteBook) {
@@ -39,7 +45,15 @@ export class Project {
     });
     this.catalog = new Catalog(view, this.tree, store);
     this.annotations = new Annotations(view, top, notes);
+    this.knowledge = new Knowledge(notes.insights, store.versions, (path) =>
+      keyIn(notes, this.tree.absolute(path), view.paths),
+    );
+    this.view = view;
     this.#linker = new Linker(view, this.tree);
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
   }
 
   /** Finds out what has changed, but parses nothing. */
@@ -66,12 +80,20 @@ export class Project {
     return this.#inTurn(async () => {
       const { catalog, tree } = this;
       const versions = `${catalog.version} ${tree.version}`;
+      const wasWhole = this.#linked?.versions === versions && this.#linked.isWhole;
       if (this.#linked?.versions !== versions) {
         const files = [...catalog.files.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
         this.#linked = { graph: new Graph(await this.#linker.link(files)), versions };
-        if (catalog.waitingCount === 0) await this.annotations.follow(catalog.files);
       }
-      return new Snapshot(this, this.#linked.graph, this.#store, this.#facts);
+      const linked = this.#linked;
+      const taken = (): Snapshot => new Snapshot(this, linked.graph, this.#store, this.#facts);
+      if (!wasWhole && catalog.waitingCount === 0) {
+        await this.annotations.follow(catalog.files);
+        await spreadStaleness(taken(), this.view.work);
+        linked.isWhole = true;
+      }
+      this.knowledge.refresh(catalog.files, this.annotations.byPath, !wasWhole);
+      return taken();
     });
   }
 
@@ -93,6 +115,7 @@ export class Project {
     this.#timer = undefined;
     await this.look();
     await this.#build().done;
+    this.onSettled?.();
   }
 
   #build(): { done: Promise<void>; since: number } {

@@ -7,6 +7,8 @@ import { Guard, Rules } from "../policy/guard.ts";
 import { Permit } from "../policy/permit.ts";
 import { type Connect, Damaged } from "../store/database.ts";
 import { discardIndex, IndexStore } from "../store/index-store.ts";
+import { InsightStore } from "../store/insight-store.ts";
+import { rememberProject } from "../store/known-projects.ts";
 import { NoteStore } from "../store/note-store.ts";
 import { MANIFEST } from "../walk/ignore-rules.ts";
 import { View } from "../walk/view.ts";
@@ -35,7 +37,7 @@ export class Projects {
   readonly #rules: Rules;
   /** By folder and permit, the least recently used first. */
   readonly #open = new Map<string, Opened>();
-  readonly #noteStores = new Map<string, NoteStore>();
+  readonly #books = new Map<string, NoteBook>();
   readonly #tooLargeAt = new Map<string, number>();
 
   constructor(host: Host, connect: Connect, options: IndexOptions) {
@@ -55,10 +57,14 @@ export class Projects {
   }
 
   notes(scope: Scope): NoteBook {
-    const { path, base } = notesPlace(this.#options, scope);
-    const store = this.#noteStores.get(path) ?? new NoteStore(this.#connect, path);
-    this.#noteStores.set(path, store);
-    return { store, base };
+    const { folder, base } = notesPlace(this.#options, scope);
+    const book = this.#books.get(folder) ?? {
+      store: new NoteStore(this.#connect, this.#host.paths.join(folder, "notes.db")),
+      insights: new InsightStore(this.#connect, this.#host.paths.join(folder, "summaries.db")),
+      base,
+    };
+    this.#books.set(folder, book);
+    return book;
   }
 
   /** The root's index; or, if the root is too large or skips the path, that of the project around the path. */
@@ -115,6 +121,7 @@ export class Projects {
   async #looked(scope: Scope, folder: string): Promise<Opened> {
     const key = JSON.stringify([folder, scope.permit]);
     if (Date.now() - (this.#tooLargeAt.get(key) ?? 0) < TOO_MANY_MEMORY_MS) throw new TooManyFiles(folder);
+    const isNew = !this.#open.has(key);
     const opened = this.#open.get(key) ?? this.#opened(scope, folder, key);
     this.#open.delete(key);
     this.#open.set(key, opened);
@@ -122,12 +129,23 @@ export class Projects {
       await this.drop(old);
     try {
       await opened.project.look();
+      if (isNew && opened.isRoot && !scope.isGranted) this.#remember(folder);
       return opened;
     } catch (error) {
       if (error instanceof TooManyFiles) this.#tooLargeAt.set(key, Date.now());
       await this.drop(opened, error);
       throw error;
     }
+  }
+
+  #remember(folder: string): void {
+    const {
+      stateDir,
+      inProject,
+      isVisiting,
+      rules: { deny, allow, allowSensitive, privatePaths },
+    } = this.#options;
+    if (!isVisiting) rememberProject(stateDir, { folder, inProject, deny, allow, allowSensitive, privatePaths });
   }
 
   #opened(scope: Scope, folder: string, key: string): Opened {

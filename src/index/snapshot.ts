@@ -1,13 +1,17 @@
 /** What one question is answered from. */
 import type { Recent } from "../base/recent.ts";
+import { type Delta, deltaOf, NO_FILE, type Shape } from "../languages/delta.ts";
 import { type Details, type IndexedSymbol, UNKNOWN } from "../languages/facts.ts";
 import { grouped } from "../languages/resolver.ts";
 import type { IndexStore } from "../store/index-store.ts";
 import type { Note } from "../store/note-store.ts";
+import type { Version } from "../store/versions.ts";
+import type { View } from "../walk/view.ts";
 import type { Annotations } from "./annotations.ts";
 import type { FileTree } from "./file-tree.ts";
 import { byNumber, type Graph, type Node } from "./graph.ts";
 import { type Importance, importanceIn } from "./importance.ts";
+import type { Knowledge } from "./knowledge.ts";
 
 export interface FileFacts extends Details {
   /** The symbols that other code can name, by full name. */
@@ -21,18 +25,27 @@ const importances = new WeakMap<Graph, Importance[]>();
 export class Snapshot {
   readonly graph: Graph;
   readonly tree: FileTree;
+  readonly view: View;
+  readonly knowledge: Knowledge;
   readonly store: IndexStore;
   readonly notes: ReadonlyMap<string, Note>;
   readonly #cache: Recent<FileFacts>;
 
   constructor(
-    { tree, annotations }: { tree: FileTree; annotations: Annotations },
+    {
+      tree,
+      view,
+      annotations,
+      knowledge,
+    }: Pick<Snapshot, "tree" | "view" | "knowledge"> & { annotations: Annotations },
     graph: Graph,
     store: IndexStore,
     cache: Recent<FileFacts>,
   ) {
     this.graph = graph;
     this.tree = tree;
+    this.view = view;
+    this.knowledge = knowledge;
     this.store = store;
     this.notes = annotations.byPath;
     this.#cache = cache;
@@ -51,6 +64,18 @@ export class Snapshot {
     };
     this.#cache.set(String(id), facts, 1 + 4 * symbols.length + references.length);
     return facts;
+  }
+
+  shape({ file }: Node): Shape | undefined {
+    return this.store.facts<Shape>(file.id, "shape");
+  }
+
+  /** From an earlier version of a path to what is there now. Undefined unless both were parsed. */
+  deltaSince(version: Version): Delta | undefined {
+    const node = this.graph.byPath.get(version.path);
+    const before = version.hash === null ? NO_FILE : this.store.versions.shape<Shape>(version);
+    const after = node ? this.shape(node) : NO_FILE;
+    return before && after && deltaOf(before, after);
   }
 
   /** In the order of their paths. */

@@ -15,9 +15,11 @@ import {
   UNKNOWN,
 } from "./facts.ts";
 import type { Language, Naming } from "./language.ts";
+import { leadingDoc } from "./leading-doc.ts";
 import { Reader } from "./reader.ts";
 import { ReferenceTable } from "./reference-table.ts";
 import { definedTerm, memberTerm, renamedTerm, usedTerm, wordsIn } from "./search-terms.ts";
+import { shapeOf } from "./shape.ts";
 import { symbolsIn } from "./symbols.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
@@ -26,6 +28,8 @@ export interface Extracted {
   surface: string;
   /** `Details` as deflated JSON. */
   details: Uint8Array;
+  /** A `Shape` as JSON. */
+  shape: string;
   /** What finds the file by a name that it defines or uses. */
   terms: string;
   /** What finds it by plain words. */
@@ -94,7 +98,7 @@ function termsOf(details: Details): string {
   return terms.join(" ");
 }
 
-export function extract(language: Language, root: SyntaxNode, errorLine?: number): Extracted {
+export function extract(language: Language, fileName: string, root: SyntaxNode, errorLine?: number): Extracted {
   const placed = symbolsIn(language, root);
   const reader = new Reader(language, root, placed);
   reader.visit(root);
@@ -109,6 +113,7 @@ export function extract(language: Language, root: SyntaxNode, errorLine?: number
     declares: [...reader.declares, ...(sharedNames ? sharedDeclarations(details, language.naming) : [])],
     uses: sharedNames ? sharedUses(details, reader.space) : [],
     space: reader.space,
+    doc: leadingDoc(language, root, placed),
     isGenerated: GENERATED.test(clipped(header.map(({ text }) => text).join("\n"), HEADER_CHARACTERS)) || undefined,
     errorLine,
   };
@@ -117,6 +122,7 @@ export function extract(language: Language, root: SyntaxNode, errorLine?: number
     surface: JSON.stringify(surface),
     // A copy, because the library's buffer is a view of a larger one, all of which would cross to the other thread.
     details: new Uint8Array(deflateSync(JSON.stringify(details), { level: 1, memLevel: 5 })),
+    shape: JSON.stringify(shapeOf(language, fileName, root, placed, reader)),
     terms: termsOf(details),
     names: wordsIn([...new Set(placed.map(({ symbol }) => symbol.name))].join(" ").slice(0, 4 * COMMENT_CHARACTERS)),
     comments: [...docs, ...reader.comments.map(({ text }) => text)]

@@ -106,6 +106,8 @@ export interface Surface {
   /** The dotted names that it uses and does not bind, by the scope that they are used in. */
   uses: [scope: string, names: string[]][];
   space?: string;
+  /** How its leading comment starts. */
+  doc?: string;
   isGenerated?: boolean;
   errorLine?: number;
 }

@@ -82,6 +82,8 @@ export interface Language {
   /** Node types of decorators and attributes. */
   attributes?: string[];
   visibility(declaration: Declaration): Visibility;
+  /** Whether an import statement is there for other files' sake, where exports are not explicit. */
+  passesOn?(fileName: string, statement: SyntaxNode): boolean;
   /** Where documentation is not a comment above. */
   doc?(node: SyntaxNode): string | undefined;
   /** By node type. A node with no rule just has its children visited. */

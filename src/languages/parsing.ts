@@ -13,7 +13,7 @@ const IDLE_MS = 60_000;
 const STACK_MB = 64;
 
 interface Job {
-  message: { task: string; args: string[] };
+  message: { task: string; args: unknown[] };
   resolve(result: unknown): void;
   reject(error: ToolError): void;
 }

@@ -8,6 +8,10 @@ export interface Placed {
   symbol: CodeSymbol;
   index: number;
   node: SyntaxNode;
+  /** The node with its wrappers, such as `export`. */
+  whole: SyntaxNode;
+  /** Those above it, which are not inside `whole`. */
+  attributes: SyntaxNode[];
   declared: Declared;
   parent?: Placed;
 }
@@ -32,7 +36,7 @@ export function plainName(text: string): string {
   return bare.replace(/::?|\\/g, ".") + operator;
 }
 
-function commentText(comments: readonly SyntaxNode[]): string {
+export function commentText(comments: readonly SyntaxNode[]): string {
   return comments
     .flatMap((comment) =>
       comment.text
@@ -100,7 +104,12 @@ function signatureOf(head: string, isWhole: boolean, kind: SymbolKind): string {
   return clipped(tidy, VALUES.has(kind) ? SIGNATURE_LENGTH / 2 : SIGNATURE_LENGTH);
 }
 
-function describe(language: Language, node: SyntaxNode, declared: Declared, parent?: CodeSymbol): CodeSymbol {
+function describe(
+  language: Language,
+  node: SyntaxNode,
+  declared: Declared,
+  parent?: CodeSymbol,
+): Pick<Placed, "symbol" | "whole" | "attributes"> {
   const { source } = node;
   const { kind, owner, label } = declared;
   const nameNode = declared.name ?? node;
@@ -114,7 +123,7 @@ function describe(language: Language, node: SyntaxNode, declared: Declared, pare
   const modifiers = source.text.slice(start, Math.min(nameNode.start, start + SIGNATURE_LENGTH));
   const head = source.text.slice(start, Math.min(body?.start ?? whole.end, start + 10 * SIGNATURE_LENGTH));
   const doc = language.doc?.(node) ?? commentText(lead.filter(({ isComment }) => isComment));
-  return {
+  const symbol: CodeSymbol = {
     name,
     fullName: joined(parent?.fullName, ownName),
     kind: kind === "function" && HOLDS_METHODS.has(parent?.kind) ? "method" : kind,
@@ -131,6 +140,7 @@ function describe(language: Language, node: SyntaxNode, declared: Declared, pare
     sharesLines:
       !source.opensLine((lead.find(({ lastLine }) => lastLine >= startLine) ?? whole).start) || !closesLine(whole),
   };
+  return { symbol, whole, attributes: lead.filter(({ isComment }) => !isComment) };
 }
 
 /** In the order of the text. Local variables are left out; local functions and types are not. */
@@ -148,7 +158,7 @@ export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
       ].flat()) {
         if (!(declared.name || declared.label) || (VALUES.has(declared.kind) && !keepsValues)) continue;
         holder = {
-          symbol: describe(language, node, declared, parent?.symbol),
+          ...describe(language, node, declared, parent?.symbol),
           index: found.length,
           node,
           declared,

@@ -18,12 +18,12 @@ import { actionQuestion, authorizeAction } from "./acting.ts";
 import { authorize } from "./authorize.ts";
 import type { Caller } from "./caller.ts";
 import { changeResult, planQuestion } from "./change-report.ts";
+import { startCodeCheck } from "./code-check.ts";
 import { asksAlways, needsConfirmation } from "./confirming.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
 import { FILE_TOOLS, PART_TOKENS, refuseUnconfirmed } from "./operating/file-tools.ts";
 import { type Arguments, parseArguments } from "./parse-arguments.ts";
 import type { Question, Result } from "./reply.ts";
-import { startSyntaxCheck } from "./syntax-check.ts";
 
 export interface CallContext extends Omit<WorkspaceContext, "guard" | "host"> {
   rules: Rules;
@@ -173,11 +173,11 @@ export class Call {
     const { plan, dryRun, showDiff } = proposal;
     await authorize(plan, workspace);
     const diff = dryRun || showDiff ? await plannedDiff(workspace, plan.steps) : undefined;
-    const syntax = await startSyntaxCheck(plan.steps, workspace);
+    const check = await startCodeCheck(plan.steps, workspace);
     const result = async (change?: number): Promise<Result> =>
       changeResult(
         workspace,
-        { ...proposal, notes: [...(await syntax.notes), ...(proposal.notes ?? [])] },
+        { ...proposal, notes: [...(await check.notes(change !== undefined)), ...(proposal.notes ?? [])] },
         { change, diff },
       );
     // An undo with nothing left to do is still recorded, so that repeated calls walk on.

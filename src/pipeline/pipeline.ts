@@ -113,10 +113,10 @@ export class Pipeline {
   }
 
   /** Starts building the index of the caller's roots, and does not wait for it. */
-  async startIndex(caller: Caller): Promise<void> {
+  async startIndex(caller: Caller, isUnclaimed: boolean): Promise<void> {
     const { reach, index, log } = this.#options;
     for (const root of usable(await reach.rootsFor(caller))) {
-      const asking = { scope: { root, path: root, isFolder: true }, waitMs: 0, entersSkipped: false };
+      const asking = { scope: { root, path: root, isFolder: true }, waitMs: 0, entersSkipped: false, isUnclaimed };
       await index.ask("nothing", undefined, asking).catch((error: unknown) => log("warning", messageOf(error)));
     }
   }

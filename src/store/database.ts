@@ -97,6 +97,11 @@ export class Database {
     }
   }
 
+  /** Changes whenever another connection has written. */
+  get version(): number {
+    return this.get<{ data_version: number }>("PRAGMA data_version")?.data_version ?? 0;
+  }
+
   /** Gives freed pages back to the disk. */
   shrink(): void {
     this.#exec("PRAGMA incremental_vacuum");

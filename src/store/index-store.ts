@@ -4,11 +4,12 @@ import { basename, dirname, join } from "node:path";
 import { inflateSync } from "node:zlib";
 import { messageOf } from "../base/errors.ts";
 import { type Connect, Damaged, Database, prepareFile } from "./database.ts";
+import { VERSION_TABLES, Versions } from "./versions.ts";
 
 const FORMAT = `
   CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, hash TEXT NOT NULL,
-    problem TEXT, surface TEXT, details BLOB
+    problem TEXT, since REAL NOT NULL, surface TEXT, shape TEXT, details BLOB
   );
   CREATE VIRTUAL TABLE terms USING fts5(
     term, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_.$'"
@@ -17,7 +18,8 @@ const FORMAT = `
   CREATE TRIGGER forget AFTER DELETE ON files BEGIN
     DELETE FROM terms WHERE rowid = old.id;
     DELETE FROM words WHERE rowid = old.id;
-  END`;
+  END;
+  ${VERSION_TABLES}`;
 const UNUSED_MS = 30 * 24 * 3_600_000;
 
 /** Other content gets another id, so an id always means the same facts, in every process. */
@@ -27,10 +29,15 @@ export interface FileRow {
   stamp: string;
   hash: string;
   problem: string | null;
+  /** When it got this content. */
+  since: number;
 }
 
-export interface NewFile extends Omit<FileRow, "id"> {
-  facts?: { surface: string; details: Uint8Array; terms: string; names: string; comments: string };
+export interface NewFile extends Omit<FileRow, "id" | "since"> {
+  /** When its content, and when its entry on the disk, last changed. */
+  modified: number;
+  changed: number;
+  facts?: { surface: string; shape: string; details: Uint8Array; terms: string; names: string; comments: string };
 }
 
 function phrase(text: string): string {
@@ -61,20 +68,23 @@ function pruneBeside(path: string): void {
 }
 
 export class IndexStore {
+  readonly versions: Versions;
   readonly #database: Database;
   #seenVersion?: number;
   #seenId = 0;
+  #rankedSummaries?: ReadonlyMap<string, string>;
 
   /** With no path it lives in memory. */
   constructor(connect: Connect, path?: string) {
     if (path) prepareFile(path, () => pruneBeside(path));
     this.#database = new Database(connect, path ?? ":memory:", [FORMAT]);
+    this.versions = new Versions(this.#database);
     this.#database.run("CREATE VIRTUAL TABLE temp.summaries USING fts5(path UNINDEXED, summary, tokenize=porter)");
   }
 
   /** The paths that other processes may have written since the last call; at first, all. */
   news(): string[] {
-    const version = this.#database.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
+    const { version } = this.#database;
     if (version === this.#seenVersion) return [];
     this.#seenVersion = version;
     const rows = this.#database.all<{ id: number; path: string }>(
@@ -86,11 +96,11 @@ export class IndexStore {
   }
 
   row(path: string): FileRow | undefined {
-    return this.#database.get("SELECT id, stamp, hash, problem FROM files WHERE path = ?", path);
+    return this.#database.get("SELECT id, stamp, hash, problem, since FROM files WHERE path = ?", path);
   }
 
   /** One part of a file's facts. Undefined if it was not parsed, or another process has replaced it. */
-  facts<Facts>(id: number, part: "surface" | "details"): Facts | undefined {
+  facts<Facts>(id: number, part: "surface" | "shape" | "details"): Facts | undefined {
     const stored = this.#database.get<{ part?: Uint8Array | string }>(
       `SELECT ${part} AS part FROM files WHERE id = ?`,
       id,
@@ -132,12 +142,18 @@ export class IndexStore {
   /** How well each file, and each of the given summaries, fits the words. Higher is better. */
   rank(
     words: readonly string[],
-    summaries: Iterable<[path: string, summary: string]>,
+    summaries: ReadonlyMap<string, string>,
   ): { files: { id: number; fit: number }[]; summaries: { path: string; fit: number }[] } {
     const database = this.#database;
     const query = words.map((word) => phrase(word) + (word.length > 3 ? "*" : "")).join(" OR ");
-    database.run("DELETE FROM summaries");
-    for (const [path, summary] of summaries) database.run("INSERT INTO summaries VALUES (?, ?)", path, summary);
+    if (summaries !== this.#rankedSummaries) {
+      database.run("DELETE FROM summaries");
+      database.run(
+        "INSERT INTO summaries SELECT value ->> 0, value ->> 1 FROM json_each(?)",
+        JSON.stringify([...summaries]),
+      );
+      this.#rankedSummaries = summaries;
+    }
     return {
       files: database.all("SELECT rowid AS id, -bm25(words, 6, 3, 1) AS fit FROM words WHERE words MATCH ?", query),
       summaries: words.flatMap((word) =>
@@ -160,12 +176,16 @@ export class IndexStore {
     const row = this.row(path);
     if (row && row.hash === file?.hash)
       return void database.run("UPDATE files SET stamp = ? WHERE id = ?", file.stamp, row.id);
+    if (!row && !file) return undefined;
+    const isNews = row !== undefined || this.versions.isKept;
+    const since = Math.min(Date.now(), (isNews ? file?.changed : file?.modified) ?? Infinity);
+    if (isNews) this.versions.retire(path, since);
     if (row) database.run("DELETE FROM files WHERE id = ?", row.id);
     if (!file || !(file.facts || file.problem)) return undefined;
     const { stamp, hash, problem, facts } = file;
     return database.run(
-      "INSERT INTO files (path, stamp, hash, problem, surface, details) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[path, stamp, hash, problem, facts?.surface ?? null, facts?.details ?? null],
+      "INSERT INTO files (path, stamp, hash, problem, since, surface, shape, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[path, stamp, hash, problem, since, facts?.surface ?? null, facts?.shape ?? null, facts?.details ?? null],
     ).lastInsertRowid;
   }
 }

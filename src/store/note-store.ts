@@ -7,12 +7,14 @@ const MIGRATIONS = [
   `CREATE TABLE notes (
     path TEXT PRIMARY KEY, summary TEXT, summary_hash TEXT, importance REAL, excluded INTEGER NOT NULL, last_hash TEXT
   ) WITHOUT ROWID`,
+  "ALTER TABLE notes ADD summary_at REAL",
 ];
 
 export interface Note {
   summary?: string;
   /** The content that the summary was written for. */
   summaryHash?: string;
+  summaryAt?: number;
   importance?: number;
   isExcluded?: boolean;
   /** The content as last seen, by which a file that has moved is known again. */
@@ -33,7 +35,7 @@ export class NoteStore {
   /** The same map for as long as no process changes a note. */
   all(): ReadonlyMap<string, Note> {
     const database = this.#database ?? (fs.existsSync(this.#path) ? this.#open() : undefined);
-    const version = database?.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
+    const version = database?.version;
     if (!this.#cached || this.#cached.version !== version) this.#cached = { version, notes: this.#read() };
     return this.#cached.notes;
   }
@@ -42,11 +44,11 @@ export class NoteStore {
   update(change: (notes: ReadonlyMap<string, Note>) => [path: string, note: Note][]): void {
     const database = this.#database ?? this.#open();
     const write = (): void => {
-      for (const [path, { summary, summaryHash, importance, isExcluded, lastHash }] of change(this.all())) {
+      for (const [path, { summary, summaryHash, summaryAt, importance, isExcluded, lastHash }] of change(this.all())) {
         database.run("DELETE FROM notes WHERE path = ?", path);
         if (!summary && importance === undefined && !isExcluded) continue;
-        const values = [summary, summaryHash, importance, Number(isExcluded ?? false), lastHash];
-        database.run("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", path, ...values.map((value) => value ?? null));
+        const values = [summary, summaryHash, importance, Number(isExcluded ?? false), lastHash, summaryAt];
+        database.run("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", path, ...values.map((value) => value ?? null));
       }
     };
     database.transaction(write, { durable: true });
@@ -63,7 +65,8 @@ export class NoteStore {
 
   #read(): Map<string, Note> {
     const rows = this.#database?.all<Record<string, unknown>>(
-      `SELECT path, summary, summary_hash AS summaryHash, importance, excluded AS isExcluded, last_hash AS lastHash
+      `SELECT path, summary, summary_hash AS summaryHash, importance, excluded AS isExcluded, last_hash AS lastHash,
+         summary_at AS summaryAt
        FROM notes ORDER BY path`,
     );
     return new Map(

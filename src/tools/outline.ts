@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
-import { abridged, clipped, counted } from "../base/format.ts";
+import { abridged, counted, firstSentence, formatTime } from "../base/format.ts";
 import { revisionOf } from "../base/hash.ts";
 import { decodeFile } from "../text/codec.ts";
 import { splitLines } from "../text/lines.ts";
@@ -8,8 +8,9 @@ import { CodeIndex } from "../workspace/code-index.ts";
 import { outlineOf, requireOutline } from "../workspace/symbols.ts";
 import type { Existing, Workspace } from "../workspace/workspace.ts";
 import { flag, optionalText } from "./arguments.ts";
+import { deltaSchema, deltaText, impactSchema, impactText } from "./changes.ts";
 import { outsideData } from "./dependencies.ts";
-import { summaryText } from "./overview.ts";
+import { summarySchema, summaryText } from "./overview.ts";
 import { readingTool } from "./tool.ts";
 
 const symbolSchema = z.object({
@@ -29,11 +30,6 @@ const DOC_LENGTH = 100;
 /** `dependencies` has them all. */
 const NAMED_FILES = 12;
 
-function firstSentence(doc: string): string | undefined {
-  const [sentence = ""] = doc.split(/(?<=\.)\s|\n\s*\n|(?:^|\n)\s*@/);
-  return clipped(sentence.replace(/\s+/g, " "), DOC_LENGTH) || undefined;
-}
-
 function symbolText({ depth, startLine, endLine, signature, doc }: z.output<typeof symbolSchema>): string {
   return `${" ".repeat(depth)}${startLine}${endLine > startLine ? `-${endLine}` : ""} ${signature}${doc ? ` // ${doc}` : ""}`;
 }
@@ -44,13 +40,28 @@ const output = z.object({
   rev: z.string(),
   symbols: z.array(symbolSchema),
   importance: z.number().optional(),
-  summary: optionalText,
-  isStale: flag,
+  ...summarySchema.shape,
+  concepts: z.object({ purpose: z.string(), concepts: z.array(z.string()), isStale: flag }).optional(),
+  lastChange: deltaSchema.extend({ at: z.string() }).optional(),
+  impact: impactSchema.optional(),
+  overtakenBy: z.object({ path: z.string(), names: z.string() }).optional(),
   imports: names,
   packages: names,
   unresolved: names,
   importers: names,
 });
+
+function knownLines(known: Partial<z.output<typeof output>>): string[] {
+  const { summary, concepts, lastChange, impact, overtakenBy } = known;
+  const lines = [
+    summary && `summary: ${summaryText(known)}`,
+    concepts && `concepts: ${concepts.isStale ? "(stale) " : ""}${concepts.concepts.join(", ") || concepts.purpose}`,
+    lastChange && `last change: ${lastChange.at} ${lastChange.kind} ${deltaText(lastChange)}`.trimEnd(),
+    impact && impactText(impact),
+    overtakenBy && `may be stale: ${overtakenBy.names} changed in ${overtakenBy.path}`,
+  ];
+  return lines.filter((line): line is string => Boolean(line));
+}
 
 /** What the index knows of a file. The outline itself needs none, so a failure here is only a note. */
 async function surroundings(
@@ -66,7 +77,12 @@ async function surroundings(
   const data = known && {
     importance: known.importance,
     summary: known.summary,
+    source: known.source,
     isStale: known.isStale,
+    concepts: known.concepts && { ...known.concepts.value, isStale: known.concepts.isStale },
+    lastChange: known.lastChange && { ...deltaSchema.parse(known.lastChange), at: formatTime(known.lastChange.at) },
+    impact: known.impact && { ...known.impact.value, isStale: known.impact.isStale },
+    overtakenBy: index.visible(known.overtakenBy ? [known.overtakenBy] : [])[0],
     imports: index.visible(known.imports).map(({ path }) => path),
     packages: packages.map(({ name }) => name),
     unresolved: unresolved.map(({ source }) => source),
@@ -98,7 +114,11 @@ export const outline = readingTool({
         lines: splitLines(text).length,
         rev: revisionOf(item.hash),
         symbols: symbols.map((symbol) =>
-          symbolSchema.parse({ ...symbol, name: symbol.fullName, doc: symbol.doc && firstSentence(symbol.doc) }),
+          symbolSchema.parse({
+            ...symbol,
+            name: symbol.fullName,
+            doc: symbol.doc && firstSentence(symbol.doc, DOC_LENGTH),
+          }),
         ),
         ...data,
       },
@@ -109,7 +129,7 @@ export const outline = readingTool({
   render: ({ path, lines, rev, symbols, importance, ...rest }) =>
     [
       `${path} ${counted(lines, "line")} rev ${rev}${importance === undefined ? "" : ` importance ${importance}`}`,
-      ...(rest.summary ? [`summary: ${summaryText(rest)}`] : []),
+      ...knownLines(rest),
       symbols.map(symbolText).join("\n") || "No symbols.",
       ...(["imports", "packages", "unresolved", "importers"] as const).flatMap((label) =>
         rest[label]?.length ? `${label}: ${abridged(rest[label], NAMED_FILES)}` : [],

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { abridged, counted } from "../base/format.ts";
+import { abridged, counted, firstSentence } from "../base/format.ts";
 import type { Overview } from "../index/overview.ts";
 import { grouped } from "../languages/resolver.ts";
 import { asFolder } from "../policy/path-syntax.ts";
@@ -13,24 +13,32 @@ const DEFAULT_TOKENS = 1500;
 const DEFAULT_QUERY_TOKENS = 600;
 const LEAST_ROW_TOKENS = 5;
 const MOST_FOLDERS = 10;
+const SUMMARY_LENGTH = 140;
 const LEAST_FOR_FOLDERS = 500;
 
+export const summarySchema = z.object({
+  summary: optionalText,
+  source: z.enum(["agent", "llm", "doc"]).optional(),
+  isStale: z.boolean().optional(),
+});
 const fileSchema = z.object({
   path: z.string(),
   importance: z.number(),
   symbols: z.array(z.string()),
-  summary: optionalText,
-  isStale: z.boolean().optional(),
+  ...summarySchema.shape,
 });
 const countSchema = z.array(z.object({ name: z.string(), files: z.int() }));
 const output = z.object({ languages: countSchema, folders: countSchema, files: z.array(fileSchema) });
 
-export function summaryText({ summary, isStale }: { summary?: string; isStale?: boolean }): string | undefined {
-  return summary && `${isStale ? "(stale) " : ""}${summary}`;
+export function summaryText({ summary, source, isStale }: z.output<typeof summarySchema>): string | undefined {
+  return summary && `${isStale ? "(stale) " : source === "doc" ? "(doc) " : ""}${summary}`;
 }
 
 function fileText({ path, importance, symbols, ...note }: z.output<typeof fileSchema>): string {
-  const summary = summaryText(note);
+  // An agent has chosen its own words; others may be many.
+  const summary = summaryText(
+    note.source === "agent" ? note : { ...note, summary: note.summary && firstSentence(note.summary, SUMMARY_LENGTH) },
+  );
   return `${importance} ${path}${symbols.length > 0 ? `: ${symbols.join(" ")}` : ""}${summary ? ` // ${summary}` : ""}`;
 }
 

@@ -1,4 +1,5 @@
 import { annotate } from "./annotate.ts";
+import { changes } from "./changes.ts";
 import { create } from "./create.ts";
 import { remove } from "./delete.ts";
 import { dependencies } from "./dependencies.ts";
@@ -43,7 +44,7 @@ export const TOOLSETS = {
     remove,
     undo,
   ],
-  code: [overview, outline, findSymbol, dependencies, annotate],
+  code: [overview, outline, findSymbol, dependencies, changes, annotate],
   shell: [exec, processStatus, processKill, systemInfo, scratch],
   scratch: [scratch],
   ops: [opsFind, opsInspect, opsChange, systemInfo],

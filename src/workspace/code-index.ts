@@ -11,12 +11,13 @@ import type { Existing, Workspace } from "./workspace.ts";
 
 export class CodeIndex {
   readonly #workspace: Workspace;
-  readonly #deadline = performance.now() + LIMITS.indexWaitMs;
+  readonly #deadline: number;
   readonly #states = new Map<string, IndexState>();
   readonly #failures: string[] = [];
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: Workspace, waitMs: number = LIMITS.indexWaitMs) {
     this.#workspace = workspace;
+    this.#deadline = performance.now() + waitMs;
   }
 
   /** The path's; with none, those of all roots. */
@@ -28,7 +29,7 @@ export class CodeIndex {
       .map((root) => ({ root, path: root, isFolder: true, permit: this.#permitIn(root) }));
   }
 
-  scopeOf({ path, stat }: Existing): Scope {
+  scopeOf({ path, stat }: { path: string; stat: Pick<Existing["stat"], "kind"> }): Scope {
     if (this.#workspace.context.guard.hostOf(path))
       throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
     const root = this.#outermost(path);

@@ -50,6 +50,20 @@ function skippedNote(states: readonly IndexState[], show: Show): string[] {
   return parts.length > 0 ? [`skipped: ${parts.join(", ")}`] : [];
 }
 
+export function summaryNote(states: readonly IndexState[]): string {
+  const all = states.flatMap(({ summaries }) => summaries ?? []);
+  if (all.length === 0) return "summaries: no LLM";
+  const sum = (field: "files" | "current" | "left" | "failed"): number =>
+    all.reduce((total, each) => total + each[field], 0);
+  const trouble = all.find(({ isPaused }) => isPaused) ?? all.find(({ problem }) => problem);
+  const counts = [
+    `${sum("current")} of ${counted(sum("files"), "file")}`,
+    `${counted(sum("left"), "job")} left`,
+    sum("failed") > 0 && `${sum("failed")} failed`,
+  ];
+  return `summaries: ${counts.filter(Boolean).join(", ")}${trouble ? `; ${trouble.isPaused ? "paused: " : ""}${trouble.problem}` : ""}`;
+}
+
 export function indexNotes(states: readonly IndexState[], detail: Detail, show: Show): string[] {
   const sum = (field: "files" | "waiting" | "unresolved"): number =>
     states.reduce((total, state) => total + state[field], 0);
@@ -66,5 +80,6 @@ export function indexNotes(states: readonly IndexState[], detail: Detail, show: 
     ...(detail === "progress" ? [] : problemNotes(states, show, detail === "gaps")),
     ...(detail === "all" || detail === "state" ? skippedNote(states, show) : []),
     ...(detail === "state" || sum("waiting") > 0 ? [`index: ${remarks.filter(Boolean).join(", ")}`] : []),
+    ...(detail === "state" ? [summaryNote(states)] : []),
   ];
 }

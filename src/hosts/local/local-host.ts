@@ -91,6 +91,7 @@ export const localHost: Host = {
   home: homedir(),
   searcher: ripgrep,
   watch: watchTree,
+  repository: async (folder, signal) => (await import("./git.ts")).openRepository(folder, signal),
 
   realPath: (path) => explained(path, () => resolveLinks(path, { left: MOST_LINK_HOPS })),
 

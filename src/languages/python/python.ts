@@ -72,6 +72,7 @@ export const python: Language = {
   wrappers: ["decorated_definition"],
   attributes: ["decorator"],
   visibility: ({ name }) => (name.startsWith("_") && !name.endsWith("__") ? "private" : "public"),
+  passesOn: (fileName) => fileName.startsWith("__init__."),
   doc(node) {
     const statement = (node.type === "module" ? node : node.child("body"))?.first;
     const first = statement?.type === "expression_statement" ? statement.first : undefined;

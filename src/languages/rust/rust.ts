@@ -58,6 +58,7 @@ export const rust: Language = {
     macro_definition: "macro",
   },
   attributes: ["attribute_item"],
+  passesOn: (_fileName, { first }) => first?.type === "visibility_modifier",
   visibility({ node, modifiers, parent }) {
     // A trait's items, and their implementations, are as visible as the trait.
     if (node.type === "impl_item" || node.parent?.parent?.child("trait")) return "public";

@@ -1,0 +1,99 @@
+/** Which files lack something from the LLM, and what it is shown for that. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { abridged } from "../base/format.ts";
+import { hashOf } from "../base/hash.ts";
+import { LIMITS } from "../base/limits.ts";
+import { readAll } from "../hosts/reading.ts";
+import type { Shape } from "../languages/delta.ts";
+import { baseName } from "../languages/resolver.ts";
+import type { Subject } from "../llm/prompts.ts";
+import type { Kind } from "../store/insight-store.ts";
+import type { Version } from "../store/versions.ts";
+import { decodeFile } from "../text/codec.ts";
+import { difference } from "../text/diff.ts";
+import { toLf } from "../text/lines.ts";
+import { suspectsOf } from "./affected.ts";
+import type { IndexedFile } from "./catalog.ts";
+import type { Node } from "./graph.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** An older change is no news. */
+const IMPACT_MS = 7 * 24 * 3_600_000;
+const NAMED = 30;
+
+export function isWorthSummary({ isParsed, isGenerated, lines }: IndexedFile): boolean {
+  return isParsed && !isGenerated && lines > 0;
+}
+
+/** `previous` is the file's last earlier version. */
+export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | undefined): Kind[] {
+  if (!isWorthSummary(file)) return [];
+  const { knowledge, notes } = snapshot;
+  const isMissing = (kind: Kind): boolean => knowledge.held(file, kind)?.isStale ?? !knowledge.insightsOn(file)?.[kind];
+  const isNews =
+    previous?.hash &&
+    previous.until > Date.now() - IMPACT_MS &&
+    knowledge.insightsOn(file)?.impact?.base !== previous.hash;
+  const kinds: [Kind, unknown][] = [
+    ["summary", notes.get(file.path)?.summary === undefined && isMissing("summary")],
+    ["concepts", isMissing("concepts")],
+    ["impact", isNews && (snapshot.deltaSince(previous)?.kind ?? "comments") !== "comments"],
+  ];
+  return kinds.filter(([, isWanted]) => isWanted).map(([kind]) => kind);
+}
+
+function changeText(snapshot: Snapshot, node: Node, previous: Version, text: string): string {
+  const { versions } = snapshot.store;
+  const {
+    kind,
+    removed = [],
+    changed = [],
+    added = [],
+    bodies = [],
+    broken = [],
+  } = snapshot.deltaSince(previous) ?? {};
+  const signatures = new Map(versions.shape<Shape>(previous)?.parts.map(({ name, signature }) => [name, signature]));
+  const asBefore = (names: string[]): string[] => names.map((name) => signatures.get(name) ?? name);
+  const lists = {
+    Removed: asBefore(removed),
+    "Changed from": asBefore(changed),
+    Added: added,
+    "Changed inside": bodies,
+  };
+  const users = new Set(suspectsOf(snapshot, previous.path, broken).map((suspect) => suspect.node));
+  const old = versions.text(previous.hash as string);
+  return [
+    `The file has just changed (${kind}). ${node.neededBy.length} files import it; ${users.size} use what was removed or changed.`,
+    ...Object.entries(lists).flatMap(([label, names]) =>
+      names.length > 0 ? `${label}: ${abridged(names, NAMED, "; ")}` : [],
+    ),
+    ...(old === undefined ? [] : [difference(old, text).hunks(2)]),
+  ].join("\n");
+}
+
+/** Undefined if the file is no longer what was indexed. */
+export async function subjectOf(
+  snapshot: Snapshot,
+  node: Node,
+  kind: Kind,
+  previous: Version | undefined,
+): Promise<Subject | undefined> {
+  const { file } = node;
+  const bytes = await attempt(() =>
+    snapshot.view.open({ path: snapshot.absolute(node) }, (open) => readAll(open, LIMITS.parseBytes)),
+  );
+  if (!bytes || bytes instanceof ToolError || hashOf(bytes) !== file.hash) return undefined;
+  const text = toLf(await decodeFile(bytes));
+  snapshot.store.versions.keepText(file.hash, text);
+  const mark = snapshot.knowledge.markOf(file);
+  const symbols = snapshot.facts(node).symbols.filter(({ isLocal }) => !isLocal);
+  return {
+    name: baseName(file.path),
+    text,
+    outline: symbols.map(({ parent, signature }) => (parent === undefined ? signature : `  ${signature}`)).join("\n"),
+    change:
+      kind === "impact" && previous
+        ? changeText(snapshot, node, previous, text)
+        : mark && `Elsewhere, these names that it uses have changed or gone: ${mark.names}.`,
+  };
+}

@@ -1,0 +1,63 @@
+/** The text that a plan's source and data files have before and after it. It must be read before the plan runs. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
+import { type FileItem, isRemoval, type Step, spliced } from "../base/plan.ts";
+import { readFile } from "../hosts/reading.ts";
+import { collected } from "../journal/items.ts";
+import { dataFormatOf, languageOf } from "../languages/languages.ts";
+import { decodeFile, isBinary } from "../text/codec.ts";
+import { toLf } from "../text/lines.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** A change of thousands of files should not wait for all of them to be parsed. */
+const READ_BYTES = 8 * MIB;
+
+export interface Versions {
+  step: Step;
+  /** Undefined if it is too large, or cannot be read. A file that is not there is empty. */
+  texts?: { before: string; after: string };
+}
+
+async function textsOf(
+  { path, source, before, after, content }: Step,
+  workspace: Workspace,
+): Promise<Versions["texts"]> {
+  const { host, journal } = workspace.context;
+  const origin = source ?? (before ? path : content?.from === "bytes" ? content.origin : undefined);
+  const old = origin === undefined ? Buffer.alloc(0) : await readFile(host, origin);
+  const now =
+    content?.from === "bytes"
+      ? content.bytes
+      : content?.from === "splices"
+        ? spliced(old, content.splices)
+        : content?.from === "journal"
+          ? await collected((await journal.open()).images.read((after as FileItem).hash as string))
+          : Buffer.alloc(0);
+  return isBinary(now)
+    ? { before: "", after: "" }
+    : { before: toLf(await decodeFile(old)), after: toLf(await decodeFile(now)) };
+}
+
+export function isWritten({ content }: Step): boolean {
+  return content?.from === "bytes" || content?.from === "splices";
+}
+
+/** With `all`, also of the files that an undo restores, or that leave their place. */
+export async function sourceVersions(steps: readonly Step[], workspace: Workspace, all: boolean): Promise<Versions[]> {
+  const files: Versions[] = [];
+  let room = READ_BYTES;
+  for (const step of steps) {
+    const name = workspace.paths.basename(step.source ?? step.path);
+    const isOther =
+      all &&
+      (step.after ?? step.before)?.kind === "file" &&
+      (isRemoval(step) || step.source || step.content?.from === "journal");
+    if (!(isWritten(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
+    const size = Math.max(...[step.before, step.after].map((item) => (item?.kind === "file" ? item.size : 0)));
+    const fits = size <= Math.min(room, LIMITS.parseBytes);
+    const texts = fits ? await attempt(() => textsOf(step, workspace)) : undefined;
+    room -= fits ? size : 0;
+    files.push({ step, texts: texts instanceof ToolError ? undefined : texts });
+  }
+  return files;
+}

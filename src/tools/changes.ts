@@ -1,0 +1,157 @@
+import * as z from "zod";
+import { attempt, ToolError } from "../base/errors.ts";
+import { abridged, counted } from "../base/format.ts";
+import type { ChangeRow, Earlier } from "../index/changes.ts";
+import type { Scope } from "../index/messages.ts";
+import { grouped } from "../languages/resolver.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import { EarlierFiles } from "../workspace/earlier-files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { flag, invalid, optionalText } from "./arguments.ts";
+import { readingTool } from "./tool.ts";
+
+/** The gravest first. */
+const KINDS = ["exports", "types", "deleted", "moved", "added", "body", "comments", "changed"] as const;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const SPAN = /^(\d+(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?(?: ago)?$/i;
+const NAMED = 8;
+const ASSESSING_MS = 15_000;
+
+const names = z.array(z.string()).optional();
+export const deltaSchema = z.object({
+  kind: z.enum(KINDS),
+  removed: names,
+  changed: names,
+  added: names,
+  bodies: names,
+});
+export const impactSchema = z.object({
+  risk: z.string(),
+  summary: z.string(),
+  breaking: z.array(z.string()),
+  isStale: flag,
+});
+const rowSchema = deltaSchema.extend({
+  path: z.string(),
+  from: optionalText,
+  importers: z.int(),
+  affected: names,
+  impact: impactSchema.optional(),
+});
+type Row = z.output<typeof rowSchema>;
+
+export function deltaText({
+  removed = [],
+  changed = [],
+  added = [],
+  bodies = [],
+}: z.output<typeof deltaSchema>): string {
+  const marked = [
+    ...removed.map((name) => `-${name}`),
+    ...changed.map((name) => `~${name}`),
+    ...added.map((name) => `+${name}`),
+  ];
+  return abridged(marked.length > 0 ? marked : bodies, NAMED, " ");
+}
+
+export function impactText({ risk, summary, breaking, isStale }: z.output<typeof impactSchema>): string {
+  return `impact: ${isStale ? "(stale) " : ""}${risk} risk. ${summary}${breaking.length > 0 ? ` Breaks: ${breaking.join("; ")}` : ""}`;
+}
+
+function rowText(row: Row): string {
+  const { kind, path, from, importers, affected, impact } = row;
+  const symbols = deltaText(row);
+  const isHarmless = affected?.length === 0 && importers > 0 && (kind === "exports" || kind === "types");
+  return [
+    `${kind} ${from ? `${from} -> ` : ""}${path}${symbols && `: ${symbols}`}${isHarmless ? `; affects none of ${counted(importers, "importer")}` : ""}`,
+    affected?.length && ` affects ${abridged(affected, 3 * NAMED)}`,
+    impact && ` ${impactText(impact)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function timeOf(since: string): number | undefined {
+  const [, amount, unit = ""] = SPAN.exec(since) ?? [];
+  if (amount) return Math.max(Date.now() - Number(amount) * (UNIT_MS[unit.charAt(0).toLowerCase()] as number), 0);
+  if (!/^\d{4}-\d\d-\d\d([T ]\d|$)/.test(since)) return undefined;
+  const time = Date.parse(since);
+  if (Number.isNaN(time)) throw invalid(`${since} is not a time.`, "Write it like 2026-01-31T09:00:00Z.");
+  return time;
+}
+
+async function earlierFiles(
+  workspace: Workspace,
+  index: CodeIndex,
+  scope: Scope,
+  since: string | undefined,
+  notes: Set<string>,
+): Promise<Earlier[]> {
+  const earlier = new EarlierFiles(workspace, scope);
+  const time = since ? timeOf(since) : undefined;
+  if (since) return time === undefined ? earlier.inCommit(since) : earlier.atTime(time, index);
+  const uncommitted = await attempt(() => earlier.inCommit("HEAD"));
+  if (!(uncommitted instanceof ToolError)) return uncommitted;
+  notes.add("With no commit to compare to, this covers the last day.");
+  return earlier.atTime(timeOf("1d") as number, index);
+}
+
+export const changes = readingTool({
+  name: "changes",
+  description:
+    "Files changed since a git ref (default HEAD), ISO time or span like 2h: the kind of change, symbols (-removed ~changed +added) and the files affected.",
+  input: z.strictObject({
+    since: z
+      .string()
+      .trim()
+      .max(200)
+      .regex(/^[^\0]*$/)
+      .optional(),
+    path: optionalText,
+    cursor: optionalText,
+  }),
+  output: z.object({ files: z.array(rowSchema) }),
+
+  async run({ since, path }, workspace) {
+    const index = new CodeIndex(workspace);
+    const scopes = await index.scopes(path);
+    const notes = new Set<string>();
+    const rows: ChangeRow[] = [];
+    let failures = 0;
+    for (const scope of scopes) {
+      const answer = await attempt(async () => {
+        const files = await earlierFiles(workspace, index, scope, since, notes);
+        return index.ask(scope, "assess", { files, timeMs: ASSESSING_MS / scopes.length });
+      });
+      if (!(answer instanceof ToolError)) rows.push(...answer);
+      else if (++failures === scopes.length) throw answer;
+      else notes.add(`${workspace.show(scope.path)}: ${answer.problem}`);
+    }
+    const shown = (paths: string[]): string[] => paths.flatMap((each) => index.shown(each) ?? []);
+    const files = index
+      .visible(rows)
+      .sort(
+        (a, b) =>
+          KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.importance - a.importance || (a.path < b.path ? -1 : 1),
+      )
+      .map((row) =>
+        rowSchema.parse({
+          ...row,
+          from: row.from && index.shown(row.from),
+          importers: shown(row.importers).length,
+          affected: row.affected && shown(row.affected),
+        }),
+      );
+    return { data: { files }, notes: [...notes, ...index.notes(files.length > 0 ? "gaps" : "all")] };
+  },
+
+  render({ files }) {
+    const lines = [...grouped(files, ({ kind }) => kind)].flatMap(([kind, rows]) => {
+      const [bare, told] = [true, false].map((isBare) =>
+        rows.filter((row) => (rowText(row) === `${kind} ${row.path}`) === isBare),
+      ) as [Row[], Row[]];
+      return [...told.map(rowText), ...(bare.length > 0 ? [`${kind} ${bare.map((row) => row.path).join(", ")}`] : [])];
+    });
+    return lines.join("\n") || "No changes.";
+  },
+});

@@ -1,0 +1,138 @@
+/** What files were at a time or in a commit: from the index's memory, the undo journal or git. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { clipped } from "../base/format.ts";
+import { hashOf } from "../base/hash.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
+import { isWithin } from "../base/lineage.ts";
+import { hashIn } from "../base/plan.ts";
+import type { GitBlob, Repository } from "../hosts/host.ts";
+import type { Earlier } from "../index/changes.ts";
+import type { Scope } from "../index/messages.ts";
+import { collected } from "../journal/items.ts";
+import { languageOf } from "../languages/languages.ts";
+import { decodeFile } from "../text/codec.ts";
+import type { CodeIndex } from "./code-index.ts";
+import { PastChanges } from "./past-changes.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Of earlier content, for one call. Files past that are listed without their kind of change. */
+const MOST_BYTES = 64 * MIB;
+
+export class EarlierFiles {
+  readonly #workspace: Workspace;
+  readonly #scope: Scope;
+  readonly #folder: string;
+  #room = MOST_BYTES;
+
+  constructor(workspace: Workspace, scope: Scope) {
+    this.#workspace = workspace;
+    this.#scope = scope;
+    this.#folder = scope.isFolder ? scope.path : workspace.paths.dirname(scope.path);
+  }
+
+  /** Those that differ from what the commit holds. */
+  async inCommit(name: string): Promise<Earlier[]> {
+    const repository = await this.#repository();
+    const commit = await repository.commitNamed(name);
+    if (!commit)
+      throw new ToolError(
+        "NOT_FOUND",
+        `${clipped(name, 80)} is neither a commit nor a time.`,
+        'Pass a ref, a span such as "2h", or an ISO time.',
+      );
+    const paths = (await repository.differingFrom(commit)).map((path) =>
+      this.#workspace.paths.join(this.#folder, path),
+    );
+    return this.#fromGit(
+      repository,
+      commit,
+      paths.filter((path) => this.#isWanted(path)),
+    );
+  }
+
+  /** Those that may have changed since. */
+  async atTime(time: number, index: CodeIndex): Promise<Earlier[]> {
+    const touched = await index.ask(this.#scope, "touchedSince", { time });
+    const known = new Map<string, Earlier>(touched.filter(({ isSure }) => isSure).map((each) => [each.path, each]));
+    for (const each of await this.#fromJournal(time, known)) known.set(each.path, each);
+    const rest = touched.filter(({ path }) => !known.has(path));
+    const repository = rest.length > 0 ? await attempt(() => this.#repository()) : undefined;
+    const commit = repository instanceof ToolError ? undefined : await repository?.commitAt(time);
+    if (!commit || !repository || repository instanceof ToolError) return [...known.values(), ...rest];
+    const differing = new Set(
+      (await repository.differingFrom(commit)).map((path) => this.#workspace.paths.join(this.#folder, path)),
+    );
+    // One that the index has seen change is news, even if it has become what git has.
+    const [fromGit, others] = [
+      rest.filter(({ path }) => differing.has(path)),
+      rest.filter(({ path, version }) => version && !differing.has(path)),
+    ];
+    return [
+      ...known.values(),
+      ...others,
+      ...(await this.#fromGit(
+        repository,
+        commit,
+        fromGit.map(({ path }) => path),
+      )),
+    ];
+  }
+
+  #repository(): Promise<Repository> {
+    return this.#workspace.context.host.repository(this.#folder, this.#workspace.work.signal);
+  }
+
+  #isWanted(path: string): boolean {
+    return (
+      isWithin(path, this.#scope.path, this.#workspace.paths) && !this.#workspace.context.guard.refusal(path, "read")
+    );
+  }
+
+  #hasRoomFor(path: string, size: number): boolean {
+    if (size > Math.min(LIMITS.parseBytes, this.#room) || !languageOf(this.#workspace.paths.basename(path)))
+      return false;
+    this.#room -= size;
+    return true;
+  }
+
+  async #fromGit(repository: Repository, commit: string, paths: readonly string[]): Promise<Earlier[]> {
+    const files = await repository.filesOf(commit);
+    const { relative, sep } = this.#workspace.paths;
+    const blobs = new Map(paths.map((path) => [path, files.get(relative(this.#folder, path).replaceAll(sep, "/"))]));
+    const wanted = [...blobs].filter(([path, blob]) => blob && this.#hasRoomFor(path, blob.size));
+    const read = await repository.read(wanted.map(([, blob]) => blob as GitBlob));
+    const contents = new Map(wanted.map(([path], at) => [path, read[at]]));
+    return Promise.all(
+      paths.map((path) => (blobs.get(path) ? withContent(path, contents.get(path)) : { path, isAbsent: true })),
+    );
+  }
+
+  /** What the first of Haft's changes since then found at each path. */
+  async #fromJournal(time: number, known: ReadonlyMap<string, unknown>): Promise<Earlier[]> {
+    const found = new Map<string, { hash?: string; size: number } | undefined>();
+    for await (const { at, steps } of (await PastChanges.of(this.#workspace)).find({ path: this.#scope.path })) {
+      if (at <= time) break;
+      for (const { path, source, before, after } of steps.toReversed()) {
+        if (source !== undefined && after?.kind === "file") found.set(source, after);
+        if ((before ?? after)?.kind === "file")
+          found.set(path, before && { hash: hashIn(before), size: before.kind === "file" ? before.size : 0 });
+      }
+    }
+    const files: Earlier[] = [];
+    for (const [path, item] of found) {
+      if (known.has(path) || !this.#isWanted(path)) continue;
+      const { images } = await this.#workspace.context.journal.open();
+      const isKept = item?.hash !== undefined && images.has(item.hash) && this.#hasRoomFor(path, item.size);
+      files.push(
+        isKept
+          ? await withContent(path, await collected(images.read(item.hash as string)))
+          : { path, isAbsent: !item, hash: item?.hash },
+      );
+    }
+    return files;
+  }
+}
+
+async function withContent(path: string, bytes: Buffer | undefined): Promise<Earlier> {
+  return bytes ? { path, hash: hashOf(bytes), text: await decodeFile(bytes) } : { path };
+}
