@@ -64,11 +64,22 @@ await build({
   allowOverwrite: true,
   logLevel: "error",
 });
+const page = await build({
+  entryPoints: { page: "src/dashboard/page/main.tsx", style: "src/dashboard/page/style.css" },
+  outdir: "dist/dashboard",
+  bundle: true,
+  minify: true,
+  metafile: true,
+  target: "es2022",
+});
+cpSync("src/dashboard/page/icon.svg", "dist/dashboard/icon.svg");
 const { LANGUAGES } = await evaluate("src/languages/languages.ts");
 const wasmFiles = ["web-tree-sitter/web-tree-sitter.wasm", ...LANGUAGES.map(({ grammar }) => grammar)].map(
   (path) => `node_modules/${path}`,
 );
 for (const path of wasmFiles) cpSync(path, `dist/grammars/${basename(path)}`);
 chmodSync("dist/haft.js", 0o755);
-const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+const bundled = Object.values({ ...metafile.outputs, ...page.metafile.outputs }).flatMap(({ inputs }) =>
+  Object.keys(inputs),
+);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices([...bundled, ...wasmFiles]));

@@ -41,7 +41,7 @@ function localRoots(roots: readonly string[]): string[] {
 }
 
 /** Under the roots that the change was made in, and today's deny rules. */
-function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
+export function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
   const caller = terminalCaller();
   return new Workspace({
     ...options,
@@ -123,6 +123,15 @@ export async function showHistory(
   }
 }
 
+/** An undo is no business of the index's, and is possible whatever tools agents are offered. */
+export function forUndoing(started: Started, { roots }: Change): Started {
+  return {
+    ...started,
+    access: undefined,
+    config: { ...started.config, toolsets: ["files"], roots: localRoots(roots) },
+  };
+}
+
 /** Runs the `undo` tool under the roots that the change was made in. */
 export async function undoChange(
   started: Started,
@@ -145,8 +154,5 @@ export async function undoChange(
   // Results print paths relative to the first root, which need not be the current folder.
   const roots = localRoots(change.roots);
   if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
-  return callTool({ ...started, access: undefined, config: { ...started.config, roots } }, "undo", {
-    change: change.id,
-    force,
-  });
+  return callTool(forUndoing(started, change), "undo", { change: change.id, force });
 }

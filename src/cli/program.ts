@@ -126,6 +126,16 @@ export function createProgram(): Command {
       run(root ? [root] : [], async (started) => (await import("./indexing.ts")).printGraph(started, format)),
     );
   program
+    .command("dashboard")
+    .description("Serve the dashboard on loopback, on --port or a free one, and print its URL.")
+    .argument("[DIR...]", "Folders to show besides those that have an index.")
+    .action((roots: string[]) =>
+      // A port from the config or a variable is meant for the MCP server.
+      run(roots, async (started) =>
+        (await import("./dashboard.ts")).runDashboard(started, Number(program.opts().port ?? 0)),
+      ),
+    );
+  program
     .command("approve")
     .description("Answer the calls that wait for a yes because their client cannot ask.")
     .action(() => run([], async (started) => (await import("./approve.ts")).approve(started)));

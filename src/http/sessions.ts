@@ -1,8 +1,8 @@
 /** 2025-era clients need a session for confirmations and subscriptions. Each is bound to its caller, and expires. */
 import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { grouped } from "../base/grouped.ts";
 import { randomId } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
-import { grouped } from "../languages/resolver.ts";
 import type { ServerOptions } from "../mcp/connection.ts";
 import { createServer } from "../mcp/server.ts";
 import type { Visitor } from "./authenticator.ts";

@@ -1,8 +1,8 @@
 /** The notes on one folder's files, by their paths in it. They follow a file that moves. */
 import type { PlatformPath } from "node:path";
 import { ToolError } from "../base/errors.ts";
+import { grouped } from "../base/grouped.ts";
 import { isWithin } from "../base/lineage.ts";
-import { grouped } from "../languages/resolver.ts";
 import type { InsightStore } from "../store/insight-store.ts";
 import type { Note, NoteStore } from "../store/note-store.ts";
 import type { View } from "../walk/view.ts";

@@ -1,9 +1,10 @@
 /** What has changed in the files, of which kind, and whom that affects. Paths in answers are absolute. */
 import { attempt, ToolError } from "../base/errors.ts";
+import { grouped } from "../base/grouped.ts";
 import { type ChangeKind, type Delta, deltaOf, NO_FILE, type Shape } from "../languages/delta.ts";
 import { languageOf } from "../languages/languages.ts";
 import { parse } from "../languages/parsing.ts";
-import { baseName, grouped, isIn } from "../languages/resolver.ts";
+import { baseName, isIn } from "../languages/resolver.ts";
 import type { Values } from "../store/insight-store.ts";
 import type { Version } from "../store/versions.ts";
 import { suspectsOf, type Use, usesBy } from "./affected.ts";

@@ -1,7 +1,8 @@
 /** Files that belong together: in import cycles, or in clusters. Paths in answers are absolute. */
 import { UndirectedGraph } from "graphology";
 import library from "graphology-communities-louvain";
-import { grouped, isIn } from "../languages/resolver.ts";
+import { grouped } from "../base/grouped.ts";
+import { isIn } from "../languages/resolver.ts";
 import type { Graph, Node } from "./graph.ts";
 import type { Snapshot } from "./snapshot.ts";
 

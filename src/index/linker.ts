@@ -1,11 +1,12 @@
 /** Runs each language's resolver over its files, and again only where a change can matter. */
 import { attempt, ToolError } from "../base/errors.ts";
+import { grouped } from "../base/grouped.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { readAll } from "../hosts/reading.ts";
 import { INLINE } from "../languages/facts.ts";
 import type { Language } from "../languages/language.ts";
-import { grouped, type Resolution, type Resolver } from "../languages/resolver.ts";
+import type { Resolution, Resolver } from "../languages/resolver.ts";
 import { decodeFile } from "../text/codec.ts";
 import type { View } from "../walk/view.ts";
 import { type IndexedFile, stampOf } from "./catalog.ts";

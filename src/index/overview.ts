@@ -1,6 +1,8 @@
 /** The files that matter most, or that best fit a query, with their main symbols. */
+
+import { grouped } from "../base/grouped.ts";
 import { CALLABLE, type IndexedSymbol, UNKNOWN, VALUES } from "../languages/facts.ts";
-import { grouped, isIn } from "../languages/resolver.ts";
+import { isIn } from "../languages/resolver.ts";
 import { wordsIn } from "../languages/search-terms.ts";
 import type { Node } from "./graph.ts";
 import type { Summary } from "./knowledge.ts";

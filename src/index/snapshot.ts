@@ -1,8 +1,9 @@
 /** What one question is answered from. */
+
+import { grouped } from "../base/grouped.ts";
 import type { Recent } from "../base/recent.ts";
 import { type Delta, deltaOf, NO_FILE, type Shape } from "../languages/delta.ts";
 import { type Details, type IndexedSymbol, UNKNOWN } from "../languages/facts.ts";
-import { grouped } from "../languages/resolver.ts";
 import type { IndexStore } from "../store/index-store.ts";
 import type { Note } from "../store/note-store.ts";
 import type { Version } from "../store/versions.ts";

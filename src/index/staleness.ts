@@ -1,7 +1,7 @@
 /** Marks the files whose summaries may no longer hold, because something that they use has changed. */
 import { abridged } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { Work } from "../base/work.ts";
-import { grouped } from "../languages/resolver.ts";
 import type { Mark, Version } from "../store/versions.ts";
 import { suspectsOf } from "./affected.ts";
 import type { Snapshot } from "./snapshot.ts";

@@ -1,6 +1,7 @@
 /** Who calls or mentions a symbol. */
+
+import { grouped } from "../base/grouped.ts";
 import { lastName, MODULE_VALUE, otherNames } from "../languages/facts.ts";
-import { grouped } from "../languages/resolver.ts";
 import { renamedTerm, usedTerm } from "../languages/search-terms.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { byNumber, type Node } from "./graph.ts";

@@ -1,6 +1,8 @@
 /** For languages where a name, and not a path, says which file is meant. */
+
+import { grouped } from "../base/grouped.ts";
 import { joined } from "./facts.ts";
-import { grouped, type SourceFile, type Target } from "./resolver.ts";
+import type { SourceFile, Target } from "./resolver.ts";
 
 export interface Declarer {
   file: SourceFile;

@@ -1,5 +1,6 @@
 /** What turns imports into files. It sees the project only through `Project`, so it cannot reach a denied file. */
 import { posix } from "node:path";
+import { grouped } from "../base/grouped.ts";
 import type { Import, Surface } from "./facts.ts";
 
 export interface SourceFile extends Surface {
@@ -77,15 +78,6 @@ export async function manifests(
   for (const path of [...project.paths].filter((each) => name.test(baseName(each))).sort())
     found.push({ path, folder: folderOf(path), text: (await project.read(path)) ?? "" });
   return found;
-}
-
-export function grouped<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** Those that share the most folders with `path`. */

@@ -1,12 +1,12 @@
 /** Warns of what a plan does to code, whatever tool made it: new syntax errors, and broken callers. It never stops a change. */
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, clipped, counted } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Step } from "../base/plan.ts";
 import type { Caller } from "../index/changes.ts";
 import type { Delta } from "../languages/delta.ts";
 import { parse } from "../languages/parsing.ts";
-import { grouped } from "../languages/resolver.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isWritten, sourceVersions, type Versions } from "./source-versions.ts";

@@ -228,8 +228,8 @@ export class JobQueue {
     this.#database.run("DELETE FROM log WHERE id <= ?", lastInsertRowid - LOG_LINES);
   }
 
-  logAfter(id: number): LogLine[] {
-    return this.#database.all("SELECT * FROM log WHERE id > ? ORDER BY id", id);
+  logLines(): LogLine[] {
+    return this.#database.all("SELECT * FROM log ORDER BY id");
   }
 
   close(): void {

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, counted } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { ChangeRow, Earlier } from "../index/changes.ts";
 import type { Scope } from "../index/messages.ts";
-import { grouped } from "../languages/resolver.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { EarlierFiles } from "../workspace/earlier-files.ts";
 import type { Workspace } from "../workspace/workspace.ts";

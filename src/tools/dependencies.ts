@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { counted } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { Outside } from "../index/dependencies.ts";
 import type { Scope } from "../index/messages.ts";
 import { languageOf } from "../languages/languages.ts";
-import { grouped } from "../languages/resolver.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { optionalText } from "./arguments.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { abridged, counted, firstSentence } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { Overview } from "../index/overview.ts";
-import { grouped } from "../languages/resolver.ts";
 import { asFolder } from "../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../text/tokens.ts";
 import { CodeIndex } from "../workspace/code-index.ts";

@@ -1,7 +1,7 @@
 /** Words the state of indexes, so that no answer passes for complete when it is not. */
 import { clipped, counted } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { IndexState } from "../index/messages.ts";
-import { grouped } from "../languages/resolver.ts";
 
 /** Each says more than the one before: for an aside, for rows, for an empty answer, and for an overview. */
 export type Detail = "progress" | "gaps" | "all" | "state";

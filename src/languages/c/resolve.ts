@@ -1,10 +1,11 @@
 /** Includes, by the compiler's flags where the project states them, and else by a guess. */
+
+import { grouped } from "../../base/grouped.ts";
 import { entriesAt, json, stringsAt } from "../manifest-data.ts";
 import {
   firstOf,
   folderOf,
   foldersAbove,
-  grouped,
   join,
   manifests,
   nearest,

@@ -1,9 +1,10 @@
 /** An import names a folder; the names that are used pick its files. */
+
+import { grouped } from "../../base/grouped.ts";
 import { DeclaredNames } from "../declared-names.ts";
 import {
   baseName,
   folderOf,
-  grouped,
   isIn,
   join,
   manifests,

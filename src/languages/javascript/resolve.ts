@@ -1,12 +1,12 @@
 /** TypeScript's way of resolving, which takes in Node's. It needs nothing installed or built. */
 import { isBuiltin } from "node:module";
 import { exports as exported, imports as imported, type Package } from "resolve.exports";
+import { grouped } from "../../base/grouped.ts";
 import type { Import } from "../facts.ts";
 import { at, entriesAt, json, stringsAt } from "../manifest-data.ts";
 import {
   folderOf,
   foldersAbove,
-  grouped,
   isIn,
   join,
   manifests,

@@ -1,4 +1,5 @@
-import { baseName, firstOf, folderOf, grouped, join, nearest, type Project, type Resolver } from "../resolver.ts";
+import { grouped } from "../../base/grouped.ts";
+import { baseName, firstOf, folderOf, join, nearest, type Project, type Resolver } from "../resolver.ts";
 
 export async function createResolver(project: Project): Promise<Resolver> {
   const named = project.sources

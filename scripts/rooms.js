@@ -1,0 +1,31 @@
+// Checks the two import rules of docs/architecture.md.
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+
+/** Each may import only from those before it. */
+const ROOMS =
+  "base text ops policy hosts store languages journal documents processes walk llm index workspace tools pipeline config mcp http dashboard install cli".split(
+    " ",
+  );
+/** Where users' files and processes are reached only through `Host`. */
+const ENCLOSED = /^(ops|journal|walk|llm|workspace|tools|pipeline|mcp|index(?!\/(client|locations)\.ts))\//;
+const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
+/** A tool sees these only through its workspace. */
+const BEHIND_WORKSPACE = /^(store|journal)\//;
+
+const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
+const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
+const faults = files.flatMap((name) => {
+  const file = name.replaceAll("\\", "/");
+  const imports = readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g);
+  return [...imports].flatMap(([, source]) => {
+    const target = source.startsWith(".") ? posix.join(posix.dirname(file), source) : source;
+    const isAllowed =
+      rank(file) >= (source.startsWith(".") ? Math.max(rank(target), 0) : 0) &&
+      !(ENCLOSED.test(file) && DIRECT_ACCESS.test(target)) &&
+      !(file.startsWith("tools/") && BEHIND_WORKSPACE.test(target));
+    return isAllowed ? [] : `src/${file} may not import ${target}`;
+  });
+});
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,0 +1,82 @@
+/** `haft dashboard`. */
+import { ToolError } from "../base/errors.ts";
+import { serveDashboard } from "../dashboard/server.ts";
+import type { Sources } from "../dashboard/sources.ts";
+import { loadSqlite } from "../store/database.ts";
+import { JobQueue } from "../store/job-queue.ts";
+import { knownProjects } from "../store/known-projects.ts";
+import { usable } from "../workspace/roots.ts";
+import { assemble, type Haft, terminalCaller, withoutRequests } from "./assemble.ts";
+import { endingSignal, exitAfter } from "./ending.ts";
+import { forUndoing, workspaceFor } from "./history.ts";
+import type { Started } from "./start-up.ts";
+import { print } from "./terminal.ts";
+
+const CLIENT = "dashboard";
+/** Each has an indexer process. */
+const MOST_OPEN = 3;
+
+/** The folders that were named are the dashboard's own. Others are only visited: no request is made for them. */
+function startedFor(started: Started, own: readonly string[], folder: string): Started {
+  const { config } = started;
+  const unaudited = { ...started, audit: undefined };
+  if (own.includes(folder)) return { ...unaudited, config: { ...config, roots: [folder] } };
+  const known = knownProjects(config.stateDir).find((each) => each.folder === folder);
+  if (!known) throw new ToolError("NOT_FOUND", "That folder has no index.", "Run haft index in it.");
+  const { deny, allow, allowSensitive, privatePaths, inProject: indexInProject } = known;
+  const rules = {
+    deny: [...deny, ...config.deny],
+    allow: [...allow],
+    allowSensitive,
+    configFiles: [...privatePaths, ...config.configFiles],
+  };
+  return withoutRequests({
+    ...unaudited,
+    isVisiting: true,
+    config: { ...config, ...rules, indexInProject, roots: [folder] },
+  });
+}
+
+export async function runDashboard(started: Started, port: number): Promise<never> {
+  const { stateDir } = started.config;
+  const home = await assemble(withoutRequests(started));
+  const own = usable(await home.options.reach.rootsFor());
+  const caller = terminalCaller();
+  /** The least recently used first. */
+  const open = new Map<string, Promise<Haft>>();
+  const close = async (haft: Promise<Haft>): Promise<void> => (await haft).pipeline.close();
+  let queue: JobQueue | undefined;
+
+  const sources: Sources = {
+    projects: () => [...new Set([...own, ...knownProjects(stateDir).map(({ folder }) => folder)])],
+    async inProject(folder, use) {
+      const haft = open.get(folder) ?? assemble(startedFor(started, own, folder));
+      open.delete(folder);
+      open.set(folder, haft);
+      for (const [old, unused] of [...open].slice(0, -MOST_OPEN)) if (open.delete(old)) void close(unused);
+      return (await haft).pipeline.look(CLIENT, { caller, client: CLIENT }, use);
+    },
+    journal: async () => (home.options.journal.exists ? home.options.journal.open() : undefined),
+    async queue() {
+      const connect = await loadSqlite();
+      if (JobQueue.existsIn(stateDir)) queue ??= new JobQueue(connect, stateDir);
+      return queue;
+    },
+    workspaceFor: (change) => workspaceFor(home, change),
+    async undo(change, force, answer) {
+      const { pipeline } = await assemble(withoutRequests(forUndoing(started, change)));
+      const request = {
+        tool: "undo",
+        args: { change: change.id, force },
+        caller,
+        client: CLIENT,
+        canAsk: true,
+        answer,
+      };
+      return pipeline.call(request).finally(() => pipeline.close());
+    },
+  };
+  print(`Dashboard: ${await serveDashboard(port, sources, started.log)}`);
+  await endingSignal();
+  return exitAfter(Promise.all([home.pipeline.close(), ...[...open.values()].map(close)]));
+}

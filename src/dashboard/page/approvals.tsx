@@ -1,0 +1,42 @@
+/** The calls that wait for a yes because their client cannot ask. */
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { type Output, request } from "./api.ts";
+import { Diff, Empty } from "./parts.tsx";
+
+export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): JSX.Element {
+  const [said, setSaid] = useState("");
+  const answer = (ticket: string, isApproved: boolean): Promise<void> =>
+    request("answer", { ticket, isApproved }).then(
+      () => setSaid(isApproved ? "Approved. Tell the agent to repeat the call; it goes through once." : "Declined."),
+      (error: Error) => setSaid(error.message),
+    );
+  return (
+    <div class="sheet">
+      {approvals.map(({ ticket, principal, text }) => (
+        <article class="card" key={ticket}>
+          <h2>A call for {principal} is waiting</h2>
+          <Diff text={text} />
+          <div class="actions">
+            <button type="button" class="button" onClick={() => answer(ticket, false)}>
+              Decline
+            </button>
+            <button type="button" class="button primary" onClick={() => answer(ticket, true)}>
+              Approve
+            </button>
+          </div>
+        </article>
+      ))}
+      {said && (
+        <p class="notice" role="status">
+          {said}
+        </p>
+      )}
+      {approvals.length === 0 && (
+        <Empty title="Nothing is waiting">
+          When a risky call needs your yes and its client cannot ask, it shows up here.
+        </Empty>
+      )}
+    </div>
+  );
+}

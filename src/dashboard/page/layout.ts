@@ -1,0 +1,76 @@
+/** Where the graph's circles are, and which links join those that show. Folding moves nothing. */
+import { type HierarchyCircularNode, hierarchy, pack } from "d3-hierarchy";
+import type { Entry, Project } from "./model.ts";
+
+export type Circle = HierarchyCircularNode<Entry>;
+
+export interface Layout {
+  top: Circle;
+  byPath: Map<string, Circle>;
+  /** In the order of the project's files. */
+  leaves: Circle[];
+}
+
+export interface Link {
+  from: Circle;
+  to: Circle;
+  count: number;
+  isInCycle: boolean;
+}
+
+export interface Folding {
+  open: Circle[];
+  /** The files and folded folders in those. */
+  shown: Circle[];
+  /** The strongest first. */
+  links: Link[];
+}
+
+export const SIZE = 1000;
+
+export function layoutOf({ top, files }: Project): Layout {
+  const tree = hierarchy(top)
+    .sum(({ file }) => (file ? 6 + Math.sqrt(file.lines) : 0))
+    .sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
+  const gap = SIZE / Math.sqrt(files.length + 30);
+  const root = pack<Entry>()
+    .size([SIZE, SIZE])
+    .padding(({ height }) => gap * (height > 1 ? 0.3 : 0.16))(tree);
+  const byPath = new Map(root.descendants().map((circle) => [circle.data.path, circle]));
+  return { top: root, byPath, leaves: files.map(({ path }) => byPath.get(path) as Circle) };
+}
+
+export function openFolders(circle: Circle, isOpen: (folder: Circle) => boolean): Circle[] {
+  return [
+    circle,
+    ...(circle.children ?? []).flatMap((child) => (child.children && isOpen(child) ? openFolders(child, isOpen) : [])),
+  ];
+}
+
+export function foldingOf({ leaves }: Layout, open: Circle[]): Folding {
+  const opened = new Set(open);
+  const shown = open.flatMap(({ children = [] }) => children.filter((child) => !opened.has(child)));
+  const places = new Map(shown.flatMap((circle, at) => circle.data.files.map((file) => [file, at])));
+  const placeOf = leaves.map(({ data }) => places.get(data.files[0] as Entry["files"][0]) as number);
+  const links = new Map<number, Link>();
+  for (const [
+    index,
+    {
+      data: { file },
+    },
+  ] of leaves.entries())
+    for (const other of file?.needs ?? []) {
+      const [from, to] = [placeOf[index], placeOf[other]] as [number, number];
+      if (from === to) continue;
+      const link = links.get(from * shown.length + to) ?? {
+        from: shown[from] as Circle,
+        to: shown[to] as Circle,
+        count: 0,
+        isInCycle: false,
+      };
+      link.count++;
+      link.isInCycle ||= file?.cycle !== undefined && file.cycle === leaves[other]?.data.file?.cycle;
+      links.set(from * shown.length + to, link);
+    }
+  return { open, shown, links: [...links.values()].sort((a, b) => b.count - a.count) };
+}

@@ -1,0 +1,152 @@
+/** What the page can ask for. Paths of files are relative to their project. */
+import * as z from "zod";
+import { attempt, ToolError } from "../base/errors.ts";
+import { KIB } from "../base/limits.ts";
+import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
+import type { Questions } from "../index/questions.ts";
+import type { Change } from "../journal/history.ts";
+import { inertText } from "../pipeline/change-report.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import { PastChanges } from "../workspace/past-changes.ts";
+import { recordedDiff, type StepRow, stepRows } from "../workspace/step-summary.ts";
+import type { Sources } from "./sources.ts";
+
+export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  input: Input;
+  run(input: z.output<Input>, sources: Sources): Promise<Output>;
+}
+
+export interface TimelineEntry extends Change {
+  rows: StepRow[];
+  rowsLeftOut: number;
+  /** Why its files are not shown. */
+  problem?: string;
+}
+
+/** While an index is being built, the page shows what there is. */
+const WAIT_MS = 1000;
+const MOST_ROWS = 200;
+const MOST_MATCHES = 12;
+const MOST_JOBS = 50;
+const MOST_DIFF_CHARACTERS = 200 * KIB;
+
+const project = z.string();
+const change = z.int();
+
+function route<Shape extends z.ZodRawShape, Output>(
+  shape: Shape,
+  run: Route<z.ZodObject<Shape>, Output>["run"],
+): Route<z.ZodObject<Shape>, Output> {
+  return { input: z.object(shape), run };
+}
+
+/** A project's index has never seen what its rules deny, so only the spelling of paths is left to change. */
+function ask<Question extends keyof Questions>(
+  sources: Sources,
+  place: { project: string; path?: string },
+  question: Question,
+  args: ArgumentsOf<Question>,
+): Promise<{ data: AnswerTo<Question>["data"]; notes: string[] }> {
+  return sources.inProject(place.project, async (workspace) => {
+    const { join, sep } = workspace.paths;
+    const index = new CodeIndex(workspace, WAIT_MS);
+    const scope = index.scopeOf(await workspace.existing(join(place.project, place.path ?? "")));
+    const data = await index.ask(scope, question, args, { entersSkipped: false });
+    const top = join(place.project, sep);
+    const relative = (_: string, value: unknown): unknown =>
+      typeof value === "string" && value.startsWith(top) ? value.slice(top.length).replaceAll(sep, "/") : value;
+    return { data: JSON.parse(JSON.stringify(data ?? null, relative)), notes: index.notes("progress") };
+  });
+}
+
+async function changeNumbered(sources: Sources, id: number): Promise<Change> {
+  const found = (await sources.journal())?.history.get(id);
+  if (found) return found;
+  throw new ToolError("NOT_FOUND", `Change ${id} has been pruned.`, "Reload the page.");
+}
+
+async function entryOf(sources: Sources, each: Change): Promise<TimelineEntry> {
+  const workspace = sources.workspaceFor(each);
+  const past = await attempt(async () => (await PastChanges.of(workspace)).get(each.id));
+  if (past instanceof ToolError) return { ...each, rows: [], rowsLeftOut: 0, problem: past.problem };
+  const rows = stepRows(workspace, past.steps);
+  return { ...each, rows: rows.slice(0, MOST_ROWS), rowsLeftOut: Math.max(rows.length - MOST_ROWS, 0) };
+}
+
+const symbolSearch = { maxRows: MOST_ROWS, timeMs: 3000 };
+
+export const ROUTES = {
+  /** Asked for every second. */
+  status: route({}, async (_, sources) => {
+    const [journal, queue] = [await sources.journal(), await sources.queue()];
+    const [latest] = journal?.history.find({}) ?? [];
+    return {
+      projects: sources.projects(),
+      lastChange: latest?.id,
+      approvals:
+        journal?.store.questions.waiting().map(({ ticket, principal, text }) => ({ ticket, principal, text })) ?? [],
+      queue: queue && {
+        jobs: queue.first(MOST_JOBS),
+        counts: queue.counts(),
+        pauses: queue.pauses(),
+        usage: queue.usage(),
+        log: queue.logLines(),
+      },
+    };
+  }),
+  pulse: route({ project }, (place, sources) => ask(sources, place, "pulse", undefined)),
+  atlas: route({ project }, async (place, sources) => (await ask(sources, place, "atlas", undefined)).data),
+
+  file: route({ project, path: z.string() }, async (place, sources) => ({
+    context: (await ask(sources, place, "context", {})).data,
+    symbols: (await ask(sources, place, "symbolsOf", undefined)).data,
+  })),
+  callers: route(
+    { project, path: z.string(), name: z.string() },
+    async ({ name, ...place }, sources) =>
+      (await ask(sources, place, "findSymbol", { ...symbolSearch, name, show: "references" })).data,
+  ),
+  search: route({ project, query: z.string().max(500) }, async ({ query, ...place }, sources) => {
+    const question = { ...symbolSearch, name: `${query}*`, show: "definitions", maxRows: MOST_MATCHES } as const;
+    return {
+      symbols: /^[^\s*]{2,}$/.test(query) ? (await ask(sources, place, "findSymbol", question)).data.rows : [],
+      files: (await ask(sources, place, "overview", { query, maxRows: MOST_MATCHES })).data.rows,
+    };
+  }),
+
+  timeline: route({ count: z.int().max(1000) }, async ({ count }, sources) => {
+    const entries: TimelineEntry[] = [];
+    for (const each of (await sources.journal())?.history.find({}) ?? []) {
+      if (entries.length === count) break;
+      entries.push(await entryOf(sources, each));
+    }
+    return entries;
+  }),
+  diff: route({ change }, async ({ change: id }, sources) => {
+    const workspace = sources.workspaceFor(await changeNumbered(sources, id));
+    const text = await recordedDiff(
+      workspace,
+      (await (await PastChanges.of(workspace)).get(id)).steps,
+      MOST_DIFF_CHARACTERS,
+    );
+    const rest = text.length > MOST_DIFF_CHARACTERS ? `\n… haft history --change ${id} shows the rest` : "";
+    return inertText(text.slice(0, MOST_DIFF_CHARACTERS).toWellFormed()) + rest;
+  }),
+  undo: route(
+    { change, force: z.boolean().optional(), ticket: z.string().optional() },
+    async ({ change: id, force, ticket }, sources) =>
+      sources.undo(
+        await changeNumbered(sources, id),
+        force,
+        ticket === undefined ? undefined : { ticket, accepted: true },
+      ),
+  ),
+
+  answer: route({ ticket: z.string(), isApproved: z.boolean() }, async ({ ticket, isApproved }, sources) => {
+    if (!(await sources.journal())?.store.questions.answer(ticket, isApproved ? "approved" : "declined"))
+      throw new ToolError("STALE", "That call has expired or been made again.", "Look at the list once more.");
+  }),
+  retry: route({}, async (_, sources) => (await sources.queue())?.retry()),
+};
+
+export type Routes = typeof ROUTES;
