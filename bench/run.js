@@ -8,6 +8,7 @@ const GROUPS = [
   "memory",
   "change",
   "index",
+  "changes",
   "imports",
   "callers",
   "shell",

@@ -32,7 +32,9 @@ function aptSources() {
 function unpack(folder, run, pattern) {
   const downloads = fs.readdirSync(folder);
   const archive = downloads.find((name) => pattern.test(name));
-  const tops = new Set(String(execFileSync("tar", ["-tf", join(folder, archive)])).match(/^[^/\n]+/gm));
+  const tops = new Set(
+    String(execFileSync("tar", ["-tf", join(folder, archive)], { maxBuffer: Infinity })).match(/^[^/\n]+/gm),
+  );
   run("tar", "-xf", archive, `--strip-components=${tops.size > 1 ? 0 : 1}`);
   run("rm", ...downloads);
 }

@@ -81,7 +81,7 @@ export function llmOptionsOf(values: Pick<Values, keyof typeof LLM_SETTINGS>): L
   };
 }
 
-const { llmReplyTokens, llmTimeout, llmQueueSize } = LLM_SETTINGS;
+const { llmReplyTokens, llmQueueSize } = LLM_SETTINGS;
 const BROKER = fields(
   {
     llm: fields(
@@ -95,7 +95,7 @@ const BROKER = fields(
       [],
       "ignore",
     ),
-    jobTimeoutMs: llmTimeout.type,
+    jobTimeoutMs: integer(1, 86_400_000),
     maxQueueSize: llmQueueSize.type,
   },
   [],

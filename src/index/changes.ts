@@ -10,6 +10,7 @@ import type { Version } from "../store/versions.ts";
 import { suspectsOf, type Use, usesBy } from "./affected.ts";
 import { Evaluator } from "./evaluator.ts";
 import type { Node } from "./graph.ts";
+import type { Summary } from "./knowledge.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** A path as it was. With none of these, that is not known. */
@@ -32,6 +33,7 @@ export interface ChangeRow extends Partial<Pick<Delta, "removed" | "changed" | "
   /** The most important first. Absent if there was no time to find them. */
   affected?: string[];
   impact?: Values["impact"];
+  about?: Summary & { concepts?: string[] };
 }
 
 export interface Caller extends Use {
@@ -140,6 +142,10 @@ export async function assess(
       importers: node?.neededBy.map((each) => snapshot.absolute(each)) ?? [],
       affected: affected && snapshot.mostImportantFirst([...affected]).map((each) => snapshot.absolute(each)),
       impact: isAbsent ? undefined : impact?.value,
+      about: node && {
+        ...snapshot.knowledge.summaryOf(path),
+        concepts: snapshot.knowledge.held(node.file, "concepts")?.value.concepts,
+      },
     });
     await view.work.pause();
   }

@@ -8,6 +8,7 @@ import { CodeIndex } from "../workspace/code-index.ts";
 import { EarlierFiles } from "../workspace/earlier-files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
+import { summarySchema, summaryText } from "./overview.ts";
 import { readingTool } from "./tool.ts";
 
 /** The gravest first. */
@@ -15,6 +16,8 @@ const KINDS = ["exports", "types", "deleted", "moved", "added", "body", "comment
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const SPAN = /^(\d+(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?(?: ago)?$/i;
 const NAMED = 8;
+/** How many files, the gravest first, come with their summary and concepts. */
+const DESCRIBED = 5;
 const ASSESSING_MS = 15_000;
 
 const names = z.array(z.string()).optional();
@@ -37,6 +40,7 @@ const rowSchema = deltaSchema.extend({
   importers: z.int(),
   affected: names,
   impact: impactSchema.optional(),
+  about: summarySchema.extend({ concepts: names }).optional(),
 });
 type Row = z.output<typeof rowSchema>;
 
@@ -59,13 +63,15 @@ export function impactText({ risk, summary, breaking, isStale }: z.output<typeof
 }
 
 function rowText(row: Row): string {
-  const { kind, path, from, importers, affected, impact } = row;
+  const { kind, path, from, importers, affected, impact, about } = row;
   const symbols = deltaText(row);
   const isHarmless = affected?.length === 0 && importers > 0 && (kind === "exports" || kind === "types");
   return [
     `${kind} ${from ? `${from} -> ` : ""}${path}${symbols && `: ${symbols}`}${isHarmless ? `; affects none of ${counted(importers, "importer")}` : ""}`,
     affected?.length && ` affects ${abridged(affected, 3 * NAMED)}`,
     impact && ` ${impactText(impact)}`,
+    about?.summary && ` summary: ${summaryText(about)}`,
+    about?.concepts?.length && ` concepts: ${about.concepts.join(", ")}`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -134,9 +140,10 @@ export const changes = readingTool({
         (a, b) =>
           KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.importance - a.importance || (a.path < b.path ? -1 : 1),
       )
-      .map((row) =>
+      .map((row, at) =>
         rowSchema.parse({
           ...row,
+          about: at < DESCRIBED && row.about?.source !== "doc" ? row.about : undefined,
           from: row.from && index.shown(row.from),
           importers: shown(row.importers).length,
           affected: row.affected && shown(row.affected),

@@ -79,7 +79,7 @@ export function indexNotes(states: readonly IndexState[], detail: Detail, show: 
     ...new Set(states.flatMap(({ warnings }) => warnings)),
     ...(detail === "progress" ? [] : problemNotes(states, show, detail === "gaps")),
     ...(detail === "all" || detail === "state" ? skippedNote(states, show) : []),
-    ...(detail === "state" || sum("waiting") > 0 ? [`index: ${remarks.filter(Boolean).join(", ")}`] : []),
     ...(detail === "state" ? [summaryNote(states)] : []),
+    ...(detail === "state" || sum("waiting") > 0 ? [`index: ${remarks.filter(Boolean).join(", ")}`] : []),
   ];
 }

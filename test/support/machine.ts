@@ -73,3 +73,5 @@ export const testWithSystemd = testWith(
   withSshd("/lib/systemd/systemd nsenter findmnt pgrep"),
   LINUX,
 );
+export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
+export const testWithChromium = testWith("Chromium, or its path in CHROMIUM", [CHROMIUM, "--version"]);

@@ -4,7 +4,7 @@ import { grouped } from "../../base/grouped.ts";
 import type { AtlasFile } from "../../index/atlas.ts";
 import type { FileContext } from "../../index/file-context.ts";
 import { useAnswer } from "./api.ts";
-import { type Entry, isStale, type Project, type Select } from "./model.ts";
+import { type Entry, isStale, lastPart, type Project, type Select } from "./model.ts";
 import { Importance, number, Paths, PathText, Section, Stats, Tag, When } from "./parts.tsx";
 
 const SOURCES = { agent: "by an agent", llm: "by the LLM", doc: "from its doc comment" };

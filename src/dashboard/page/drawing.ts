@@ -73,7 +73,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
 
   const folded = folding.shown.filter((circle) => circle.children && isInSight(circle));
   const opened = folding.open.slice(1).filter(isInSight);
-  Object.assign(pen, { globalAlpha: 1, lineWidth: 1, strokeStyle: colour("line"), fillStyle: colour("folder") });
+  Object.assign(pen, { globalAlpha: 1, lineWidth: 1, strokeStyle: colour("plain"), fillStyle: colour("folder") });
   for (const circle of [...opened, ...folded]) {
     const disc = addDisc(new Path2D(), spot(circle));
     pen.fill(disc);
@@ -103,7 +103,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
   for (const { from, to, count } of links) {
     pen.strokeStyle = (lit.length === 0 ? usual : from === focus ? outward : inward) as string;
     pen.globalAlpha =
-      lit.length > 0 || showsCycles ? 0.75 : Math.min(0.1 + 0.06 * Math.log2(count) + 4 / links.length, 0.5);
+      lit.length > 0 || showsCycles ? 0.75 : Math.min(0.06 + 0.06 * Math.log2(count) + 4 / links.length, 0.5);
     pen.lineWidth = Math.min(1 + Math.log2(count) / 3, 3.5);
     strokeLink(pen, spot(from), spot(to), lit.length > 0 || showsCycles);
   }

@@ -10,6 +10,7 @@ import { useSize } from "./parts.tsx";
 
 /** On the screen, in pixels. */
 const UNFOLDING_RADIUS = 130;
+const LEAST_RADIUS = 5;
 const STEP = 60;
 
 export function Graph({
@@ -52,7 +53,7 @@ export function Graph({
   );
   const folding = useMemo(() => foldingOf(layout, open), [layout, open.map(({ data }) => data.path).join("\0")]);
 
-  const fit = ({ x, y, r }: Circle): void => {
+  const fit = ({ x, y, r }: Pick<Circle, "x" | "y" | "r">): void => {
     const scale = Math.min(Math.min(width, height - 50) / (2.08 * r), 200);
     surface().call(
       zooming.transform,
@@ -92,8 +93,10 @@ export function Graph({
   useEffect(() => void (width > 0 && fit(layout.top)), [width, height]);
   useEffect(() => {
     const [x = 0, y = 0] = current ? transform.apply([current.x, current.y]) : [];
-    if (current && width > 0 && (x < 0 || y < 0 || x > width || y > height))
-      surface().call(zooming.translateTo, current.x, current.y);
+    if (!current || width === 0) return;
+    if (current.r * transform.k < LEAST_RADIUS)
+      fit({ ...current, r: (current.r * Math.min(width, height)) / (5 * LEAST_RADIUS) });
+    else if (x < 0 || y < 0 || x > width || y > height) surface().call(zooming.translateTo, current.x, current.y);
   }, [selected]);
   useEffect(() => {
     const pointed = folding.shown.find(({ data }) => data.path === hovered);

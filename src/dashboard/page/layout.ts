@@ -26,16 +26,20 @@ export interface Folding {
   links: Link[];
 }
 
-export const SIZE = 1000;
+const SIZE = 1000;
+const FEW_FILES = 20;
 
 export function layoutOf({ top, files }: Project): Layout {
-  const tree = hierarchy(top)
+  // A circle around most of the project would only waste the screen.
+  const inside = ({ children }: Entry): Entry[] =>
+    children.flatMap((child) => (child.files.length > Math.max(files.length / 2, FEW_FILES) ? inside(child) : child));
+  const tree = hierarchy(top, inside)
     .sum(({ file }) => (file ? 6 + Math.sqrt(file.lines) : 0))
     .sort((a, b) => (b.value ?? 0) - (a.value ?? 0));
   const gap = SIZE / Math.sqrt(files.length + 30);
   const root = pack<Entry>()
     .size([SIZE, SIZE])
-    .padding(({ height }) => gap * (height > 1 ? 0.3 : 0.16))(tree);
+    .padding(({ height }) => gap * (height > 1 ? 0.16 : 0.09))(tree);
   const byPath = new Map(root.descendants().map((circle) => [circle.data.path, circle]));
   return { top: root, byPath, leaves: files.map(({ path }) => byPath.get(path) as Circle) };
 }

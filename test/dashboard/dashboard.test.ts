@@ -1,0 +1,113 @@
+import http from "node:http";
+import { expect, test } from "vitest";
+import { openPage, startDashboard } from "../support/dashboard.ts";
+import { temporaryFolder } from "../support/files.ts";
+import { replace, startHaft } from "../support/haft.ts";
+import { startLlm } from "../support/llm.ts";
+import { testWithChromium } from "../support/machine.ts";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const FILES = {
+  "core/lib.ts": `import "./ring";\nexport function addUp(a) { return a; }\n`,
+  "core/ring.ts": 'import "./lib";\n',
+  "app/use.ts": 'import { addUp } from "../core/lib";\nexport function main() { addUp(1); }\n',
+  [`${MARKUP}.ts`]: "export const odd = 1;\n",
+};
+
+function post(url, route, body, headers = {}) {
+  const target = new URL(`/api/${route}${new URL(url).search}`, url);
+  return new Promise((resolve) => {
+    const options = { method: "POST", headers: { "content-type": "application/json", ...headers } };
+    http
+      .request(target, options, async (response) => resolve([response.statusCode, (await response.toArray()).join("")]))
+      .end(JSON.stringify(body));
+  });
+}
+
+test("it answers only its own page, with the token, and keeps to each project's rules", async () => {
+  const haft = await startHaft({
+    files: { ...FILES, "secret.ts": "export const hidden = 1;" },
+    flags: ["--deny", "secret.ts"],
+  });
+  await haft.ok("overview");
+  const url = await startDashboard(haft.stateDir);
+  const project = haft.root;
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=\w{48}$/);
+  for (const path of ["/", "/page.js", "/?token=wrong"]) expect((await fetch(new URL(path, url))).status).toBe(401);
+  expect((await post(url, "status", {}, { host: "evil.example" }))[0]).toBe(403);
+  expect((await post(url, "status", {}, { origin: "http://127.0.0.1:1" }))[0]).toBe(403);
+  expect((await post(url, "undo", { change: "x" }))[0]).toBe(400);
+  expect((await post(url, "constructor", {}))[0]).toBe(404);
+  expect((await post(url, "atlas", { project }))[1]).toMatch(/^(?!.*secret).*core\/lib.ts/);
+  for (const place of [
+    { project, path: "secret.ts" },
+    { project, path: "../.." },
+    { project: temporaryFolder(FILES), path: "app/use.ts" },
+  ])
+    expect((await post(url, "file", place))[0]).toBe(409);
+});
+
+testWithChromium("a project can be explored by keyboard, live, and all of it stays text", async () => {
+  const llm = await startLlm(({ kind }) => (kind === "summary" ? `${MARKUP} ferries` : undefined));
+  const haft = await startHaft({ files: FILES, flags: llm.flags });
+  await haft.ok("overview");
+  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  const details = page.getByRole("complementary");
+  await details.getByText("Import cycles").waitFor();
+  await page.getByRole("treeitem", { name: `${MARKUP}.ts ${MARKUP} ferries` }).waitFor();
+
+  await page.getByRole("tree").focus();
+  for (const key of ["ArrowDown", "ArrowRight", "ArrowDown"]) await page.keyboard.press(key, { delay: 60 });
+  await details.getByRole("heading", { name: "use.ts" }).waitFor();
+  await page.keyboard.press("/");
+  await page.getByRole("combobox", { name: "Search" }).fill("addU");
+  await page.getByRole("option", { name: "function addUp" }).waitFor();
+  await page.keyboard.press("Enter");
+  for (const text of ["app/use.ts:2", "Imported by", "zeppelin", "In a cycle with"])
+    await details.getByText(text).waitFor();
+
+  await haft.ok("edit", replace("core/lib.ts", "addUp(a)", "addUp(a, b)"));
+  await details.getByText("~ addUp").waitFor();
+  await details.getByText("Callers must adapt.").waitFor();
+
+  await page.keyboard.press("Escape");
+  const canvas = page.locator("canvas");
+  const picture = () => canvas.evaluate((element) => element.toDataURL());
+  expect(await canvas.getAttribute("aria-label")).toContain("4 files and folders, 3 links");
+  await page.getByRole("treeitem", { name: /^core/ }).click();
+  await canvas.press("Enter");
+  await expect.poll(() => canvas.getAttribute("aria-label")).toContain("3 files and folders, 1 links");
+  for (const name of ["Cycles", "Zoom in", "Switch theme"]) {
+    const before = await picture();
+    await page.getByRole("button", { name, exact: true }).click();
+    await expect.poll(picture).not.toBe(before);
+  }
+  expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
+
+  await page.keyboard.press("4");
+  await page.getByRole("log").getByText("impact of core/lib.ts: 100 tokens").waitFor();
+  expect([await page.locator("main img").count(), problems]).toEqual([0, []]);
+});
+
+testWithChromium("a change can be undone, and a waiting call approved", async () => {
+  const haft = await startHaft({ files: FILES });
+  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  await page.getByText("No project is indexed yet").waitFor();
+  await page.getByRole("button", { name: "timeline" }).click();
+  const before = haft.tree();
+  await haft.ok("edit", replace("app/use.ts", "addUp(1)", `"${MARKUP}"`));
+  await page.locator(".diff .added").getByText(MARKUP).waitFor();
+  haft.write({ "app/use.ts": "by hand" });
+  await page.getByRole("button", { name: "Undo", exact: true }).click();
+  await page.getByRole("button", { name: "Undo anyway" }).click();
+  await page.getByText("undone by 2").waitFor();
+  expect(haft.tree()).toEqual(before);
+
+  const call = ["delete", { paths: ["core/ring.ts"], permanent: true }];
+  await haft.refused("CONFIRMATION_REQUIRED", ...call);
+  await page.getByRole("button", { name: "approvals 1" }).click();
+  await page.getByRole("button", { name: "Approve", exact: true }).click();
+  await page.getByText("Approved.").waitFor();
+  await haft.ok(...call);
+  expect(problems).toEqual([]);
+});
