@@ -117,13 +117,14 @@ async function dashboard() {
     );
     await page.evaluate(() => new Promise(requestAnimationFrame));
   };
+  let child;
+  const stop = () => child?.kill() && once(child, "exit");
   for (let round = 0; round < 5; round++) {
-    const child = spawn(process.execPath, [ENTRIES.haft(), "dashboard"], { env });
+    await stop();
+    child = spawn(process.execPath, [ENTRIES.haft(), "dashboard"], { env });
     const [url] = /http\S+/.exec(await once(child.stdout, "data"));
     times.haft.push(await timed(() => shown(() => page.goto(url))));
     times.reloaded.push(await timed(() => shown(() => page.reload())));
-    child.kill();
-    await once(child, "exit");
   }
   report(
     "A new dashboard showing 5,000 files",
@@ -144,6 +145,7 @@ async function dashboard() {
   });
   report("A frame while zooming there, with no GPU", "ms", { haft: median(frames), "95th percentile": frames[190] });
   await browser.close();
+  await stop();
 }
 
 await commentEdit();

@@ -8,7 +8,7 @@ const LENGTH = 200;
 /** What may stand before it. */
 const PREAMBLE = /^(hash_bang_line|shebang|php_tag)$/;
 const NOT_PROSE =
-  /copyright|\(c\)|©|licen[cs]e|SPDX|^(!|@(?!file|module|brief)|<reference|-\*-|go:|\+build|(es|ts|py)lint|(biome|prettier|istanbul)-? ?ignore|[\w-]+: \S+$)/i;
+  /copyright|\(c\)|©|licen[cs]e|SPDX|<reference|^(!|https?:|@(?!file|module|brief)|-\*-|go:|\+build|(es|ts|py)lint|(biome|prettier|istanbul)-? ?ignore|[\w-]+: \S+$)/i;
 
 /** Or else the doc comment of the one type or function that the file is about. */
 export function leadingDoc(language: Language, root: SyntaxNode, placed: readonly Placed[]): string | undefined {

@@ -22,10 +22,12 @@ const until = (get) => expect.poll(get, { timeout: 30_000, interval: 100 });
 const settled = (haft) => until(() => stateOf(haft)).toMatch(/ 0 jobs left/);
 
 test("with no LLM, the leading doc comment stands in", async () => {
-  const haft = await startHaft({ files: { ...FILES, "legal.py": "# Copyright X\nx = 1\n" } });
+  const haft = await startHaft({
+    files: { ...FILES, "legal.py": "# Copyright X\nx = 1\n", "link.ts": "// https://example.com\n\nlet a;" },
+  });
   const text = await haft.ok("overview");
   expect(text).toContain("lib.ts: add // (doc) Does sums.");
-  expect(text).not.toContain("Copyright");
+  expect(text).not.toMatch(/Copyright|example/);
   expect(await stateOf(haft)).toBe("summaries: no LLM");
 });
 

@@ -18,7 +18,7 @@ export const INITIALIZE = {
 };
 
 /** Starts a command of Haft's that listens, and waits for the URL that it prints. */
-export async function startListening(args, env) {
+async function startListening(args, env) {
   const child = spawn(process.execPath, [HAFT, ...args], { env: { PATH: process.env.PATH, ...env } });
   const exited = once(child, "exit");
   onTestFinished(() => child.kill("SIGKILL") && exited);

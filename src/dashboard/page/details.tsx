@@ -102,10 +102,7 @@ function Callers({ project, entry, symbol = "", select }: Props): JSX.Element {
           onClick={() => select(path, name)}
         >
           <span class="path">
-            {name}{" "}
-            <span class="dim">
-              {path}:{line}
-            </span>
+            {lastPart(path)}:{line} <span class="dim">{name}</span>
           </span>
           {isGuess && <Tag>guess</Tag>}
         </button>

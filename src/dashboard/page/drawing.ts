@@ -1,7 +1,7 @@
 /** Draws one frame of the graph. What it draws is bounded by the screen, not by the project. */
 import type { ZoomTransform } from "d3-zoom";
 import type { AtlasFile } from "../../index/atlas.ts";
-import type { Circle, Folding, Layout, Link } from "./layout.ts";
+import { type Circle, type Folding, type Layout, type Link, linksOf } from "./layout.ts";
 import { isStale } from "./model.ts";
 
 const CLUSTER_COLOURS = 10;
@@ -80,7 +80,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
     pen.stroke(disc);
   }
 
-  const lit = folding.links.filter(({ from, to }) => from === focus || to === focus).slice(0, MOST_LIT_LINKS);
+  const lit = (focus ? linksOf(focus, layout, folding) : []).slice(0, MOST_LIT_LINKS);
   const neighbours = new Set(lit.flatMap(({ from, to }) => [from, to]));
   const litFiles = new Set([...neighbours].flatMap(({ data }) => data.files));
   const dots = new Map<string, Path2D>();

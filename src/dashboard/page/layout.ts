@@ -78,3 +78,15 @@ export function foldingOf({ leaves }: Layout, open: Circle[]): Folding {
     }
   return { open, shown, links: [...links.values()].sort((a, b) => b.count - a.count) };
 }
+
+/** A file's links lead to the very files, also inside folded folders. */
+export function linksOf(focus: Circle, { leaves }: Layout, { links }: Folding): Link[] {
+  const { file } = focus.data;
+  if (!file) return links.filter(({ from, to }) => from === focus || to === focus);
+  const own = leaves.indexOf(focus);
+  const link = (from: Circle, to: Circle): Link => ({ from, to, count: 1, isInCycle: false });
+  return [
+    ...file.needs.map((other) => link(focus, leaves[other] as Circle)),
+    ...leaves.filter(({ data }) => data.file?.needs.includes(own)).map((leaf) => link(leaf, focus)),
+  ];
+}
