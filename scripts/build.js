@@ -5,11 +5,12 @@ import { build } from "esbuild";
 import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
 import { licenceNotices } from "./licences.js";
 
+const { LISTED_NAMES, listingOf } = await evaluate("src/tools/listing.ts");
+const listings = {};
+for (const name of LISTED_NAMES) listings[name] = JSON.stringify(await listingOf(name));
+
 const REPLACED = new Map([
-  [
-    /tools[\\/]listing\.ts$/,
-    `export const LISTING = ${JSON.stringify((await evaluate("src/tools/listing.ts")).LISTING)}`,
-  ],
+  [/tools[\\/]listing\.ts$/, `export const listingOf = async (name) => JSON.parse(${JSON.stringify(listings)}[name])`],
   // The SDK's JSON Schema validator is a third of its size, and Haft validates with zod.
   [
     /server[\\/]dist[\\/]shimsNode\.mjs$/,

@@ -1,4 +1,4 @@
-// Writes the generated parts of docs/ from the declarations. With --check, fails if they are out of date.
+// Writes the generated parts of docs/, and the config's schema, from the declarations. With --check, fails if they are out of date.
 import { readFileSync, writeFileSync } from "node:fs";
 import { evaluate } from "./evaluate.js";
 
@@ -56,7 +56,6 @@ function operationRow(operation) {
 
 const GENERATED = {
   "docs/tool-reference.md": Object.entries(TOOLSETS)
-    .filter(([name]) => name !== "mcp-ssh")
     .flatMap(([name, tools]) => [`## Toolset ${code(name)}`, ...tools.map(toolSection)])
     .join("\n\n"),
   "docs/ops-reference.md": Object.entries(BUILT_IN)
@@ -77,13 +76,39 @@ const GENERATED = {
   ),
 };
 
+const CONFIG_SCHEMA = {
+  $schema: "http://json-schema.org/draft-07/schema#",
+  title: "Haft's config file",
+  type: "object",
+  properties: {
+    $schema: { type: "string" },
+    ...Object.fromEntries(
+      ALL_SETTINGS.map(([key, { help, type, fallback }]) => [
+        key,
+        { description: fallback ? `${help} Default: ${fallback}` : help, ...type.schema },
+      ]),
+    ),
+  },
+  additionalProperties: false,
+};
+
+function write(path, wanted) {
+  if (!process.argv.includes("--check")) writeFileSync(path, wanted);
+  else if (wanted !== readFileSync(path, "utf8")) throw new Error(`${path} is out of date. Run npm run fix.`);
+}
+
+// One key to a line.
+const schemaLines = Object.entries(CONFIG_SCHEMA.properties).map(([key, each]) => `"${key}":${JSON.stringify(each)}`);
+write(
+  "config.schema.json",
+  `${JSON.stringify({ ...CONFIG_SCHEMA, properties: 0 }).replace('"properties":0', () => `"properties":{\n${schemaLines.join(",\n")}\n}`)}\n`,
+);
+
 for (const [path, content] of Object.entries(GENERATED)) {
-  const current = readFileSync(path, "utf8");
-  const wanted = current.replace(
+  const wanted = readFileSync(path, "utf8").replace(
     /(<!-- generated.*-->\n)[\s\S]*(<!-- end -->)/,
     (_, start, end) => `${start}\n${content}\n\n${end}`,
   );
   if (!wanted.includes(content)) throw new Error(`${path} has lost its markers.`);
-  if (!process.argv.includes("--check")) writeFileSync(path, wanted);
-  else if (wanted !== current) throw new Error(`${path} is out of date. Run npm run fix.`);
+  write(path, wanted);
 }

@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { onHost } from "../base/host-paths.ts";
+import type { Config } from "../config/config.ts";
 import type { HostConfig } from "../config/hosts.ts";
 import { llmOptionsOf } from "../config/llm.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
@@ -21,6 +22,8 @@ import type { CommandRules } from "../policy/command-rules.ts";
 import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostReach } from "../policy/host-rules.ts";
+import { PROFILES } from "../tools/profiles/profiles.ts";
+import type { Tool } from "../tools/tool.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { usable } from "../workspace/roots.ts";
 import { realSpelling } from "../workspace/spelling.ts";
@@ -56,6 +59,11 @@ function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, 
     roots: spelled(roots.length > 0 ? roots : ["/"]),
     deleteRoots: deleteRoots && spelled(deleteRoots),
   };
+}
+
+async function toolsOf({ profile, toolsets, toolPrefix }: Config): Promise<Tool[]> {
+  const tools = profile ? (await PROFILES[profile]()).tools : [...new Set(toolsets.flatMap((name) => TOOLSETS[name]))];
+  return toolPrefix ? tools.map((tool) => ({ ...tool, name: toolPrefix + tool.name })) : tools;
 }
 
 export async function assemble(
@@ -102,10 +110,12 @@ export async function assemble(
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
   for (const warning of denyWarnings(rules, config.deny, usable(await reach.rootsFor()))) log("warning", warning);
-  const tools = [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
+  const tools = await toolsOf(config);
   const options: PipelineOptions = {
     ...config,
     tools,
+    reshape:
+      config.profile === "official" ? (await import("../tools/profiles/official-shapes.ts")).officialReply : undefined,
     toolNames: new Set(tools.map(({ name }) => name)),
     hosts,
     rules,

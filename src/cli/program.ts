@@ -5,7 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
 import { nearestName } from "../text/nearest.ts";
 import { serve } from "./serve.ts";
-import { type Flags, type Started, startUp } from "./start-up.ts";
+import { configure, type Flags, type Started, startUp } from "./start-up.ts";
 
 function append(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -139,5 +139,32 @@ export function createProgram(): Command {
     .command("approve")
     .description("Answer the calls that wait for a yes because their client cannot ask.")
     .action(() => run([], async (started) => (await import("./approve.ts")).approve(started)));
+  program
+    .command("install")
+    .description("Add Haft to a client's config, with the folders and any settings that are given here.")
+    .argument(
+      "<CLIENT>",
+      "claude-code, claude-desktop, codex, cursor, vscode, visual-studio, gemini, hermes or opencode. Any other prints a snippet.",
+    )
+    .argument("[DIR...]", "With none, Haft serves the project that the client starts it in.")
+    .option("--project", "Write the current folder's config, not the user's.")
+    .option("--name <NAME>", "The entry's name. Give an old server's to take its place.", "haft")
+    .option("--instructions", "Also add a block on Haft to the current folder's AGENTS.md or CLAUDE.md.")
+    .option("--no-skill", "Leave the agent skill out.")
+    .option("--remove", "Take it all out again.")
+    .option("--dry-run", "Only show the change.")
+    .option("-y, --yes", "Do not ask.")
+    .action(async (client: string, roots: string[], options) => {
+      const flags = program.opts<Flags>();
+      const { install } = await import("./install.ts");
+      process.exitCode = await install(await configure(flags, roots), { ...options, client, roots, flags });
+    });
+  program
+    .command("doctor")
+    .description("Check the config, roots, state, hosts, sandbox, LLM endpoint and clients, and say how to mend each.")
+    .argument("[DIR...]")
+    .action(async (roots: string[]) => {
+      process.exitCode = await (await import("./doctor.ts")).doctor(program.opts<Flags>(), roots);
+    });
   return program;
 }

@@ -18,7 +18,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
   const { pipeline, options } = await assemble(started);
   const listener = await listenForMcp({
     ...config,
-    ...offerOf(started),
+    ...(await offerOf(started)),
     port,
     pipeline,
     access,

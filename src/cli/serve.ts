@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import manifest from "../../package.json" with { type: "json" };
 import type { Connection } from "../mcp/connection.ts";
 import { serveOnStdio } from "../mcp/stdio.ts";
@@ -8,20 +7,13 @@ import type { Started } from "./start-up.ts";
 
 const AFTER_HANDSHAKE_MS = 250;
 
-function greeting(roots: readonly string[]): string {
-  const entry = {
-    command: process.execPath,
-    args: [realpathSync(process.argv[1] as string), ...(roots.length > 0 ? roots : ["/path/to/project"])],
-  };
-  return `Haft ${manifest.version} is waiting for an MCP client to speak on stdin. Ctrl-C ends it.
+const GREETING = `Haft ${manifest.version} is waiting for an MCP client to speak on stdin. Ctrl-C ends it.
 
-A client starts Haft by itself. Add this to the client's configuration:
-  ${JSON.stringify({ mcpServers: { haft: entry } })}
-
+A client starts Haft by itself.
+To add it to one:        haft install CLIENT
 To try a tool from here: haft call list
 For everything else:     haft --help
 `;
-}
 
 export async function serve(started: Started): Promise<never> {
   const { config, access } = started;
@@ -30,7 +22,7 @@ export async function serve(started: Started): Promise<never> {
   // stdout carries only the protocol, whatever a dependency prints.
   globalThis.console = new console.Console(process.stderr);
   process.stderr.on("error", () => {});
-  if (process.stdin.isTTY) process.stderr.write(greeting(config.roots));
+  if (process.stdin.isTTY) process.stderr.write(GREETING);
 
   let connection: Promise<Connection> | undefined;
   const connect = (): Promise<Connection> => {
@@ -40,7 +32,7 @@ export async function serve(started: Started): Promise<never> {
     });
     return connection;
   };
-  const clientGone = serveOnStdio(process.stdin, process.stdout, { ...offerOf(started), permit, connect });
+  const clientGone = serveOnStdio(process.stdin, process.stdout, { ...(await offerOf(started)), permit, connect });
   // Even with no call, a bad root should be reported and a crashed change rolled back.
   setTimeout(async () => {
     const { pipeline, caller } = await connect();

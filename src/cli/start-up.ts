@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
-import { type Config, loadConfig } from "../config/config.ts";
+import { type Config, type Loaded, loadConfig } from "../config/config.ts";
 import type { Sandbox } from "../hosts/local/sandbox/sandbox.ts";
 import type { CallRecord } from "../pipeline/trail.ts";
 import type { AccessRules } from "../policy/access-rules.ts";
@@ -32,25 +32,32 @@ function copyToFolder(folder: string, line: string): void {
   }
 }
 
-/** Undefined if the config was only to be printed. */
-export async function startUp(flags: Flags, roots: string[] = []): Promise<Started | undefined> {
+export async function openSandbox(config: Config): Promise<Sandbox> {
+  const { Sandbox } = await import("../hosts/local/sandbox/sandbox.ts");
+  return Sandbox.open({ network: config.sandboxNetwork, readable: config.sandboxRead, writable: config.sandboxWrite });
+}
+
+/** Checks the config, and opens nothing. */
+export async function configure(flags: Flags, roots: string[], ownLog?: Log): Promise<Started & Pick<Loaded, "print">> {
   const { config, warnings, print } = await loadConfig({ ...flags, roots }, process.env, process.cwd());
   const writeLog = (line: string): void => {
     process.stderr.write(line);
     if (config.logDir) copyToFolder(config.logDir, line);
   };
-  const log = createLog(config.logLevel, writeLog);
+  const log = ownLog ?? createLog(config.logLevel, writeLog);
   for (const warning of warnings) log("warning", warning);
-  const started: Started = { config, log, writeLog };
-  if (config.accessRules.length > 0 || config.accessDefault)
-    started.access = await (await import("./access.ts")).accessRulesOf(config, log);
+  const hasRules = config.accessRules.length > 0 || config.accessDefault;
+  const access = hasRules ? await (await import("./access.ts")).accessRulesOf(config, log) : undefined;
+  return { config, log, writeLog, access, print };
+}
+
+/** Undefined if the config was only to be printed. */
+export async function startUp(flags: Flags, roots: string[] = []): Promise<Started | undefined> {
+  const { print, ...started } = await configure(flags, roots);
+  const { config, log } = started;
   if (flags.printConfig) return void process.stdout.write(`${print()}\n`);
   if (config.auditLog)
     started.audit = (await import("./audit-log.ts")).openAuditLog(config.auditLog, config.secretValues, log);
-  if (config.sandbox) {
-    const { Sandbox } = await import("../hosts/local/sandbox/sandbox.ts");
-    const { sandboxNetwork: network, sandboxRead: readable, sandboxWrite: writable } = config;
-    started.sandbox = await Sandbox.open({ network, readable, writable });
-  }
+  if (config.sandbox) started.sandbox = await openSandbox(config);
   return started;
 }

@@ -25,9 +25,12 @@ export const RULE_KEYS = {
   effect: choice(["allow", "deny"]),
 };
 
+const RULE = fields({ ...RULE_KEYS, anonymous: boolean }, ["paths"]);
+
 export const accessRule: ValueType<AccessRule> = named({
+  schema: RULE.schema,
   parse(raw, base) {
-    const given = fields({ ...RULE_KEYS, anonymous: boolean }, ["paths"]).parse(raw, base);
+    const given = RULE.parse(raw, base);
     const { paths: globs = [], when = [], effect, operations, anonymous } = given;
     // What is left when its only condition is commented out.
     if ("when" in (raw as object) && when.length === 0)

@@ -99,6 +99,11 @@ export function fromAchetronic(
   const { enabled: _, url_suffix: __, auth_servers, ...advertised } = filled.oauth_protected_resource ?? {};
   return {
     shell: true,
+    toolPrefix: file.server?.name
+      ?.toLowerCase()
+      .replace(/[^a-z\d]+/g, "_")
+      .replace(/^_|_$/g, "")
+      .replace(/.$/, "$&_"),
     ...listeningOf(file),
     ...accessOf(file.rbac, process.cwd()),
     accessLog: {

@@ -48,6 +48,11 @@ interface Source {
 }
 
 const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
+/** By profile: what its server reads, in the working folder, when no file is named. */
+const USUAL_FILES = new Map<unknown, string>([
+  ["mcp-ssh", "config.json"],
+  ["achetronic", "config.yaml"],
+]);
 const MASK = "***";
 
 function variableSource(environment: Environment, base: string): Source {
@@ -112,8 +117,22 @@ function workingRoots({ allowCwd, walkCwd }: Values, cwd: string, warnings: stri
   return [...(walkCwd ? [[...lineage(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
 }
 
-function toolsetsOf({ profile, toolsets, shell, ops, hosts }: Values): ToolsetName[] {
-  if (profile) return [profile];
+/** What a profile's server does with no flag for it. */
+function withHabits(values: Values): Values {
+  const { profile, baseDir } = values;
+  const roots = [...(baseDir ? [baseDir] : []), ...values.roots];
+  return {
+    ...values,
+    roots,
+    allowCwd: values.allowCwd || (profile === "filescope" && roots.length === 0 && !values.walkCwd),
+    index: values.index || profile === "filescope",
+    shell: values.shell || profile === "achetronic",
+    structured: values.structured || profile === "official",
+    toolPrefix: profile === "achetronic" ? values.toolPrefix : "",
+  };
+}
+
+function toolsetsOf({ toolsets, shell, ops, hosts }: Values): ToolsetName[] {
   const chosen = new Set<ToolsetName>(toolsets);
   if (shell) chosen.add("shell");
   else if (hosts.some(({ rules }) => rules.shell)) chosen.add("hostShell");
@@ -131,12 +150,12 @@ export async function loadConfig(
   const files: Source[] = [];
   for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
   const warnings: string[] = [];
-  const named = environment.MCP_SSH_CONFIG || (flags.profile === "mcp-ssh" && files.length === 0 && "config.json");
+  const named = environment.MCP_SSH_CONFIG || (files.length === 0 && USUAL_FILES.get(flags.profile));
   const theirs =
     named && !files.some(({ isForeign, values }) => isForeign && values.hosts) && paths.resolve(cwd, named);
   if (theirs && !existsSync(theirs))
     warnings.push(
-      `${environment.MCP_SSH_CONFIG ? "MCP_SSH_CONFIG" : "--profile mcp-ssh"} names ${theirs}, which does not exist.`,
+      `${environment.MCP_SSH_CONFIG ? "MCP_SSH_CONFIG" : `--profile ${flags.profile}`} names ${theirs}, which does not exist.`,
     );
   else if (theirs) {
     configFiles.push(theirs);
@@ -151,7 +170,7 @@ export async function loadConfig(
     key,
     settle(key, setting, [...direct, ...(setting.type.accumulates ? files : files.toReversed())]),
   ]);
-  const values = Object.fromEntries(entries) as Values;
+  const values = withHabits(Object.fromEntries(entries) as Values);
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
   const hosts = [...new Map(values.hosts.map((host) => [host.rules.alias, host])).values()];
   const operations = [...new Map(values.operations.map((each) => [each.name, each])).values()];

@@ -76,6 +76,7 @@ export function checkedAlias(alias: string): string {
 }
 
 export const hosts: ValueType<HostConfig[]> = {
+  schema: mapOf(HOST).schema,
   unset: [],
   accumulates: true,
   parse(raw, base) {

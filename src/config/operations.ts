@@ -50,6 +50,7 @@ function flawOf({ name, command, parameters, risk }: Declared): string | undefin
 }
 
 export const operations: ValueType<Declared[]> = {
+  schema: mapOf(OPERATION).schema,
   unset: [],
   accumulates: true,
   parse: (raw, base) =>

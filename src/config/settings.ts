@@ -15,6 +15,7 @@ export const SETTINGS = {
     variable: "FS_ALLOWED_DIRS",
     noFlag: true,
   },
+  baseDir: { help: "A root that goes first, as FileScopeMCP names it.", type: path },
   allowCwd: { help: "Add the working folder as a root.", type: boolean },
   walkCwd: {
     help: "Add the nearest folder upwards that has .git, package.json or pyproject.toml.",
@@ -51,7 +52,15 @@ export const SETTINGS = {
   },
   shell: { help: "Add the shell toolset. Without --sandbox, its commands are bound by no path rule.", type: boolean },
   ops: { help: "Add the ops toolset, and let operations run on this machine.", type: boolean },
-  profile: { help: "Offer another server's tools in place of Haft's own.", type: choice(["mcp-ssh"]) },
+  profile: {
+    help: "Offer another server's tools in place of Haft's own.",
+    type: { ...choice(["official", "achetronic", "extended", "filescope", "mcp-ssh"]), placeholder: "NAME" },
+  },
+  toolPrefix: {
+    help: "What the achetronic profile's tool names start with. It may be empty.",
+    type: { placeholder: "TEXT", parse: String },
+    fallback: "filesystem_mcp_",
+  },
   sandbox: { help: "Hold commands to the path rules, with bubblewrap. Linux only.", type: boolean },
   sandboxNetwork: { help: "Let sandboxed commands use the network.", type: boolean },
   sandboxRead: { help: "Further paths that sandboxed commands may read.", type: listOf(path, "path") },

@@ -13,6 +13,8 @@ export interface ValueType<Value> {
   placeholder?: string;
   /** Relative paths start at `base`. Throws what was expected instead. */
   parse(raw: unknown, base: string): Value;
+  /** JSON Schema, for editors. It may be looser than `parse`. */
+  schema?: object;
   /** What it is when nothing sets it. */
   unset?: Value;
   /** Splits a variable's text into a list. */
@@ -32,35 +34,44 @@ export interface Setting<Value = unknown> {
   secret?: boolean;
 }
 
+const STRING = { type: "string" };
+/** Where a `${VARIABLE}` may stand for it. */
+const orVariable = (schema: object): object => ({ anyOf: [schema, { type: "string", pattern: "\\$\\{" }] });
+
 function expected(what: string): never {
   throw new Error(`expected ${what}`);
 }
 
 export const text: ValueType<string> = {
   placeholder: "TEXT",
+  schema: STRING,
   parse: (raw) => (typeof raw === "string" && raw !== "" ? raw : expected("text")),
 };
 
 export const url: ValueType<string> = {
   placeholder: "URL",
+  schema: STRING,
   parse: (raw) =>
     /^https?:$/.test(URL.parse(String(raw))?.protocol ?? "") ? String(raw) : expected("an http or https URL"),
 };
 
 export const boolean: ValueType<boolean> = {
   unset: false,
+  schema: orVariable({ type: "boolean" }),
   parse: (raw) =>
     /^(true|1)$/i.test(String(raw)) ? true : /^(false|0)$/i.test(String(raw)) ? false : expected("true or false"),
 };
 
 export const path: ValueType<string> = {
   placeholder: "DIR",
+  schema: STRING,
   parse: (raw, base) =>
     parsePath(typeof raw === "string" && raw !== "" ? raw : expected("a path"), { paths, home: homedir(), base }),
 };
 
 export const pattern: ValueType<string> = {
   placeholder: "GLOB",
+  schema: STRING,
   parse(raw) {
     const glob = typeof raw === "string" && raw !== "" && raw.length <= LIMITS.globLength ? raw : expected("a glob");
     if (/^!|(^|\/)\.\.(\/|$)/.test(glob)) expected('a glob without ".." or a leading "!"');
@@ -71,6 +82,7 @@ export const pattern: ValueType<string> = {
 
 export const regex: ValueType<string> = {
   placeholder: "REGEX",
+  schema: STRING,
   parse(raw, base) {
     const source = text.parse(raw, base);
     return new RegExp(source) && source;
@@ -80,6 +92,7 @@ export const regex: ValueType<string> = {
 export function choice<const Option extends string>(options: readonly Option[]): ValueType<Option> {
   return {
     placeholder: options.length > 3 ? "LEVEL" : options.join("|"),
+    schema: orVariable({ enum: options }),
     parse: (raw) => options.find((option) => option === raw) ?? expected(`one of ${options.join(", ")}`),
   };
 }
@@ -89,7 +102,7 @@ export function integer(least: number, most: number): ValueType<number> {
     /^\d+$/.test(String(raw)) && Number(raw) >= least && Number(raw) <= most
       ? Number(raw)
       : expected(`a whole number from ${least} to ${most}`);
-  return { placeholder: "N", parse };
+  return { placeholder: "N", schema: orVariable({ type: "integer", minimum: least, maximum: most }), parse };
 }
 
 function measured(raw: unknown, units: Record<string, number>): number {
@@ -105,7 +118,7 @@ export function size(least: number, most: number): ValueType<number> {
       ? bytes
       : expected(`bytes or a size such as 10MB, from ${formatSize(least)} to ${formatSize(most)}`);
   };
-  return { placeholder: "SIZE", parse };
+  return { placeholder: "SIZE", schema: { type: ["string", "integer"] }, parse };
 }
 
 /** In milliseconds. */
@@ -116,7 +129,7 @@ export function duration(least: number, most: number): ValueType<number> {
     const range = `at least ${least}ms${most < Infinity ? ` and at most ${most / 1000}s` : ""}`;
     return ms >= least && ms <= most ? ms : expected(`a time with its unit (ms, s, m, h or d), ${range}`);
   };
-  return { placeholder: "TIME", parse };
+  return { placeholder: "TIME", schema: STRING, parse };
 }
 
 function entriesOf(raw: unknown): [string, unknown][] {
@@ -135,6 +148,7 @@ function under<Value>(key: string, parse: () => Value): [string, Value] {
 /** For an item of a list: a failure tells its `name`. */
 export function named<Item>(item: ValueType<Item>): ValueType<Item> {
   return {
+    schema: item.schema,
     parse: (raw, base) =>
       under(String((raw as { name?: string } | null)?.name ?? "one with no name"), () => item.parse(raw, base))[1],
   };
@@ -142,6 +156,7 @@ export function named<Item>(item: ValueType<Item>): ValueType<Item> {
 
 export function mapOf<Item>(item: ValueType<Item>): ValueType<Record<string, Item>> {
   return {
+    schema: { type: "object", additionalProperties: { anyOf: [item.schema ?? {}, { type: "null" }] } },
     parse: (raw, base) =>
       Object.fromEntries(entriesOf(raw).map(([key, value]) => under(key, () => item.parse(value ?? {}, base)))),
   };
@@ -156,7 +171,9 @@ export function fields<Shape extends Record<string, ValueType<unknown>>>(
   required: (keyof Shape & string)[] = [],
   others: "refuse" | "ignore" = "refuse",
 ): ValueType<{ [Key in keyof Shape]?: ReturnType<Shape[Key]["parse"]> }> {
+  const properties = Object.fromEntries(Object.entries(shape).map(([key, { schema = {} }]) => [key, schema]));
   return {
+    schema: { type: "object", properties, required, additionalProperties: others === "ignore" },
     parse(raw, base) {
       // Even where other keys are ignored, `readonly` must not pass in place of `readOnly`.
       const isKnown = (key: string): boolean => Object.keys(shape).some((each) => simple(each) === simple(key));
@@ -178,7 +195,10 @@ export function fields<Shape extends Record<string, ValueType<unknown>>>(
 
 /** A short form as text, or a long one with keys. */
 export function either<Short, Long>(short: ValueType<Short>, long: ValueType<Long>): ValueType<Short | Long> {
-  return { parse: (raw, base) => (typeof raw === "string" ? short : long).parse(raw, base) };
+  return {
+    schema: { anyOf: [short.schema ?? STRING, long.schema] },
+    parse: (raw, base) => (typeof raw === "string" ? short : long).parse(raw, base),
+  };
 }
 
 const SPLITTERS = {
@@ -199,6 +219,7 @@ export function listOf<Item>(
       .filter(Boolean);
   return {
     placeholder: replaces ? "LIST" : item.placeholder,
+    schema: { anyOf: [{ type: "array", items: item.schema }, replaces ? STRING : (item.schema ?? STRING)] },
     unset: [],
     split,
     accumulates: !replaces,

@@ -2,8 +2,9 @@
 import type { Change } from "../journal/history.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { UserAnswer } from "../pipeline/consent.ts";
-import type { Question, Reply } from "../pipeline/reply.ts";
+import type { Question } from "../pipeline/reply.ts";
 import type { JobQueue } from "../store/job-queue.ts";
+import type { Reply } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Sources {

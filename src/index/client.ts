@@ -37,6 +37,10 @@ export class IndexClient {
     this.#options = options;
   }
 
+  get hasLlm(): boolean {
+    return this.#options.llm !== undefined;
+  }
+
   ask<Question extends keyof Questions>(
     question: Question,
     args: ArgumentsOf<Question>,

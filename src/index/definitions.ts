@@ -11,6 +11,7 @@ export interface Wanted {
   /** Dotted, perhaps with a final `*`. */
   name: string;
   kind?: SymbolKind;
+  exportedOnly?: boolean;
 }
 
 export interface Definition {
@@ -39,6 +40,7 @@ function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase
     for (const symbol of facts.symbols) {
       const { name, kind } = symbol;
       if (!(isPrefix ? fold(name).startsWith(last) : fold(name) === last)) continue;
+      if (wanted.exportedOnly && symbol.visibility !== "public") continue;
       if (wanted.kind ? kind !== wanted.kind && !ALSO[wanted.kind]?.includes(kind) : kind === "impl") continue;
       if (fold(longestName(node, symbol).slice(0, -name.length)).endsWith(holders))
         yield { thing: thingOf(node, facts, symbol), symbol };

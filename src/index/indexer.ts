@@ -54,7 +54,9 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
 function concerned({ tree }: Snapshot, { question, scope }: Of<"ask">, answer: unknown): string[] {
   const rows =
     question === "assess" ? (answer as ChangeRow[]) : question === "overview" ? (answer as Overview).rows : [];
-  return [...(scope.isFolder ? [] : [scope]), ...rows.slice(0, MOST_CONCERNED)].map(({ path }) => tree.relative(path));
+  return [...(scope.isFolder && question !== "outdate" ? [] : [scope]), ...rows.slice(0, MOST_CONCERNED)].map(
+    ({ path }) => tree.relative(path),
+  );
 }
 
 export class Indexer {

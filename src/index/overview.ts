@@ -104,7 +104,11 @@ function folderCounts(nodes: readonly Node[], scope: string): [string, number][]
   return isSplit ? [...inner, ...all.slice(1)].sort((a, b) => b[1] - a[1]) : all;
 }
 
-export function overview(snapshot: Snapshot, scope: string, question: { query?: string; maxRows: number }): Overview {
+export function overview(
+  snapshot: Snapshot,
+  scope: string,
+  question: { query?: string; minImportance?: number; maxRows: number },
+): Overview {
   const { graph, tree, notes } = snapshot;
   const typed = `${question.query ?? ""} ${wordsIn(question.query ?? "")}`.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const telling = typed.filter((word) => !FILLER.has(word));
@@ -116,7 +120,7 @@ export function overview(snapshot: Snapshot, scope: string, question: { query?: 
     ...nodes.map((node) => ({ node, path: node.file.path, ...snapshot.importance(node) })),
     ...noted.map((path) => ({ node: undefined, path, level: notes.get(path)?.importance ?? UNRANKED, score: 0 })),
   ]
-    .filter(({ path }) => fit?.has(path) ?? !question.query?.trim())
+    .filter(({ path, level }) => level >= (question.minImportance ?? 0) && (fit?.has(path) ?? !question.query?.trim()))
     .map((each) => ({ ...each, rank: fit ? (fit.get(each.path) as number) * (1 + each.level / 20) : each.level }))
     .sort((a, b) => b.rank - a.rank || b.score - a.score);
   return {

@@ -6,6 +6,7 @@ import { context } from "./file-context.ts";
 import { groups } from "./groups.ts";
 import { overview } from "./overview.ts";
 import { findSymbol } from "./symbol-search.ts";
+import { outdate } from "./wishes.ts";
 
 /** For when only the index's state is wanted. */
 function nothing(): void {}
@@ -24,6 +25,7 @@ export const QUESTIONS = {
   atlas,
   pulse,
   symbolsOf,
+  outdate,
   nothing,
 };
 

@@ -42,6 +42,14 @@ export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | 
   return kinds.filter(([, isWanted]) => isWanted).map(([kind]) => kind);
 }
 
+/** Has the summaries of important files written again. Returns how many files then lack one. */
+export function outdate(snapshot: Snapshot, scope: string, { minImportance }: { minImportance: number }): number {
+  const nodes = snapshot.graph.under(scope);
+  const chosen = nodes.filter((node) => snapshot.importance(node).level >= minImportance);
+  snapshot.knowledge.store.outdate(chosen.map(({ file }) => file.hash));
+  return nodes.filter((node) => lacking(snapshot, node, undefined).length > 0).length;
+}
+
 function changeText(snapshot: Snapshot, node: Node, previous: Version, text: string): string {
   const { versions } = snapshot.store;
   const {

@@ -15,8 +15,9 @@ import {
 } from "@modelcontextprotocol/server";
 import { clipped } from "../base/format.ts";
 import type { UserAnswer } from "../pipeline/consent.ts";
-import type { Question, Reply } from "../pipeline/reply.ts";
+import type { Question } from "../pipeline/reply.ts";
 import { printable } from "../policy/path-syntax.ts";
+import type { Reply } from "../tools/tool.ts";
 import { serveLogging } from "./call-log.ts";
 import { ClientRoots } from "./client-roots.ts";
 import { type Era, offeredTools, type ServerOptions } from "./connection.ts";
@@ -56,9 +57,9 @@ function progressSender({ mcpReq }: ServerContext): ((message: string) => void) 
   };
 }
 
-function toResult({ text, isError, media = [], structured }: Reply, withStructure: boolean): CallToolResult {
+function toResult({ text, isError, media = [], blocks, structured }: Reply, withStructure: boolean): CallToolResult {
   return {
-    content: [{ type: "text", text }, ...media],
+    content: blocks ?? [{ type: "text", text }, ...media],
     ...(isError && { isError }),
     ...(withStructure && structured && { structuredContent: structured }),
   };

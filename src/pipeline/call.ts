@@ -10,6 +10,7 @@ import type { ConfirmMode } from "../policy/host-rules.ts";
 import type { Permit } from "../policy/permit.ts";
 import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
+import { type Arguments, parseArguments } from "../tools/parse-arguments.ts";
 import type { ActingTool, Answer, ChangingTool, OperatingTool, ReadingTool, Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
 import { plannedDiff } from "../workspace/step-summary.ts";
@@ -22,7 +23,6 @@ import { startCodeCheck } from "./code-check.ts";
 import { asksAlways, needsConfirmation } from "./confirming.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
 import { FILE_TOOLS, PART_TOKENS, refuseUnconfirmed } from "./operating/file-tools.ts";
-import { type Arguments, parseArguments } from "./parse-arguments.ts";
 import type { Question, Result } from "./reply.ts";
 
 export interface CallContext extends Omit<WorkspaceContext, "guard" | "host"> {

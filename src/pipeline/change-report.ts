@@ -38,7 +38,7 @@ export function changeResult(
   ];
   const permanence = plan.permanent && change !== undefined ? ["This cannot be undone."] : [];
   return {
-    text: lines.filter(Boolean).join("\n"),
+    text: proposal.text ?? lines.filter(Boolean).join("\n"),
     data,
     notes: [...notes, ...permanence],
     repeatable: change === undefined,

@@ -9,8 +9,8 @@ import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Grant } from "../policy/guard.ts";
 import { printable } from "../policy/path-syntax.ts";
 import type { StoredQuestion } from "../store/questions.ts";
+import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Caller } from "./caller.ts";
-import type { Arguments } from "./parse-arguments.ts";
 import type { Question } from "./reply.ts";
 
 export interface UserAnswer {

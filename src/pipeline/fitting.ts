@@ -3,9 +3,10 @@ import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import type { Permit } from "../policy/permit.ts";
 import { estimateTokens, fitTokens } from "../text/tokens.ts";
+import type { Arguments } from "../tools/parse-arguments.ts";
+import type { Reply } from "../tools/tool.ts";
 import type { Caller } from "./caller.ts";
-import type { Arguments } from "./parse-arguments.ts";
-import type { Held, Reply, Result } from "./reply.ts";
+import type { Held, Result } from "./reply.ts";
 
 /** Room for notes and the cursor. */
 const TRAILER_TOKENS = 150;

@@ -11,7 +11,8 @@ import type { LocalPolicy } from "../policy/command-rules.ts";
 import type { Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
 import type { Permit } from "../policy/permit.ts";
-import type { Tool } from "../tools/tool.ts";
+import { type Arguments, parseArguments } from "../tools/parse-arguments.ts";
+import type { Reply, Tool } from "../tools/tool.ts";
 import { usable } from "../workspace/roots.ts";
 import type { Settings, Workspace } from "../workspace/workspace.ts";
 import { Call, type CallContext, workspaceOf } from "./call.ts";
@@ -19,14 +20,15 @@ import type { Caller } from "./caller.ts";
 import type { UserAnswer } from "./consent.ts";
 import { digestOf, expired, Fitter, heldCursor, withMore } from "./fitting.ts";
 import { offeredTool } from "./offered.ts";
-import { type Arguments, parseArguments } from "./parse-arguments.ts";
 import type { Reach } from "./reach.ts";
-import type { Job, Question, Reply } from "./reply.ts";
+import type { Job, Question } from "./reply.ts";
 import { type CallRecord, CallTrail, type Ending } from "./trail.ts";
 import { Watches } from "./watches.ts";
 
 export interface PipelineOptions extends Omit<Settings, "resultTokens"> {
   tools: readonly Tool[];
+  /** Set by a profile that keeps another server's result shapes. */
+  reshape?: (reply: Reply) => Reply;
   hosts: Hosts;
   transferRoots: readonly string[];
   rules: Rules;
@@ -85,7 +87,8 @@ export class Pipeline {
     const trail = new CallTrail();
     const ending = await this.#answer(request, fitter, trail).catch((error: unknown) => this.#explained(error));
     if (!trail.hasJob) this.#record(request, trail, ending);
-    return ending instanceof ToolError ? fitter.error(ending) : ending;
+    const reply = ending instanceof ToolError ? fitter.error(ending) : ending;
+    return "question" in reply ? reply : (this.#options.reshape?.(reply) ?? reply);
   }
 
   /** Lends a caller's guarded view to what only reads and is no tool, such as a resource. Throws a `ToolError`. */

@@ -1,6 +1,6 @@
 import type { ToolError } from "../base/errors.ts";
+import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Media } from "../tools/tool.ts";
-import type { Arguments } from "./parse-arguments.ts";
 
 /** A tool's answer, not yet fitted to the budget. */
 export interface Result {
@@ -12,13 +12,6 @@ export interface Result {
   media?: Media[];
   /** Whether the same call would give it again and change nothing. */
   repeatable: boolean;
-}
-
-export interface Reply {
-  text: string;
-  isError?: boolean;
-  media?: Media[];
-  structured?: Record<string, unknown>;
 }
 
 /** Nothing has run. The same call goes on once it comes back with the user's answer to this ticket. */

@@ -2,8 +2,9 @@
 import type { ErrorCode, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { commandWithoutSecrets } from "../policy/secrets.ts";
+import type { Reply } from "../tools/tool.ts";
 import type { Trail } from "../workspace/workspace.ts";
-import type { Question, Reply, Result } from "./reply.ts";
+import type { Question, Result } from "./reply.ts";
 
 export interface CallRecord {
   principal?: string;

@@ -66,6 +66,15 @@ export class InsightStore {
     this.#write((database) => database.run(sql, hash, kind, base, at, model, JSON.stringify(value)));
   }
 
+  /** They still show, as stale: a time before 0 is older than any change. Each row is new, so that other processes see it. */
+  outdate(hashes: readonly string[]): void {
+    const sql = `INSERT OR REPLACE INTO insights (hash, kind, base, at, model, value)
+      SELECT hash, kind, base, -1, model, value FROM insights WHERE hash = ? AND kind != 'impact'`;
+    this.#write((database) => {
+      for (const hash of hashes) database.run(sql, hash);
+    });
+  }
+
   hold(pairs: readonly [path: string, hash: string][]): void {
     this.#write((database) => {
       for (const pair of pairs) database.run("INSERT OR REPLACE INTO holders (path, hash) VALUES (?, ?)", ...pair);

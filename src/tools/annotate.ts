@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { counted } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
@@ -14,11 +15,19 @@ export const annotate = annotatingTool({
     summary: z.string().max(LIMITS.summaryLength).optional(),
     importance: z.number().min(-1).max(10).optional(),
     exclude: flag,
+    resummarizeFrom: z.number().optional().describe("the LLM does files of this importance and up again"),
   }),
-  output: z.object({ path: z.string(), summary: optionalText, importance: z.number().optional(), isExcluded: flag }),
+  unlisted: ["resummarizeFrom"],
+  output: z.object({
+    path: z.string(),
+    summary: optionalText,
+    importance: z.number().optional(),
+    isExcluded: flag,
+    queued: z.int().optional(),
+  }),
 
-  async run({ path, summary, importance, exclude }, workspace) {
-    if (summary === undefined && importance === undefined && exclude === undefined)
+  async run({ path, summary, importance, exclude, resummarizeFrom }, workspace) {
+    if ((summary ?? importance ?? exclude ?? resummarizeFrom) === undefined)
       throw invalid("There is nothing to keep.", "Pass summary, importance or exclude.");
     const place = await workspace.existing(path);
     // Others see it too.
@@ -28,7 +37,9 @@ export const annotate = annotatingTool({
       throw invalid("A root cannot be excluded.", "Name a folder in it.");
     const loaded =
       place.stat.kind === "file" ? await workspace.open(place, (file) => workspace.loadOpen(file)) : undefined;
-    const note = await new CodeIndex(workspace).annotate(place, {
+    const index = new CodeIndex(workspace);
+    const queued = resummarizeFrom === undefined ? undefined : await index.resummarize(place, resummarizeFrom);
+    const note = await index.annotate(place, {
       summary: summary
         ?.toWellFormed()
         .replace(/[\s\0]+/g, " ")
@@ -38,15 +49,22 @@ export const annotate = annotatingTool({
       hash: loaded?.item.hash,
     });
     return {
-      data: { path: place.shown, summary: note.summary, importance: note.importance, isExcluded: note.isExcluded },
+      data: {
+        path: place.shown,
+        summary: note.summary,
+        importance: note.importance,
+        isExcluded: note.isExcluded,
+        queued,
+      },
     };
   },
 
-  render({ path, summary, importance, isExcluded }) {
+  render({ path, summary, importance, isExcluded, queued }) {
     const kept = [
       summary && "summary kept",
       importance !== undefined && `importance ${importance}`,
       isExcluded && "excluded",
+      queued !== undefined && `${counted(queued, "file")} to summarize`,
     ];
     return `${path}: ${kept.filter(Boolean).join(", ") || "no annotations"}`;
   },

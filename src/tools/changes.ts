@@ -114,11 +114,13 @@ export const changes = readingTool({
       .regex(/^[^\0]*$/)
       .optional(),
     path: optionalText,
+    maxResults: z.int().min(1).optional(),
     cursor: optionalText,
   }),
+  unlisted: ["maxResults"],
   output: z.object({ files: z.array(rowSchema) }),
 
-  async run({ since, path }, workspace) {
+  async run({ since, path, maxResults = Infinity }, workspace) {
     const index = new CodeIndex(workspace);
     const scopes = await index.scopes(path);
     const notes = new Set<string>();
@@ -149,6 +151,7 @@ export const changes = readingTool({
           affected: row.affected && shown(row.affected),
         }),
       );
+    if (files.length > maxResults) notes.add(counted(files.splice(maxResults).length, "more file"));
     return { data: { files }, notes: [...notes, ...index.notes(files.length > 0 ? "gaps" : "all")] };
   },
 

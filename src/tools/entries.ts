@@ -11,6 +11,7 @@ export const entrySchema = z.object({
   type: z.enum(Object.values(TYPES)),
   size: z.int().optional(),
   modified: z.string().optional(),
+  mode: z.string().optional(),
 });
 type Entry = z.output<typeof entrySchema>;
 
@@ -19,15 +20,16 @@ export function typeName(kind: Found["kind"]): Entry["type"] {
 }
 
 /** With `stat`, it has the details. */
-export function describeEntry(found: Found, stat?: Stat): Entry {
+export function describeEntry(found: Found, stat?: Stat, withMode = false): Entry {
   return {
     type: TYPES[found.kind],
     size: stat?.kind === "file" ? stat.size : undefined,
     modified: stat && formatTime(stat.modified),
+    mode: withMode ? stat?.mode.toString(8) : undefined,
   };
 }
 
-export function entryText(name: string, { type, size, modified }: Entry): string {
+export function entryText(name: string, { type, size, modified, mode }: Entry): string {
   const marked = type === "directory" ? asFolder(name) : name;
-  return [marked, size !== undefined && formatSize(size), modified].filter(Boolean).join("\t");
+  return [marked, size !== undefined && formatSize(size), modified, mode].filter(Boolean).join("\t");
 }

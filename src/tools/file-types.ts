@@ -8,8 +8,12 @@ export async function binaryType(head: Buffer): Promise<string | undefined> {
   return type?.mime.split(";")[0];
 }
 
+export async function typeByName(path: string): Promise<string | undefined> {
+  return /\.flac$/i.test(path) ? "audio/flac" : (await import("mrmime")).lookup(path);
+}
+
 export async function textType(path: string): Promise<string> {
-  const type = (await import("mrmime")).lookup(path);
+  const type = await typeByName(path);
   // By its extension alone, a TypeScript file would be a video.
   return type && /^text\/|json|xml|yaml|toml|script/.test(type) ? type : "text/plain";
 }

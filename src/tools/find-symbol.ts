@@ -6,7 +6,7 @@ import { nearestName } from "../text/nearest.ts";
 import { Budget } from "../text/tokens.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { dottedName } from "../workspace/symbols.ts";
-import { badCursor, invalid, optionalText } from "./arguments.ts";
+import { badCursor, flag, invalid, optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
 const LEAST_ROW_TOKENS = 6;
@@ -61,11 +61,17 @@ export const findSymbol = readingTool({
     kind: z.enum(SYMBOL_KINDS).optional(),
     path: optionalText,
     show: z.enum(["definitions", "callers", "callees", "references"]).optional(),
+    exportedOnly: flag,
+    maxResults: z.int().min(1).optional(),
     cursor: optionalText,
   }),
+  unlisted: ["exportedOnly", "maxResults"],
   output: z.object({ rows: z.array(rowSchema), instead: optionalText }),
 
-  async run({ name: typed, kind, path, show = "definitions", cursor = "0/0:" }, workspace) {
+  async run(
+    { name: typed, kind, path, show = "definitions", exportedOnly, maxResults = Infinity, cursor = "0/0:" },
+    workspace,
+  ) {
     const name = dottedName(typed);
     if (/\*./.test(name) && !name.includes("operator"))
       throw invalid("A * can only end a name.", "Use prefix*, or search_text.");
@@ -73,7 +79,14 @@ export const findSymbol = readingTool({
     if (first === undefined) throw badCursor();
     const index = new CodeIndex(workspace);
     const { resultTokens } = workspace.settings;
-    const question = { name, kind, show, maxRows: Math.ceil(resultTokens / LEAST_ROW_TOKENS), timeMs: SEARCH_MS };
+    const question = {
+      name,
+      kind,
+      show,
+      exportedOnly,
+      maxRows: Math.ceil(resultTokens / LEAST_ROW_TOKENS),
+      timeMs: SEARCH_MS,
+    };
     const scopes = (await index.scopes(path)).slice(Number(first));
     const budget = new Budget(resultTokens);
     const [pages, rows]: [SymbolPage[], Row[]] = [[], []];
@@ -87,7 +100,7 @@ export const findSymbol = readingTool({
       let { next } = page;
       for (const found of index.visible(page.rows)) {
         const row = shownRow(index, found, name);
-        if (budget.takeRow(rowText(row))) rows.push(row);
+        if (rows.length < maxResults && budget.takeRow(rowText(row))) rows.push(row);
         else {
           next = found.cursor;
           break;
@@ -110,6 +123,7 @@ export const findSymbol = readingTool({
       },
       notes: [
         ...(verdict && rows.length > 0 ? [verdict] : []),
+        ...(verdict && exportedOnly ? ["Only exported symbols were looked at (exportedOnly)."] : []),
         ...(others.length > 0 ? [`outside or unplaced: ${abridged(others, OTHER_NAMES, " ")}`] : []),
         ...index.notes(rows.length > 0 ? "gaps" : "all"),
       ],

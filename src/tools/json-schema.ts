@@ -46,6 +46,7 @@ export function fullInputSchema(tool: Pick<Tool, "input">): PlainSchema {
 
 /** Every field is optional, because a result too long for one page comes as `text` alone. */
 function outputSchema(tool: Tool): PlainSchema {
+  if (tool.listedOutput) return plain(z.toJSONSchema(tool.listedOutput) as PlainSchema);
   const shared = { notes: z.array(z.string()), text: z.string(), more: z.object({}) };
   return plain(
     z.toJSONSchema((tool.effect === "changes" ? changeOutput : tool.output).extend(shared).partial()) as PlainSchema,
@@ -62,13 +63,20 @@ export interface ListedTool {
   annotations: { readOnlyHint?: boolean; openWorldHint: boolean };
 }
 
+function without(unlisted: readonly string[], schema: PlainSchema, prefix = ""): PlainSchema {
+  if (schema.items) return { ...schema, items: without(unlisted, schema.items, prefix) };
+  if (!schema.properties) return schema;
+  const kept = Object.entries(schema.properties)
+    .filter(([name]) => !unlisted.includes(prefix + name))
+    .map(([name, property]) => [name, without(unlisted, property, `${prefix}${name}.`)]);
+  return { ...schema, properties: Object.fromEntries(kept) };
+}
+
 export function listed(tool: Tool): ListedTool {
-  const schema = fullInputSchema(tool);
-  const properties = Object.entries(schema.properties ?? {}).filter(([name]) => !tool.unlisted?.includes(name));
   return {
     name: tool.name,
     description: tool.description,
-    inputSchema: { ...schema, properties: Object.fromEntries(properties) },
+    inputSchema: without(tool.unlisted ?? [], fullInputSchema(tool)),
     outputSchema: outputSchema(tool),
     needs: needsOf(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.

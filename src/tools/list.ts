@@ -16,17 +16,17 @@ const rowSchema = entrySchema.extend({
   /** How many entries a folded folder holds. */
   folded: z.int().optional(),
 });
-type Row = z.output<typeof rowSchema>;
+export type ListRow = z.output<typeof rowSchema>;
 
 interface Branch {
-  row: Row;
+  row: ListRow;
   inside?: Folder;
   children?: Branch[];
 }
 
 const FOLD_TOKENS = 5;
 
-function rowText(row: Row): string {
+function rowText(row: ListRow): string {
   const link = row.target === undefined ? "" : ` -> ${row.target}`;
   const folded = row.folded === undefined ? "" : ` (${counted(row.folded, "entry", "entries")})`;
   return " ".repeat(2 * row.depth) + entryText(row.name + link, row) + folded;
@@ -36,18 +36,23 @@ function foldersFirst(entries: Found[]): Found[] {
   return [...entries.filter(({ inside }) => inside), ...entries.filter(({ inside }) => !inside)];
 }
 
-async function branchOf(workspace: Workspace, found: Found, depth: number, details?: boolean): Promise<Branch> {
+async function branchOf(
+  workspace: Workspace,
+  found: Found,
+  depth: number,
+  { details, modes }: { details?: boolean; modes?: boolean },
+): Promise<Branch> {
   const target = found.kind === "link" ? await attempt(() => workspace.readLink(found)) : undefined;
-  const row: Row = {
+  const row: ListRow = {
     name: printable(found.name),
     depth,
-    ...describeEntry(found, details ? await workspace.statOf(found) : undefined),
+    ...describeEntry(found, details || modes ? await workspace.statOf(found) : undefined, modes),
   };
   if (target !== undefined && !(target instanceof ToolError)) row.target = printable(target);
   return { row, inside: found.inside };
 }
 
-function rowsOf(branches: readonly Branch[]): Row[] {
+function rowsOf(branches: readonly Branch[]): ListRow[] {
   return branches.flatMap(({ row, children = [] }) => [row, ...rowsOf(children)]);
 }
 
@@ -60,13 +65,14 @@ export const list = readingTool({
     maxEntries: z.int().min(1).optional(),
     pattern: glob.optional(),
     details: flag,
+    modes: flag,
     ...walking,
     cursor: optionalText,
   }),
-  unlisted: ["respectGitIgnore"],
+  unlisted: ["respectGitIgnore", "modes"],
   output: z.object({ entries: z.array(rowSchema) }),
 
-  async run({ path = ".", maxDepth, maxEntries = 1000, details, cursor, ...options }, workspace) {
+  async run({ path = ".", maxDepth, maxEntries = 1000, cursor, ...options }, workspace) {
     const walker = new Walker(workspace, (await workspace.folder(path)).path, { ...options, maxDepth: maxDepth - 1 });
     const budget = new Budget(workspace.settings.resultTokens);
     // Every folder that may be folded pays for its count in advance.
@@ -75,7 +81,7 @@ export const list = readingTool({
     const first = offsetIn(cursor);
     const top: Branch[] = [];
     for (const found of all.slice(first, first + maxEntries)) {
-      const branch = await branchOf(workspace, found, 0, details);
+      const branch = await branchOf(workspace, found, 0, options);
       if (!budget.takeRow(rowText(branch.row))) break;
       budget.left -= reserve(branch);
       top.push(branch);
@@ -91,7 +97,7 @@ export const list = readingTool({
       const found = foldersFirst(await walker.children(branch.inside));
       budget.left += FOLD_TOKENS;
       const children =
-        found.length > room ? [] : await Promise.all(found.map((entry) => branchOf(workspace, entry, depth, details)));
+        found.length > room ? [] : await Promise.all(found.map((entry) => branchOf(workspace, entry, depth, options)));
       const cost = children.reduce((sum, child) => sum + estimateTokens(`${rowText(child.row)}\n`) + reserve(child), 0);
       if (found.length > 0 && (found.length > room || cost > budget.left)) {
         branch.row.folded = found.length;

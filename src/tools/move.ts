@@ -8,7 +8,7 @@ import { batchOf, flag, invalid } from "./arguments.ts";
 import { changingTool } from "./tool.ts";
 
 const input = z.strictObject({
-  moves: batchOf(z.strictObject({ source: z.string(), destination: z.string() })),
+  moves: batchOf(z.strictObject({ source: z.string(), destination: z.string(), overwrite: flag })),
   copy: flag,
   overwrite: flag,
   preserve: flag.describe("a copy keeps times and owners"),
@@ -78,7 +78,7 @@ export const move = changingTool({
   name: "move",
   description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
   input,
-  unlisted: ["preserve"],
+  unlisted: ["preserve", "moves.overwrite"],
   transfers: ({ moves }, isRemote) =>
     moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
 
@@ -110,7 +110,10 @@ export const move = changingTool({
       }
       overlaps.claim(source, args.copy ? "read" : "vacate");
       overlaps.claim(destination, "fill");
-      const overwritten = await makeRoom(workspace, draft, source, destination, args);
+      const overwritten = await makeRoom(workspace, draft, source, destination, {
+        ...args,
+        overwrite: typed.overwrite ?? args.overwrite,
+      });
       await (args.copy
         ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
         : draft.move(source.path, destination.path));

@@ -67,15 +67,18 @@ export const overview = readingTool({
     path: optionalText,
     query: z.string().max(1000).optional(),
     maxTokens: z.int().min(1).max(1_000_000).optional(),
+    maxResults: z.int().min(1).optional(),
+    minImportance: z.number().optional(),
     cursor: optionalText,
   }),
+  unlisted: ["maxResults", "minImportance"],
   output,
 
-  async run({ path, query, maxTokens }, workspace) {
+  async run({ path, query, maxTokens, maxResults = Infinity, minImportance }, workspace) {
     const index = new CodeIndex(workspace);
     const tokens =
       maxTokens ?? Math.min(query ? DEFAULT_QUERY_TOKENS : DEFAULT_TOKENS, workspace.settings.resultTokens);
-    const question = { query, maxRows: Math.ceil(tokens / LEAST_ROW_TOKENS) };
+    const question = { query, minImportance, maxRows: Math.min(Math.ceil(tokens / LEAST_ROW_TOKENS), maxResults) };
     const answers: Overview[] = [];
     for await (const [, answer] of index.askEach(await index.scopes(path), "overview", () => question))
       answers.push(answer);
@@ -92,9 +95,10 @@ export const overview = readingTool({
     };
     const rows = index.visible(answers.flatMap((answer) => answer.rows)).sort((a, b) => b.rank - a.rank);
     const state = index.notes("state");
-    const rest = (count: number): string => `${counted(count, "more file")}; narrow path, or raise maxTokens`;
+    const rest = (count: number): string =>
+      counted(count, "more file") + (maxResults < Infinity ? "" : "; narrow path, or raise maxTokens");
     const budget = new Budget(tokens - estimateTokens([...heading(counts), rest(rows.length), ...state].join("\n")));
-    const cut = rows.findIndex((row) => !budget.takeRow(fileText(row)));
+    const cut = rows.findIndex((row, at) => at >= maxResults || !budget.takeRow(fileText(row)));
     const files = rows.slice(0, cut < 0 ? undefined : cut).map((row) => fileSchema.parse(row));
     const left = answers.reduce((sum, answer) => sum + answer.total - answer.rows.length, rows.length - files.length);
     return { data: { ...counts, files }, notes: [...(left > 0 ? [rest(left)] : []), ...state] };

@@ -5,7 +5,7 @@ import type { Work } from "../base/work.ts";
 import type { LineRange } from "../text/lines.ts";
 import type { Budget } from "../text/tokens.ts";
 import { LineReader, type Position } from "../workspace/line-reader.ts";
-import { badCursor, pastTheEnd } from "./arguments.ts";
+import { badCursor, invalid, pastTheEnd } from "./arguments.ts";
 import type { TextView } from "./read-view.ts";
 
 export const passageSchema = z.object({
@@ -17,6 +17,8 @@ export const passageSchema = z.object({
   endsMidLine: z.boolean().optional(),
 });
 export type Passage = z.output<typeof passageSchema>;
+
+export const spanSchema = z.object({ start: z.int(), end: z.int(), size: z.int(), text: z.string() });
 
 export type Selection = { tail: number } | LineRange;
 
@@ -49,7 +51,8 @@ interface Request {
 }
 
 export interface Passages {
-  passages: Passage[];
+  passages?: Passage[];
+  span?: z.output<typeof spanSchema>;
   totalLines?: number;
   invalidUtf8: boolean;
   next?: Resume;
@@ -57,18 +60,39 @@ export interface Passages {
 
 const RANGE_LABEL = "00000-00000, ";
 
-export async function readPassages(view: TextView, request: Request, work: Work): Promise<Passages> {
-  const { shown, version, selections, numbered, budget, from } = request;
+function requireSameVersion({ shown, version, from }: Request): void {
   if (from && from.version !== version) {
     throw new ToolError(
       "STALE",
-      `${shown} has changed since the previous page, which ended near line ${from.line}.`,
+      `${shown} has changed since the previous page${from.line ? `, which ended near line ${from.line}` : ""}.`,
       "Read it again without cursor.",
     );
   }
+}
+
+export async function readSpan(
+  view: TextView,
+  request: Request,
+  { startByte = 0, endByte = Infinity }: { startByte?: number; endByte?: number },
+  work: Work,
+): Promise<Passages> {
+  requireSameVersion(request);
+  const { size } = view.source;
+  const { shown, version, from, budget } = request;
+  const [start, last] = [Math.max(from?.offset ?? startByte, view.codec.bom.length), Math.min(endByte, size)];
+  if (start > last)
+    throw invalid(`${shown} has ${size} bytes, and none from ${start} to ${endByte}.`, "Use an earlier startByte.");
+  const { text, end } = await new LineReader(view.source, view.codec, work).span(start, last, budget);
+  const next = end < last ? { range: 0, line: 0, offset: end, midLine: false, version } : undefined;
+  return { span: { start, end, size, text }, invalidUtf8: view.invalidUtf8 ?? false, next };
+}
+
+export async function readPassages(view: TextView, request: Request, work: Work): Promise<Passages> {
+  requireSameVersion(request);
+  const { shown, version, selections, numbered, budget, from } = request;
   const reader = new LineReader(view.source, view.codec, work);
   const totalLines = view.whole ? await reader.count() : undefined;
-  const result: Passages = { passages: [], totalLines, invalidUtf8: view.invalidUtf8 ?? false };
+  const result = { passages: [] as Passage[], totalLines, invalidUtf8: view.invalidUtf8 ?? false };
   let lineStart = reader.start;
 
   for (let range = from?.range ?? 0; range < selections.length; range++) {

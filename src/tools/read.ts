@@ -14,7 +14,9 @@ import {
   passageSchema,
   type Resume,
   readPassages,
+  readSpan,
   type Selection,
+  spanSchema,
 } from "./read-pages.ts";
 import { type TextView, viewOf } from "./read-view.ts";
 import { type Media, readingTool } from "./tool.ts";
@@ -32,6 +34,8 @@ const input = z.strictObject({
   encoding: optionalText,
   pages: optionalText.describe("PDF: 1-3,7"),
   sheet: optionalText,
+  startByte: z.int().min(0).optional().describe("from 0; the text keeps its line ends"),
+  endByte: z.int().min(0).optional().describe("exclusive"),
   includeHash: flag,
   cursor: optionalText,
 });
@@ -44,16 +48,19 @@ const fileSchema = z.object({
   rev: z.string().optional(),
   totalLines: z.int().optional(),
   passages: z.array(passageSchema).optional(),
+  span: spanSchema.optional(),
   invalidUtf8: z.boolean().optional(),
   sha256: z.string().optional(),
 });
-type FileResult = z.output<typeof fileSchema>;
+export type FileResult = z.output<typeof fileSchema>;
 
 const MOST_MEDIA = 20;
 
-function selectionsOf({ startLine, endLine, ranges, head, tail, symbol }: Args): Selection[] {
+function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByte, endByte }: Args): Selection[] {
   if (
-    [startLine ?? endLine, ranges, head, tail, symbol || undefined].filter((given) => given !== undefined).length > 1
+    [startLine ?? endLine, startByte ?? endByte, ranges, head, tail, symbol || undefined].filter(
+      (given) => given !== undefined,
+    ).length > 1
   ) {
     throw invalid(
       "startLine/endLine, ranges, head, tail and symbol exclude each other.",
@@ -81,10 +88,18 @@ function rangeText({ startLine, endLine }: Passage): string {
   return `${startLine}${startLine < 0 ? " to " : "-"}${endLine}`;
 }
 
-function header({ path, kind, rev, totalLines, passages }: FileResult): string {
+function header({ path, kind, rev, totalLines, passages, span }: FileResult): string {
   const total = totalLines === undefined ? "" : ` of ${totalLines}`;
   const lines = passages && (passages.length > 0 ? `lines ${passages.map(rangeText).join(", ")}${total}` : "(empty)");
-  return [path, kind && `(${kind})`, lines, rev && `rev ${rev}`].filter(Boolean).join(" ");
+  return [
+    path,
+    kind && `(${kind})`,
+    lines,
+    span && `bytes ${span.start}-${span.end} of ${span.size}`,
+    rev && `rev ${rev}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function fileText(file: FileResult): string {
@@ -93,7 +108,7 @@ function fileText(file: FileResult): string {
   const [first, last] = [passages[0], passages.at(-1)];
   return [
     header(file) + (first?.startsMidLine ? `, line ${first.startLine} continued` : ""),
-    ...passages.map(({ text }) => text),
+    ...(file.span ? [file.span] : passages).map(({ text }) => text),
     ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
     ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
     ...(file.totalLines === 1 && /\r[^\r]*\r/.test(first?.text ?? "")
@@ -148,16 +163,20 @@ class Reading {
         opensPage,
         from,
       };
-      const read = text && (await readPassages(text, request, this.#workspace.work));
-      if (read?.next && read.passages.length === 0) return "deferred";
+      const { work } = this.#workspace;
+      const isBytes = (this.#args.startByte ?? this.#args.endByte) !== undefined;
+      const read =
+        text && (await (isBytes ? readSpan(text, request, this.#args, work) : readPassages(text, request, work)));
+      if (read?.next && read.passages?.length === 0) return "deferred";
       if (read)
         Object.assign(result, {
           passages: read.passages,
+          span: read.span,
           totalLines: read.totalLines,
           invalidUtf8: read.invalidUtf8 || undefined,
         });
       if (read && this.#args.includeHash)
-        result.sha256 = hashOf(read.passages.map((passage) => passage.text).join("\n"));
+        result.sha256 = hashOf(read.span?.text ?? (read.passages ?? []).map((passage) => passage.text).join("\n"));
       if (media) this.media.push(media);
       if (hash) this.#workspace.saw(place, hash);
       this.#mediaRoom -= mediaSize;
@@ -184,7 +203,7 @@ export const read = readingTool({
   name: "read",
   description: "Read text of any size, images, audio, PDF, DOCX, XLSX, notebooks.",
   input,
-  unlisted: ["includeHash"],
+  unlisted: ["includeHash", "startByte", "endByte"],
   output: z.object({ files: z.array(fileSchema) }),
 
   async run(args, workspace) {

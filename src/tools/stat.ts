@@ -33,7 +33,6 @@ const rowSchema = entrySchema.partial().extend({
   path: z.string(),
   error: optionalText,
   target: optionalText,
-  mode: optionalText,
   created: optionalText,
   accessed: optionalText,
   mimeType: optionalText,

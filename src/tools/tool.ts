@@ -11,6 +11,21 @@ export interface Media {
   data: string;
 }
 
+export type Block =
+  | Media
+  | { type: "text"; text: string }
+  | { type: "resource"; resource: { uri: string; mimeType: string; blob: string } };
+
+/** What the client gets. */
+export interface Reply {
+  text: string;
+  isError?: boolean;
+  media?: Media[];
+  /** In place of the text and the media. */
+  blocks?: Block[];
+  structured?: Record<string, unknown>;
+}
+
 export interface Answer<Data> {
   data: Data;
   /** What was left out, or forgiven. */
@@ -24,6 +39,8 @@ export interface Answer<Data> {
 export interface Proposal {
   plan: Plan;
   summary?: string;
+  /** In place of all that wording. */
+  text?: string;
   /** By absolute path: a few words on what changed there. */
   details?: ReadonlyMap<string, string>;
   notes?: string[];
@@ -35,8 +52,10 @@ interface Declaration<Input extends z.ZodObject> {
   name: string;
   description: string;
   input: Input;
-  /** Accepted but left out of the listed schema, where every word costs tokens. */
-  unlisted?: readonly (keyof z.input<Input> & string)[];
+  /** Accepted but left out of the listed schema, where every word costs tokens. `a.b` is in the items of `a`. */
+  unlisted?: readonly `${keyof z.input<Input> & string}${"" | `.${string}`}`[];
+  /** Where a profile gives its results another shape. */
+  listedOutput?: z.ZodObject;
   /** Where its effect does not tell: the access rules must allow one of these somewhere. With none, it is open to all. */
   needs?: readonly Access[];
 }

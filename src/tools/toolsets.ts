@@ -17,7 +17,6 @@ import { overview } from "./overview.ts";
 import { patch } from "./patch.ts";
 import { processKill } from "./process-kill.ts";
 import { processStatus } from "./process-status.ts";
-import { mcpSshTools } from "./profiles/mcp-ssh.ts";
 import { read } from "./read.ts";
 import { replaceText } from "./replace-text.ts";
 import { scratch } from "./scratch.ts";
@@ -50,7 +49,6 @@ export const TOOLSETS = {
   ops: [opsFind, opsInspect, opsChange, systemInfo],
   /** For hosts that take commands where this machine takes none. */
   hostShell: [exec, processStatus, processKill, systemInfo],
-  "mcp-ssh": mcpSshTools,
 } satisfies Record<string, Tool[]>;
 
 export type ToolsetName = keyof typeof TOOLSETS;

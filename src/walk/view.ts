@@ -5,7 +5,7 @@ import type { Work } from "../base/work.ts";
 import type { Host, OpenFile, Stat } from "../hosts/host.ts";
 import { withFile } from "../hosts/reading.ts";
 import type { Guard } from "../policy/guard.ts";
-import { type PathContext, showPath } from "../policy/path-syntax.ts";
+import { type PathContext, parsePath, printable, showPath } from "../policy/path-syntax.ts";
 
 export interface ViewContext {
   host: Host;
@@ -31,6 +31,11 @@ export class View<Context extends ViewContext = ViewContext> {
 
   show(path: string): string {
     return showPath(path, this.syntax);
+  }
+
+  /** A path as `show` printed it, made absolute. */
+  inFull(shown: string): string {
+    return printable(parsePath(shown, this.syntax));
   }
 
   open<T>({ path }: { path: string }, use: (file: OpenFile) => Promise<T>): Promise<T> {

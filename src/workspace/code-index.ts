@@ -73,6 +73,13 @@ export class CodeIndex {
     return this.#workspace.context.index.annotate(this.scopeOf(place), change);
   }
 
+  /** Returns how many files there now wait for the LLM. */
+  resummarize(place: Existing, minImportance: number): Promise<number> {
+    if (!this.#workspace.context.index.hasLlm)
+      throw new ToolError("UNAVAILABLE", "No LLM writes summaries.", "The user can start Haft with --llm-url.");
+    return this.ask(this.scopeOf(place), "outdate", { minImportance });
+  }
+
   /** Undefined if the caller may not read it. */
   shown(path: string): string | undefined {
     return this.#workspace.context.guard.refusal(path, "read") ? undefined : this.#workspace.show(path);

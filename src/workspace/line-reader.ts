@@ -90,7 +90,7 @@ export class LineReader {
   /** As many lines up to `lastLine` as the budget allows. With `mustAdvance`, a first line that is too long is cut. */
   async page(from: Position, lastLine: number, budget: Budget, numbered: boolean, mustAdvance: boolean): Promise<Page> {
     const unit = this.#newline.length;
-    const wanted = (Math.ceil(budget.left) * BYTES_PER_TOKEN + 64) * unit;
+    const wanted = this.#mostBytes(budget);
     const window = await this.#source.read(from.offset, wanted);
     const page: Page = { lines: [], cutInside: false, invalidUtf8: false };
     let at = 0;
@@ -116,6 +116,21 @@ export class LineReader {
     }
     page.invalidUtf8 = this.#codec.name === "utf-8" && !isUtf8(window.subarray(0, at));
     return page;
+  }
+
+  /** The bytes from `start` to `end` with their line ends, as far as the budget allows. Returns where they stop. */
+  async span(start: number, end: number, budget: Budget): Promise<{ text: string; end: number }> {
+    const bytes = await this.#source.read(start, Math.min(end - start, this.#mostBytes(budget)));
+    const whole = this.#codec.decode(bytes);
+    const { length, tokens } = fitTokens(whole, budget.left);
+    budget.left -= tokens;
+    if (length === whole.length && start + bytes.length >= end) return { text: whole, end };
+    const cut = this.#cut(bytes, Math.max(whole.lastIndexOf("\n", length - 1) + 1 || length - 1, 2));
+    return { text: this.#codec.decode(bytes.subarray(0, cut)), end: start + cut };
+  }
+
+  #mostBytes({ left }: Budget): number {
+    return (Math.ceil(left) * BYTES_PER_TOKEN + 64) * this.#newline.length;
   }
 
   #find(bytes: Buffer, from: number): number {

@@ -63,7 +63,7 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
   await page.getByRole("combobox", { name: "Search" }).fill("addU");
   await page.getByRole("option", { name: "function addUp" }).waitFor();
   await page.keyboard.press("Enter");
-  for (const text of ["app/use.ts:2", "Imported by", "zeppelin", "In a cycle with"])
+  for (const text of ["use.ts:2", "Imported by", "zeppelin", "In a cycle with"])
     await details.getByText(text).waitFor();
 
   await haft.ok("edit", replace("core/lib.ts", "addUp(a)", "addUp(a, b)"));

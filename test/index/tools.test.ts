@@ -23,7 +23,7 @@ test("overview ranks by the graph, with tests and generated files last, and by w
   const haft = await startHaft({ files: SHOP });
   const text = await haft.ok("overview");
   const ranked = levels(text);
-  expect(text).toMatch(/^TypeScript 7\nsrc\/ 5, test\/ 2\n10 src\/money.ts: round\n/);
+  expect(text).toMatch(/^TypeScript 7\nsrc\/ 5, test\/ 2\n10 src\/money.ts: round /);
   expect(text).toMatch(/\nindex: 7 files, 1 unresolved import, up to date$/);
   expect(new Set(Object.values(ranked)).size).toBeGreaterThan(4);
   expect(Object.keys(ranked).slice(-3).sort()).toEqual(["src/api.ts", "test/cart.test.ts", "test/helper.ts"]);

@@ -7,6 +7,7 @@ import { remove } from "../../tools/delete.ts";
 import { edit } from "../../tools/edit.ts";
 import { link } from "../../tools/link.ts";
 import { move } from "../../tools/move.ts";
+import { refuseOverwriting } from "../../tools/profiles/forwarding.ts";
 import { read } from "../../tools/read.ts";
 import { searchText } from "../../tools/search-text.ts";
 import type { Tool } from "../../tools/tool.ts";
@@ -25,10 +26,9 @@ export const FILE_TOOLS: Record<ToolCall["tool"], Tool> = {
 export const PART_TOKENS = 500_000;
 
 /** A step cannot ask for itself, so it must do no more than its line in the question says. */
-export function refuseUnconfirmed({ risks, permanent }: Plan, isConfirmed: boolean): void {
-  const replacement = risks.find(({ alternative }) => alternative);
-  if (replacement)
-    throw new ToolError("ALREADY_EXISTS", replacement.reason, "Delete it first, or choose another name.");
+export function refuseUnconfirmed(plan: Plan, isConfirmed: boolean): void {
+  const { risks, permanent } = plan;
+  refuseOverwriting(plan);
   if (permanent && !isConfirmed)
     throw new ToolError(
       "CONFIRMATION_REQUIRED",

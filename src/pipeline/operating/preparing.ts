@@ -4,8 +4,8 @@ import { isWithin } from "../../base/lineage.ts";
 import { argvOf, type PathUse } from "../../ops/operation.ts";
 import type { HostRules } from "../../policy/host-rules.ts";
 import { invalid } from "../../tools/arguments.ts";
+import type { Arguments } from "../../tools/parse-arguments.ts";
 import type { Place, Workspace } from "../../workspace/workspace.ts";
-import type { Arguments } from "../parse-arguments.ts";
 import type { OrderedStep } from "./steps.ts";
 
 export interface Site {

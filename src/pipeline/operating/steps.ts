@@ -7,10 +7,10 @@ import type { Operation } from "../../ops/operation.ts";
 import { globSet, hasWildcard } from "../../text/glob.ts";
 import { nearestName } from "../../text/nearest.ts";
 import { aliasOfHost, invalid } from "../../tools/arguments.ts";
+import { type Arguments, parseArguments } from "../../tools/parse-arguments.ts";
 import { describeOperation, signatureOf } from "../../tools/signature.ts";
 import type { Order } from "../../tools/tool.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { type Arguments, parseArguments } from "../parse-arguments.ts";
 import { lineFilter } from "./screens.ts";
 
 export interface OrderedStep {

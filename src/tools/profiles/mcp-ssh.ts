@@ -5,7 +5,7 @@ import { operatingTool, type Tool } from "../tool.ts";
 
 const ON_A_SERVER = { serverAlias: z.string().min(1).max(128) };
 
-export const mcpSshTools: Tool[] = Object.values(BUILT_IN)
+export const tools: Tool[] = Object.values(BUILT_IN)
   .flat()
   .filter(({ name }) => !HAFTS_OWN.has(name))
   .map(({ name, about, risk, role, input }) =>

@@ -3,8 +3,8 @@ import type * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { nearestName } from "../text/nearest.ts";
-import { fullInputSchema, type PlainSchema } from "../tools/json-schema.ts";
-import type { Tool } from "../tools/tool.ts";
+import { fullInputSchema, type PlainSchema } from "./json-schema.ts";
+import type { Tool } from "./tool.ts";
 
 export type Arguments = Record<string, unknown>;
 

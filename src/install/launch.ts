@@ -1,0 +1,24 @@
+/** The command line that starts this very Haft, whatever the PATH and the working folder. */
+import { existsSync, realpathSync } from "node:fs";
+import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
+import { path } from "../config/value-types.ts";
+
+function nodePath(): string {
+  // Homebrew deletes the folder of a version at the next upgrade.
+  const lasting = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
+  return existsSync(lasting) ? lasting : process.execPath;
+}
+
+export function launchOf(roots: readonly string[], flags: Record<string, unknown>): [command: string, args: string[]] {
+  const absolute = (given: unknown): string => path.parse(given, process.cwd());
+  const settings = ALL_SETTINGS.filter(([key]) => flags[key] !== undefined).flatMap(([key, { type }]) => {
+    if (!type.placeholder) return flagOf(key);
+    const values = [flags[key]].flat().map(/^(DIR|FILE)$/.test(type.placeholder) ? absolute : String);
+    return (
+      type.split && !type.accumulates ? [values.filter((each) => !each.includes(",")).join(",")] : values
+    ).flatMap((value) => [flagOf(key), value]);
+  });
+  const files = ((flags.config ?? []) as string[]).flatMap((file) => ["--config", absolute(file)]);
+  const folders = roots.length > 0 || flags.walkCwd || flags.baseDir ? roots.map(absolute) : ["--walk-cwd"];
+  return [nodePath(), [realpathSync(process.argv[1] as string), ...folders, ...files, ...settings]];
+}
