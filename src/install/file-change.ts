@@ -35,7 +35,10 @@ function replaceFile(path: string, bytes: Buffer): void {
   const real = fs.realpathSync(path);
   const { mode, uid, gid, nlink } = fs.statSync(real);
   fs.accessSync(real, fs.constants.W_OK);
-  if (nlink > 1 || uid !== (process.getuid?.() ?? uid)) return fs.writeFileSync(real, bytes, { flush: true });
+  if (nlink > 1 || uid !== (process.getuid?.() ?? uid)) {
+    fs.writeFileSync(real, bytes, { flush: true });
+    return;
+  }
   const temporary = `${real}.${randomId()}.tmp`;
   try {
     fs.writeFileSync(temporary, bytes, { mode: 0o600, flush: true });

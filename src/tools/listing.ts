@@ -3,6 +3,7 @@ import { type ListedTool, listed } from "./json-schema.ts";
 import { PROFILES, type ProfileName } from "./profiles/profiles.ts";
 import { TOOLSETS, type ToolsetName } from "./toolsets.ts";
 
+/** @public The build stores a listing of each. */
 export const LISTED_NAMES = Object.keys({ ...TOOLSETS, ...PROFILES });
 
 export async function listingOf(name: ToolsetName | ProfileName): Promise<ListedTool[]> {

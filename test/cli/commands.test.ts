@@ -46,7 +46,7 @@ test("haft history shows who changed what, and haft undo takes it back from anyw
 testWithTerminal("on a terminal Haft explains itself, asks there, and obeys NO_COLOR", () => {
   const options = { stateDir: temporaryFolder(), cwd: temporaryFolder({ a: "a\n" }) };
   expect(runOnTerminal([options.cwd], { ...options, input: "\x04" })).toMatch(
-    /waiting for an MCP client.*"mcpServers"/s,
+    /waiting for an MCP client.*haft install/s,
   );
   expect(
     runOnTerminal(["call", "create", '{"files":[{"path":"a","content":"b"}]}'], { ...options, input: "y\n" }),

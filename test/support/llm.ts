@@ -18,7 +18,7 @@ export async function startLlm(reply = () => undefined, port = 0) {
   const server = http.createServer(async (request, response) => {
     const body = await json(request);
     const prompt = body.messages.at(-1).content;
-    const [kind, name] = [body.response_format?.json_schema.name ?? "summary", /name="(.*)"/.exec(prompt)[1]];
+    const [kind, name] = [body.response_format?.json_schema.name ?? "summary", /name="(.*)"/.exec(prompt)?.[1]];
     const seen = { kind, name, prompt, body, url: request.url, headers: request.headers, at: Date.now() };
     llm.requests.push(seen);
     llm.mostRunning = Math.max(llm.mostRunning, ++llm.running);

@@ -73,5 +73,7 @@ export const testWithSystemd = testWith(
   withSshd("/lib/systemd/systemd nsenter findmnt pgrep"),
   LINUX,
 );
+export const testWithHelm = testWith("helm", ["helm", "version"]);
+export const testWithActionlint = testWith("actionlint", ["actionlint", "-version"]);
 export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
 export const testWithChromium = testWith("Chromium, or its path in CHROMIUM", [CHROMIUM, "--version"]);
