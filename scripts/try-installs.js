@@ -1,7 +1,7 @@
 // Installs the packed file and the git URL of the current commit elsewhere, and uses each as a user would.
 import assert from "node:assert";
 import { execFileSync, execSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,6 +9,10 @@ import { pathToFileURL } from "node:url";
 const scratch = mkdtempSync(join(tmpdir(), "haft-install-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 const npm = (command, cwd) => execSync(`npm ${command} --loglevel=error`, { cwd, encoding: "utf8" }).trim();
+
+const MOST_MEGABYTES = 90;
+const megabytesIn = (folder) =>
+  readdirSync(folder, { recursive: true }).reduce((sum, name) => sum + lstatSync(join(folder, name)).size / 2 ** 20, 0);
 
 const packed = join(scratch, npm(`pack --pack-destination "${scratch}"`).split("\n").at(-1));
 const sources = {
@@ -33,5 +37,7 @@ for (const [name, source] of Object.entries(sources)) {
   assert.equal(readFileSync(join(root, "a.txt"), "utf8"), "new\n");
   haft("undo");
   assert.equal(readFileSync(join(root, "a.txt"), "utf8"), "old\n");
-  console.log(`The ${name} install works.`);
+  const size = megabytesIn(join(prefix, "node_modules"));
+  assert.ok(size <= MOST_MEGABYTES, `${size} MB installed`);
+  console.log(`The ${name} install works, and takes ${size.toFixed(1)} MB.`);
 }

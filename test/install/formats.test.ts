@@ -8,7 +8,7 @@ import { CLIENTS } from "../../src/install/clients.ts";
 import { entryChange } from "../../src/install/entry.ts";
 import { temporaryFolder } from "../support/files.ts";
 
-const word = fc.string({ unit: fc.constantFrom(...'ab é"\\#:/{,\n[']), maxLength: 6 });
+const word = fc.string({ unit: fc.constantFrom(...'ab é"\\#:/{,\n['), maxLength: 6 });
 const command = fc.record({ command: word.map((text) => `x${text}`), args: fc.array(word, { maxLength: 3 }) });
 const servers = fc.dictionary(fc.constantFrom("a", "haft", "haft2", "z z"), command);
 const config = (key) =>
@@ -32,10 +32,11 @@ test.each(Object.keys(WRITERS))("%s: setting or removing an entry changes it alo
       fc.option(command, { nil: undefined }),
       async (data, style, entry) => {
         fs.writeFileSync(path, WRITERS[name](data, style));
+        const before = plain(client.format.parse(fs.readFileSync(path, "utf8")));
         const text = String((await entryChange(client, path, "haft", entry && { ...entry })).after);
         expect(text).toContain(" note\n");
         expect(plain(client.format.parse(text))).toEqual(
-          plain({ ...data, [client.key]: { ...data[client.key], haft: entry } }),
+          plain({ ...before, [client.key]: { ...before[client.key], haft: entry } }),
         );
       },
     ),

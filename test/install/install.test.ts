@@ -43,7 +43,10 @@ test.runIf(LINUX).each(CLIENTS)(
     expect([status, stdout]).toEqual([0, expect.stringContaining(join(home, config))]);
     const entry = read(join(home, config))[key].haft;
     const [command, ...args] = [entry.command, entry.args ?? []].flat();
-    const haft = await connectClient(new StdioClientTransport({ command, args, cwd: "/", env: { PATH: "", HOME: home } }), root);
+    const haft = await connectClient(
+      new StdioClientTransport({ command, args, cwd: "/", env: { PATH: "", HOME: home } }),
+      root,
+    );
     expect(await haft.ok("search_text", { searchPattern: "A" })).toBe("a.txt\n1:A");
     await haft.refused("READ_ONLY", "delete", { paths: ["a.txt"] });
     if (skills) expect(fs.readFileSync(join(home, skills, "haft/SKILL.md"), "utf8")).toMatch(/^---\nname: haft/);
@@ -102,7 +105,9 @@ test.each([
 
 test("--name takes an old server's place, and keeps the rest of its entry", () => {
   const old = { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem"], trust: true };
-  const { home, root, install, text } = machine({ ".gemini/settings.json": JSON.stringify({ mcpServers: { fs: old } }) });
+  const { home, root, install, text } = machine({
+    ".gemini/settings.json": JSON.stringify({ mcpServers: { fs: old } }),
+  });
   install("gemini", "my app", "--name", "fs", "--profile", "official");
   expect(JSON.parse(text(".gemini/settings.json")).mcpServers).toEqual({
     fs: { command: process.execPath, args: [HAFT, root, "--profile", "official"], trust: true },
@@ -111,7 +116,10 @@ test("--name takes an old server's place, and keeps the rest of its entry", () =
 });
 
 test.runIf(POSIX)("a config that is a link stays one", () => {
-  const { home, install, text } = machine({ "dotfiles/mcp.json": "{}", ".cursor/mcp.json": { link: "../dotfiles/mcp.json" } });
+  const { home, install, text } = machine({
+    "dotfiles/mcp.json": "{}",
+    ".cursor/mcp.json": { link: "../dotfiles/mcp.json" },
+  });
   install("cursor");
   expect(fs.lstatSync(join(home, ".cursor/mcp.json")).isSymbolicLink()).toBe(true);
   expect(text("dotfiles/mcp.json")).toContain('"haft"');
@@ -154,7 +162,8 @@ test("a skill stays if the user has edited it, or while another client uses it",
 
 testWithTerminal("on a terminal it asks first", () => {
   const home = temporaryFolder();
-  const answer = (input) => runOnTerminal(["install", "cursor"], { stateDir: temporaryFolder(), input, env: { HOME: home } });
+  const answer = (input) =>
+    runOnTerminal(["install", "cursor"], { stateDir: temporaryFolder(), input, env: { HOME: home } });
   expect(answer("n\n")).toContain("Nothing was changed");
   expect(snapshot(home)).toEqual({});
   expect(answer("y\n")).toContain("Restart cursor");

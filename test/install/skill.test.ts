@@ -20,7 +20,8 @@ test("the skill's calls explore and change code", async () => {
   const haft = await startHaft({
     files: {
       "src/money.ts": "export function round(amount) {\n  return amount; // TODO\n}\n",
-      "src/cart.ts": 'import { round } from "./money";\nexport class Cart {\n  total(sum) {\n    return round(sum);\n  }\n}\n',
+      "src/cart.ts":
+        'import { round } from "./money";\nexport class Cart {\n  total(sum) {\n    return round(sum);\n  }\n}\n',
     },
   });
   expect(await follow(haft, EXPLORE)).toEqual(holding("cart.ts", "total(sum)", "round(sum)", "cart.ts:4", "TODO"));

@@ -138,7 +138,8 @@ test("every tool of the extended profile", async () => {
 
 test("every tool of the filescope profile, which serves its working folder", async () => {
   const root = temporaryFolder({
-    "app/core.ts": 'import { ping } from "./ring";\nexport function core() { return ping() + inner(); }\nfunction inner() {}\n',
+    "app/core.ts":
+      'import { ping } from "./ring";\nexport function core() { return ping() + inner(); }\nfunction inner() {}\n',
     "app/ring.ts": 'import { core } from "./core";\n/** Rings the doorbell. */\nexport function ping() { core(); }\n',
     "app/main.ts": 'import { core } from "./core";\nexport function main() { core(); }\n',
     "other/tool.ts": "export function core() {}\n",
@@ -163,7 +164,10 @@ test("every tool of the filescope profile, which serves its working folder", asy
   haft.write({ "app/late.ts": "export const late = 1;\n" });
   await vi.waitFor(async () => expect(await use("list_changed_since", { since: "2020-01-01" })).toContain("late.ts"));
 
-  await vi.waitFor(async () => expect(await use("get_file_summary", { filepath: "core.ts" })).toContain("chores"), 9000);
+  await vi.waitFor(
+    async () => expect(await use("get_file_summary", { filepath: "core.ts" })).toContain("chores"),
+    9000,
+  );
   const summaries = () => llm.asked().filter((asked) => /^summary .*core\.ts/.test(asked));
   await use("scan_all", {});
   await vi.waitFor(() => expect(summaries()).toHaveLength(2), 9000);
@@ -178,13 +182,23 @@ test("every tool of the filescope profile, which serves its working folder", asy
 
 test("the filescope profile takes --base-dir=DIR", async () => {
   const root = temporaryFolder({ "a.py": "def alpha(): pass\n" });
-  const haft = await startProfile("filescope", { root, roots: [], cwd: temporaryFolder(), flags: [`--base-dir=${root}`] });
+  const haft = await startProfile("filescope", {
+    root,
+    roots: [],
+    cwd: temporaryFolder(),
+    flags: [`--base-dir=${root}`],
+  });
   expect(await haft.use("find_symbol", { name: "alpha" })).toMatch(/^a\.py:1/);
 });
 
-test.each(["official", "achetronic", "extended"])("--read-only leaves %s no tool that changes anything", async (name) => {
-  const { client } = await startProfile(name, { flags: ["--read-only"] });
-  const names = (await client.listTools()).tools.map((tool) => tool.name);
-  expect(names.filter((each) => /read/.test(each))).not.toEqual([]);
-  expect(names.filter((each) => /write|edit|create|append|replace|copy|move|delete|exec|undo/.test(each))).toEqual([]);
-});
+test.each(["official", "achetronic", "extended"])(
+  "--read-only leaves %s no tool that changes anything",
+  async (name) => {
+    const { client } = await startProfile(name, { flags: ["--read-only"] });
+    const names = (await client.listTools()).tools.map((tool) => tool.name);
+    expect(names.filter((each) => /read/.test(each))).not.toEqual([]);
+    expect(names.filter((each) => /write|edit|create|append|replace|copy|move|delete|exec|undo/.test(each))).toEqual(
+      [],
+    );
+  },
+);

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -114,16 +114,25 @@ export async function connectClient(
   };
 }
 
-export function runHaft(args, { cwd, env = {}, input, stateDir = temporaryFolder() } = {}) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [HAFT, ...args], {
-    cwd,
-    input,
-    encoding: "utf8",
-    timeout: 60_000,
-    env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, HAFT_STATE_DIR: stateDir, ...env },
-  });
+const runOptions = ({ cwd, env = {}, stateDir = temporaryFolder() }) => ({
+  cwd,
+  encoding: "utf8",
+  timeout: 60_000,
+  env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, HAFT_STATE_DIR: stateDir, ...env },
+});
+
+export function runHaft(args, { input, ...options } = {}) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [HAFT, ...args], { input, ...runOptions(options) });
   return { status, stdout, stderr };
 }
+
+/** `runHaft` for tests whose own servers must go on answering meanwhile. */
+export const runHaftAside = (args, options = {}) =>
+  new Promise((resolve) =>
+    execFile(process.execPath, [HAFT, ...args], runOptions(options), (error, stdout, stderr) =>
+      resolve({ status: error ? error.code : 0, stdout, stderr }),
+    ),
+  );
 
 /** Runs Haft on a real terminal, with `input` typed into it. */
 export function runOnTerminal(args, { stateDir, input = "", env = {}, cwd }) {
