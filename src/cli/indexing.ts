@@ -7,7 +7,7 @@ import type { WholeGraph } from "../index/dependencies.ts";
 import type { IndexState, Progress } from "../index/messages.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import { showPath } from "../policy/path-syntax.ts";
-import { indexNotes, summaryNote } from "../workspace/index-notes.ts";
+import { indexNotes, summaryNotes } from "../workspace/index-notes.ts";
 import { assemble, withoutRequests } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { print } from "./terminal.ts";
@@ -85,7 +85,7 @@ async function awaitSummaries(askAgain: () => Promise<IndexState>): Promise<bool
     if (process.stderr.isTTY) drawBar({ done: current, total: files });
     if (left > 0 && !(isPaused && performance.now() - progress.at > PATIENCE_MS)) continue;
     if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
-    print(inertText(summaryNote([state])));
+    for (const note of summaryNotes([state])) print(inertText(note));
     return left + failed === 0;
   }
 }

@@ -49,7 +49,11 @@ export const HTTP_SETTINGS = {
   },
   trustProxy: {
     help: "Whose X-Forwarded headers count: a number of hops, or addresses and subnets.",
-    type: { ...text, parse: (raw) => text.parse(String(raw), "") },
+    type: {
+      ...text,
+      schema: { anyOf: [text.schema, { type: "integer" }] },
+      parse: (raw) => text.parse(String(raw), ""),
+    },
     variable: "FS_TRUST_PROXY",
   },
   rateLimitRpm: {

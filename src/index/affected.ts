@@ -16,6 +16,8 @@ export interface Suspect {
   broken: string;
   /** What it goes by here. None if the whole module is concerned. */
   names: ReadonlySet<string>;
+  /** It is still in the changed file, where others can no longer see it. */
+  isHidden?: boolean;
 }
 
 export interface Use {
@@ -80,12 +82,14 @@ function suspectsOfName(snapshot: Snapshot, path: string, importers: readonly No
   const needsNoImport = (linked || sharedNames) && (holder === undefined || !source);
   const mentioners =
     reached.size > 0 || needsNoImport ? [...names].flatMap((name) => snapshot.withTerm(usedTerm(name))) : [];
+  const part = source && snapshot.shape(source)?.parts.find(({ name }) => name === broken);
+  const isHidden = part !== undefined && part.surface === undefined;
   return [...new Set(mentioners)]
     .filter(
       (node) =>
         node !== source && (reached.has(node) || (needsNoImport && node.file.language.resolver === language?.resolver)),
     )
-    .map((node) => ({ node, broken, names }));
+    .map((node) => ({ node, broken, names, isHidden }));
 }
 
 export function suspectsOf(snapshot: Snapshot, path: string, broken: readonly string[]): Suspect[] {
@@ -94,7 +98,7 @@ export function suspectsOf(snapshot: Snapshot, path: string, broken: readonly st
 }
 
 /** The suspect's mentions, less those that evidently mean something else. */
-export function usesBy(evaluator: Evaluator, path: string, { node, broken, names }: Suspect): Use[] {
+export function usesBy(evaluator: Evaluator, path: string, { node, broken, names, isHidden }: Suspect): Use[] {
   const { snapshot } = evaluator;
   const source = snapshot.graph.byPath.get(path);
   if (names.size === 0) {
@@ -102,7 +106,7 @@ export function usesBy(evaluator: Evaluator, path: string, { node, broken, names
     return [{ line: node.file.imports.find((each) => each.source.includes(stem))?.line ?? 1, isGuess: false }];
   }
   const target = source && thingNamed(source, snapshot.facts(source), broken);
-  const isGone = !target?.symbols.length;
+  const isGone = isHidden || !target?.symbols.length;
   const isMember = broken.includes(".") && names.has(lastName(broken));
   const facts = snapshot.facts(node);
   return [...facts.references.entries()].flatMap(([position, [, , name = "", line]]) => {

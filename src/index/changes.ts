@@ -28,6 +28,8 @@ export interface ChangeRow extends Partial<Pick<Delta, "removed" | "changed" | "
   /** `changed` is for a file that is not source, or whose earlier content is not known. */
   kind: ChangeKind | "added" | "deleted" | "moved" | "changed";
   from?: string;
+  /** It is source, and its earlier content is not known. */
+  isUnknown?: boolean;
   importance: number;
   importers: string[];
   /** The most important first. Absent if there was no time to find them. */
@@ -137,6 +139,7 @@ export async function assess(
       path: earlier.path,
       kind: origin ? "moved" : isAbsent ? "added" : isThere ? (kind ?? "changed") : "deleted",
       from: origin?.earlier.path,
+      isUnknown: Boolean(node && isSource && !before),
       ...(origin ? {} : names),
       importance: node ? snapshot.importance(node).level : 0,
       importers: node?.neededBy.map((each) => snapshot.absolute(each)) ?? [],

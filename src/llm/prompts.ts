@@ -106,6 +106,7 @@ export function valueIn(kind: Kind, { text, isCut }: Completion): Values[Kind] {
     throw new LlmFailure("job", isCut ? `${problem}, being cut at llmReplyTokens` : problem);
   };
   if (answer === "") fail(text.trim() ? "the reply holds only reasoning" : "the reply is empty");
+  if (kind === "summary" && /^\{\s*"/.test(answer)) fail("the reply is JSON where a sentence was asked for");
   if (kind === "summary") return isCut ? fail("the reply is unfinished") : tidy(answer, LENGTHS.summary);
   const found = objectIn(answer) ?? fail("the reply is not valid JSON");
   return REPLIES[kind].safeParse(found).data ?? fail("the reply's JSON lacks the fields that were asked for");

@@ -23,7 +23,6 @@ interface Findings {
 }
 
 export interface CodeCheck {
-  /** Callers are only named once the change has been made. */
   notes(isMade: boolean): Promise<string[]>;
 }
 
@@ -71,10 +70,14 @@ async function callerNotes(
   deltas: Findings["deltas"],
   steps: readonly Step[],
   workspace: Workspace,
+  isMade: boolean,
 ): Promise<string[]> {
   const index = new CodeIndex(workspace, LIMITS.callersWaitMs);
   const written = new Set(steps.map(({ path }) => path));
   const isRemoved = ({ source, broken }: Caller): boolean => deltas.get(source)?.removed.includes(broken) === true;
+  const moved = new Set(steps.map(({ source }) => source));
+  const fate = (caller: Caller): string =>
+    moved.has(caller.source) ? "has moved" : isRemoved(caller) ? "is gone" : "has changed";
   const callers: Caller[] = [];
   const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
   const readable = [...deltas].filter(
@@ -86,12 +89,14 @@ async function callerNotes(
       index.ask({ ...scopeOf(root), isFolder: true }, "callersOf", question, { entersSkipped: false }),
     );
     if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
-    // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there.
-    callers.push(...index.visible(answer.filter((caller) => isRemoved(caller) || !written.has(caller.path))));
+    // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
+    // which only its new content can show.
+    const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller)) || !written.has(caller.path);
+    callers.push(...index.visible(answer.filter(isBroken)));
   }
-  const lines = [
-    ...grouped(callers, (caller) => `${caller.broken} ${isRemoved(caller) ? "is gone" : "has changed"}`),
-  ].map(([what, uses]) => `${what}; used at ${placesText(uses)}`);
+  const lines = [...grouped(callers, (caller) => `${caller.broken} ${fate(caller)}`)].map(
+    ([what, uses]) => `${what}; used at ${placesText(uses)}`,
+  );
   return [...(lines.length > 0 ? [abridged(lines, SHOWN_WARNINGS, "\n")] : []), ...index.notes("progress")];
 }
 
@@ -102,9 +107,9 @@ export async function startCodeCheck(steps: readonly Step[], workspace: Workspac
   return {
     async notes(isMade) {
       const { notes, deltas } = await findings;
-      if (!isMade || deltas.size === 0) return notes;
+      if (deltas.size === 0) return notes;
       // The change stands, so not even a cancellation may turn its result into an error.
-      const callers = await callerNotes(deltas, steps, workspace).catch((error: unknown) =>
+      const callers = await callerNotes(deltas, steps, workspace, isMade).catch((error: unknown) =>
         workspace.work.signal.aborted ? [] : Promise.reject(error),
       );
       return [...notes, ...callers];

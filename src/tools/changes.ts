@@ -45,6 +45,7 @@ const rowSchema = deltaSchema.extend({
 type Row = z.output<typeof rowSchema>;
 
 export function deltaText({
+  kind,
   removed = [],
   changed = [],
   added = [],
@@ -55,7 +56,9 @@ export function deltaText({
     ...changed.map((name) => `~${name}`),
     ...added.map((name) => `+${name}`),
   ];
-  return abridged(marked.length > 0 ? marked : bodies, NAMED, " ");
+  const [surface, inner] = [marked, bodies].map((names) => abridged(names, NAMED, " ")) as [string, string];
+  const hasBoth = surface && inner && (kind === "exports" || kind === "types");
+  return hasBoth ? `${surface}; body of ${inner}` : surface || inner;
 }
 
 export function impactText({ risk, summary, breaking, isStale }: z.output<typeof impactSchema>): string {
@@ -151,6 +154,8 @@ export const changes = readingTool({
           affected: row.affected && shown(row.affected),
         }),
       );
+    if (index.visible(rows).some(({ isUnknown }) => isUnknown))
+      notes.add('A source file that is just "changed" was written since then, but what it held before is not known.');
     if (files.length > maxResults) notes.add(counted(files.splice(maxResults).length, "more file"));
     return { data: { files }, notes: [...notes, ...index.notes(files.length > 0 ? "gaps" : "all")] };
   },

@@ -227,6 +227,8 @@ export class Walker {
     const reason = folder.passing ?? (isIgnored ? "ignored" : !includeHidden && name[0] === "." ? "hidden" : undefined);
     const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
     if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {
+      // Nobody expects git's own files, so saying so would only cost tokens.
+      if (name === ".git") return undefined;
       this.skipped.add(passing, path, rule && this.#ruleText(rule));
       // It takes both arguments to let this one in.
       if (passing === "ignored" && !includeHidden && name[0] === "." && rule) this.skipped.add("hidden", path);

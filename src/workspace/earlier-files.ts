@@ -37,7 +37,7 @@ export class EarlierFiles {
     if (!commit)
       throw new ToolError(
         "NOT_FOUND",
-        `${clipped(name, 80)} is neither a commit nor a time.`,
+        name === "HEAD" ? "This repository has no commit yet." : `${clipped(name, 80)} is neither a commit nor a time.`,
         'Pass a ref, a span such as "2h", or an ISO time.',
       );
     const paths = (await repository.differingFrom(commit)).map((path) =>

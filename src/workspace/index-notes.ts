@@ -50,9 +50,9 @@ function skippedNote(states: readonly IndexState[], show: Show): string[] {
   return parts.length > 0 ? [`skipped: ${parts.join(", ")}`] : [];
 }
 
-export function summaryNote(states: readonly IndexState[]): string {
+export function summaryNotes(states: readonly IndexState[]): string[] {
   const all = states.flatMap(({ summaries }) => summaries ?? []);
-  if (all.length === 0) return "summaries: no LLM";
+  if (all.length === 0) return [];
   const sum = (field: "files" | "current" | "left" | "failed"): number =>
     all.reduce((total, each) => total + each[field], 0);
   const trouble = all.find(({ isPaused }) => isPaused) ?? all.find(({ problem }) => problem);
@@ -61,7 +61,9 @@ export function summaryNote(states: readonly IndexState[]): string {
     `${counted(sum("left"), "job")} left`,
     sum("failed") > 0 && `${sum("failed")} failed`,
   ];
-  return `summaries: ${counts.filter(Boolean).join(", ")}${trouble ? `; ${trouble.isPaused ? "paused: " : ""}${trouble.problem}` : ""}`;
+  return [
+    `summaries: ${counts.filter(Boolean).join(", ")}${trouble ? `; ${trouble.isPaused ? "paused: " : ""}${trouble.problem}` : ""}`,
+  ];
 }
 
 export function indexNotes(states: readonly IndexState[], detail: Detail, show: Show): string[] {
@@ -79,7 +81,7 @@ export function indexNotes(states: readonly IndexState[], detail: Detail, show: 
     ...new Set(states.flatMap(({ warnings }) => warnings)),
     ...(detail === "progress" ? [] : problemNotes(states, show, detail === "gaps")),
     ...(detail === "all" || detail === "state" ? skippedNote(states, show) : []),
-    ...(detail === "state" ? [summaryNote(states)] : []),
+    ...(detail === "state" ? summaryNotes(states) : []),
     ...(detail === "state" || sum("waiting") > 0 ? [`index: ${remarks.filter(Boolean).join(", ")}`] : []),
   ];
 }

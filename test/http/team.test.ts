@@ -47,9 +47,7 @@ test("a claim opens one folder, the first match wins, and each caller is offered
   await ann.refused("ACCESS_DENIED", "move", { moves: [{ source: "data", destination: "home/ann/d" }], copy: true });
   await ann.refused("ACCESS_DENIED", "annotate", { path: "data/d.txt", summary: "mine" });
   await ann.refused("ACCESS_DENIED", "exec", { command: "true", cwd: "home/ann" });
-  expect(await ann.ok("overview")).toMatch(
-    /^typescript 1\n\d+ home\/ann\/a.ts: annOnly\nsummaries: no LLM\nindex: 1 file, up to date$/i,
-  );
+  expect(await ann.ok("overview")).toMatch(/^typescript 1\n\d+ home\/ann\/a.ts: annOnly\nindex: 1 file, up to date$/i);
   expect(await ann.ok("dependencies", { path: "home/ann/a.ts", show: "importers" })).not.toContain("b.ts");
   expect(await names(ann)).toEqual(expect.arrayContaining(["edit", "scratch", "system_info"]));
   expect(await names(ann)).not.toContain("exec");

@@ -109,7 +109,17 @@ test("a change's result names the callers that it affects", async () => {
   expect(await notes("edit", replace("lib.ts", "boil", "simmer"))).toEqual([
     "Pot.boil is gone; used at far.ts:4 (guess)",
   ]);
-  expect(await notes("replace_text", { searchPattern: "idle", replacement: "rest" })).toEqual([]);
+  const rename = { searchPattern: "idle", replacement: "rest" };
+  expect(await notes("replace_text", { ...rename, dryRun: true })).toEqual([]);
+  expect(await notes("replace_text", rename)).toEqual([]);
+  const hiding = replace("lib.ts", "export function rest", "function rest");
+  for (const dryRun of [true, false])
+    expect(await notes("edit", { ...hiding, dryRun })).toEqual(["rest is gone; used at bystander.ts:1,2"]);
+  await haft.ok("undo");
+  expect(await notes("move", { moves: [{ source: "lib.ts", destination: "sums.ts" }] })).toContain(
+    "rest has moved; used at bystander.ts:1,2",
+  );
+  await haft.ok("undo");
   expect(await notes("delete", { paths: ["lib.ts"] })).toContain("rest is gone; used at bystander.ts:1,2");
 });
 

@@ -27,8 +27,7 @@ test("with no LLM, the leading doc comment stands in", async () => {
   });
   const text = await haft.ok("overview");
   expect(text).toContain("lib.ts: add // (doc) Does sums.");
-  expect(text).not.toMatch(/Copyright|example/);
-  expect(await stateOf(haft)).toBe("summaries: no LLM");
+  expect(text).not.toMatch(/Copyright|example|summaries:/);
 });
 
 test("summaries, concepts and impact are written, shown, found and renewed", async () => {
@@ -171,6 +170,14 @@ test.each([
   expect(await stateOf(haft)).toMatch(/1 of 1 file, 0 jobs left, 1 failed; lib.ts: /);
   expect(await stateOf(haft)).toContain(why);
   expect(llm.requests).toHaveLength(4);
+});
+
+test("broken JSON is never taken for a summary", async () => {
+  const llm = await startLlm(({ kind }) => (kind === "summary" ? '{"summary": "oops' : undefined));
+  const haft = await startHaft({ files: ONE, flags: llm.flags });
+  await settled(haft);
+  expect(await stateOf(haft)).toContain("JSON where a sentence was asked for");
+  expect(await haft.ok("outline", { path: "lib.ts" })).not.toContain("oops");
 });
 
 test("an endpoint that is down, slow, garbled or rate-limited pauses the queue, which then goes on", async () => {

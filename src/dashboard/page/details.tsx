@@ -202,7 +202,7 @@ function FileDetails(props: Props & { file: AtlasFile }): JSX.Element {
             >
               <code class="path">{fullName}</code>
               <span class="count">
-                {kind} · {nameLine}
+                {kind} · line {nameLine}
               </span>
             </button>
             {fullName === symbol && <Callers {...props} />}

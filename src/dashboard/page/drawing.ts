@@ -1,7 +1,7 @@
 /** Draws one frame of the graph. What it draws is bounded by the screen, not by the project. */
 import type { ZoomTransform } from "d3-zoom";
 import type { AtlasFile } from "../../index/atlas.ts";
-import { type Circle, type Folding, type Layout, type Link, linksOf } from "./layout.ts";
+import { type Circle, type Folding, type Layout, type Link, linksOf, SMALL_PROJECT } from "./layout.ts";
 import { isStale } from "./model.ts";
 
 const CLUSTER_COLOURS = 10;
@@ -105,7 +105,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
     pen.globalAlpha =
       lit.length > 0 || showsCycles ? 0.75 : Math.min(0.06 + 0.06 * Math.log2(count) + 4 / links.length, 0.5);
     pen.lineWidth = Math.min(1 + Math.log2(count) / 3, 3.5);
-    strokeLink(pen, spot(from), spot(to), lit.length > 0 || showsCycles);
+    strokeLink(pen, spot(from), spot(to), lit.length > 0 || showsCycles || links.length <= SMALL_PROJECT);
   }
   Object.assign(pen, { globalAlpha: 1, lineWidth: 2, strokeStyle: colour("text") });
   if (focus?.parent) pen.stroke(addDisc(new Path2D(), { ...spot(focus), r: spot(focus).r + 2 }));

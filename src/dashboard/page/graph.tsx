@@ -4,7 +4,7 @@ import { zoom, zoomIdentity } from "d3-zoom";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { COLOURINGS, type Colouring, draw } from "./drawing.ts";
-import { type Circle, foldingOf, layoutOf, openFolders } from "./layout.ts";
+import { type Circle, foldingOf, layoutOf, openFolders, SMALL_PROJECT } from "./layout.ts";
 import type { Project, Select } from "./model.ts";
 import { useSize } from "./parts.tsx";
 
@@ -49,7 +49,9 @@ export function Graph({
     (folder) =>
       holders.has(folder) ||
       (chosen.get(folder.data.path) ??
-        (folder.r * transform.k > UNFOLDING_RADIUS || folder.parent?.children?.length === 1)),
+        (project.files.length <= SMALL_PROJECT ||
+          folder.r * transform.k > UNFOLDING_RADIUS ||
+          folder.parent?.children?.length === 1)),
   );
   const folding = useMemo(() => foldingOf(layout, open), [layout, open.map(({ data }) => data.path).join("\0")]);
 
@@ -142,7 +144,13 @@ export function Graph({
         </button>
       </fieldset>
       <p class="legend">
-        <i class="outward" /> imports <i class="inward" /> imported by <span class="path">{hovered}</span>
+        {hovered || selected ? (
+          <>
+            <i class="outward" /> imports <i class="inward" /> imported by <span class="path">{hovered}</span>
+          </>
+        ) : (
+          "Point at a file to see its imports and importers."
+        )}
       </p>
     </div>
   );

@@ -28,6 +28,8 @@ export interface Folding {
 
 const SIZE = 1000;
 const FEW_FILES = 20;
+/** A project with no more files than this is shown whole, with room for every arrow. */
+export const SMALL_PROJECT = 40;
 
 export function layoutOf({ top, files }: Project): Layout {
   // A circle around most of the project would only waste the screen.
@@ -39,7 +41,7 @@ export function layoutOf({ top, files }: Project): Layout {
   const gap = SIZE / Math.sqrt(files.length + 30);
   const root = pack<Entry>()
     .size([SIZE, SIZE])
-    .padding(({ height }) => gap * (height > 1 ? 0.16 : 0.09))(tree);
+    .padding(({ height }) => gap * (files.length <= SMALL_PROJECT ? 0.5 : height > 1 ? 0.16 : 0.09))(tree);
   const byPath = new Map(root.descendants().map((circle) => [circle.data.path, circle]));
   return { top: root, byPath, leaves: files.map(({ path }) => byPath.get(path) as Circle) };
 }

@@ -70,12 +70,18 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
       {obstacle && (
         <Dialog label="Undo" onClose={() => setObstacle(undefined)}>
           <Diff text={obstacle.text} />
+          {next?.input.force && <p>Undoing anyway also takes back those later edits. Redo brings them back.</p>}
           <form method="dialog" class="actions">
             <button type="submit" class="button">
               Close
             </button>
             {next && (
-              <button type="button" class="button primary" disabled={isBusy} onClick={() => attempt(next.input)}>
+              <button
+                type="button"
+                class={next.input.force ? "button" : "button primary"}
+                disabled={isBusy}
+                onClick={() => attempt(next.input)}
+              >
                 {next.label}
               </button>
             )}
@@ -84,6 +90,15 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
       )}
     </article>
   );
+}
+
+function stepToNeighbour(event: KeyboardEvent): void {
+  const { nextElementSibling, previousElementSibling } = event.currentTarget as HTMLElement;
+  const neighbour = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling }[event.key];
+  if (!(neighbour instanceof HTMLElement)) return;
+  event.preventDefault();
+  neighbour.focus();
+  neighbour.click();
 }
 
 export function Timeline({ lastChange }: { lastChange?: number }): JSX.Element {
@@ -109,6 +124,7 @@ export function Timeline({ lastChange }: { lastChange?: number }): JSX.Element {
             aria-current={id === entry.id}
             class={undoneBy ? "undone" : ""}
             onClick={() => setChosen(id)}
+            onKeyDown={stepToNeighbour}
           >
             <span class="path">
               <b>{undoes ? `undo of ${undoes}` : tool}</b> {problem ?? rows[0]?.path}
