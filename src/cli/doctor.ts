@@ -9,7 +9,7 @@ import { Work } from "../base/work.ts";
 import type { Config } from "../config/config.ts";
 import { llmOptionsOf } from "../config/llm.ts";
 import { CLIENTS } from "../install/clients.ts";
-import { installedCommand } from "../install/entry.ts";
+import { installedCommands } from "../install/entry.ts";
 import { Endpoint } from "../llm/endpoint.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import { loadSqlite } from "../store/database.ts";
@@ -73,14 +73,16 @@ async function checkClients(): Promise<string> {
   const found: string[] = [];
   for (const [name, client] of Object.entries(CLIENTS))
     for (const { config } of [client.user, client.project ?? []].flat()) {
-      const words = await installedCommand(client, resolve(config), "haft").catch((error: ToolError) => {
+      const commands = await installedCommands(client, resolve(config)).catch((error: ToolError) => {
         throw new Warning(error.problem);
       });
-      const gone = words?.slice(0, 2).find((word) => resolve(word) === word && !existsSync(word));
+      const gone = commands
+        .flatMap((words) => words.slice(0, 2))
+        .find((word) => resolve(word) === word && !existsSync(word));
       if (gone) fail(`${resolve(config)} starts ${gone}, which has gone.`, `Run haft install ${name} again.`);
-      if (words) found.push(name);
+      if (commands.length > 0) found.push(name);
     }
-  return found.length > 0 ? [...new Set(found)].join(", ") : "none has an entry haft; haft install adds one";
+  return found.length > 0 ? `listed in ${[...new Set(found)].join(", ")}` : "none lists Haft; haft install adds it";
 }
 
 async function checksOf(config: Config, { options: { reach, journal, hosts } }: Haft): Promise<Check[]> {

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { attempt } from "../base/errors.ts";
+import { attempt, ToolError } from "../base/errors.ts";
 import { ConfigError } from "../config/config-file.ts";
 import { ANY_CLIENT, CLIENTS, type Client, clientNamed } from "../install/clients.ts";
-import { entryChange, installedCommand, snippet } from "../install/entry.ts";
+import { entryChange, installedCommands, snippet } from "../install/entry.ts";
 import { applyChange, type FileChange, isIdle } from "../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../install/guidance.ts";
 import { launchOf } from "../install/launch.ts";
@@ -40,11 +40,12 @@ function printSnippet({ client, name, roots, flags }: Request): number {
 }
 
 /** Several clients read one folder of skills. */
-async function isSkillShared(client: Client, scope: "user" | "project", name: string): Promise<boolean> {
+async function isSkillShared(client: Client, scope: "user" | "project"): Promise<boolean> {
   for (const other of Object.values(CLIENTS)) {
     const places = other[scope];
     if (other === client || !places || places.skills !== client[scope]?.skills) continue;
-    if (await attempt(() => installedCommand(other, resolve(places.config), name))) return true;
+    const commands = await attempt(() => installedCommands(other, resolve(places.config)));
+    if (commands instanceof ToolError || commands.length > 0) return true;
   }
   return false;
 }
@@ -57,7 +58,7 @@ async function changesFor(client: Client, request: Request, { config }: Started)
   const entry = remove ? undefined : client.entry(...launchOf(roots, flags));
   const changes = [await entryChange(client, resolve(places.config), name, entry)];
   // The skill speaks of Haft's own tools.
-  if (places.skills && request.skill && !(remove ? await isSkillShared(client, scope, name) : config.profile)) {
+  if (places.skills && request.skill && !(remove ? await isSkillShared(client, scope) : config.profile)) {
     const skill = skillChanges(resolve(places.skills), !remove);
     if (!skill) print(`${resolve(places.skills, "haft")} has been edited, and is left as it is.`);
     changes.push(...(skill ?? []));
@@ -71,6 +72,10 @@ export async function install(started: Started, request: Request): Promise<numbe
   if (!/^[\w-]+$/.test(name)) throw new ConfigError("--name takes only letters, digits, - and _.");
   const httpFlag = ["port", "apiKey"].find((key) => flags[key] !== undefined);
   if (httpFlag) throw new ConfigError("A client starts Haft on stdio. For HTTP, give it the URL; see docs/http.md.");
+  if (request.instructions && started.config.profile && !remove)
+    throw new ConfigError(
+      "--instructions speaks of Haft's own tools, which a profile replaces. Leave one of them out.",
+    );
   const missing = started.config.roots.slice(0, roots.length).find((root) => !existsSync(root));
   if (missing && !remove && !started.config.allowMissingRoots)
     throw new ConfigError(`${missing} does not exist. Correct it, or pass --allow-missing-roots.`);

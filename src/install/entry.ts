@@ -1,4 +1,6 @@
 /** A server's entry in a client's config. */
+import { statSync } from "node:fs";
+import { basename, isAbsolute } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ToolError } from "../base/errors.ts";
 import { TextFile } from "../text/text-file.ts";
@@ -38,11 +40,36 @@ async function opened(
   }
 }
 
-/** The command line of the entry `name`, if there is one. */
-export async function installedCommand(client: Dialect, path: string, name: string): Promise<string[] | undefined> {
+function wordsOf(entry: unknown): string[] {
+  return isTable(entry) ? [entry.command ?? [], entry.args ?? []].flat().map(String) : [];
+}
+
+function isHafts(name: string, entry: unknown): boolean {
+  return (
+    name === "haft" ||
+    wordsOf(entry)
+      .slice(0, 2)
+      .some((word) => /^haft(\.js)?$/.test(basename(word)))
+  );
+}
+
+/** The command lines of the entries that start Haft, under whatever name. */
+export async function installedCommands(client: Dialect, path: string): Promise<string[][]> {
   const bytes = bytesAt(path);
-  const entry = bytes && (await opened(client, path, bytes)).servers[name];
-  return isTable(entry) ? [entry.command ?? [], entry.args ?? []].flat().map(String) : undefined;
+  const servers = Object.entries(bytes ? (await opened(client, path, bytes)).servers : {});
+  return servers.filter(([name, entry]) => isHafts(name, entry)).map(([, entry]) => wordsOf(entry));
+}
+
+/** What the user may not expect of an entry that takes the old one's place. */
+function surprises(old: Entry, entry: Entry): string[] {
+  const dropped = wordsOf(old).filter(
+    (word) =>
+      isAbsolute(word) && !wordsOf(entry).includes(word) && statSync(word, { throwIfNoEntry: false })?.isDirectory(),
+  );
+  return [
+    ...(dropped.length > 0 ? [`It no longer names ${dropped.join(", ")}. To keep a folder, name it again.`] : []),
+    ...(old.disabled === true || old.enabled === false ? ["The entry is switched off, and stays so."] : []),
+  ];
 }
 
 function isJust(client: Dialect, text: string, wanted: { rest: Entry; servers: Entry }): boolean {
@@ -72,11 +99,13 @@ export async function entryChange(client: Dialect, path: string, name: string, e
   const { file, rest, servers } = await opened(client, path, before ?? Buffer.alloc(0));
   const { [name]: old, ...others } = servers;
   if (!entry && old === undefined) return { path, before, after: before };
+  if (!entry && !isHafts(name, old))
+    throw untouched(path, `has a server ${name} that is not Haft`, "Check the --name, or remove that one by hand.");
   if (entry && isTable(old) && !old.command)
     throw untouched(
       path,
       `has a server ${name} that is no command`,
-      "Choose another --name, or --remove that one first.",
+      "Choose another --name, or remove that one by hand.",
     );
 
   update(file, client.format, [client.key, name], old, entry);
@@ -85,7 +114,11 @@ export async function entryChange(client: Dialect, path: string, name: string, e
     const byHand = entry ? `Add this by hand:\n${snippet(client, name, entry)}` : `Remove ${name} by hand.`;
     throw untouched(path, "is laid out in a way that Haft cannot change safely", byHand);
   }
-  const oldLine = isTable(old) ? `${name}: ${inline([old.command ?? [], old.args ?? []].flat())}` : undefined;
-  const shown = [oldLine && marked("-", oldLine), entry && marked("+", snippet(client, name, entry))];
+  const oldLine = isTable(old) ? `${name}: ${inline(wordsOf(old))}` : undefined;
+  const shown = [
+    oldLine && marked("-", oldLine),
+    entry && marked("+", snippet(client, name, entry)),
+    ...(entry && isTable(old) ? surprises(old, entry) : []),
+  ];
   return { path, before, after: file.toBytes(), shown: shown.filter(Boolean).join("\n") };
 }

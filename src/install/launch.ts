@@ -3,6 +3,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
 import { path } from "../config/value-types.ts";
 
+const REACH_FLAGS = ["config", "baseDir", "walkCwd", "allowCwd"];
+const OWN_REACH = ["achetronic", "filescope", "mcp-ssh"];
+
 function nodePath(): string {
   // Homebrew deletes the folder of a version at the next upgrade.
   const lasting = process.execPath.replace(/\/Cellar\/([^/]+)\/[^/]+\//, "/opt/$1/");
@@ -19,6 +22,9 @@ export function launchOf(roots: readonly string[], flags: Record<string, unknown
     ).flatMap((value) => [flagOf(key), value]);
   });
   const files = ((flags.config ?? []) as string[]).flatMap((file) => ["--config", absolute(file)]);
-  const folders = roots.length > 0 || flags.walkCwd || flags.baseDir ? roots.map(absolute) : ["--walk-cwd"];
+  // It would widen what a config, or a profile's own default, has chosen.
+  const hasReach =
+    roots.length > 0 || REACH_FLAGS.some((key) => flags[key]) || OWN_REACH.includes(flags.profile as string);
+  const folders = hasReach ? roots.map(absolute) : ["--walk-cwd"];
   return [nodePath(), [realpathSync(process.argv[1] as string), ...folders, ...files, ...settings]];
 }

@@ -220,7 +220,7 @@ export class Workspace extends View<WorkspaceContext> {
       ? `Did you mean ${this.show(nearest)}${odd.length > 0 ? ` (with ${odd.join(", ")})` : ""}?`
       : isGlob
         ? "A path is not a glob; pattern takes those, as in find_files."
-        : `Look for it with ${this.settings.toolNames.has("find_files") ? "find_files" : "find"}.`;
+        : `Look for it${this.settings.toolNames.has("find_files") ? " with find_files" : " by name"}.`;
     throw new ToolError("NOT_FOUND", `${place.shown} does not exist.`, next);
   }
 
@@ -313,7 +313,7 @@ export function requireFile<P extends Place>(place: P): P {
     throw new ToolError(
       "INVALID_INPUT",
       `${place.shown} is a folder, not a regular file.`,
-      "Use list to see its files.",
+      "List it to see its files.",
     );
   if (place.stat && place.stat.kind !== "file") {
     throw new ToolError(

@@ -23,7 +23,7 @@ test("each fault is named with its cure, and no secret", async () => {
   const llm = await startLlm(() => ({ status: 401, error: { message: "Incorrect API key: hunter2hunter2" } }));
   const home = temporaryFolder({
     file: "",
-    ".cursor/mcp.json": JSON.stringify({ mcpServers: { haft: { command: join(HAFT, "..", "moved") } } }),
+    ".cursor/mcp.json": JSON.stringify({ mcpServers: { files: { command: join(HAFT, "..", "moved"), args: [HAFT] } } }),
   });
   const config = configFile({ llmApiKey: "hunter2hunter2" });
   const { status, stdout } = await doctor(["gone", "--state-dir", "file/x", "--config", config, ...llm.flags], home);

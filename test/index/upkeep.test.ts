@@ -51,7 +51,7 @@ test.runIf(LINUX)(
     await haft.ok("list");
     expect(indexerOf(haft)).toBe(0);
     fs.utimesSync(haft.path("node_modules"), 0, 1);
-    expect(await haft.ok("overview")).toMatch(/skipped: 1 ignored \(node_modules\)\n.*\nindex: 2 files/);
+    expect(await haft.ok("overview")).toMatch(/skipped: 1 ignored \(node_modules\)\nindex: 2 files/);
     expect(await haft.ok("outline", { path: "node_modules/p1/x.js" })).toContain("function far()");
     const folder = `/proc/${indexerOf(haft)}/fdinfo`;
     const watches = fs

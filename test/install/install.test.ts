@@ -168,3 +168,20 @@ testWithTerminal("on a terminal it asks first", () => {
   expect(snapshot(home)).toEqual({});
   expect(answer("y\n")).toContain("Restart cursor");
 });
+
+test("a config's reach is not widened, a dropped folder is named, and another server is not removed", () => {
+  const old = temporaryFolder();
+  const servers = { files: { command: "npx", args: ["some-server", old], disabled: true }, memory: { command: "m" } };
+  const { install, text } = machine(
+    { ".cursor/mcp.json": JSON.stringify({ mcpServers: servers }) },
+    { "haft.yaml": "roots: [my app]" },
+  );
+  const { stdout } = install("cursor", "--name", "files", "--config", "haft.yaml");
+  expect(stdout).toContain(`It no longer names ${old}.`);
+  expect(stdout).toContain("switched off");
+  expect(install("cursor", "--remove", "--name", "memory").stderr).toContain("is not Haft");
+  expect(install("cursor", "--instructions", "--profile", "official").stderr).toContain("Leave one of them out");
+  expect(text(".cursor/mcp.json")).toContain('"memory"');
+  expect(text(".cursor/mcp.json")).not.toContain("--walk-cwd");
+  expect(install("cursor", "--remove", "--name", "files").status).toBe(0);
+});

@@ -145,9 +145,7 @@ test("FIND-3: a nested .git is not walked", async () => {
   const haft = await startHaft({
     files: needles("sub/a", ...Array.from({ length: 10_000 }, (_, n) => `sub/.git/${n % 50}/${n}`)),
   });
-  expect(await haft.ok("search_text", { searchPattern: "needle", includeHidden: true })).toBe(
-    "sub/a\n1:needle\nskipped: 1 ignored (includeIgnored)",
-  );
+  expect(await haft.ok("search_text", { searchPattern: "needle", includeHidden: true })).toBe("sub/a\n1:needle");
 });
 
 test("no glob, from a caller or an ignore file, makes matching blow up", async () => {

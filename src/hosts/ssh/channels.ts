@@ -12,6 +12,8 @@ export interface Opened<Channel> {
   channel: Channel;
   /** Also when its connection is lost. */
   closed: Promise<void>;
+  /** A quick command's end can arrive in the same packet as its start, before anyone else could listen. */
+  exit?: { code: number | null; signal?: string };
   dropConnection(): void;
 }
 
@@ -106,7 +108,11 @@ export class Channels {
           channel.on("error", () => {}).once("close", end);
         });
         void closed.then(settle).then(release);
-        resolve({ channel, closed, dropConnection: line.close });
+        const opened: Opened<Channel> = { channel, closed, dropConnection: line.close };
+        channel.once("exit", (code: number | null, signal?: string) => {
+          opened.exit = { code, signal };
+        });
+        resolve(opened);
       });
     });
   }

@@ -102,13 +102,12 @@ export class SshShell implements Shell {
     return this.#watched(watcher, ended, ended, (text) => void opened.channel.write(text));
   }
 
-  #endOf({ channel, closed }: Channel): Promise<Ending> {
-    let ending: Ending | undefined;
-    channel.once("exit", (code: number | null, signal?: string) => {
-      ending = { code: code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0), signal };
-    });
+  async #endOf(opened: Channel): Promise<Ending> {
+    await opened.closed;
     const next = "The command may have run in part; the host ends it. Check before you run it again.";
-    return closed.then(() => ending ?? { code: 255, failure: connectionLost(this.#link.alias, next) });
+    if (!opened.exit) return { code: 255, failure: connectionLost(this.#link.alias, next) };
+    const { code, signal } = opened.exit;
+    return { code: code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0), signal };
   }
 
   /** `over` is when nothing holds the command's output any more. What has let go of it stays, as it would after `ssh`. */

@@ -106,7 +106,12 @@ export function forward<Shape extends z.ZodRawShape>(typed: Row<Shape>): Tool {
       ...declared,
       effect: "changes",
       async plan(given, workspace) {
-        const proposal = await to.plan(argsFor(given, workspace), workspace);
+        const proposal = await attempt(() => to.plan(argsFor(given, workspace), workspace));
+        // Its advice would name an argument that this tool lacks.
+        if (proposal instanceof ToolError)
+          throw proposal.code === "AMBIGUOUS"
+            ? new ToolError("AMBIGUOUS", proposal.problem, "Include a neighbouring line.")
+            : proposal;
         if (row.neverOverwrites) refuseOverwriting(proposal.plan);
         return { ...proposal, text: await row.text?.(proposal.plan as never, given, workspace) };
       },
