@@ -2,6 +2,7 @@
 import { cpus } from "node:os";
 
 const GROUPS = [
+  "tokens",
   "start",
   "read",
   "search",

@@ -29,12 +29,12 @@ export function memoryOf(pid, field = "VmHWM") {
 
 const sharedState = scratchFolder();
 
-export async function connect(name, args, { stateDir = sharedState } = {}) {
+export async function connect(name, args, { stateDir = sharedState, cwd } = {}) {
   const entry = ENTRIES[name]();
   // Extra certificates alone add 100 ms to the start of any Node program.
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, HAFT_STATE_DIR: stateDir };
   const started = performance.now();
-  const child = spawn(process.execPath, [entry, ...args], { env, stdio: ["pipe", "pipe", "ignore"] });
+  const child = spawn(process.execPath, [entry, ...args], { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
   const waiting = new Map();
   createInterface({ input: child.stdout }).on("line", (line) => {
     const message = JSON.parse(line);

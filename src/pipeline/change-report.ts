@@ -29,11 +29,14 @@ export function changeResult(
     filesLeftOut: rows.length - shown.length || undefined,
     diff,
   };
+  const listed = [
+    ...shown.map((row) => rowText(row, !dryRun)),
+    data.filesLeftOut && `… ${data.filesLeftOut} more (to see them: undo {"list":true,"change":${change}})`,
+  ];
   const lines = [
     dryRun ? "dry run: nothing was changed" : change !== undefined && `change ${change}`,
     summary,
-    ...shown.map((row) => rowText(row, !dryRun)),
-    data.filesLeftOut && `… ${data.filesLeftOut} more (to see them: undo {"list":true,"change":${change}})`,
+    ...(proposal.isSummaryEnough && !dryRun ? [] : listed),
     diff,
   ];
   const permanence = plan.permanent && change !== undefined ? ["This cannot be undone."] : [];

@@ -114,8 +114,9 @@ export function printable(name: string): string {
 
 /** A spelling that `parsePath` turns back into `path`: relative if it is under the base. */
 export function showPath(path: string, { paths, base, hosts }: PathContext): string {
-  const inside = isWithin(path, base, paths);
-  const native = inside ? path.slice(base.length + (base.endsWith(paths.sep) ? 0 : 1)) || "." : path;
+  // Below the top of a disk, a relative path would look like a slip.
+  const inside = !base.endsWith(paths.sep) && isWithin(path, base, paths);
+  const native = inside ? path.slice(base.length + 1) || "." : path;
   const text = paths.sep === "/" ? native : native.replaceAll("\\", "/");
   const misleads = /^(~(\/|$)|[a-z]:\\|[\w.@-]+:(\/|$))/i.test(text) || (hosts?.size && /^[^/:]+:/.test(text));
   return printable(inside && misleads ? `./${text}` : text);

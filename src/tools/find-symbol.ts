@@ -1,11 +1,14 @@
 import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import type { SymbolPage, SymbolRow } from "../index/symbol-search.ts";
 import { SYMBOL_KINDS } from "../languages/facts.ts";
 import { nearestName } from "../text/nearest.ts";
 import { Budget } from "../text/tokens.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { dottedName } from "../workspace/symbols.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { badCursor, flag, invalid, optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
@@ -13,6 +16,7 @@ const LEAST_ROW_TOKENS = 6;
 /** Of looking through files, for one page. */
 const SEARCH_MS = 5000;
 const OTHER_NAMES = 30;
+const FILES_READ = 3;
 
 const rowSchema = z.object({
   path: z.string(),
@@ -27,14 +31,26 @@ const rowSchema = z.object({
 });
 type Row = z.output<typeof rowSchema>;
 
-function rowText({ path, line, name, signature, isGuess, uses }: Row): string {
+function details({ name, signature, isGuess, uses }: Row): string {
   const what =
     signature === undefined
       ? name && `in ${name}`
       : signature.includes(name ?? "")
         ? signature
         : `${name}: ${signature}`;
-  return [`${path}:${line}`, what, uses && `-> ${uses}`, isGuess && "(guess)"].filter(Boolean).join(" ");
+  return [what, uses && `-> ${uses}`, isGuess && "(guess)"].flatMap((part) => (part ? ` ${part}` : [])).join("");
+}
+
+function rowText(row: Row): string {
+  return `${row.path}:${row.line}${details(row)}`;
+}
+
+/** Uses that differ only in their line share a row. */
+function rowsText(rows: readonly Row[]): string {
+  const alike = grouped(rows, (row) => `${row.path}\0${details(row)}`);
+  return [...alike.values()]
+    .map((same) => `${same[0]?.path}:${[...new Set(same.map(({ line }) => line))].join(",")}${details(same[0] as Row)}`)
+    .join("\n");
 }
 
 /** A target goes by its file where its name does not tell it from the others. */
@@ -131,5 +147,24 @@ export const findSymbol = readingTool({
     };
   },
 
-  render: ({ rows, instead }) => instead ?? rows.map(rowText).join("\n"),
+  render: ({ rows, instead }) => instead ?? rowsText(rows),
 });
+
+/** The few files that define it, for a call that names a symbol and no path. */
+export async function filesDefining(name: string, workspace: Workspace): Promise<string[]> {
+  const index = new CodeIndex(workspace);
+  const question = { name: dottedName(name), show: "definitions", maxRows: 100, timeMs: SEARCH_MS } as const;
+  const pages: SymbolPage[] = [];
+  for await (const [, page] of index.askEach(await index.scopes(undefined), "findSymbol", () => question))
+    pages.push(page);
+  const paths = [...new Set(index.visible(pages.flatMap(({ rows }) => rows)).map(({ path }) => path))];
+  if (paths.length === 0)
+    throw new ToolError(
+      "NOT_FOUND",
+      [notFound(index, question.name, pages, false), ...index.notes("all")].join("\n"),
+      "Pass path, or use search_text.",
+    );
+  if (paths.length > FILES_READ)
+    throw new ToolError("AMBIGUOUS", `${clipped(name, 80)} is defined in ${abridged(paths, 10)}.`, "Pass path.");
+  return paths;
+}

@@ -8,7 +8,7 @@ import { CodeIndex } from "../workspace/code-index.ts";
 import { optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
-const DEFAULT_TOKENS = 1500;
+const DEFAULT_TOKENS = 800;
 /** With a query, what is past the best few is mostly noise. */
 const DEFAULT_QUERY_TOKENS = 600;
 const LEAST_ROW_TOKENS = 5;

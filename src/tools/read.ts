@@ -29,7 +29,7 @@ const input = z.strictObject({
   ranges: batchOf(lineRange).optional(),
   head: lineNumber.optional(),
   tail: lineNumber.optional(),
-  symbol: optionalText.describe("name or Class.method"),
+  symbol: optionalText.describe("name or Class.method; needs no path"),
   lineNumbers: z.boolean().default(true),
   encoding: optionalText,
   pages: optionalText.describe("PDF: 1-3,7"),
@@ -207,7 +207,10 @@ export const read = readingTool({
   output: z.object({ files: z.array(fileSchema) }),
 
   async run(args, workspace) {
-    const paths = pathList(args);
+    const paths =
+      args.symbol && !args.path && !args.paths && workspace.settings.toolNames.has("find_symbol")
+        ? await (await import("./find-symbol.ts")).filesDefining(args.symbol, workspace)
+        : pathList(args);
     const reading = new Reading(workspace, args);
     const from = args.cursor ? parseResume(args.cursor) : undefined;
     const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
@@ -221,7 +224,7 @@ export const read = readingTool({
       }
       if (outcome === "done") continue;
       const cursor = outcome === "deferred" ? undefined : formatResume(outcome);
-      return { ...answer, more: { ...(args.paths && { paths: paths.slice(index) }), cursor } };
+      return { ...answer, more: { ...((args.paths || !args.path) && { paths: paths.slice(index) }), cursor } };
     }
     if (paths.length === 1 && errors[0]) throw errors[0];
     return answer;

@@ -124,6 +124,21 @@ async function requireValidNotebook(bytes: Buffer): Promise<void> {
   });
 }
 
+const LISTED_FILES = 5;
+
+/** With its closing slash; empty if there is none. */
+function commonFolder(paths: readonly string[]): string {
+  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
+  return paths.reduce(
+    (folder, path) => {
+      let common = folder;
+      while (!path.startsWith(common)) common = common.length > 1 ? folderOf(common) : "";
+      return common;
+    },
+    folderOf(paths[0] ?? ""),
+  );
+}
+
 export const replaceText = changingTool({
   name: "replace_text",
   description: "Replace every match across files. pattern is a file glob; $1 works with isRegex.",
@@ -155,6 +170,16 @@ export const replaceText = changingTool({
     refuseOver(total, args.maxResults ?? Infinity, "matches", "maxResults");
     refuseOver(counts.size, args.maxFiles ?? Infinity, "files", "maxFiles");
     const details = new Map([...counts].map(([path, count]) => [path, `(${count})`]));
-    return { plan: draft.plan(), summary, details, notes, dryRun: args.dryRun, showDiff: args.returnDiff };
+    const isSummaryEnough = counts.size > LISTED_FILES;
+    const folder = isSummaryEnough && commonFolder([...counts.keys()].map((path) => workspace.show(path)));
+    return {
+      plan: draft.plan(),
+      summary: folder ? `${summary} under ${folder}` : summary,
+      isSummaryEnough,
+      details,
+      notes,
+      dryRun: args.dryRun,
+      showDiff: args.returnDiff,
+    };
   },
 });

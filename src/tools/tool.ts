@@ -39,6 +39,8 @@ export interface Answer<Data> {
 export interface Proposal {
   plan: Plan;
   summary?: string;
+  /** Where all files got the same change, a list of many would tell nothing more. */
+  isSummaryEnough?: boolean;
   /** In place of all that wording. */
   text?: string;
   /** By absolute path: a few words on what changed there. */

@@ -86,8 +86,16 @@ export function stepRows(
 
 const DONE = { create: "created", edit: "edited", move: "moved", delete: "deleted" };
 
+/** A rename deep in a tree names its folder once, as git does. */
+function moveText(from: string, to: string): string {
+  const [, folder, before, after] = /^((?:[^/\0]*\/){3,})([^/\0]+)\0\1([^/]+)$/.exec(`${from}\0${to}`) ?? [];
+  return folder ? `${folder}{${before} -> ${after}}` : `${from} -> ${to}`;
+}
+
 export function rowText({ action, path, from, detail, rev }: StepRow, done: boolean): string {
-  return [done ? DONE[action] : action, from && `${from} ->`, path, detail, done && rev && `rev ${rev}`]
+  // A move leaves the content, and so the revision, as it was.
+  const hasNewRevision = done && rev && (action !== "move" || detail);
+  return [done ? DONE[action] : action, from ? moveText(from, path) : path, detail, hasNewRevision && `rev ${rev}`]
     .filter(Boolean)
     .join(" ");
 }

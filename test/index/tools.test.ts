@@ -176,3 +176,11 @@ testWithTerminal("haft index draws a progress bar on a terminal", () => {
   const output = runOnTerminal(["index", temporaryFolder(Object.fromEntries(files))], { stateDir: temporaryFolder() });
   expect(output).toMatch(/[█░]{30} \d+\/400 files.*400 files indexed/s);
 });
+
+test("read finds a symbol with no path, and says when it cannot", async () => {
+  const twins = Object.fromEntries([1, 2, 3, 4].map((n) => [`twin${n}.py`, "def twin():\n    pass\n"]));
+  const haft = await startHaft({ files: { ...twins, "deep/a.ts": "let x;\nexport function only() {}\n" } });
+  expect(await haft.ok("read", { symbol: "only" })).toMatch(/^deep\/a.ts lines 2-2 of 2 .*\n2\texport function only/);
+  expect(await haft.refused("read", { symbol: "onyl" })).toMatch(/^NOT_FOUND.*Did you mean only/);
+  expect(await haft.refused("read", { symbol: "twin" })).toMatch(/^AMBIGUOUS.*twin4.py/);
+});

@@ -45,3 +45,14 @@ test("limits and surprises refuse, and never leave half", async () => {
   );
   expect([haft.text("a"), haft.text("b"), haft.text("blob")]).toEqual(["y y", "y y", "x\0"]);
 });
+
+test("many files are told as a count and their folder; a dry run lists them", async () => {
+  const files = Object.fromEntries(["a", "b", "c", "d", "e/f", "e/g"].map((name) => [`src/lib/${name}.txt`, "old"]));
+  const haft = await startHaft({ files });
+  const args = { searchPattern: "old", replacement: "new" };
+  expect(await haft.ok("replace_text", { ...args, dryRun: true })).toContain("edit src/lib/e/g.txt (1)");
+  expect(await haft.ok("replace_text", args)).toBe("change 1\n6 matches in 6 files under src/lib/");
+  expect(await haft.ok("move", { moves: [{ source: "src/lib/e/f.txt", destination: "src/lib/e/h.txt" }] })).toBe(
+    "change 2\nmoved src/lib/e/{f.txt -> h.txt}",
+  );
+});
