@@ -22,7 +22,8 @@ async function callers(server, { name, path }) {
   const question = { name, path, show: "callers" };
   for (let args = question; args; ) {
     const text = await server.call("find_symbol", args);
-    for (const [row, site] of text.matchAll(/^(\S+:\d+)(?![\d-]).*/gm)) sites.set(site, row.endsWith("(guess)"));
+    for (const [row, file, lines] of text.matchAll(/^(\S+):([\d,]+)(?![\d-]).*/gm))
+      for (const line of lines.split(",")) sites.set(`${file}:${line}`, row.endsWith("(guess)"));
     args = moreIn(text);
   }
   return sites;

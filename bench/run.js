@@ -8,6 +8,7 @@ const GROUPS = [
   "search",
   "memory",
   "change",
+  "scale",
   "index",
   "changes",
   "imports",

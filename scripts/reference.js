@@ -1,6 +1,7 @@
 // Writes the generated parts of docs/, and the config's schema, from the declarations. With --check, fails if they are out of date.
 import { readFileSync, writeFileSync } from "node:fs";
 import { evaluate } from "./evaluate.js";
+import { LIMIT_ROWS } from "./limits-table.js";
 
 const { TOOLSETS } = await evaluate("src/tools/toolsets.ts");
 const { ALL_SETTINGS, flagOf } = await evaluate("src/config/settings.ts");
@@ -64,6 +65,7 @@ const GENERATED = {
       table(["Operation", "Does", "Effect"], operations.map(operationRow)),
     ])
     .join("\n\n"),
+  "docs/limits.md": table(["What", "Limit", "Past it"], LIMIT_ROWS),
   "docs/configuration.md": table(
     ["Key", "Flag", "Variable", "Default", "Meaning"],
     ALL_SETTINGS.map(([key, { help, type, fallback, variable, noFlag }]) => [

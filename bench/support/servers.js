@@ -41,11 +41,16 @@ export async function connect(name, args, { stateDir = sharedState, cwd } = {}) 
     waiting.get(message.id)?.(message);
     waiting.delete(message.id);
   });
+  child.stdin.on("error", () => {});
+  const exited = new Promise((resolve) => child.once("exit", resolve));
+  const gone = { error: { message: "The server has gone." } };
+  void exited.then(() => waiting.forEach((answer) => void answer(gone)));
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   let lastId = 0;
   const request = (method, params) =>
     new Promise((resolve, reject) => {
       waiting.set(++lastId, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
+      if (child.exitCode !== null || child.signalCode) reject(new Error(gone.error.message));
       send({ id: lastId, method, params });
     });
 
@@ -68,7 +73,10 @@ export async function connect(name, args, { stateDir = sharedState, cwd } = {}) 
       return text.startsWith("Still running") ? this.call(tool, moreIn(text)) : text;
     },
     memory: (field) => memoryOf(child.pid, field),
-    close: () => new Promise((resolve) => child.once("exit", resolve).kill()),
+    close(signal) {
+      child.kill(signal);
+      return exited;
+    },
   };
 }
 

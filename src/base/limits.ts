@@ -2,11 +2,13 @@ export const KIB = 1024;
 export const MIB = 1024 * KIB;
 export const GIB = 1024 * MIB;
 
-/** Fixed bounds, each set above real use. `docs/configuration.md` lists them. */
+/** Fixed bounds, each set above real use. `docs/limits.md` is generated from them. */
 export const LIMITS = {
   pathLength: 4096,
   globLength: 1000,
   globAlternatives: 256,
+  /** In one list. */
+  globs: 100,
   patternLength: 10_000,
   /** Paths, files, edits or ranges in one call. */
   batch: 1000,
@@ -21,6 +23,9 @@ export const LIMITS = {
   documentMs: 30_000,
   parseBytes: 2 * MIB,
   parseMs: 10_000,
+  /** For the syntax checks of one change. */
+  checkedBytes: 8 * MIB,
+  checkingMs: 3000,
   /** Files and folders in one index. */
   indexEntries: 300_000,
   manifestBytes: 100 * MIB,
@@ -31,9 +36,13 @@ export const LIMITS = {
   spreadDepth: 10,
   /** Earlier versions of files that one index remembers. */
   pastVersions: 50_000,
+  /** The symbols that one question for uses may mean. */
+  definitions: 2000,
   summaryLength: 2000,
   llmAttempts: 3,
   commandLength: 100_000,
+  /** Shells and `eval`s inside each other. */
+  commandNesting: 8,
   /** Of one process's output: half from its start, half from its end. */
   outputBytes: 32 * MIB,
   /** For each caller. */

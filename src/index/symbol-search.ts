@@ -1,5 +1,7 @@
 /** `find_symbol`, one page at a time. */
+
 import { ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { lastName } from "../languages/facts.ts";
 import { calleesOf } from "./callees.ts";
 import { type Definition, definitionsOf, namesLike, type Wanted } from "./definitions.ts";
@@ -41,8 +43,6 @@ export interface SymbolPage {
   /** Where nothing has the name. */
   alike?: { name: string; path: string }[];
 }
-
-const MOST_DEFINITIONS = 2000;
 
 function placed(snapshot: Snapshot, { name, node }: Thing): { name: string; path: string } {
   return { name, path: snapshot.absolute(node) };
@@ -113,8 +113,8 @@ export function findSymbol(snapshot: Snapshot, scope: string, question: SymbolQu
   const { name, kind, show } = question;
   const definitions: Definition[] = [];
   for (const definition of definitionsOf(snapshot, scope, question)) {
-    if (definitions.push(definition) > MOST_DEFINITIONS)
-      throw new ToolError("TOO_LARGE", `Over ${MOST_DEFINITIONS} symbols fit ${name}.`, "Narrow name, kind or path.");
+    if (definitions.push(definition) > LIMITS.definitions)
+      throw new ToolError("TOO_LARGE", `Over ${LIMITS.definitions} symbols fit ${name}.`, "Narrow name, kind or path.");
     if (show === "definitions") break;
   }
   const evaluator = new Evaluator(snapshot);

@@ -11,7 +11,6 @@ import { CodeIndex } from "../workspace/code-index.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { isWritten, sourceVersions, type Versions } from "./source-versions.ts";
 
-const PARSING_MS = 3000;
 const SHOWN_WARNINGS = 5;
 const SHOWN_FILES = 10;
 const SHOWN_LINES = 5;
@@ -27,7 +26,7 @@ export interface CodeCheck {
 }
 
 async function examine(files: readonly Versions[], workspace: Workspace, wantsDeltas: boolean): Promise<Findings> {
-  const deadline = performance.now() + PARSING_MS;
+  const deadline = performance.now() + LIMITS.checkingMs;
   const warnings: string[] = [];
   const deltas = new Map<string, Delta>();
   let unchecked = 0;

@@ -1,6 +1,6 @@
 /** The text that a plan's source and data files have before and after it. It must be read before the plan runs. */
 import { attempt, ToolError } from "../base/errors.ts";
-import { LIMITS, MIB } from "../base/limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { type FileItem, isRemoval, type Step, spliced } from "../base/plan.ts";
 import { readFile } from "../hosts/reading.ts";
 import { collected } from "../journal/items.ts";
@@ -10,7 +10,6 @@ import { toLf } from "../text/lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** A change of thousands of files should not wait for all of them to be parsed. */
-const READ_BYTES = 8 * MIB;
 
 export interface Versions {
   step: Step;
@@ -45,7 +44,7 @@ export function isWritten({ content }: Step): boolean {
 /** With `all`, also of the files that an undo restores, or that leave their place. */
 export async function sourceVersions(steps: readonly Step[], workspace: Workspace, all: boolean): Promise<Versions[]> {
   const files: Versions[] = [];
-  let room = READ_BYTES;
+  let room = LIMITS.checkedBytes;
   for (const step of steps) {
     const name = workspace.paths.basename(step.source ?? step.path);
     const isOther =

@@ -1,7 +1,9 @@
 /** Judges a command line by its parse. It is a guard rail: a command can hide another in endless ways. */
+
 import type { Command, ParsedScript } from "unbash";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
+import { LIMITS } from "../base/limits.ts";
 
 export interface CommandRules {
   /** Regexes that ignore case, and match anywhere. */
@@ -35,7 +37,6 @@ const WRAPPER =
   /^(sudo|doas|env|command|builtin|exec|nohup|nice|ionice|time|timeout|xargs|setsid|stdbuf|watch|busybox|find|chroot|flock)$/;
 const SHELL = /^((ba|da|z|k|a)?sh|su)$/;
 const SUBSTITUTION = /^(CommandExpansion|ProcessSubstitution|Arithmetic.*|ParameterExpansion)$/;
-const MOST_NESTING = 8;
 /** Of a wrapper's words, each of which may start the command that it runs. */
 const MOST_WRAPPED = 32;
 
@@ -80,7 +81,7 @@ function* spellings(parse: Parse, commands: readonly string[][], depth = 0): Gen
       const flag = SHELL.test(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
       const script =
         program === "eval" ? args.join(" ") : flag >= 0 && args.slice(flag + 1).find((arg) => arg[0] !== "-");
-      if (script && depth === MOST_NESTING) throw new RangeError();
+      if (script && depth === LIMITS.commandNesting) throw new RangeError();
       if (script) yield* spellings(parse, read(parse, script).commands, depth + 1);
       if (script) break;
     }

@@ -18,7 +18,7 @@ export function batchOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z.array(item).min(1).max(LIMITS.batch);
 }
 
-const globs = z.array(glob).max(100).optional();
+const globs = z.array(glob).max(LIMITS.globs).optional();
 
 /** The four walking tools take these. */
 export const walking = {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { temporaryFolder, utf16le } from "../support/files.ts";
-import { runHaft, startHaft } from "../support/haft.ts";
+import { runHaft, sitesIn, startHaft } from "../support/haft.ts";
 import { PROJECTS } from "./projects.ts";
 
 function graphOf(root) {
@@ -32,7 +32,7 @@ test.for(Object.keys(PROJECTS))("%s: imports and callers resolve by the language
   const haft = await startHaft({ files });
   expect.soft(graphOf(haft.root)).toEqual(expectedGraph(PROJECTS[language]));
   for (const [label, [name, path]] of Object.entries(symbols)) {
-    const rows = (await haft.ok("find_symbol", { name, path, show: "callers" })).split("\n");
+    const rows = sitesIn(await haft.ok("find_symbol", { name, path, show: "callers" }));
     expect
       .soft(rows.map((row) => row.replace(/ in \S+/, "")).sort(), name)
       .toEqual(

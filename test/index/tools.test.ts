@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { countTokens } from "gpt-tokenizer";
 import { expect, test } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
-import { runHaft, runOnTerminal, startHaft } from "../support/haft.ts";
+import { runHaft, runOnTerminal, sitesIn, startHaft } from "../support/haft.ts";
 import { testWithTerminal } from "../support/machine.ts";
 
 const SHOP = {
@@ -88,7 +88,7 @@ test("pages over several roots yield every row once", async () => {
   const haft = await startHaft({ root, roots: [root, other], flags: ["--max-result-tokens", "900"] });
   for (const args of [{ name: "step1", show: "callers" }, { name: "step*" }]) {
     const pages = await haft.pages("find_symbol", args);
-    const rows = pages.flatMap((page) => page.split("\n")).filter((row) => !row.startsWith("more: "));
+    const rows = pages.flatMap(sitesIn).filter((row) => !row.startsWith("more: "));
     expect([rows.length, new Set(rows).size]).toEqual([600, 600]);
     expect(Math.max(...pages.map((page) => countTokens(page)))).toBeLessThan(950);
   }
@@ -181,6 +181,6 @@ test("read finds a symbol with no path, and says when it cannot", async () => {
   const twins = Object.fromEntries([1, 2, 3, 4].map((n) => [`twin${n}.py`, "def twin():\n    pass\n"]));
   const haft = await startHaft({ files: { ...twins, "deep/a.ts": "let x;\nexport function only() {}\n" } });
   expect(await haft.ok("read", { symbol: "only" })).toMatch(/^deep\/a.ts lines 2-2 of 2 .*\n2\texport function only/);
-  expect(await haft.refused("read", { symbol: "onyl" })).toMatch(/^NOT_FOUND.*Did you mean only/);
-  expect(await haft.refused("read", { symbol: "twin" })).toMatch(/^AMBIGUOUS.*twin4.py/);
+  expect(await haft.refused("NOT_FOUND", "read", { symbol: "onlyy" })).toMatch(/^NOT_FOUND.*Did you mean only/);
+  expect(await haft.refused("AMBIGUOUS", "read", { symbol: "twin" })).toMatch(/^AMBIGUOUS.*twin4.py/);
 });

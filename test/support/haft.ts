@@ -29,10 +29,11 @@ export async function startHaft({
   cwd,
   prefix = [],
   nodeFlags = [],
+  entry = HAFT,
   ...aboutClient
 } = {}) {
   writeTree(root, files);
-  const [command, ...args] = [...prefix, process.execPath, ...nodeFlags, HAFT, ...roots, ...flags];
+  const [command, ...args] = [...prefix, process.execPath, ...nodeFlags, entry, ...roots, ...flags];
   const transport = new StdioClientTransport({
     command,
     args,
@@ -150,3 +151,10 @@ export function runOnTerminal(args, { stateDir, input = "", env = {}, cwd }) {
 
 export const replace = (path, oldText, newText) => ({ path, edits: [{ oldText, newText }] });
 export const changeIn = (text) => Number(/^change (\d+)/.exec(text)[1]);
+
+/** The rows of `find_symbol`, with those that share a row each on their own. */
+export const sitesIn = (text) =>
+  text.split("\n").flatMap((row) => {
+    const [, path, lines, rest] = /^(.*?):(\d+(?:,\d+)+)(.*)$/.exec(row) ?? [];
+    return lines ? lines.split(",").map((line) => `${path}:${line}${rest}`) : row;
+  });

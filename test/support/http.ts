@@ -18,8 +18,8 @@ export const INITIALIZE = {
 };
 
 /** Starts a command of Haft's that listens, and waits for the URL that it prints. */
-async function startListening(args, env) {
-  const child = spawn(process.execPath, [HAFT, ...args], { env: { PATH: process.env.PATH, ...env } });
+async function startListening(args, env, entry = HAFT) {
+  const child = spawn(process.execPath, [entry, ...args], { env: { PATH: process.env.PATH, ...env } });
   const exited = once(child, "exit");
   onTestFinished(() => child.kill("SIGKILL") && exited);
   let output = "";
@@ -67,10 +67,11 @@ export async function startHttp({
   flags = [],
   config,
   env,
+  entry,
 } = {}) {
   writeTree(root, files);
   const args = [...roots, "--port", "0", ...(config ? ["--config", configFile(config)] : []), ...flags];
-  const server = await startListening(args, { HAFT_STATE_DIR: stateDir, ...env });
+  const server = await startListening(args, { HAFT_STATE_DIR: stateDir, ...env }, entry);
   return {
     ...server,
     root,

@@ -8,7 +8,7 @@ test("renames across 600 files, tells of other cases, and is undone as one", asy
   const haft = await startHaft({ files: { ...files, other: "GETUSER" } });
   const before = haft.tree();
   const text = await haft.ok("replace_text", { searchPattern: "getUser", replacement: "loadUser", wholeWord: true });
-  expect(text).toMatch(/^change 1\n1200 matches in 600 files\n.*580 more.*Left 1 match in another case, in other/s);
+  expect(text).toMatch(/^change 1\n1200 matches in 600 files\nLeft 1 match in another case, in other/s);
   for (const [name, content] of Object.entries(files))
     expect(haft.text(name)).toBe(content.replace(/getUser\b/g, "loadUser"));
   expect((await haft.pages("undo", { change: 1, list: true })).join("\n").match(/^edited/gm)).toHaveLength(600);

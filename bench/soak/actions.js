@@ -1,0 +1,52 @@
+// The calls that the soak mixes. Each is given `call`, which resolves to the text, or to how it failed.
+import { LAST_LINE, PAIRS } from "./ledger.js";
+
+export const PLACES = ["", "far:"];
+
+/** A refusal says that nothing changed. After a lost server or host, either outcome is right. */
+const outcome = (result, ifDone) => (result.isUnknown ? undefined : result.text === undefined ? !ifDone : ifDone);
+
+async function addToPair({ call, ledger, pick, unique }) {
+  const [token, pair] = [unique(), pick([...Array(PAIRS).keys()])];
+  const paths = ["a", "b"].map((side) => `${pick(["", "", "far:"])}${side}${pair}.txt`);
+  const edits = [{ oldText: LAST_LINE, newText: `${token}\n${LAST_LINE}` }];
+  const added = await call("edit", { files: paths.map((path) => ({ path, edits })) });
+  ledger.token(token, paths, outcome(added, true));
+  if (added.text && pick([true, false, false])) {
+    const change = Number(/^change (\d+)/.exec(added.text)[1]);
+    ledger.token(token, paths, outcome(await call("undo", { change }), false));
+  }
+}
+
+async function lifeOfAFile({ call, ledger, pick, unique }) {
+  const name = unique();
+  const content = `${name} é\r\n`.repeat(pick([1, 100, 20_000]));
+  const names = ["new", "moved"].map((folder) => `${pick(PLACES)}${folder}/${name}`);
+  const steps = [
+    [names[0], "create", { files: [{ path: names[0], content }] }],
+    [names[1], "move", { moves: [{ source: names[0], destination: names[1] }] }],
+    [null, "delete", { paths: [names[1]] }],
+  ].slice(0, pick([2, 3, 3, 3]));
+  let place = null;
+  for (const [next, tool, args] of steps) {
+    const isDone = outcome(await call(tool, args), true);
+    ledger.file(content, names, isDone === undefined ? [place, next] : [isDone ? next : place]);
+    if (!isDone) return;
+    place = next;
+  }
+}
+
+export const ACTIONS = [
+  addToPair,
+  addToPair,
+  addToPair,
+  lifeOfAFile,
+  ({ call, pick }) => call("read", { path: `${pick(PLACES)}a0.txt`, tail: 20 }),
+  ({ call, pick }) => call("search_text", { path: `${pick(PLACES)}a1.txt`, searchPattern: LAST_LINE }),
+  ({ call }) => call("search_text", { path: "src", searchPattern: "export" }),
+  ({ call, pick }) => call("list", { path: `${pick(PLACES)}.` }),
+  ({ call }) => call("overview", {}),
+  ({ call }) => call("find_symbol", { name: "f0", show: "callers" }),
+  ({ call, pick }) => call("exec", { command: "seq 1000", host: pick([undefined, "far"]) }),
+  ({ call }) => call("exec", { command: "sleep 600 & sleep 600", timeoutMs: 100 }),
+];
