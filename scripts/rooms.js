@@ -13,11 +13,16 @@ const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
 const BEHIND_WORKSPACE = /^(store|journal)\//;
 
+/** The parts of a workspace's context that can write, and that the policy does not stand before. */
+const UNGUARDED = /context\.(host|journal)\b|\b(host|journal)\b[^;{}]*\} = \S*context\b/;
+
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
 const faults = files.flatMap((name) => {
   const file = name.replaceAll("\\", "/");
-  const imports = readFileSync(`src/${file}`, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g);
+  const code = readFileSync(`src/${file}`, "utf8");
+  if (file.startsWith("tools/") && UNGUARDED.test(code)) return `src/${file} may not reach past its workspace`;
+  const imports = code.matchAll(/(?:from |import\()"([^"]+)"/g);
   return [...imports].flatMap(([, source]) => {
     const target = source.startsWith(".") ? posix.join(posix.dirname(file), source) : source;
     const isAllowed =

@@ -30,6 +30,11 @@ export class ToolError extends Error {
     this.next = next;
   }
 
+  /** For a person, to whom the code says nothing. */
+  get sentences(): string {
+    return `${this.problem} ${this.next}`;
+  }
+
   /** The same error, saying which part of a larger request it concerns. */
   within(subject: string): ToolError {
     return new ToolError(this.code, `${subject}: ${this.problem}`, this.next, this.cause);

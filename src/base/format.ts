@@ -29,3 +29,9 @@ export function firstSentence(doc: string, length: number): string | undefined {
   const [sentence = ""] = doc.split(/(?<=\.)\s|\n\s*\n|(?:^|\n)\s*@/);
   return clipped(sentence.replace(/\s+/g, " ").trim(), length) || undefined;
 }
+
+export const MASK = "***";
+
+export function withoutSecrets(text: string, secrets: readonly string[]): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+}

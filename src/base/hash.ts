@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 
 export function hashOf(data: Uint8Array | string): string {
   return createHash("sha256").update(data).digest("hex");
@@ -17,4 +17,9 @@ export function revisionOf(hash: string): string {
 
 export function randomId(bytes = 8): string {
   return randomBytes(bytes).toString("hex");
+}
+
+/** Takes as long wherever they differ. */
+export function isSameSecret(given: string, wanted: string): boolean {
+  return timingSafeEqual(Buffer.from(hashOf(given)), Buffer.from(hashOf(wanted)));
 }

@@ -1,4 +1,5 @@
 /** A change as plain data. Tools make plans; only the pipeline carries them out. */
+import { ToolError } from "./errors.ts";
 
 export interface Attributes {
   mode?: number;
@@ -114,4 +115,15 @@ export function spliced(bytes: Buffer, splices: readonly ByteSplice[]): Buffer {
     position = splice.end;
   }
   return Buffer.concat([...parts, bytes.subarray(position)]);
+}
+
+/** Whether a tool made its content, which is then no copy of a file or of an earlier version. */
+export function isComposed({ content }: Step): boolean {
+  return content?.from === "bytes" || content?.from === "splices";
+}
+
+export function refuseOverwriting({ risks }: Plan): void {
+  const replacement = risks.find(({ alternative }) => alternative);
+  if (replacement)
+    throw new ToolError("ALREADY_EXISTS", replacement.reason, "Delete it first, or choose another name.");
 }

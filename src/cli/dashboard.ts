@@ -8,9 +8,10 @@ import { knownProjects } from "../store/known-projects.ts";
 import { usable } from "../workspace/roots.ts";
 import { assemble, type Haft, terminalCaller, withoutRequests } from "./assemble.ts";
 import { endingSignal, exitAfter } from "./ending.ts";
-import { forUndoing, workspaceFor } from "./history.ts";
+import { workspaceFor } from "./recorded.ts";
 import type { Started } from "./start-up.ts";
 import { print } from "./terminal.ts";
+import { forUndoing } from "./undo.ts";
 
 const CLIENT = "dashboard";
 /** Each has an indexer process. */
@@ -20,7 +21,11 @@ const MOST_OPEN = 3;
 function startedFor(started: Started, own: readonly string[], folder: string): Started {
   const { config } = started;
   const unaudited = { ...started, audit: undefined };
-  if (own.includes(folder)) return { ...unaudited, config: { ...config, roots: [folder] } };
+  if (own.includes(folder)) {
+    const narrowed = { ...unaudited, config: { ...config, roots: [folder] } };
+    // The dashboard sees past access rules, and an LLM must not.
+    return started.access ? withoutRequests(narrowed) : narrowed;
+  }
   const known = knownProjects(config.stateDir).find((each) => each.folder === folder);
   if (!known) throw new ToolError("NOT_FOUND", "That folder has no index.", "Run haft index in it.");
   const { deny, allow, allowSensitive, privatePaths, inProject: indexInProject } = known;

@@ -8,6 +8,7 @@ import type { Log } from "../base/log.ts";
 import { Work } from "../base/work.ts";
 import type { Config } from "../config/config.ts";
 import { llmOptionsOf } from "../config/llm.ts";
+import { checkedSettings } from "../http/safe-settings.ts";
 import { CLIENTS } from "../install/clients.ts";
 import { installedCommands } from "../install/entry.ts";
 import { Endpoint } from "../llm/endpoint.ts";
@@ -16,6 +17,7 @@ import { loadSqlite } from "../store/database.ts";
 import { toQuery } from "../text/search-pattern.ts";
 import type { Root } from "../workspace/roots.ts";
 import { assemble, type Haft, withoutRequests } from "./assemble.ts";
+import { offerOf } from "./offer.ts";
 import { configure, type Flags, openSandbox } from "./start-up.ts";
 import { paint, print } from "./terminal.ts";
 
@@ -54,7 +56,7 @@ async function checkSandbox(config: Config): Promise<string> {
   if (config.sandbox) return (await openSandbox(config)).description;
   if (!config.shell) return "not needed, as there is no shell";
   await openSandbox(config).catch((error: ToolError) => {
-    throw new Warning(`No path rule binds commands. ${error.problem} ${error.next}`);
+    throw new Warning(`No path rule binds commands. ${error.sentences}`);
   });
   throw new Warning("No path rule binds commands. Add --sandbox, which works here.");
 }
@@ -134,7 +136,7 @@ async function report([subject, run]: Check): Promise<boolean> {
     line("green", "ok", await run());
     return true;
   } catch (error) {
-    const text = error instanceof ToolError ? `${error.problem} ${error.next}` : messageOf(error);
+    const text = error instanceof ToolError ? error.sentences : messageOf(error);
     if (error instanceof Warning) line("yellow", "warn", text);
     else line("red", "FAIL", text);
     return error instanceof Warning;
@@ -153,6 +155,8 @@ export async function doctor(flags: Flags, roots: string[]): Promise<number> {
     async () => {
       const started = await configure(flags, roots, log);
       const { config } = started;
+      await offerOf(started);
+      if (config.port !== undefined) checkedSettings({ ...config, log });
       haft = await assemble(withoutRequests(started));
       checks = await checksOf(config, haft);
       if (warnings.length > 0) throw new Warning(warnings.join(" "));

@@ -1,21 +1,17 @@
-/** `haft history` and `haft undo`: the person's view of what agents changed, wherever that was. */
-import { resolve, sep } from "node:path";
+/** `haft history`. */
+import { resolve } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
-import { Work } from "../base/work.ts";
-import type { Change, ChangeFilter } from "../journal/history.ts";
+import type { Change } from "../journal/history.ts";
 import { inertText } from "../pipeline/change-report.ts";
-import { CallTrail } from "../pipeline/trail.ts";
-import { Guard } from "../policy/guard.ts";
 import { changeStatus } from "../tools/undo.ts";
 import { PastChanges } from "../workspace/past-changes.ts";
 import { realSpelling } from "../workspace/spelling.ts";
 import { recordedDiff, rowText, stepRows } from "../workspace/step-summary.ts";
-import { Workspace } from "../workspace/workspace.ts";
-import { assemble, type Haft, terminalCaller } from "./assemble.ts";
-import { callTool } from "./call.ts";
+import { assemble, type Haft } from "./assemble.ts";
+import { changesOf, workspaceFor } from "./recorded.ts";
 import type { Started } from "./start-up.ts";
 import { paint, paintDiff, print } from "./terminal.ts";
 
@@ -28,34 +24,6 @@ export interface HistoryOptions {
 /** For a list; one change asked for by number is shown whole. */
 const MOST_ROWS = 30;
 const MOST_DIFF_CHARACTERS = 2 * KIB;
-
-async function* changesOf({ options: { journal } }: Haft, filter: ChangeFilter, id?: number): AsyncGenerator<Change> {
-  if (!journal.exists) return;
-  await journal.recover();
-  const { history } = await journal.open();
-  yield* id === undefined ? history.find(filter) : [history.get(id) ?? []].flat();
-}
-
-function localRoots(roots: readonly string[]): string[] {
-  return roots.filter((root) => aliasOf(root, { sep }) === undefined);
-}
-
-/** Under the roots that the change was made in, and today's deny rules. */
-export function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
-  const caller = terminalCaller();
-  return new Workspace({
-    ...options,
-    guard: new Guard(options.rules, roots),
-    roots: localRoots(roots).map((path) => ({ path })),
-    settings: { ...options, resultTokens: options.maxResultTokens },
-    caller,
-    isAsSeen: caller.seen.atArrival(),
-    trail: new CallTrail(),
-    work: new Work(),
-    host: options.hosts.forCall(),
-    answerBy: Infinity,
-  });
-}
 
 function localTime(ms: number): string {
   return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
@@ -121,38 +89,4 @@ export async function showHistory(
   } finally {
     await haft.pipeline.close();
   }
-}
-
-/** An undo is no business of the index's, and is possible whatever tools agents are offered. */
-export function forUndoing(started: Started, { roots }: Change): Started {
-  return {
-    ...started,
-    access: undefined,
-    config: { ...started.config, toolsets: ["files"], roots: localRoots(roots) },
-  };
-}
-
-/** Runs the `undo` tool under the roots that the change was made in. */
-export async function undoChange(
-  started: Started,
-  id: number | undefined,
-  force: boolean | undefined,
-): Promise<number> {
-  const haft = await assemble(started);
-  let change: Change | undefined;
-  for await (const candidate of changesOf(haft, { standing: true }, id)) {
-    change = candidate;
-    break;
-  }
-  await haft.pipeline.close();
-  if (!change) {
-    print(
-      `NOT_FOUND: ${id === undefined ? "Nothing is left to undo" : `There is no change ${id}`} in the journal in ${started.config.stateDir}.`,
-    );
-    return 1;
-  }
-  // Results print paths relative to the first root, which need not be the current folder.
-  const roots = localRoots(change.roots);
-  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
-  return callTool(forUndoing(started, change), "undo", { change: change.id, force });
 }

@@ -59,11 +59,18 @@ async function forEachRoot<Question extends "nothing" | "wholeGraph">(
     ...started,
   });
   const { paths, home } = options.hosts.fresh;
+  // This index is built for no caller, so it holds what access rules may hide from an LLM.
+  const isUnclaimed = started.access !== undefined;
   const onProgress = process.stderr.isTTY ? drawBar : undefined;
   try {
     for (const { path, unavailable } of (await options.reach.rootsFor()).slice(0, most)) {
       if (unavailable) throw new ToolError("NOT_FOUND", `${path} ${unavailable}.`, "Name a folder.");
-      const asking = { scope: { root: path, path, isFolder: true }, waitMs: Infinity, entersSkipped: false };
+      const asking = {
+        scope: { root: path, path, isFolder: true },
+        waitMs: Infinity,
+        entersSkipped: false,
+        isUnclaimed,
+      };
       const answer = await options.index.ask(question, undefined, asking, { onProgress }).finally(() => {
         if (onProgress) process.stderr.write("\r\x1b[K");
       });

@@ -109,9 +109,7 @@ export function createProgram(): Command {
     .description("Take back change N, or the latest one that still stands. Undoing an undo redoes.")
     .argument("[N]", "The change's number, from haft history.", positive)
     .option("--force", "Also where a file has changed since. That can be undone too.")
-    .action((id, { force }) =>
-      run([], async (started) => (await import("./history.ts")).undoChange(started, id, force)),
-    );
+    .action((id, { force }) => run([], async (started) => (await import("./undo.ts")).undoChange(started, id, force)));
   program
     .command("index")
     .description("Build or refresh the code index, and with --llm-url the summaries.")
@@ -156,6 +154,7 @@ export function createProgram(): Command {
     .option("-y, --yes", "Do not ask.")
     .action(async (client: string, roots: string[], options) => {
       const flags = program.opts<Flags>();
+      if (flags.printConfig) return void (await startUp(flags, roots));
       const { install } = await import("./install.ts");
       process.exitCode = await install(await configure(flags, roots), { ...options, client, roots, flags });
     });
@@ -164,7 +163,9 @@ export function createProgram(): Command {
     .description("Check the config, roots, state, hosts, sandbox, LLM endpoint and clients, and say how to mend each.")
     .argument("[DIR...]")
     .action(async (roots: string[]) => {
-      process.exitCode = await (await import("./doctor.ts")).doctor(program.opts<Flags>(), roots);
+      const flags = program.opts<Flags>();
+      if (flags.printConfig) return void (await startUp(flags, roots));
+      process.exitCode = await (await import("./doctor.ts")).doctor(flags, roots);
     });
   return program;
 }

@@ -3,10 +3,12 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
 import { messageOf, ToolError } from "../base/errors.ts";
+import { MASK, withoutSecrets } from "../base/format.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
 import { fromAchetronic, isAchetronicFile } from "./achetronic.ts";
+import { fromBroker, isBrokerFile } from "./broker.ts";
 import {
   ConfigError,
   type Environment,
@@ -15,7 +17,6 @@ import {
   type Secrets,
   withBracedVariables,
 } from "./config-file.ts";
-import { fromBroker, isBrokerFile } from "./llm.ts";
 import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
@@ -53,7 +54,6 @@ const USUAL_FILES = new Map<unknown, string>([
   ["mcp-ssh", "config.json"],
   ["achetronic", "config.yaml"],
 ]);
-const MASK = "***";
 
 function variableSource(environment: Environment, base: string): Source {
   const values: Source["values"] = {};
@@ -201,7 +201,7 @@ export async function loadConfig(
     if (typeof value !== "string") return value;
     return (SETTINGS as Record<string, Setting>)[key]?.secret || /^(password|passphrase|privateKey)$/.test(key)
       ? MASK
-      : [...secrets.values()].reduce((text, secret) => text.replaceAll(secret, MASK), value);
+      : withoutSecrets(value, [...secrets.values()]);
   };
   return { config, warnings, print: () => JSON.stringify(settled, masked, 2) };
 }

@@ -1,12 +1,10 @@
-/** The settings for summaries, and FileScopeMCP's `broker.json`, which holds the same under other names. */
+/** The settings for summaries. */
 import { readFileSync } from "node:fs";
 import type { LlmOptions } from "../llm/endpoint.ts";
-import type { Environment } from "./config-file.ts";
 import type { Values } from "./settings.ts";
-import { choice, duration, fields, integer, type Setting, text, url, type ValueType } from "./value-types.ts";
+import { duration, integer, type Setting, text, url, type ValueType } from "./value-types.ts";
 
 const WSL_HOST = "wsl-host";
-const ANTHROPIC_URL = "https://api.anthropic.com/v1";
 
 /** Under WSL2, that is Windows. The table writes an address as hex, last byte first. */
 function defaultGateway(): string | undefined {
@@ -18,7 +16,7 @@ function defaultGateway(): string | undefined {
   }
 }
 
-const endpointUrl: ValueType<string> = {
+export const endpointUrl: ValueType<string> = {
   placeholder: "URL",
   parse(raw, base) {
     const parsed = new URL(url.parse(raw, base));
@@ -78,46 +76,5 @@ export function llmOptionsOf(values: Pick<Values, keyof typeof LLM_SETTINGS>): L
     dailyTokens: values.llmDailyTokens,
     inputTokens: values.llmInputTokens,
     replyTokens: values.llmReplyTokens,
-  };
-}
-
-const { llmReplyTokens, llmQueueSize } = LLM_SETTINGS;
-const BROKER = fields(
-  {
-    llm: fields(
-      {
-        provider: choice(["openai-compatible", "anthropic"]),
-        model: text,
-        baseURL: endpointUrl,
-        apiKey: { parse: (raw) => String(raw) || undefined } satisfies ValueType<string | undefined>,
-        maxTokensPerCall: llmReplyTokens.type,
-      },
-      [],
-      "ignore",
-    ),
-    jobTimeoutMs: integer(1, 86_400_000),
-    maxQueueSize: llmQueueSize.type,
-  },
-  [],
-  "ignore",
-);
-
-export function isBrokerFile(values: Record<string, unknown>): boolean {
-  return (
-    ["llm", "jobTimeoutMs", "maxQueueSize"].some((key) => Object.hasOwn(values, key)) &&
-    Object.keys(values).every((key) => /^(llm|maxQueueSize|\w+Ms|[_$].*)$/.test(key))
-  );
-}
-
-export function fromBroker(values: unknown, environment: Environment): Partial<Values> {
-  const { llm = {}, jobTimeoutMs, maxQueueSize } = BROKER.parse(values, "");
-  const isAnthropic = llm.provider === "anthropic";
-  return {
-    llmUrl: llm.baseURL ?? (isAnthropic ? ANTHROPIC_URL : undefined),
-    llmModel: llm.model ?? "llm-model",
-    llmApiKey: llm.apiKey ?? ((isAnthropic && environment.ANTHROPIC_API_KEY) || undefined),
-    llmReplyTokens: llm.maxTokensPerCall,
-    llmTimeout: jobTimeoutMs,
-    llmQueueSize: maxQueueSize,
   };
 }

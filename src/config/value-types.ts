@@ -215,7 +215,8 @@ export function listOf<Item>(
 ): ValueType<Item[]> {
   const split = (list: string): string[] =>
     SPLITTERS[separator](list)
-      .map((part) => part.trim())
+      // A space at the end of a regex counts.
+      .map((part) => (separator === "none" ? part : part.trim()))
       .filter(Boolean);
   return {
     placeholder: replaces ? "LIST" : item.placeholder,

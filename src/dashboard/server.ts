@@ -1,11 +1,10 @@
 /** The dashboard's HTTP side: on loopback, for its own page alone, and only with the token. */
-import { timingSafeEqual } from "node:crypto";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf, ToolError } from "../base/errors.ts";
-import { hashOf, randomId } from "../base/hash.ts";
+import { isSameSecret, randomId } from "../base/hash.ts";
 import { KIB, LIMITS } from "../base/limits.ts";
 import type { Log } from "../base/log.ts";
 import { jsonBody } from "../http/body.ts";
@@ -41,8 +40,7 @@ function admit({ headers: { host = "", origin } }: http.IncomingMessage, url: UR
   // Any port, as the page may come through a tunnel.
   if (!/^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/.test(host)) throw new Refusal(403, "This Host is not allowed.");
   if (origin !== undefined && origin !== `http://${host}`) throw new Refusal(403, "This Origin is not allowed.");
-  const [given, wanted] = [url?.searchParams.get("token") ?? "", token].map((text) => Buffer.from(hashOf(text)));
-  if (!timingSafeEqual(given as Buffer, wanted as Buffer))
+  if (!isSameSecret(url?.searchParams.get("token") ?? "", token))
     throw new Refusal(401, "Open the whole URL that haft dashboard printed, with its token.");
 }
 
@@ -81,7 +79,7 @@ export async function serveDashboard(port: number, sources: Sources, log: Log): 
         request,
         response,
         error instanceof ToolError
-          ? new Refusal(409, `${error.problem} ${error.next}`)
+          ? new Refusal(409, error.sentences)
           : new Refusal(500, "Haft failed; its log has the details."),
       );
     });

@@ -1,6 +1,5 @@
 /** From an Authorization header to who is calling. */
-import { timingSafeEqual } from "node:crypto";
-import { hashOf } from "../base/hash.ts";
+import { hashOf, isSameSecret } from "../base/hash.ts";
 import { Recent } from "../base/recent.ts";
 import { type AccessRules, compileConditions } from "../policy/access-rules.ts";
 import type { Claims, Condition } from "../policy/conditions.ts";
@@ -48,7 +47,7 @@ function principalOf({ iss = "", sub, client_id, azp }: Claims, digest: string):
 export class Authenticator {
   readonly #options: AuthenticatorOptions;
   readonly #tokens?: Tokens;
-  readonly #keyDigest?: Buffer;
+  readonly #apiKey?: string;
   readonly #conditions: Condition[];
   readonly #withoutToken: Visitor;
   /** By a token's digest: checking a signature costs more than a small read. */
@@ -58,17 +57,17 @@ export class Authenticator {
     const { apiKey, jwksUri, jwtAllow, access, localUser } = options;
     this.#options = options;
     if (jwksUri) this.#tokens = new Tokens({ ...options, jwksUri });
-    if (apiKey) this.#keyDigest = Buffer.from(hashOf(apiKey));
+    this.#apiKey = apiKey;
     this.#conditions = compileConditions(jwtAllow, "The JWT allow-condition");
     this.#withoutToken = { principal: apiKey ? "API key" : localUser, permit: access?.permitFor() };
   }
 
   async identify(header = ""): Promise<Visitor> {
-    if (!this.#tokens && !this.#keyDigest) return this.#withoutToken;
+    if (!this.#tokens && !this.#apiKey) return this.#withoutToken;
     const token = /^Bearer +(\S.*)$/i.exec(header)?.[1];
     if (!token) throw new Unwelcome("Send the header Authorization: Bearer, with a token or key.");
     const digest = hashOf(token);
-    if (this.#keyDigest && timingSafeEqual(this.#keyDigest, Buffer.from(digest))) return this.#withoutToken;
+    if (this.#apiKey && isSameSecret(token, this.#apiKey)) return this.#withoutToken;
     if (!this.#tokens) throw new Unwelcome("The API key is wrong.", "invalid_token");
     const known = this.#checked.get(digest);
     if (known && Date.now() < known.until) return known.visitor;

@@ -1,6 +1,6 @@
 /** Which files a change to a file's surface may break: those that get at one of its broken names. */
 import { LIMITS } from "../base/limits.ts";
-import { EVERYTHING, lastName, MODULE_VALUE, otherNames } from "../languages/facts.ts";
+import { EVERYTHING, importedName, lastName, MODULE_VALUE, otherNames } from "../languages/facts.ts";
 import { languageOf } from "../languages/languages.ts";
 import { baseName } from "../languages/resolver.ts";
 import { usedTerm } from "../languages/search-terms.ts";
@@ -25,7 +25,6 @@ export interface Use {
   isGuess: boolean;
 }
 
-const DEFAULT = "default";
 const INDEX_FILE = /^(index|__init__|mod|init)$/;
 
 /** What an import would call it. */
@@ -55,7 +54,7 @@ function importersOf({ graph }: Snapshot, path: string): readonly Node[] {
 function passesOn(snapshot: Snapshot, node: Node, names: Set<string>): boolean {
   const facts = snapshot.facts(node);
   const passed = otherNames(facts).filter(([, position]) => names.has(facts.references[position]?.[2] ?? ""));
-  for (const [alias] of passed) names.add(alias === MODULE_VALUE ? DEFAULT : lastName(alias));
+  for (const [alias] of passed) names.add(importedName(alias));
   return passed.length > 0 || facts.aliased.has(EVERYTHING) || facts.aliased.has(MODULE_VALUE);
 }
 

@@ -100,7 +100,7 @@ export class Annotations {
       this.failure = undefined;
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      this.failure = `${error.problem} ${error.next}`;
+      this.failure = error.sentences;
     }
   }
 }

@@ -44,7 +44,7 @@ export class Knowledge {
       this.failure = undefined;
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      this.failure = `${error.problem} ${error.next}`;
+      this.failure = error.sentences;
     }
     if (haveFilesChanged) this.#marks = this.#versions.marks();
     if (haveFilesChanged || notes !== this.#notes || this.#seen !== this.version) this.#searchable = undefined;

@@ -132,7 +132,7 @@ export class Summarizer {
 
   #guarded(action: () => Promise<void>): void {
     action().catch((error: unknown) => {
-      this.#failure = error instanceof ToolError ? `${error.problem} ${error.next}` : messageOf(error);
+      this.#failure = error instanceof ToolError ? error.sentences : messageOf(error);
       this.#wake(REPLAN_MS);
     });
   }

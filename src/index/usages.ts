@@ -1,7 +1,7 @@
 /** Who calls or mentions a symbol. */
 
 import { grouped } from "../base/grouped.ts";
-import { lastName, MODULE_VALUE, otherNames } from "../languages/facts.ts";
+import { DEFAULT_NAME, importedName, lastName, otherNames } from "../languages/facts.ts";
 import { renamedTerm, usedTerm } from "../languages/search-terms.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { byNumber, type Node } from "./graph.ts";
@@ -18,7 +18,6 @@ export interface Usage {
 }
 
 /** The name under which a module's own value is imported. */
-const DEFAULT = "default";
 
 export class Usages {
   /** The files that may hold one, in the order of their paths. */
@@ -99,7 +98,7 @@ export class Usages {
     const add = (name: string): void => {
       this.#names.add(name);
       // Nearly every file imports some default, so only the importers of this one are looked at.
-      if (name === DEFAULT && !this.#targets.get(name)?.some(isMember)) return;
+      if (name === DEFAULT_NAME && !this.#targets.get(name)?.some(isMember)) return;
       for (const node of snapshot.withTerm(usedTerm(name))) users.add(node);
       if (this.#targets.size > 0) for (const node of snapshot.withTerm(renamedTerm(name))) renamers.add(node);
     };
@@ -110,8 +109,8 @@ export class Usages {
       for (const [alias, position] of otherNames(facts)) {
         const isCandidate = this.#names.has(facts.references[position]?.[2] ?? "");
         if (!isCandidate || this.#meant(this.#evaluator.evaluate({ node, facts }, position)).length === 0) continue;
-        const name = alias === MODULE_VALUE ? DEFAULT : lastName(alias);
-        if (name === DEFAULT) for (const importer of node.neededBy) renamers.add(importer);
+        const name = importedName(alias);
+        if (name === DEFAULT_NAME) for (const importer of node.neededBy) renamers.add(importer);
         if (!this.#names.has(name)) add(name);
       }
     }

@@ -2,7 +2,7 @@
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { lineage } from "../base/lineage.ts";
-import { type FileItem, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
+import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Store } from "../store/store.ts";
@@ -27,10 +27,6 @@ export class OutOfDate extends ToolError {
 /** The bytes that the journal must hold to undo these steps. */
 function bytesToKeep(steps: readonly Step[]): number {
   return steps.reduce((sum, { before }) => sum + (before?.kind === "file" ? before.size : 0), 0);
-}
-
-function isComposed(step: Step): boolean {
-  return step.content?.from === "bytes" || step.content?.from === "splices";
 }
 
 export interface IntentContext {

@@ -155,3 +155,10 @@ export function freePath(
   }
   return undefined;
 }
+
+export const DEFAULT_NAME = "default";
+
+/** What an importer calls the thing that a file passes on under this alias. */
+export function importedName(alias: string): string {
+  return alias === MODULE_VALUE ? DEFAULT_NAME : lastName(alias);
+}

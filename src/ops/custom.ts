@@ -6,10 +6,16 @@ import { CWD, GREP, path, READ, WRITE, word } from "./parameters.ts";
 
 function typeOf({ type, pattern, choices }: DeclaredParameter): z.ZodType {
   if (type === "switch") return z.boolean();
-  if (type === "integer") return z.int().min(0);
+  const whole = pattern && new RegExp(`^(?:${pattern})$`);
+  if (type === "integer")
+    return z
+      .int()
+      .min(0)
+      .refine((value) => choices?.includes(String(value)) ?? true, `it must be one of ${choices?.join(", ")}`)
+      .refine((value) => !whole || whole.test(String(value)), `it must match ${pattern}`);
   if (choices) return z.enum(choices);
   const base = type === "string" ? word : path;
-  return pattern ? base.regex(new RegExp(`^(?:${pattern})$`), `it must match ${pattern}`) : base;
+  return whole ? base.regex(whole, `it must match ${pattern}`) : base;
 }
 
 export function customOperation({ name, description, command, parameters, risk, sudo }: Declared): Operation {

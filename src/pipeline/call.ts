@@ -7,6 +7,7 @@ import type { ToolCall } from "../ops/operation.ts";
 import type { LocalPolicy } from "../policy/command-rules.ts";
 import { type Grant, Guard, type Rules } from "../policy/guard.ts";
 import type { ConfirmMode } from "../policy/host-rules.ts";
+import { knownAliasIn } from "../policy/path-syntax.ts";
 import type { Permit } from "../policy/permit.ts";
 import type { Process } from "../processes/process.ts";
 import { type Lock, lockCovers } from "../store/locks.ts";
@@ -104,7 +105,7 @@ export class Call {
 
   #isTransfer(): boolean {
     const { rules, transferRoots } = this.#context;
-    const isRemote = (path: string): boolean => rules.hosts.has(/^"?([^:]*):/.exec(path)?.[1] ?? "");
+    const isRemote = (path: string): boolean => knownAliasIn(path, rules.hosts) !== undefined;
     return (
       transferRoots.length > 0 &&
       this.#tool.effect === "changes" &&
@@ -164,7 +165,10 @@ export class Call {
       if (question) return question;
     }
     await this.#consent.spend();
-    return caller.processes.perform(action, await hosts.shell(guard.hostOf(cwd)?.rules.alias), guard, report);
+    const shell = await hosts.shell(guard.hostOf(cwd)?.rules.alias);
+    // A login can take long enough for the call to be cancelled.
+    workspace.work.signal.throwIfAborted();
+    return caller.processes.perform(action, shell, guard, report);
   }
 
   async #change(tool: ChangingTool, workspace: Workspace): Promise<Result | Question> {

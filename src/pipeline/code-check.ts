@@ -3,13 +3,13 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, clipped, counted } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Step } from "../base/plan.ts";
+import { isComposed, type Step } from "../base/plan.ts";
 import type { Caller } from "../index/changes.ts";
 import type { Delta } from "../languages/delta.ts";
 import { parse } from "../languages/parsing.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isWritten, sourceVersions, type Versions } from "./source-versions.ts";
+import { sourceVersions, type Versions } from "./source-versions.ts";
 
 const SHOWN_WARNINGS = 5;
 const SHOWN_FILES = 10;
@@ -39,11 +39,11 @@ async function examine(files: readonly Versions[], workspace: Workspace, wantsDe
       hasTime &&
       (await attempt(() => parse("compared", workspace.paths.basename(path), texts.before, texts.after, wantsDelta)));
     if (!found || found instanceof ToolError) {
-      if (isWritten(step)) unchecked++;
+      if (isComposed(step)) unchecked++;
       continue;
     }
     const { flaw, delta } = found;
-    if (flaw && isWritten(step)) {
+    if (flaw && isComposed(step)) {
       const line = clipped(texts.after.split("\n", flaw.line).at(-1)?.trim() ?? "", 80);
       warnings.push(
         `Warning: new syntax error at ${workspace.show(path)}:${flaw.line}${flaw.what ? ` (${flaw.what})` : ""}: ${line}`,

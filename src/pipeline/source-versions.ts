@@ -1,15 +1,13 @@
 /** The text that a plan's source and data files have before and after it. It must be read before the plan runs. */
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import { type FileItem, isRemoval, type Step, spliced } from "../base/plan.ts";
+import { type FileItem, isComposed, isRemoval, type Step, spliced } from "../base/plan.ts";
 import { readFile } from "../hosts/reading.ts";
 import { collected } from "../journal/items.ts";
 import { dataFormatOf, languageOf } from "../languages/languages.ts";
 import { decodeFile, isBinary } from "../text/codec.ts";
 import { toLf } from "../text/lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-
-/** A change of thousands of files should not wait for all of them to be parsed. */
 
 export interface Versions {
   step: Step;
@@ -37,10 +35,6 @@ async function textsOf(
     : { before: toLf(await decodeFile(old)), after: toLf(await decodeFile(now)) };
 }
 
-export function isWritten({ content }: Step): boolean {
-  return content?.from === "bytes" || content?.from === "splices";
-}
-
 /** With `all`, also of the files that an undo restores, or that leave their place. */
 export async function sourceVersions(steps: readonly Step[], workspace: Workspace, all: boolean): Promise<Versions[]> {
   const files: Versions[] = [];
@@ -51,7 +45,7 @@ export async function sourceVersions(steps: readonly Step[], workspace: Workspac
       all &&
       (step.after ?? step.before)?.kind === "file" &&
       (isRemoval(step) || step.source || step.content?.from === "journal");
-    if (!(isWritten(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
+    if (!(isComposed(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
     const size = Math.max(...[step.before, step.after].map((item) => (item?.kind === "file" ? item.size : 0)));
     const fits = size <= Math.min(room, LIMITS.parseBytes);
     const texts = fits ? await attempt(() => textsOf(step, workspace)) : undefined;

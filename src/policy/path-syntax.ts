@@ -47,6 +47,11 @@ function unquoted(input: string): string {
   }
 }
 
+export function knownAliasIn(input: string, hosts: ReadonlyMap<string, unknown>): string | undefined {
+  const name = /^"?([^:]*):/.exec(input)?.[1];
+  return name !== undefined && hosts.has(name) ? name : undefined;
+}
+
 /** The host that a caller's spelling names. `a:b` is an ordinary name unless `a` is one, or nearly. */
 export function aliasIn(input: string, { paths, hosts }: PathContext): string | undefined {
   const [, name = "", slash] = /^([^\\/:]+):(\/)?/.exec(unquoted(input)) ?? [];

@@ -81,11 +81,6 @@ export class Budget {
     this.left = tokens;
   }
 
-  /** Whether nothing has been spent yet. */
-  get unused(): boolean {
-    return this.#unused;
-  }
-
   /** Pays for a line if it fits. */
   take(line: string): boolean {
     const { length, tokens } = fitTokens(`${line}\n`, this.left);

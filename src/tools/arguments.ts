@@ -2,9 +2,6 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Access } from "../policy/permit.ts";
-import { noSuchHost } from "../policy/refusals.ts";
-import type { Existing, Workspace } from "../workspace/workspace.ts";
 
 export const flag = z.boolean().optional();
 export const optionalText = z.string().optional();
@@ -28,35 +25,6 @@ export const walking = {
   includeExcludedGlobs: globs,
   respectGitIgnore: flag,
 };
-
-/** Undefined for this machine. */
-export function aliasOfHost(host: string | undefined, { context: { guard } }: Workspace): string | undefined {
-  const alias = host?.replace(/:$/, "");
-  if (!alias || alias === "local") return undefined;
-  if (guard.hosts.has(alias)) return alias;
-  throw noSuchHost(alias, [...guard.hosts.keys()]);
-}
-
-/** The folder that a command runs in. On a host, `cwd` may also be a named directory's bare name. */
-export async function workingFolder(
-  { host, cwd = "" }: { host?: string; cwd?: string },
-  workspace: Workspace,
-  access: Access,
-): Promise<Existing> {
-  const { guard } = workspace.context;
-  const alias = aliasOfHost(host, workspace);
-  const named = [...guard.hosts.keys()].find((each) => cwd.startsWith(`${each}:`));
-  if (host && named !== undefined && named !== alias)
-    throw invalid(`cwd is on ${named}, but host is ${host}.`, "Pass one of them.");
-  const isName = Object.hasOwn(guard.hosts.get(alias ?? "")?.rules.directories ?? {}, cwd);
-  const place = await workspace.existing(
-    alias === undefined || named ? cwd || "." : `${alias}:${isName ? "@" : ""}${cwd}`,
-    { access },
-  );
-  if (place.stat.kind !== "folder")
-    throw invalid(`cwd ${place.shown} is not a folder.`, "Pass the folder that holds it.");
-  return place;
-}
 
 export function invalid(problem: string, next: string): ToolError {
   return new ToolError("INVALID_INPUT", problem, next);

@@ -26,6 +26,7 @@ const input = z.strictObject({
   files: batchOf(z.strictObject({ path: z.string(), edits: batchOf(editSchema), revision: optionalText })).optional(),
   encoding: optionalText,
   dryRun: flag,
+  /** Another server's argument. Matching always relaxes whitespace where that is safe. */
   ignoreWhitespace: flag,
 });
 
@@ -42,14 +43,16 @@ async function byFile(
 ): Promise<FileEdits[]> {
   if (files ? path || edits : path === undefined || !edits)
     throw invalid("Either path and edits, or files, is needed.", "Pass one of the two.");
+  if (revision && files && files.length > 1)
+    throw invalid("One revision cannot hold for several files.", "Put each file's own in files.");
   const joined = new Map<string, FileEdits>();
-  for (const entry of files ?? [{ path: path as string, edits: edits as Edit[], revision }]) {
+  for (const entry of files ?? [{ path: path as string, edits: edits as Edit[], revision: undefined }]) {
     const place = await workspace.file(entry.path, "write");
     const known = joined.get(place.path);
     joined.set(place.path, {
       place,
       edits: [...(known?.edits ?? []), ...entry.edits],
-      revisions: [...(known?.revisions ?? []), entry.revision],
+      revisions: [...(known?.revisions ?? []), entry.revision ?? revision],
     });
   }
   return [...joined.values()];

@@ -2,9 +2,10 @@ import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Process } from "../processes/process.ts";
-import { flag, invalid, optionalText, workingFolder } from "./arguments.ts";
+import { flag, invalid, optionalText } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
 import { actingTool } from "./tool.ts";
+import { workingFolder } from "./whereabouts.ts";
 
 const noNul = z.string().regex(/^[^\0]*$/, "it cannot hold a NUL character");
 

@@ -1,28 +1,13 @@
 import * as z from "zod";
-import { messageOf } from "../base/errors.ts";
-import { clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
 import type { Process } from "../processes/process.ts";
 import { badCursor, invalid, optionalText } from "./arguments.ts";
+import { linePattern } from "./line-pattern.ts";
 import { freshOutput, pagedOutput, processSchema, processText, stateOf } from "./process-report.ts";
 import { actingTool } from "./tool.ts";
 
 const listedSchema = z.object({ id: z.string(), state: z.string(), seconds: z.int(), command: z.string() });
-
-/** On a linear-time engine, as the pattern is a model's. */
-async function matcher(pattern: string): Promise<(text: string) => boolean> {
-  const { RE2JS } = await import("re2js");
-  try {
-    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern), RE2JS.MULTILINE);
-    return (text) => compiled.test(text);
-  } catch (error) {
-    throw invalid(
-      `until is not a usable regex (${clipped(messageOf(error), 150)}).`,
-      "Lookaround and backreferences are not supported.",
-    );
-  }
-}
 
 function listed([id, process]: [string, Process]): z.output<typeof listedSchema> {
   return {
@@ -49,7 +34,7 @@ export const processStatus = actingTool({
   async plan({ id, input, until, cursor }, workspace) {
     if (!id && (input || until || cursor))
       throw invalid("id is missing.", "Leave all arguments out to list your processes.");
-    if (until) await matcher(until);
+    if (until) await linePattern("until", until);
     if (!id || !input) return undefined;
     const { launch, ending } = workspace.context.caller.processes.get(id);
     if (ending)
@@ -79,7 +64,7 @@ export const processStatus = actingTool({
 
     const waiting = {
       ms: Math.min(waitMs ?? (until || input ? Infinity : 0), workspace.waitMs),
-      until: until ? await matcher(until) : undefined,
+      until: until ? await linePattern("until", until) : undefined,
       forPrompt: Boolean(input) && !until && waitMs === undefined,
     };
     const hasMatched = await process.wait(waiting, workspace.work);

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { aliasOfHost, optionalText } from "./arguments.ts";
+import { optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
+import { aliasOfHost } from "./whereabouts.ts";
 
 export const systemInfo = readingTool({
   name: "system_info",

@@ -65,7 +65,7 @@ export class CodeIndex {
     for (const [index, scope] of scopes.entries()) {
       const answer = await attempt(() => this.ask(scope, question, argumentsFor(index)));
       if (!(answer instanceof ToolError)) yield [index, answer];
-      else if (this.#failures.push(`${answer.problem} ${answer.next}`) === scopes.length) throw answer;
+      else if (this.#failures.push(answer.sentences) === scopes.length) throw answer;
     }
   }
 

@@ -56,3 +56,17 @@ testWithTerminal("on a terminal Haft explains itself, asks there, and obeys NO_C
   expect(runOnTerminal(["history"], { ...options, env: { NO_COLOR: "1" } })).not.toContain("\x1b");
   expect(runOnTerminal(["call", "list", "{}", join(options.cwd, "gone")], options)).toContain("gone is unavailable");
 });
+
+test("haft undo works with the flags of a profile", () => {
+  const options = { cwd: temporaryFolder({ a: "old" }), stateDir: temporaryFolder() };
+  const profile = ["--profile", "official"];
+  runHaft(["call", "write_file", '{"path":"a","content":"new"}', ...profile], options);
+  expect(runHaft(["undo", ...profile], options).stdout).toContain("undid change 1");
+});
+
+test("--print-config only prints, and a regex keeps its last space", () => {
+  const home = temporaryFolder();
+  const flags = ["--command-whitelist", "ls ", "--print-config"];
+  const { stdout } = runHaft(["install", "cursor", ...flags], { env: { HOME: home, USERPROFILE: home } });
+  expect([JSON.parse(stdout).commandWhitelist, snapshot(home)]).toEqual([["ls "], {}]);
+});

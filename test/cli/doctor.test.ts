@@ -59,3 +59,8 @@ testWithMounts("a Windows disk in WSL gets a warning", () => {
   const { status, stdout } = spawnSync(program, [...words, process.execPath, HAFT, "doctor", "/mnt/c/app"], { env });
   expect([status, String(stdout)]).toEqual([0, expect.stringMatching(/^warn root: \/mnt\/c\/app .*slow/m)]);
 });
+
+test("HTTP settings that the server would refuse fail here too", async () => {
+  const { stdout } = await doctor([temporaryFolder(), "--port", "0", "--api-key", "short"]);
+  expect(stdout).toMatch(/^FAIL config: The API key has under 16/m);
+});

@@ -6,9 +6,10 @@ import { promisify } from "node:util";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
-import { HAFT, replace, runHaft, startHaft } from "../support/haft.ts";
+import { HAFT, replace, runHaft, runHaftAside, startHaft } from "../support/haft.ts";
 import { startLlm } from "../support/llm.ts";
 import { LINUX } from "../support/machine.ts";
+import { configFile } from "../support/remote.ts";
 
 const FILES = {
   "lib.ts": "/** Does sums. */\n\nexport function add(a) { return a; }\n",
@@ -264,4 +265,13 @@ test("annotations of format 1 open whole, and a newer store of summaries is left
   expect(await haft.ok("overview")).toMatch(/9 use.ts \/\/ Old words.[\s\S]*Summaries are missing.*newer Haft/);
   await until(() => stateOf(haft)).toMatch(/paused: .*newer Haft/);
   expect([llm.requests, fs.readFileSync(join(stateDir, "summaries.db"))]).toEqual([[], before]);
+});
+
+test("under access rules, haft index sends nothing", async () => {
+  const llm = await startLlm();
+  const root = temporaryFolder(FILES);
+  const config = configFile({ accessRules: [{ paths: [join(root, "use.ts")], operations: ["read"] }] });
+  const { status, stdout } = await runHaftAside(["index", root, "--config", config, ...llm.flags]);
+  expect([status, llm.requests]).toEqual([0, []]);
+  expect(stdout).toContain("2 files indexed");
 });

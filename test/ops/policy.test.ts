@@ -184,3 +184,11 @@ test("the mcp-ssh profile runs on that server's config.json, with its whitelist 
   const misspelt = configFile({ servers: { shop: { ...shop, readonly: true } } });
   expect(runHaft(["--print-config", "--config", misspelt]).stderr).toContain("did you mean readOnly");
 });
+
+test("an operator's integer keeps to its choices", async () => {
+  const parameters = { n: { type: "integer", choices: ["1", "2"] } };
+  const operations = { echo: { description: "A test.", effect: "reads", command: ["echo", "{n}"], parameters } };
+  const haft = await startHaft({ flags: ["--ops", "--config", configFile({ operations })] });
+  expect(await haft.ok("ops_inspect", { op: "echo", args: { n: 2 } })).toContain("2");
+  await haft.refused("INVALID_INPUT", "ops_inspect", { op: "echo", args: { n: 3 } });
+});

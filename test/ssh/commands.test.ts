@@ -76,3 +76,12 @@ testWithSshd(
     expect((await haft.ok("process_status")).match(/running/g)).toHaveLength(20);
   },
 );
+
+testWithSshd("a command that is cancelled during the login is never sent", async () => {
+  const haft = await startRemote({ proxied: true });
+  const controller = new AbortController();
+  haft.proxy.onData = () => controller.abort();
+  const call = { host: "prod", command: "touch sent", background: true };
+  await expect(haft.result("exec", call, { signal: controller.signal })).rejects.toThrow();
+  expect(await haft.run("sleep 1; ls")).toBe("exit 0");
+});

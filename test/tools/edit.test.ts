@@ -176,3 +176,10 @@ test("an edit changes just its own bytes, and undo restores them all", async () 
   });
   await fc.assert(property, { numRuns: 100 });
 });
+
+test("a revision beside files is never ignored", async () => {
+  const haft = await startHaft({ files: { a: "x", b: "x" } });
+  const [a, b] = ["a", "b"].map((path) => replace(path, "x", "y"));
+  await haft.refused("STALE", "edit", { files: [a], revision: "00000000" });
+  await haft.refused("INVALID_INPUT", "edit", { files: [a, b], revision: "00000000" });
+});

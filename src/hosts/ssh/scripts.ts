@@ -10,8 +10,6 @@ export interface Outcome {
   output: Buffer;
 }
 
-/** One word to a POSIX shell, whatever it holds. */
-
 /** Splits a stream at a line that only Haft's own script can print: a random word, and a value. */
 export class Marker {
   readonly #word = randomId(12);

@@ -1,13 +1,13 @@
 /** The tools that file operations go to, whichever toolsets are on offer. */
 import { ToolError } from "../../base/errors.ts";
 import type { Plan } from "../../base/plan.ts";
+import { refuseOverwriting } from "../../base/plan.ts";
 import type { ToolCall } from "../../ops/operation.ts";
 import { create } from "../../tools/create.ts";
 import { remove } from "../../tools/delete.ts";
 import { edit } from "../../tools/edit.ts";
 import { link } from "../../tools/link.ts";
 import { move } from "../../tools/move.ts";
-import { refuseOverwriting } from "../../tools/profiles/forwarding.ts";
 import { read } from "../../tools/read.ts";
 import { searchText } from "../../tools/search-text.ts";
 import type { Tool } from "../../tools/tool.ts";

@@ -1,8 +1,5 @@
-/** Clears a program's output of what the caller may not see, and of what it did not ask for. */
-import { messageOf } from "../../base/errors.ts";
 import { counted } from "../../base/format.ts";
 import { withoutSecrets } from "../../policy/secrets.ts";
-import { invalid } from "../../tools/arguments.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Prepared } from "./preparing.ts";
 
@@ -16,16 +13,6 @@ const PATH_IN = {
       ?.slice(1)
       .find(Boolean),
 };
-
-export async function lineFilter(pattern: string): Promise<(line: string) => boolean> {
-  const { RE2JS } = await import("re2js");
-  try {
-    const compiled = RE2JS.compile(pattern);
-    return (line) => compiled.matcher(line).find();
-  } catch (error) {
-    throw invalid(`grep is not a valid regex (${messageOf(error)}).`, "Correct it.");
-  }
-}
 
 export function screened(
   output: string,

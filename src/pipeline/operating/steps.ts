@@ -4,14 +4,16 @@ import { abridged, clipped } from "../../base/format.ts";
 import type { Catalog } from "../../ops/catalog.ts";
 import { findOperations } from "../../ops/finding.ts";
 import type { Operation } from "../../ops/operation.ts";
+import { knownAliasIn } from "../../policy/path-syntax.ts";
 import { globSet, hasWildcard } from "../../text/glob.ts";
 import { nearestName } from "../../text/nearest.ts";
-import { aliasOfHost, invalid } from "../../tools/arguments.ts";
+import { invalid } from "../../tools/arguments.ts";
+import { linePattern } from "../../tools/line-pattern.ts";
 import { type Arguments, parseArguments } from "../../tools/parse-arguments.ts";
 import { describeOperation, signatureOf } from "../../tools/signature.ts";
 import type { Order } from "../../tools/tool.ts";
+import { aliasOfHost } from "../../tools/whereabouts.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { lineFilter } from "./screens.ts";
 
 export interface OrderedStep {
   operation: Operation;
@@ -47,7 +49,7 @@ async function stepOf(name: string, raw: Arguments | undefined, catalog: Catalog
   const operation = operationNamed(name, catalog);
   try {
     const { args } = parseArguments(operation, withPathRenamed(operation, raw));
-    return { operation, args, keepsLine: args.grep ? await lineFilter(args.grep as string) : undefined };
+    return { operation, args, keepsLine: args.grep ? await linePattern("grep", args.grep as string) : undefined };
   } catch (error) {
     throw error instanceof ToolError
       ? new ToolError(error.code, error.problem, `Use ${signatureOf(operation)}.`)
@@ -80,7 +82,7 @@ export async function stepsOf(order: Order, catalog: Catalog): Promise<{ steps: 
 /** Undefined stands for this machine. */
 export function targetsOf({ hosts, cwd, isExact }: Order, workspace: Workspace): (string | undefined)[] {
   const aliases = [...workspace.context.guard.hosts.keys()];
-  if (hosts.length === 0) return [aliases.find((alias) => cwd?.startsWith(`${alias}:`))];
+  if (hosts.length === 0) return [knownAliasIn(cwd ?? "", workspace.context.guard.hosts)];
   const targets = hosts.flatMap((given) => {
     if (isExact || aliases.includes(given) || !(hasWildcard(given) || given.includes("{")))
       return [aliasOfHost(given, workspace)];

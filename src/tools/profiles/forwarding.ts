@@ -1,7 +1,7 @@
 /** Turns a row of a profile's table into a tool. It calls one of Haft's, so it can do nothing that Haft's cannot. */
 import * as z from "zod";
 import { attempt, ToolError } from "../../base/errors.ts";
-import type { Plan } from "../../base/plan.ts";
+import { refuseOverwriting } from "../../base/plan.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { badCursor, optionalText } from "../arguments.ts";
@@ -85,12 +85,6 @@ async function runParts(
     media: answers.flatMap(({ media = [] }) => media),
     more: at < parts.length ? { cursor: `${at}~${answers.at(-1)?.more?.cursor ?? ""}` } : undefined,
   };
-}
-
-export function refuseOverwriting({ risks }: Plan): void {
-  const replacement = risks.find(({ alternative }) => alternative);
-  if (replacement)
-    throw new ToolError("ALREADY_EXISTS", replacement.reason, "Delete it first, or choose another name.");
 }
 
 export function forward<Shape extends z.ZodRawShape>(typed: Row<Shape>): Tool {

@@ -1,0 +1,41 @@
+/** The person's access to recorded changes, wherever agents made them. */
+import { sep } from "node:path";
+import { aliasOf } from "../base/host-paths.ts";
+import { Work } from "../base/work.ts";
+import type { Change, ChangeFilter } from "../journal/history.ts";
+import { CallTrail } from "../pipeline/trail.ts";
+import { Guard } from "../policy/guard.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { type Haft, terminalCaller } from "./assemble.ts";
+
+export async function* changesOf(
+  { options: { journal } }: Haft,
+  filter: ChangeFilter,
+  id?: number,
+): AsyncGenerator<Change> {
+  if (!journal.exists) return;
+  await journal.recover();
+  const { history } = await journal.open();
+  yield* id === undefined ? history.find(filter) : [history.get(id) ?? []].flat();
+}
+
+export function localRoots(roots: readonly string[]): string[] {
+  return roots.filter((root) => aliasOf(root, { sep }) === undefined);
+}
+
+/** Under the roots that the change was made in, and today's deny rules. */
+export function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
+  const caller = terminalCaller();
+  return new Workspace({
+    ...options,
+    guard: new Guard(options.rules, roots),
+    roots: localRoots(roots).map((path) => ({ path })),
+    settings: { ...options, resultTokens: options.maxResultTokens },
+    caller,
+    isAsSeen: caller.seen.atArrival(),
+    trail: new CallTrail(),
+    work: new Work(),
+    host: options.hosts.forCall(),
+    answerBy: Infinity,
+  });
+}

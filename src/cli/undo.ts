@@ -1,0 +1,42 @@
+/** `haft undo`. */
+import type { Change } from "../journal/history.ts";
+import { inertText } from "../pipeline/change-report.ts";
+import { assemble } from "./assemble.ts";
+import { callTool } from "./call.ts";
+import { changesOf, localRoots } from "./recorded.ts";
+import type { Started } from "./start-up.ts";
+import { print } from "./terminal.ts";
+
+/** An undo is no business of the index's, and is possible whatever tools agents are offered. */
+export function forUndoing(started: Started, { roots }: Change): Started {
+  return {
+    ...started,
+    access: undefined,
+    config: { ...started.config, toolsets: ["files"], profile: undefined, toolPrefix: "", roots: localRoots(roots) },
+  };
+}
+
+/** Runs the `undo` tool under the roots that the change was made in. */
+export async function undoChange(
+  started: Started,
+  id: number | undefined,
+  force: boolean | undefined,
+): Promise<number> {
+  const haft = await assemble(started);
+  let change: Change | undefined;
+  for await (const candidate of changesOf(haft, { standing: true }, id)) {
+    change = candidate;
+    break;
+  }
+  await haft.pipeline.close();
+  if (!change) {
+    print(
+      `NOT_FOUND: ${id === undefined ? "Nothing is left to undo" : `There is no change ${id}`} in the journal in ${started.config.stateDir}.`,
+    );
+    return 1;
+  }
+  // Results print paths relative to the first root, which need not be the current folder.
+  const roots = localRoots(change.roots);
+  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
+  return callTool(forUndoing(started, change), "undo", { change: change.id, force });
+}
