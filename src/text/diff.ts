@@ -100,13 +100,44 @@ function formatHunks(
   return text.slice(0, -1);
 }
 
+const STRIDE = 4096;
+
+/** The length and number of the whole lines that both texts start with. */
+function sharedStart(before: string, after: string): { length: number; lines: number } {
+  let at = 0;
+  while (at + STRIDE <= before.length && before.slice(at, at + STRIDE) === after.slice(at, at + STRIDE)) at += STRIDE;
+  let [length, lines] = [0, 0];
+  for (let end = before.indexOf("\n"); end >= 0 && end < at; end = before.indexOf("\n", length))
+    [length, lines] = [end + 1, lines + 1];
+  return { length, lines };
+}
+
+/** The length of the whole lines that both texts end with. */
+function sharedEnd(before: string, after: string): number {
+  const part = (text: string, back: number): string => text.slice(text.length - back - STRIDE, text.length - back);
+  let back = 0;
+  while (back + STRIDE <= Math.min(before.length, after.length) && part(before, back) === part(after, back))
+    back += STRIDE;
+  const lineEnd = before.indexOf("\n", before.length - back);
+  return lineEnd < 0 ? 0 : before.length - lineEnd - 1;
+}
+
 export function difference(before: string, after: string, timeout: number = LIMITS.diffMs): Difference {
-  const [a, b] = [linesOf(before), linesOf(after)];
-  const blocks = blocksOf(a, b, timeout);
+  // Most edits are small, and splitting all of a long file into lines would be most of their cost.
+  const start = sharedStart(before, after);
+  const rests = [before, after].map((text) => text.slice(start.length)) as [string, string];
+  const end = sharedEnd(...rests);
+  const [a, b] = rests.map((rest) => linesOf(rest.slice(0, rest.length - end))) as [string[], string[]];
+  const blocks = blocksOf(a, b, timeout).map((block) => ({
+    ...block,
+    oldAt: block.oldAt + start.lines,
+    newAt: block.newAt + start.lines,
+  }));
   return {
     added: blocks.reduce((sum, block) => sum + block.added, 0),
     removed: blocks.reduce((sum, block) => sum + block.removed, 0),
     firstLine: blocks[0] && blocks[0].newAt + 1,
-    hunks: (context = 3, firstLines = [1, 1]) => formatHunks(a, b, blocks, context, firstLines),
+    hunks: (context = 3, firstLines = [1, 1]) =>
+      formatHunks(linesOf(before), linesOf(after), blocks, context, firstLines),
   };
 }
