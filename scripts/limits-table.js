@@ -16,6 +16,7 @@ const ROWS = [
   ["Finding the shortest diff", "diffMs", "A longer, still correct one"],
   ["A source file; the time to parse it", "parseBytes parseMs", "No symbols, and results say so"],
   ["Syntax checks for one change", "checkedBytes checkingMs", "The result counts the files not checked"],
+  ["Files in a change whose result names affected callers", "tracedFiles", "None are named; `changes` tells"],
   ["Files and folders in one index", "indexEntries", REFUSED],
   ["A manifest that the index reads", "manifestBytes", "Not read"],
   ["Symbols that fit one question for their uses", "definitions", REFUSED],

@@ -26,6 +26,8 @@ export const LIMITS = {
   /** For the syntax checks of one change. */
   checkedBytes: 8 * MIB,
   checkingMs: 3000,
+  /** In a change whose result names the callers that it affects. */
+  tracedFiles: 1000,
   /** Files and folders in one index. */
   indexEntries: 300_000,
   manifestBytes: 100 * MIB,

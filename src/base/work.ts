@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-const TURN_MS = 5;
+const TURN_MS = 2;
 const PROGRESS_INTERVAL_MS = 500;
 
 interface WorkOptions {

@@ -1,12 +1,10 @@
 /** The process that holds the indexes. `index/client.ts` is its other end, and it ends when that does. */
-import { setPriority } from "node:os";
 import { localHost } from "../hosts/local/local-host.ts";
 import { Indexer } from "../index/indexer.ts";
 import type { IndexOptions, Request } from "../index/messages.ts";
 import { optimizeGrammars } from "../languages/parsing.ts";
 
 const CLOSING_MS = 1000;
-const BELOW_NORMAL = 10;
 
 optimizeGrammars();
 let indexer: Indexer | undefined;
@@ -23,8 +21,3 @@ process.on("disconnect", () => {
 });
 // Ctrl-C reaches the whole group, and is the parent's to handle.
 process.on("SIGINT", () => {});
-try {
-  setPriority(BELOW_NORMAL);
-} catch {
-  // It is already lower.
-}

@@ -1,6 +1,7 @@
 /** Haft's side of the indexer process, which starts with the first question and again after a crash. */
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { constants, setPriority } from "node:os";
 import { join } from "node:path";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -110,6 +111,12 @@ export class IndexClient {
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
     });
+    try {
+      // On Linux a priority belongs to a thread, so it must be set before the child starts its others.
+      if (child.pid) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
+    } catch {
+      // It is already lower.
+    }
     // Not as an argument, where other users could read the LLM's key.
     child.send(this.#options, () => {});
     const end = (how: string): void => {

@@ -101,8 +101,8 @@ async function callerNotes(
 
 /** Resolves once it has read the old content, so that parsing can run beside the change's disk writes. */
 export async function startCodeCheck(steps: readonly Step[], workspace: Workspace): Promise<CodeCheck> {
-  const hasIndex = workspace.settings.toolNames.has("find_symbol");
-  const findings = examine(await sourceVersions(steps, workspace, hasIndex), workspace, hasIndex);
+  const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
+  const findings = examine(await sourceVersions(steps, workspace, isTraced), workspace, isTraced);
   return {
     async notes(isMade) {
       const { notes, deltas } = await findings;
