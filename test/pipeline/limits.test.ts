@@ -7,7 +7,7 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { pdf } from "../support/documents.ts";
 import { numberedLines } from "../support/files.ts";
 import { replace, runOnTerminal, startHaft } from "../support/haft.ts";
-import { INITIALIZE, startHttp } from "../support/http.ts";
+import { INITIALIZE, startHttp, startIssuer } from "../support/http.ts";
 import { withLimits } from "../support/limits.ts";
 import { testWithSandbox, testWithSshd, testWithTerminal } from "../support/machine.ts";
 import { configFile, startRemote } from "../support/remote.ts";
@@ -181,4 +181,22 @@ test("an HTTP request's depth and headers, and sessions", async () => {
   const socket = connect(new URL(server.url).port, "127.0.0.1");
   socket.write("POST /mcp HTTP/1.1\r\n");
   expect(Buffer.concat(await socket.toArray()).toString()).toMatch(/^HTTP\/1.1 408/);
+});
+
+test("a body that comes too slowly, and the keys of an issuer that is down", async () => {
+  const issuer = await startIssuer();
+  const entry = withLimits({ bodyStartMs: 200, staleKeysMs: 1 });
+  const server = await startHttp({ entry, config: { ...issuer.config, jwksCacheTime: "1s" } });
+  const [token, later] = [await issuer.token({ sub: "a" }), await issuer.token({ sub: "b" })];
+  expect((await server.send({ token })).status).toBe(200);
+
+  const drip = (request) => {
+    const timer = setInterval(() => request.write(" ".repeat(LIMITS.bodyBytesPerSecond / 20)), 100);
+    request.on("response", () => clearInterval(timer)).on("close", () => clearInterval(timer));
+  };
+  expect((await server.send({ token, body: drip })).status).toBe(408);
+
+  await issuer.server.stop();
+  await delay(1100);
+  expect((await server.send({ token: later })).status).toBe(503);
 });
