@@ -83,7 +83,7 @@ export async function showHistory(
     }
     if (shown === 0)
       print(
-        `${options.change ? `No change ${options.change}` : "No changes"} in the journal in ${started.config.stateDir}.`,
+        `${options.change ? `No change ${options.change}` : path ? `No changes to ${inertText(path)}` : "No changes"} in the journal in ${started.config.stateDir}.`,
       );
     return shown === 0 && options.change ? 1 : 0;
   } finally {

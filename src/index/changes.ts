@@ -45,6 +45,12 @@ export interface Caller extends Use {
   broken: string;
 }
 
+export interface LostImport {
+  path: string;
+  line: number;
+  source: string;
+}
+
 /** The files that may have changed since then. `isSure` where the index was there to see what they were. */
 export async function touchedSince(
   snapshot: Snapshot,
@@ -75,15 +81,24 @@ function callersIn(
   );
 }
 
-export function callersOf(snapshot: Snapshot, _scope: string, changes: { path: string; broken: string[] }[]): Caller[] {
+export function breakage(
+  snapshot: Snapshot,
+  _scope: string,
+  question: { changes: { path: string; broken: string[] }[]; written: string[] },
+): { callers: Caller[]; lostImports: LostImport[] } {
   const evaluator = new Evaluator(snapshot);
-  return changes.flatMap(({ path, broken }) =>
+  const callers = question.changes.flatMap(({ path, broken }) =>
     callersIn(evaluator, snapshot.tree.relative(path), broken).map(({ node, ...use }) => ({
       ...use,
       path: snapshot.absolute(node),
       source: path,
     })),
   );
+  const written = new Set(question.written);
+  const lostImports = snapshot.graph.nodes
+    .filter((node) => node.unresolved.length > 0 && written.has(snapshot.absolute(node)))
+    .flatMap((node) => node.unresolved.map(({ source, line }) => ({ path: snapshot.absolute(node), source, line })));
+  return { callers, lostImports };
 }
 
 async function shapeOf(snapshot: Snapshot, { path, text, version }: Earlier): Promise<Shape | undefined> {

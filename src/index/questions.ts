@@ -1,6 +1,6 @@
 /** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
 import { atlas, pulse, symbolsOf } from "./atlas.ts";
-import { assess, callersOf, touchedSince } from "./changes.ts";
+import { assess, breakage, touchedSince } from "./changes.ts";
 import { dependencies, outside, wholeGraph } from "./dependencies.ts";
 import { context } from "./file-context.ts";
 import { groups } from "./groups.ts";
@@ -21,7 +21,7 @@ export const QUESTIONS = {
   wholeGraph,
   touchedSince,
   assess,
-  callersOf,
+  breakage,
   atlas,
   pulse,
   symbolsOf,

@@ -1,19 +1,15 @@
 /** Warns of what a plan does to code, whatever tool made it: new syntax errors, and broken callers. It never stops a change. */
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, clipped, counted } from "../base/format.ts";
-import { grouped } from "../base/grouped.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isComposed, type Step } from "../base/plan.ts";
-import type { Caller } from "../index/changes.ts";
 import type { Delta } from "../languages/delta.ts";
 import { parse } from "../languages/parsing.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { breakageNotes } from "./breakage.ts";
 import { sourceVersions, type Versions } from "./source-versions.ts";
 
 const SHOWN_WARNINGS = 5;
-const SHOWN_FILES = 10;
-const SHOWN_LINES = 5;
 
 interface Findings {
   notes: string[];
@@ -57,58 +53,17 @@ async function examine(files: readonly Versions[], workspace: Workspace, wantsDe
   return { notes: notes.filter((note) => note !== false), deltas };
 }
 
-function placesText(callers: readonly Caller[]): string {
-  const places = [...grouped(callers, ({ path }) => path)].map(([path, uses]) => {
-    const lines = [...new Set(uses.map(({ line }) => line))].sort((a, b) => a - b);
-    return `${path}:${abridged(lines, SHOWN_LINES, ",")}${uses.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
-  });
-  return abridged(places, SHOWN_FILES, " ");
-}
-
-async function callerNotes(
-  deltas: Findings["deltas"],
-  steps: readonly Step[],
-  workspace: Workspace,
-  isMade: boolean,
-): Promise<string[]> {
-  const index = new CodeIndex(workspace, LIMITS.callersWaitMs);
-  const written = new Set(steps.map(({ path }) => path));
-  const isRemoved = ({ source, broken }: Caller): boolean => deltas.get(source)?.removed.includes(broken) === true;
-  const moved = new Set(steps.map(({ source }) => source));
-  const fate = (caller: Caller): string =>
-    moved.has(caller.source) ? "has moved" : isRemoved(caller) ? "is gone" : "has changed";
-  const callers: Caller[] = [];
-  const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
-  const readable = [...deltas].filter(
-    ([path]) => !workspace.context.guard.refusal(path, "read") && !scopeOf(path).isGranted,
-  );
-  for (const [root, changed] of grouped(readable, ([path]) => scopeOf(path).root)) {
-    const question = changed.map(([path, { broken }]) => ({ path, broken }));
-    const answer = await attempt(() =>
-      index.ask({ ...scopeOf(root), isFolder: true }, "callersOf", question, { entersSkipped: false }),
-    );
-    if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
-    // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
-    // which only its new content can show.
-    const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller)) || !written.has(caller.path);
-    callers.push(...index.visible(answer.filter(isBroken)));
-  }
-  const lines = [...grouped(callers, (caller) => `${caller.broken} ${fate(caller)}`)].map(
-    ([what, uses]) => `${what}; used at ${placesText(uses)}`,
-  );
-  return [...(lines.length > 0 ? [abridged(lines, SHOWN_WARNINGS, "\n")] : []), ...index.notes("progress")];
-}
-
 /** Resolves once it has read the old content, so that parsing can run beside the change's disk writes. */
 export async function startCodeCheck(steps: readonly Step[], workspace: Workspace): Promise<CodeCheck> {
   const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
-  const findings = examine(await sourceVersions(steps, workspace, isTraced), workspace, isTraced);
+  const files = await sourceVersions(steps, workspace, isTraced);
+  const findings = examine(files, workspace, isTraced);
   return {
     async notes(isMade) {
       const { notes, deltas } = await findings;
       if (deltas.size === 0) return notes;
       // The change stands, so not even a cancellation may turn its result into an error.
-      const callers = await callerNotes(deltas, steps, workspace, isMade).catch((error: unknown) =>
+      const callers = await breakageNotes({ deltas, steps, files, isMade }, workspace).catch((error: unknown) =>
         workspace.work.signal.aborted ? [] : Promise.reject(error),
       );
       return [...notes, ...callers];

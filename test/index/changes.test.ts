@@ -116,9 +116,9 @@ test("a change's result names the callers that it affects", async () => {
   for (const dryRun of [true, false])
     expect(await notes("edit", { ...hiding, dryRun })).toEqual(["rest is gone; used at bystander.ts:1,2"]);
   await haft.ok("undo");
-  expect(await notes("move", { moves: [{ source: "lib.ts", destination: "sums.ts" }] })).toContain(
-    "rest has moved; used at bystander.ts:1,2",
-  );
+  expect(await notes("move", { moves: [{ source: "lib.ts", destination: "sums.ts" }] })).toEqual([
+    expect.stringMatching(/^The old path is still used at .*bystander.ts:1( |$)/),
+  ]);
   await haft.ok("undo");
   expect(await notes("delete", { paths: ["lib.ts"] })).toContain("rest is gone; used at bystander.ts:1,2");
 });
@@ -191,4 +191,20 @@ testWithGit("a repository can neither run a program nor point to another", async
   expect(await haft.refused("UNAVAILABLE", "changes", { since: "HEAD", path: "sub" })).not.toContain("private");
   git(outside, "worktree", "add", haft.path("linked"));
   expect(await haft.ok("changes", { since: "HEAD", path: "linked" })).toMatch(/^No changes/);
+});
+
+test("a rename or a move that breaks imports says so, but not of those that were broken before", async () => {
+  const haft = await startHaft({
+    files: {
+      "trim.ts": "export function trim() {}\n",
+      "use.ts": 'import "./gone";\nimport { trim } from "./trim";\nexport const x = trim();\n',
+    },
+  });
+  expect(await haft.ok("replace_text", { searchPattern: "trim", replacement: "cut" })).toContain(
+    "Imports that lead nowhere (./cut): use.ts:2",
+  );
+  expect(await haft.ok("undo")).not.toContain("nowhere");
+  expect(await haft.ok("move", { moves: [{ source: "use.ts", destination: "deep/use.ts" }] })).toMatch(
+    /nowhere \(.*\.\/trim\): deep\/use.ts:1,2/,
+  );
 });

@@ -1,0 +1,93 @@
+/** Names what a change to files' surfaces breaks: their callers, and imports that now lead nowhere. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { abridged, clipped } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Step } from "../base/plan.ts";
+import type { Caller, LostImport } from "../index/changes.ts";
+import type { Delta } from "../languages/delta.ts";
+import { CodeIndex } from "../workspace/code-index.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { Versions } from "./source-versions.ts";
+
+const SHOWN_NAMES = 5;
+const SHOWN_FILES = 10;
+const SHOWN_LINES = 5;
+
+interface Change {
+  /** By path, where a surface has lost something. */
+  deltas: ReadonlyMap<string, Delta>;
+  steps: readonly Step[];
+  files: readonly Versions[];
+  isMade: boolean;
+}
+
+function placesText(
+  uses: readonly { path: string; line: number; isGuess?: boolean }[],
+  mostLines = SHOWN_LINES,
+): string {
+  const places = [...grouped(uses, ({ path }) => path)].map(([path, inFile]) => {
+    const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
+    return `${path}:${mostLines === 1 ? lines[0] : abridged(lines, mostLines, ",")}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
+  });
+  return abridged(places, SHOWN_FILES, " ");
+}
+
+const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
+  deltas.get(source)?.removed.includes(broken) === true;
+
+function callerLines(callers: readonly Caller[], change: Change): string[] {
+  const moved = new Set(change.steps.map(({ source }) => source));
+  const stranded = callers.filter(({ source }) => moved.has(source));
+  const byFate = grouped(
+    callers.filter(({ source }) => !moved.has(source)),
+    (caller) => `${caller.broken} ${isRemoved(caller, change) ? "is gone" : "has changed"}`,
+  );
+  return [
+    // A file's first mention is its import, which is all that must change.
+    ...(stranded.length > 0 ? [`The old path is still used at ${placesText(stranded, 1)}`] : []),
+    ...[...byFate].map(([what, uses]) => `${what}; used at ${placesText(uses)}`),
+  ];
+}
+
+/** Those that the change wrote, or that lost their way when their file moved. */
+function importLines(lost: readonly LostImport[], { files }: Change, index: CodeIndex): string[] {
+  const byPath = new Map(files.map((file) => [file.step.path, file]));
+  const fresh = lost.filter(({ path, source }) => {
+    const file = byPath.get(path);
+    return file?.step.source || file?.texts?.before.includes(source) === false;
+  });
+  return fresh.length > 0
+    ? [
+        `Imports that lead nowhere (${abridged([...new Set(fresh.map(({ source }) => clipped(source, 80)))], 3)}): ${placesText(index.visible(fresh))}`,
+      ]
+    : [];
+}
+
+export async function breakageNotes(change: Change, workspace: Workspace): Promise<string[]> {
+  const { deltas, steps, isMade } = change;
+  const index = new CodeIndex(workspace, LIMITS.callersWaitMs);
+  const written = new Set(steps.map(({ path }) => path));
+  const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
+  const readable = [...deltas].filter(
+    ([path]) => !workspace.context.guard.refusal(path, "read") && !scopeOf(path).isGranted,
+  );
+  const [callers, lost]: [Caller[], LostImport[]] = [[], []];
+  for (const [root, changed] of grouped(readable, ([path]) => scopeOf(path).root)) {
+    const question = {
+      changes: changed.map(([path, { broken }]) => ({ path, broken })),
+      written: isMade ? [...written] : [],
+    };
+    const answer = await attempt(() =>
+      index.ask({ ...scopeOf(root), isFolder: true }, "breakage", question, { entersSkipped: false }),
+    );
+    if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
+    // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
+    // which only its new content can show.
+    const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller, change)) || !written.has(caller.path);
+    callers.push(...index.visible(answer.callers.filter(isBroken)));
+    lost.push(...answer.lostImports.filter(({ path }) => index.shown(path) !== undefined));
+  }
+  const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
+  return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...index.notes("progress")];
+}
