@@ -66,8 +66,12 @@ test("summaries, concepts and impact are written, shown, found and renewed", asy
   expect(await haft.ok("overview", { query: "chores" })).toMatch(/lib.ts.*\n.*use.ts.*\nskipped/);
 
   llm.requests.length = 0;
+  let release = () => {};
+  const held = new Promise((resolve) => (release = resolve));
+  llm.reply = () => held;
   await haft.ok("edit", replace("lib.ts", "add(a)", "add(a, b)"));
   expect(await haft.ok("outline", { path: "use.ts" })).toContain("summary: (stale) Handles");
+  release();
   await settled(haft);
   expect(llm.asked().sort()).toEqual([
     "concepts lib.ts",

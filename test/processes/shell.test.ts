@@ -66,6 +66,15 @@ describe.runIf(POSIX)("the shell", () => {
     expect(await run(haft, `${git} commit --allow-empty`)).toMatch(/empty commit message.*\nexit 1$/);
   });
 
+  test("what a terminal still holds when its command ends is not lost", async () => {
+    const haft = await startShell();
+    const output = run(haft, `kill -STOP ${haft.pid}; seq 1500; touch done`, { tty: true });
+    await expect.poll(() => "done" in haft.tree(), { timeout: 20_000 }).toBe(true);
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    process.kill(haft.pid, "SIGCONT");
+    expect(await output).toMatch(/\n1500\nexit 0$/);
+  });
+
   test("SH-1: a terminal shows a prompt and takes input", async () => {
     const haft = await startShell();
     expect([await run(haft, "test -t 0"), await run(haft, "test -t 0", { tty: true })]).toEqual(["exit 1", "exit 0"]);

@@ -26,6 +26,8 @@ export interface Spawned {
 
 const WINDOWS = process.platform === "win32";
 const PIPES_AT_ONCE = 16;
+/** More than a terminal holds, in case something else still writes to it. */
+const MOST_LAST_READS = 256;
 
 const sparePipes: { reader: number; writer: number }[] = [];
 
@@ -89,6 +91,25 @@ export async function spawnWithPipes(
   }
 }
 
+/** Node takes a short read from a terminal that has hung up for its end, and would drop all but 4 KB of what is left. */
+function drainBeforeClosing(terminal: object, onOutput: (bytes: Buffer) => void): void {
+  const { fd, _socket: socket } = terminal as { fd: number; _socket: Socket };
+  const destroy = socket.destroy.bind(socket);
+  socket.destroy = (error) => {
+    const buffer = Buffer.alloc(4096);
+    try {
+      for (let reads = 0; !socket.destroyed && reads < MOST_LAST_READS; reads++) {
+        const length = fs.readSync(fd, buffer);
+        if (length === 0) break;
+        onOutput(Buffer.from(buffer.subarray(0, length)));
+      }
+    } catch {
+      // That is how a terminal says that it is empty.
+    }
+    return destroy(error);
+  };
+}
+
 export async function spawnWithTerminal(
   { argv: [program, ...args], cwd, env }: Program,
   onOutput: (bytes: Buffer) => void,
@@ -100,6 +121,7 @@ export async function spawnWithTerminal(
   const options = { ...TERMINAL, cwd, env, name: env.TERM, encoding: null };
   const terminal = pty.spawn(program, WINDOWS ? args.join(" ") : args, options);
   terminal.onData((data) => onOutput(Buffer.from(data)));
+  if (!WINDOWS) drainBeforeClosing(terminal, onOutput);
   const nameOf = (signal?: number): NodeJS.Signals | undefined =>
     Object.entries(constants.signals).find(([, number]) => number === signal)?.[0] as NodeJS.Signals | undefined;
   return {
