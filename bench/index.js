@@ -7,7 +7,7 @@ import { countTokens } from "gpt-tokenizer";
 import { linuxTree } from "./support/fixtures.js";
 import { median, race, report, timed } from "./support/measure.js";
 import { projects } from "./support/projects.js";
-import { connect, scratchFolder } from "./support/servers.js";
+import { childrenOf, connect, scratchFolder } from "./support/servers.js";
 
 const PARSE_ONLY = fileURLToPath(new URL("support/parse-only.js", import.meta.url));
 
@@ -29,7 +29,7 @@ function sample(sources, pattern, lines) {
 
 /** CPU seconds and peak memory of the server and its indexer together. */
 function costs({ pid }) {
-  const both = [pid, Number(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"))];
+  const both = [pid, ...childrenOf(pid)];
   const sum = (file, read) =>
     both.reduce((total, id) => total + read(fs.readFileSync(`/proc/${id}/${file}`, "utf8")), 0);
   return {

@@ -8,7 +8,7 @@ import { startProxy, startSshd, USER_ID } from "../test/support/sshd.js";
 import { ACTIONS, PLACES } from "./soak/actions.js";
 import { LAST_LINE, Ledger, PAIRS } from "./soak/ledger.js";
 import { median, report } from "./support/measure.js";
-import { connect, memoryOf, scratchFolder } from "./support/servers.js";
+import { childrenOf, connect, memoryOf, scratchFolder } from "./support/servers.js";
 
 const seed = Number(process.env.SEED ?? 1);
 const end = Date.now() + 60_000 * Math.min(Number(process.env.MINUTES ?? 9), 9);
@@ -88,7 +88,6 @@ async function disturb(pick) {
   }
 }
 
-const childrenOf = (pid) => fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
 const isIndexer = (pid) =>
   fs.existsSync(`/proc/${pid}`) && /indexer/.test(fs.readFileSync(`/proc/${pid}/cmdline`, "utf8"));
 const samples = [];

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { cached } from "../support/fixtures.js";
+import { cached, logBlock } from "../support/fixtures.js";
 import { assertHolds, copyOf, matching, textOf } from "./support.js";
 
 const CORE = ["Observable", "Subscriber", "Subscription"];
@@ -8,8 +8,7 @@ const SMALL_FILES = ["arrRemove", "executeSchedule", "lift"].map((name) => `src/
 
 function gigabyteLog() {
   const root = cached("log-with-error", (folder) => {
-    const line = (n) => `2026-01-01T00:00:00Z INFO request ${n} served in ${n % 97} ms from the upstream pool\n`;
-    const block = Array.from({ length: 100_000 }, (_, n) => line(n)).join("");
+    const block = logBlock();
     const blocks = Math.ceil(1024 ** 3 / block.length);
     for (let n = 0; n < blocks; n++) {
       const fault = n === 100 ? "2026-01-01T00:00:00Z ERROR pool exhausted\n  at acquire (pool.js:41)\n" : "";

@@ -49,10 +49,15 @@ export function linuxTree() {
   });
 }
 
+/** 100,000 unremarkable lines. */
+export function logBlock() {
+  const line = (n) => `2026-01-01T00:00:00Z INFO request ${n} served in ${n % 97} ms from the upstream pool\n`;
+  return Array.from({ length: 100_000 }, (_, n) => line(n)).join("");
+}
+
 export function logFolder() {
   return cached("logs", (folder) => {
-    const line = (n) => `2026-01-01T00:00:00Z INFO request ${n} served in ${n % 97} ms from the upstream pool\n`;
-    const block = Array.from({ length: 100_000 }, (_, n) => line(n)).join("");
+    const block = logBlock();
     for (let size = 0; size < 2 * 1024 ** 3; size += block.length) fs.appendFileSync(join(folder, "huge.log"), block);
     fs.appendFileSync(join(folder, "huge.log"), "the last line\n");
     fs.writeFileSync(join(folder, "million.log"), Array.from({ length: 1_000_000 }, (_, n) => `match ${n}\n`).join(""));

@@ -27,6 +27,8 @@ export function memoryOf(pid, field = "VmHWM") {
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }
 
+export const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+
 const sharedState = scratchFolder();
 
 export async function connect(name, args, { stateDir = sharedState, cwd } = {}) {

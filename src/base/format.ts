@@ -32,6 +32,6 @@ export function firstSentence(doc: string, length: number): string | undefined {
 
 export const MASK = "***";
 
-export function withoutSecrets(text: string, secrets: readonly string[]): string {
+export function withoutValues(text: string, secrets: readonly string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
 }

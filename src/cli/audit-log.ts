@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { systemCode, ToolError } from "../base/errors.ts";
-import { withoutSecrets } from "../base/format.ts";
+import { withoutValues } from "../base/format.ts";
 import type { Log } from "../base/log.ts";
 import type { CallRecord } from "../pipeline/trail.ts";
 
@@ -17,7 +17,7 @@ export function openAuditLog(path: string, secrets: readonly string[], log: Log)
     throw new ToolError("IO_ERROR", problem, "Make it writable, or choose another file.");
   }
   const masked = (_: string, value: unknown): unknown =>
-    typeof value === "string" ? withoutSecrets(value, secrets) : value;
+    typeof value === "string" ? withoutValues(value, secrets) : value;
   return (record) => {
     const line = JSON.stringify({ time: new Date().toISOString(), ...record }, masked);
     try {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
 import { messageOf, ToolError } from "../base/errors.ts";
-import { MASK, withoutSecrets } from "../base/format.ts";
+import { MASK, withoutValues } from "../base/format.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
@@ -201,7 +201,7 @@ export async function loadConfig(
     if (typeof value !== "string") return value;
     return (SETTINGS as Record<string, Setting>)[key]?.secret || /^(password|passphrase|privateKey)$/.test(key)
       ? MASK
-      : withoutSecrets(value, [...secrets.values()]);
+      : withoutValues(value, [...secrets.values()]);
   };
   return { config, warnings, print: () => JSON.stringify(settled, masked, 2) };
 }

@@ -1,5 +1,7 @@
 /** One JSON line for each request. A query string may hold a token, so it is left out. */
+
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { MASK } from "../base/format.ts";
 import { SECRET_NAME } from "../policy/built-in-lists.ts";
 import { withoutSecrets } from "../policy/secrets.ts";
 
@@ -31,7 +33,7 @@ export function accessLine(
   for (const [name, value = ""] of Object.entries(request.headers)) {
     if (isIn(excludedHeaders, name)) continue;
     const isSecret = CREDENTIAL.test(name) || SECRET_NAME.test(name) || isIn(redactedHeaders, name);
-    headers[name] = isSecret ? "***" : value.length < SHORT ? String(value) : withoutSecrets(String(value));
+    headers[name] = isSecret ? MASK : value.length < SHORT ? String(value) : withoutSecrets(String(value));
   }
   const entry = {
     time: new Date().toISOString(),

@@ -1,7 +1,7 @@
 /** One request to an OpenAI-compatible endpoint, and what its failure means for the queue. */
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { messageOf, systemCode } from "../base/errors.ts";
-import { clipped } from "../base/format.ts";
+import { clipped, withoutValues } from "../base/format.ts";
 
 export interface LlmOptions {
   url: string;
@@ -142,6 +142,6 @@ export class Endpoint {
 
   #redacted(text: string): string {
     const { apiKey } = this.#options;
-    return apiKey ? text.replaceAll(apiKey, "***") : text;
+    return apiKey ? withoutValues(text, [apiKey]) : text;
   }
 }

@@ -22,13 +22,19 @@ interface Change {
   isMade: boolean;
 }
 
-function placesText(
-  uses: readonly { path: string; line: number; isGuess?: boolean }[],
-  mostLines = SHOWN_LINES,
-): string {
+interface Use {
+  path: string;
+  line: number;
+  isGuess?: boolean;
+}
+
+const someLines = (lines: readonly number[]): string => abridged(lines, SHOWN_LINES, ",");
+const firstLine = (lines: readonly number[]): string => String(lines[0]);
+
+function placesText(uses: readonly Use[], linesText = someLines): string {
   const places = [...grouped(uses, ({ path }) => path)].map(([path, inFile]) => {
     const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
-    return `${path}:${mostLines === 1 ? lines[0] : abridged(lines, mostLines, ",")}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
+    return `${path}:${linesText(lines)}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
   });
   return abridged(places, SHOWN_FILES, " ");
 }
@@ -45,7 +51,7 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
   );
   return [
     // A file's first mention is its import, which is all that must change.
-    ...(stranded.length > 0 ? [`The old path is still used at ${placesText(stranded, 1)}`] : []),
+    ...(stranded.length > 0 ? [`The old path is still used at ${placesText(stranded, firstLine)}`] : []),
     ...[...byFate].map(([what, uses]) => `${what}; used at ${placesText(uses)}`),
   ];
 }
@@ -53,15 +59,14 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
 /** Those that the change wrote, or that lost their way when their file moved. */
 function importLines(lost: readonly LostImport[], { files }: Change, index: CodeIndex): string[] {
   const byPath = new Map(files.map((file) => [file.step.path, file]));
-  const fresh = lost.filter(({ path, source }) => {
-    const file = byPath.get(path);
-    return file?.step.source || file?.texts?.before.includes(source) === false;
-  });
-  return fresh.length > 0
-    ? [
-        `Imports that lead nowhere (${abridged([...new Set(fresh.map(({ source }) => clipped(source, 80)))], 3)}): ${placesText(index.visible(fresh))}`,
-      ]
-    : [];
+  const fresh = index.visible(
+    lost.filter(({ path, source }) => {
+      const file = byPath.get(path);
+      return file?.step.source || file?.texts?.before.includes(source) === false;
+    }),
+  );
+  const sources = [...new Set(fresh.map(({ source }) => clipped(source, 80)))];
+  return fresh.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${placesText(fresh)}`] : [];
 }
 
 export async function breakageNotes(change: Change, workspace: Workspace): Promise<string[]> {
@@ -86,7 +91,7 @@ export async function breakageNotes(change: Change, workspace: Workspace): Promi
     // which only its new content can show.
     const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller, change)) || !written.has(caller.path);
     callers.push(...index.visible(answer.callers.filter(isBroken)));
-    lost.push(...answer.lostImports.filter(({ path }) => index.shown(path) !== undefined));
+    lost.push(...answer.lostImports);
   }
   const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
   return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...index.notes("progress")];

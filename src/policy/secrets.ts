@@ -1,7 +1,7 @@
 /** Masks what looks like a secret in a program's output. It goes by names and shapes, so it cannot find every one. */
+import { MASK } from "../base/format.ts";
 import { SECRET_NAME } from "./built-in-lists.ts";
 
-const MASK = "***";
 const SHAPES = [
   /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[\s\S]*?(?=-----END|$)/g,
   /(?<=:\/\/[^\s:/@]{0,100}:)[^\s/]{1,500}(?=@)/g,

@@ -3,8 +3,10 @@ import { changedMeanwhile, ToolError } from "../base/errors.ts";
 import { abridged, counted } from "../base/format.ts";
 import { hashOfChunks } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
+import { isWithin, lineage } from "../base/lineage.ts";
 import { spliced } from "../base/plan.ts";
 import { chunksOf } from "../hosts/reading.ts";
+import { asFolder } from "../policy/path-syntax.ts";
 import { decodeFile } from "../text/codec.ts";
 import { type Query, toQuery, toTemplate } from "../text/search-pattern.ts";
 import { Draft } from "../workspace/draft.ts";
@@ -126,17 +128,14 @@ async function requireValidNotebook(bytes: Buffer): Promise<void> {
 
 const LISTED_FILES = 5;
 
-/** With its closing slash; empty if there is none. */
-function commonFolder(paths: readonly string[]): string {
-  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
-  return paths.reduce(
-    (folder, path) => {
-      let common = folder;
-      while (!path.startsWith(common)) common = common.length > 1 ? folderOf(common) : "";
-      return common;
-    },
-    folderOf(paths[0] ?? ""),
+/** As it is printed, unless it is the one that relative paths start from. */
+function commonFolder(files: readonly string[], workspace: Workspace): string | undefined {
+  const { paths } = workspace;
+  const folder = [...lineage(files[0] as string, paths)].find((each) =>
+    files.every((file) => isWithin(file, each, paths)),
   );
+  const shown = folder && workspace.show(folder);
+  return shown && shown !== "." ? asFolder(shown) : undefined;
 }
 
 export const replaceText = changingTool({
@@ -171,7 +170,7 @@ export const replaceText = changingTool({
     refuseOver(counts.size, args.maxFiles ?? Infinity, "files", "maxFiles");
     const details = new Map([...counts].map(([path, count]) => [path, `(${count})`]));
     const isSummaryEnough = counts.size > LISTED_FILES;
-    const folder = isSummaryEnough && commonFolder([...counts.keys()].map((path) => workspace.show(path)));
+    const folder = isSummaryEnough && commonFolder([...counts.keys()], workspace);
     return {
       plan: draft.plan(),
       summary: folder ? `${summary} under ${folder}` : summary,
