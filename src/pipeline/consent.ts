@@ -8,8 +8,10 @@ import type { Plan } from "../base/plan.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Grant } from "../policy/guard.ts";
 import { printable } from "../policy/path-syntax.ts";
+import { commandWithoutSecrets } from "../policy/secrets.ts";
 import type { StoredQuestion } from "../store/questions.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
+import type { Trail } from "../workspace/workspace.ts";
 import type { Caller } from "./caller.ts";
 import type { Question } from "./reply.ts";
 
@@ -20,6 +22,9 @@ export interface UserAnswer {
 
 type Subject = { grants: Grant[] } | { plan: string };
 
+/** Kept with a question: a no ends its call before any planning, and the audit log must still say what was refused. */
+type Concerns = Partial<Record<"paths" | "commands", string[]>>;
+
 interface Asking {
   caller: Caller;
   client: string;
@@ -27,6 +32,7 @@ interface Asking {
   args: Arguments;
   canAsk: boolean;
   journal: LazyJournal;
+  trail: Trail;
 }
 
 const APPROVE = "the user runs `haft approve` in a terminal, then you repeat this call";
@@ -73,8 +79,12 @@ export class Consent {
     const { questions } = (await this.#asking.journal.open()).store;
     const asked = (await this.#stored()).find((question) => question.ticket === ticket && question.state === "asked");
     if (!asked || !questions.take(ticket)) throw invalidAnswer();
-    if (!accepted) throw declined();
-    this.#accept(asked, this.#asking.caller.grants);
+    const { caller, trail } = this.#asking;
+    if (accepted) return this.#accept(asked, caller.grants);
+    const { paths = [], commands = [] } = JSON.parse(asked.subject) as Concerns;
+    for (const path of paths) trail.paths.add(path);
+    for (const command of commands) trail.commands.add(command);
+    throw declined();
   }
 
   /** Returns a question; a note for the result; or nothing, if the access is approved and the call should run again. */
@@ -169,12 +179,16 @@ export class Consent {
   }
 
   async #ask(subject: Subject, text: string): Promise<Question> {
-    const { caller, canAsk, journal } = this.#asking;
+    const { caller, canAsk, journal, trail } = this.#asking;
+    const concerns: Concerns = {
+      paths: [...trail.paths],
+      commands: [...trail.commands].map((command) => commandWithoutSecrets(command)),
+    };
     const stored = {
       principal: caller.principal,
       caller: caller.id,
       call: this.call,
-      subject: JSON.stringify(subject),
+      subject: JSON.stringify({ ...subject, ...concerns }),
       text,
     };
     return {

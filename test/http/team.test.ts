@@ -297,6 +297,21 @@ test.runIf(POSIX)("the audit log tells who did what on every transport, with no 
   ]);
 });
 
+test.runIf(POSIX).each(PROTOCOLS)("the audit log tells what the user said no to (%s)", async (protocol) => {
+  const root = temporaryFolder({ "a.txt": "" });
+  const log = join(temporaryFolder(), "audit.jsonl");
+  const flags = ["--audit-log", log, "--shell", "--confirm", "changes"];
+  const haft = await startHaft({ root, flags, protocol, answer: () => false });
+  await haft.refused("DECLINED", "delete", { paths: ["a.txt"] });
+  await haft.refused("DECLINED", "exec", { command: "API_TOKEN=SECRET cat a.txt" });
+
+  const lines = fs.readFileSync(log, "utf8").trim().split("\n").map(JSON.parse);
+  expect(lines.filter(({ decision }) => decision === "declined")).toMatchObject([
+    { tool: "delete", paths: [join(root, "a.txt")] },
+    { tool: "exec", commands: [expect.stringContaining("API_TOKEN=*** cat a.txt")] },
+  ]);
+});
+
 test("slips that would open more than was meant stop the start, or are warned of", () => {
   const root = temporaryFolder({ "payroll/a": "" });
   const start = (rule) => runHaft(["call", "list_roots", "{}", root, "--config", configFile({ accessRules: [rule] })]);
