@@ -98,7 +98,7 @@ export function parsePath(input: string, context: PathContext): string {
   } else if (path === "~" || path.startsWith("~/") || (windows && path.startsWith("~\\"))) {
     path = paths.join(home, path.slice(1));
   } else if (!windows && /^[a-z]:\\/i.test(path)) {
-    throw invalidPath(input, "is a Windows path, and this is not Windows", "Call list_roots for the folders here.");
+    throw invalidPath(input, "is a Windows path, and this is not Windows", "Write it with /, relative to the root.");
   }
   if (path.includes("\0") || !path.isWellFormed())
     throw invalidPath(input, "has a character that no name can hold", "Remove it.");

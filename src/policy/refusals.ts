@@ -6,7 +6,7 @@ import type { Guard, Refusal } from "./guard.ts";
 export function accessDenied(shown: string, refusal: Refusal, roots: readonly string[]): ToolError {
   const byRule: [string, string] = [
     "is not open to you for this by the access rules",
-    "list_roots shows what is, but not the exceptions.",
+    "The list of roots shows what is, but not the exceptions.",
   ];
   const reasons: Record<Refusal, [problem: string, next: string]> = {
     outside: [
@@ -29,7 +29,7 @@ export function onlyReadable(shown: string): ToolError {
   return new ToolError(
     "ACCESS_DENIED",
     `The access rules let you read ${shown}, but not change it.`,
-    "list_roots shows where you may.",
+    "The list of roots shows where you may.",
   );
 }
 

@@ -181,7 +181,7 @@ export class Workspace extends View<WorkspaceContext> {
         throw new ToolError(
           "UNAVAILABLE",
           `The root ${root.path} is unavailable: ${root.unavailable}.`,
-          "Use an absolute path in another; see list_roots.",
+          "Use an absolute path in another root.",
         );
       const meant = await this.#likelyMeant(input);
       if (meant)
