@@ -22,7 +22,7 @@ export interface UserAnswer {
 
 type Subject = { grants: Grant[] } | { plan: string };
 
-/** Kept with a question: a no ends its call before any planning, and the audit log must still say what was refused. */
+/** Kept with a question in the client, where a no ends the call unplanned: the audit log must still say what was refused. */
 type Concerns = Partial<Record<"paths" | "commands", string[]>>;
 
 interface Asking {
@@ -180,10 +180,9 @@ export class Consent {
 
   async #ask(subject: Subject, text: string): Promise<Question> {
     const { caller, canAsk, journal, trail } = this.#asking;
-    const concerns: Concerns = {
-      paths: [...trail.paths],
-      commands: [...trail.commands].map((command) => commandWithoutSecrets(command)),
-    };
+    const concerns: Concerns = canAsk
+      ? { paths: [...trail.paths], commands: [...trail.commands].map(commandWithoutSecrets) }
+      : {};
     const stored = {
       principal: caller.principal,
       caller: caller.id,
