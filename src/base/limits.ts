@@ -17,6 +17,8 @@ export const LIMITS = {
   /** Files and folders that one change touches. */
   changeEntries: 250_000,
   replacements: 1_000_000,
+  /** For the other names of a deleted file that undo brings back. */
+  linkSearchMs: 5000,
   ignoreFileBytes: MIB,
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,

@@ -1,10 +1,18 @@
 /** A change as plain data. Tools make plans; only the pipeline carries them out. */
 import { ToolError } from "./errors.ts";
 
+/** By name, in base64. */
+export type ExtendedAttributes = Record<string, string>;
+
+/** A file's own ACL on Linux, and the one that a folder hands down. */
+export const ACL_ATTRIBUTES = ["system.posix_acl_access", "system.posix_acl_default"];
+
 export interface Attributes {
   mode?: number;
   uid?: number;
   gid?: number;
+  /** Filled in by the journal, for what it may have to bring back. */
+  xattrs?: ExtendedAttributes;
 }
 
 export interface FileItem extends Attributes {
@@ -15,6 +23,10 @@ export interface FileItem extends Attributes {
   modified?: number;
   /** Set when the file has other hard links, which must keep sharing its content. */
   inode?: string;
+  /** How many names it has, if several. */
+  links?: number;
+  /** Whether it has holes, which take no room on the disk. */
+  sparse?: boolean;
 }
 
 /** What stands at a path. */
@@ -44,6 +56,10 @@ export interface Step {
   /** Makes the step a rename of `after` from this path. */
   source?: string;
   content?: Content;
+  /** Makes a new file a hard link to this one, which has the same content. */
+  linkTo?: string;
+  /** The entry whose extended attributes and ACL a new one takes over. */
+  metadataFrom?: string;
 }
 
 export interface Launch {

@@ -1,17 +1,19 @@
 /** `haft history`. */
+
 import { resolve } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
 import type { Change } from "../journal/history.ts";
+import { followRenames } from "../journal/projects.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import { changeStatus } from "../tools/undo.ts";
 import { PastChanges } from "../workspace/past-changes.ts";
 import { realSpelling } from "../workspace/spelling.ts";
 import { recordedDiff, rowText, stepRows } from "../workspace/step-summary.ts";
 import { assemble, type Haft } from "./assemble.ts";
-import { changesOf, workspaceFor } from "./recorded.ts";
+import { changesOf, currentProject, inProject, workspaceFor } from "./recorded.ts";
 import type { Started } from "./start-up.ts";
 import { paint, paintDiff, print } from "./terminal.ts";
 
@@ -19,6 +21,7 @@ export interface HistoryOptions {
   limit: number;
   diff: boolean;
   change?: number;
+  all?: boolean;
 }
 
 /** For a list; one change asked for by number is shown whole. */
@@ -60,7 +63,10 @@ async function recordedPath(haft: Haft, path: string): Promise<string> {
   const host = haft.options.hosts.fresh;
   if (aliasOf(path, host.paths)) return path;
   const workspace = workspaceFor(haft, { roots: [] });
-  return workspace.isOnHost(path) ? (await workspace.locate(path)).path : realSpelling(host, resolve(path));
+  if (workspace.isOnHost(path)) return (await workspace.locate(path)).path;
+  const [real, { journal }] = [await realSpelling(host, resolve(path)), haft.options];
+  if (journal.exists) await followRenames(host, (await journal.open()).history, real);
+  return real;
 }
 
 export async function showHistory(
@@ -72,16 +78,18 @@ export async function showHistory(
   const host = haft.options.hosts.fresh;
   let shown = 0;
   try {
+    const project = await currentProject(haft, options.all || path !== undefined || options.change !== undefined);
     const touching =
       path === undefined ? undefined : { path: await recordedPath(haft, path), separator: host.paths.sep };
-    for await (const change of changesOf(haft, { touching }, options.change)) {
+    for await (const change of changesOf(haft, { touching, ...inProject(project) }, options.change)) {
       if (shown++ === options.limit) {
         print("Older changes are left out; raise --limit.");
         break;
       }
       print(`${await describe(haft, change, options)}\n`);
     }
-    if (shown === 0)
+    if (shown === 0 && project) print(`No changes in ${inertText(project)}. For other folders, pass --all.`);
+    else if (shown === 0)
       print(
         `${options.change ? `No change ${options.change}` : path ? `No changes to ${inertText(path)}` : "No changes"} in the journal in ${started.config.stateDir}.`,
       );

@@ -96,20 +96,22 @@ export function createProgram(): Command {
     );
   program
     .command("history")
-    .description("Show who changed what and when, newest first, with diffs.")
+    .description("Show who changed what in the current project, newest first, with diffs.")
     .argument("[PATH]", "Only changes to this file or folder.")
     .option("-n, --limit <N>", "How many changes to show.", positive, 10)
     .option("--change <N>", "Show one change, whole.", positive)
+    .option("--all", "In any folder.")
     .option("--no-diff", "Leave the diffs out.")
     .action((path, options) =>
       run([], async (started) => (await import("./history.ts")).showHistory(started, path, options)),
     );
   program
     .command("undo")
-    .description("Take back change N, or the latest one that still stands. Undoing an undo redoes.")
+    .description("Take back change N, or the current project's latest one that still stands. Undoing an undo redoes.")
     .argument("[N]", "The change's number, from haft history.", positive)
+    .option("--all", "The latest one in any folder.")
     .option("--force", "Also where a file has changed since. That can be undone too.")
-    .action((id, { force }) => run([], async (started) => (await import("./undo.ts")).undoChange(started, id, force)));
+    .action((id, options) => run([], async (started) => (await import("./undo.ts")).undoChange(started, id, options)));
   program
     .command("index")
     .description("Build or refresh the code index, and with --llm-url the summaries.")

@@ -3,7 +3,7 @@ import type { Change } from "../journal/history.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import { assemble } from "./assemble.ts";
 import { callTool } from "./call.ts";
-import { changesOf, localRoots } from "./recorded.ts";
+import { changesOf, currentProject, inProject, localRoots } from "./recorded.ts";
 import type { Started } from "./start-up.ts";
 import { print } from "./terminal.ts";
 
@@ -20,19 +20,22 @@ export function forUndoing(started: Started, { roots }: Change): Started {
 export async function undoChange(
   started: Started,
   id: number | undefined,
-  force: boolean | undefined,
+  { force, all }: { force?: boolean; all?: boolean },
 ): Promise<number> {
   const haft = await assemble(started);
+  const project = await currentProject(haft, all || id !== undefined);
   let change: Change | undefined;
-  for await (const candidate of changesOf(haft, { standing: true }, id)) {
+  for await (const candidate of changesOf(haft, { ...inProject(project), standing: true }, id)) {
     change = candidate;
     break;
   }
   await haft.pipeline.close();
   if (!change) {
-    print(
-      `NOT_FOUND: ${id === undefined ? "Nothing is left to undo" : `There is no change ${id}`} in the journal in ${started.config.stateDir}.`,
-    );
+    const what = id === undefined ? "Nothing is left to undo" : `There is no change ${id}`;
+    const where = project
+      ? `${inertText(project)}. For other folders, pass --all`
+      : `the journal in ${started.config.stateDir}`;
+    print(`NOT_FOUND: ${what} in ${where}.`);
     return 1;
   }
   // Results print paths relative to the first root, which need not be the current folder.

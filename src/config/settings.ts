@@ -116,7 +116,7 @@ export const SETTINGS = {
   },
   journalMaxAge: { help: "Changes older than this are pruned.", type: duration(1000, Infinity), fallback: "30d" },
   journalMaxSize: {
-    help: "The oldest changes are pruned beyond this; a larger change needs confirmation.",
+    help: "What the journal keeps for each project. A larger change needs confirmation, and is permanent.",
     type: size(KIB, 1024 * GIB),
     fallback: "1GB",
   },

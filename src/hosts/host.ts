@@ -1,5 +1,5 @@
 import type { PlatformPath } from "node:path";
-import type { Attributes } from "../base/plan.ts";
+import type { Attributes, ExtendedAttributes } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Query } from "../text/search-pattern.ts";
 
@@ -10,7 +10,7 @@ export interface Entry {
   kind: Kind;
 }
 
-export interface Stat extends Required<Attributes> {
+export interface Stat extends Required<Omit<Attributes, "xattrs">> {
   kind: Kind;
   size: number;
   modified: number;
@@ -21,6 +21,7 @@ export interface Stat extends Required<Attributes> {
   device: number;
   inode: number;
   links: number;
+  sparse: boolean;
 }
 
 /** Bytes that can be read at any offset. */
@@ -33,6 +34,8 @@ export interface ByteSource {
 export interface OpenFile extends ByteSource {
   path: string;
   stat: Stat;
+  /** Set where the bytes are not the file's own, but its text in memory. */
+  decodedFrom?: OpenFile;
   close(): Promise<void>;
 }
 
@@ -107,13 +110,23 @@ export interface ReadableFiles {
   hashOf(path: string, work: Work): Promise<string | undefined>;
 }
 
+export interface NewFile extends Attributes {
+  modified?: number;
+  sparse?: boolean;
+  /** The file in the same folder that it will replace. If that one's attributes cannot be copied, nothing is written. */
+  replaces?: string;
+}
+
 export interface Files extends ReadableFiles {
-  /** Writes a file that must not exist, durably. Returns whether it could be given its owner. */
-  createFile(path: string, chunks: Chunks, attributes: Attributes & { modified?: number }): Promise<boolean>;
+  /** Undefined where they cannot be read. */
+  extendedAttributes(path: string): Promise<ExtendedAttributes | undefined>;
+  /** Writes a file that must not exist, durably. Returns whether it could be given its owner and attributes. */
+  createFile(path: string, chunks: Chunks, options: NewFile): Promise<boolean>;
   /** Writes `bytes` at `offset` of an existing file and ends it there, durably. */
   overwrite(path: string, offset: number, bytes: Buffer): Promise<void>;
   createFolder(path: string, attributes: Attributes): Promise<void>;
   createLink(path: string, target: string): Promise<void>;
+  createHardLink(path: string, existing: string): Promise<void>;
   setFolderMode(path: string, mode: number): Promise<void>;
   /** Replaces a file at `to`. */
   rename(from: string, to: string): Promise<void>;

@@ -10,10 +10,12 @@ import type { Login } from "./ssh/endpoint.ts";
 
 const READING = ["realPath", "stat", "readLink", "isWritable", "list", "open", "hashOf"] as const;
 const WRITING = [
+  "extendedAttributes",
   "createFile",
   "overwrite",
   "createFolder",
   "createLink",
+  "createHardLink",
   "setFolderMode",
   "rename",
   "remove",

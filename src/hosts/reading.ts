@@ -4,7 +4,7 @@ import { ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { childOf } from "../base/lineage.ts";
 import type { Work } from "../base/work.ts";
-import type { ByteSource, Host, Kind, OpenFile } from "./host.ts";
+import type { ByteSource, Host, Kind, OpenFile, Stat } from "./host.ts";
 
 export async function withFile<T>(host: Host, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
   const file = await host.open(path);
@@ -67,4 +67,14 @@ export async function* everythingIn(
       if (kind === "folder") waiting.push(path);
     }
   }
+}
+
+/** Longer than a tick of the clock that stamps files. */
+const CLOCK_TICK_MS = 50;
+
+/** Differs after any later change to an entry. Undefined if it is too fresh, or its times too coarse, to be sure. */
+export function stampOf({ inode, size, modified, changed }: Stat, readAt = Date.now()): string | undefined {
+  return changed % 1000 !== 0 && changed < readAt - CLOCK_TICK_MS
+    ? `${inode} ${size} ${modified} ${changed}`
+    : undefined;
 }

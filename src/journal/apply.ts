@@ -1,5 +1,5 @@
 /** Carries out steps whose intent is already in the journal. It may stop anywhere: `rollBack` copes. */
-import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
+import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
 import { inParallel, type Work } from "../base/work.ts";
@@ -108,16 +108,15 @@ export class Application {
     const before = step.before as FileItem | undefined;
     // A rename would split hard links, and cut off a program that is appending to a log.
     if (before && (before.inode || (step.content?.from === "bytes" && step.content.append))) return;
+    if (step.linkTo) return;
     await work.pause(() => `wrote ${this.#staged.size} of ${this.#steps.length}`);
     try {
-      const ownerKept = await host.createFile(
-        this.#temporary(position),
-        this.#content(position),
-        step.after as FileItem,
-      );
-      await this.#verifyTransfer(step, this.#temporary(position));
-      if (ownerKept || !before) this.#staged.add(position);
-      else await host.remove(this.#temporary(position), "file");
+      const options = { ...(step.after as FileItem), replaces: before && step.path };
+      const isAsAsked = await host.createFile(this.#temporary(position), this.#content(position), options);
+      if (isAsAsked || !before) {
+        await this.#verifyTransfer(step, this.#temporary(position));
+        this.#staged.add(position);
+      } else await host.remove(this.#temporary(position), "file");
     } catch (error) {
       if (!before || systemCode(error) !== "EROFS" || !(await host.isWritable(step.path))) throw error;
     }
@@ -132,6 +131,7 @@ export class Application {
       throw changedMeanwhile(step.path);
     }
     this.begun = position + 1;
+    if (step.linkTo) return this.#link(step, position);
     if (this.#staged.has(position)) {
       try {
         return await host.rename(this.#temporary(position), step.path);
@@ -145,6 +145,22 @@ export class Application {
     if (!(await stillHolds(host, step.path, before, work))) throw changedMeanwhile(step.path);
     const unchanged = step.content?.from === "bytes" && step.content.append ? (before as FileItem).size : 0;
     await host.overwrite(step.path, unchanged, bytes.subarray(unchanged));
+  }
+
+  /** On a disk that has no hard links, it becomes a file of its own. */
+  async #link(step: Step, position: number): Promise<void> {
+    const { host, work, recordHash } = this.#context;
+    const [after, existing] = [step.after as FileItem, step.linkTo as string];
+    if (!after.hash) {
+      after.hash = hashIn(await inspect(host, existing, work));
+      recordHash(position);
+    }
+    if (!(await stillHolds(host, existing, after, work))) throw changedMeanwhile(existing);
+    const failure = await attempt(() => host.createHardLink(step.path, existing));
+    if (!failure) return;
+    if (isHostFailure(failure) || (await host.stat(step.path))) throw failure;
+    await host.createFile(this.#temporary(position), this.#content(position), after);
+    await host.rename(this.#temporary(position), step.path);
   }
 
   /** Checked once it is out of other programs' reach, so that nothing the journal lacks is lost. */

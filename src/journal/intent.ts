@@ -3,7 +3,7 @@ import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { lineage } from "../base/lineage.ts";
 import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
+import { inParallel, type Work } from "../base/work.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Store } from "../store/store.ts";
 import { fileContent, newContent } from "./content.ts";
@@ -13,6 +13,8 @@ import { collected, stillHolds } from "./items.ts";
 import { destinationExists, writesFile } from "./layout.ts";
 
 const BATCH_BYTES = 4 * MIB;
+/** On a distant host, the time goes into waiting. */
+const METADATA_READS = 64;
 const BYTES_PER_STEP = 300;
 /** New content is kept only to show diffs later, so a bulk change goes without. */
 const MOST_NEW_CONTENT = 16 * MIB;
@@ -77,6 +79,7 @@ export class Intent {
       }
       for (const path of pathsOf(step)) touched.add(path);
     }
+    await inParallel(steps, METADATA_READS, (step) => this.#readMetadata(step));
     return this.#flush((id) => history.addSteps(id, steps));
   }
 
@@ -103,6 +106,16 @@ export class Intent {
     else if (writesFile(step) && isComposed(step) && this.#keepsNewContent) {
       await this.#keep(after as FileItem, () => newContent(step, host, images, work));
     }
+  }
+
+  /** Under the lock, so that what is recorded is what goes. */
+  async #readMetadata(step: Step): Promise<void> {
+    const { host, work } = this.#context;
+    const isKept = isRemoval(step) && !this.#plan.permanent;
+    const [path, item] = isKept ? [step.path, step.before] : [step.metadataFrom, step.after];
+    if (!path || (item?.kind !== "file" && item?.kind !== "folder")) return;
+    await work.pause();
+    item.xattrs = await host.extendedAttributes(path);
   }
 
   async #keep(item: FileItem, read: () => Chunks): Promise<void> {

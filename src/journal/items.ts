@@ -14,8 +14,12 @@ const RACY_MS = 2500;
 /** A larger file is better hashed where it lies. */
 const FETCHED_FOR_HASH = MIB;
 
-export function fileItem({ size, mode, uid, gid, modified, links, device, inode }: Stat, hash?: string): FileItem {
-  return { kind: "file", size, hash, mode, uid, gid, modified, inode: links > 1 ? `${device}:${inode}` : undefined };
+export function fileItem(
+  { size, mode, uid, gid, modified, links, device, inode, sparse }: Stat,
+  hash?: string,
+): FileItem {
+  const linked = links > 1 && { inode: `${device}:${inode}`, links };
+  return { kind: "file", size, hash, mode, uid, gid, modified, ...linked, ...(sparse && { sparse }) };
 }
 
 async function hashed(host: Host, path: string, work: Work): Promise<FileItem | undefined> {

@@ -109,10 +109,13 @@ export class Rollback {
       if (await destinationExists(host, path, source)) this.leftAlone.push(path);
       else await host.rename(path, source);
     } else if (before?.kind === "file") {
-      const chunks = this.#images.read(before.hash as string);
-      if (step.inPlace || before.inode) return host.overwrite(path, 0, await collected(chunks));
-      await host.createFile(this.#temporary(position), chunks, before);
-      await host.rename(this.#temporary(position), path);
+      const chunks = (): AsyncGenerator<Buffer> => this.#images.read(before.hash as string);
+      if (!step.inPlace && !before.inode) {
+        if (await host.createFile(this.#temporary(position), chunks(), { ...before, replaces: path }))
+          return host.rename(this.#temporary(position), path);
+        await host.remove(this.#temporary(position), "file");
+      }
+      await host.overwrite(path, 0, await collected(chunks()));
     } else if (after.kind === "folder" && (await host.list(path)).length > 0) this.leftAlone.push(path);
     else await host.remove(path, after.kind);
   }

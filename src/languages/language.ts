@@ -1,7 +1,9 @@
 /** What a language is: a grammar, what its nodes declare and refer to, and how its imports find their files. */
+
 import type { CodeSymbol, SymbolKind, Visibility } from "./facts.ts";
 import type { Expression, Reader } from "./reader.ts";
 import type { ResolverFactory } from "./resolver.ts";
+import type { Flaw } from "./syntax-errors.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
 export interface Declared {
@@ -75,6 +77,8 @@ export interface Language {
   grammar: string;
   /** Blanks what would mislead the grammar. Every other character keeps its place. */
   prepare?(text: string): string;
+  /** Finds errors that the grammar lets pass. */
+  check?(text: string): Flaw[];
   /** By node type. */
   declarations: Declarations;
   /** Node types that wrap a declaration and belong to it. */

@@ -1,4 +1,5 @@
 /** The thread in which all parsing happens. `parsing.ts` is its other end. */
+
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../base/errors.ts";
 import { Recent } from "../base/recent.ts";
@@ -8,6 +9,7 @@ import type { CodeSymbol } from "./facts.ts";
 import { withTree } from "./grammars.ts";
 import type { Language } from "./language.ts";
 import { languageOf } from "./languages.ts";
+import { type Layout, layoutOf } from "./layout.ts";
 import { Reader } from "./reader.ts";
 import { shapeOf } from "./shape.ts";
 import { symbolsIn } from "./symbols.ts";
@@ -36,7 +38,8 @@ async function shaped(fileName: string, text: string): Promise<{ shape: Shape; i
   const placed = symbolsIn(language, root);
   const reader = new Reader(language, root, placed);
   reader.visit(root);
-  return { shape: shapeOf(language, fileName, root, placed, reader), isClean: !errorLine && !language.prepare };
+  const isClean = !errorLine && !language.prepare && !language.check?.(text).length;
+  return { shape: shapeOf(language, fileName, root, placed, reader), isClean };
 }
 
 const TASKS = {
@@ -60,6 +63,10 @@ const TASKS = {
   async outline(fileName: string, text: string): Promise<Outline> {
     const { language, root, errorLine } = await parsed(fileName, text);
     return { symbols: symbolsIn(language, root).map(({ symbol }) => symbol), errorLine };
+  },
+  async layout(fileName: string, text: string): Promise<Layout> {
+    const { language, root, errorLine } = await parsed(fileName, text);
+    return layoutOf(root, symbolsIn(language, root), errorLine);
   },
   async facts(fileName: string, text: string): Promise<Extracted> {
     const { language, root, errorLine } = await parsed(fileName, text);

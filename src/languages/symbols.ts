@@ -12,6 +12,9 @@ export interface Placed {
   whole: SyntaxNode;
   /** Those above it, which are not inside `whole`. */
   attributes: SyntaxNode[];
+  /** All comments and attributes before `start`, where the declaration proper begins. */
+  lead: SyntaxNode[];
+  start: number;
   declared: Declared;
   parent?: Placed;
 }
@@ -63,12 +66,13 @@ function isLead(language: Language, node: SyntaxNode): boolean {
   return node.isComment || (language.attributes?.includes(node.type) ?? false);
 }
 
-/** Where the declaration proper starts, after any attributes that the grammar puts inside it. */
-function properStart(language: Language, node: SyntaxNode, from = node.start): number {
+/** Where the declaration proper starts, after any attributes that the grammar puts inside it. Adds those to `lead`. */
+function properStart(language: Language, node: SyntaxNode, lead: SyntaxNode[], from = node.start): number {
   let at = from;
   for (const child of node.children) {
     if (child.start > at) break;
-    const after = isLead(language, child) ? child.end : properStart(language, child, at);
+    if (isLead(language, child)) lead.push(child);
+    const after = isLead(language, child) ? child.end : properStart(language, child, lead, at);
     if (after < child.end) return after;
     NEXT_TOKEN.lastIndex = after;
     NEXT_TOKEN.test(node.source.text);
@@ -77,17 +81,17 @@ function properStart(language: Language, node: SyntaxNode, from = node.start): n
   return at;
 }
 
-/** The comments and attributes directly above. */
+/** The attributes above, with all that lies between them, and the comments directly above those. */
 function leadOf(language: Language, whole: SyntaxNode): SyntaxNode[] {
   const lead: SyntaxNode[] = [];
   // Above the first statement of a block, some grammars put comments outside the block.
   const above = (node: SyntaxNode): SyntaxNode | undefined =>
     node.previous ?? (node.parent?.start === node.start ? above(node.parent) : undefined);
-  for (let below = whole, node = above(whole); node && isLead(language, node); below = node, node = above(node)) {
-    if (node.lastLine < below.line - 1 || !node.source.opensLine(node.start)) break;
-    lead.push(node);
-  }
-  return lead.reverse();
+  for (let node = above(whole); node && isLead(language, node); node = above(node)) lead.push(node);
+  let count = lead.findLastIndex(({ isComment }) => !isComment) + 1;
+  for (let node = lead[count]; node?.source.opensLine(node.start); node = lead[++count])
+    if (node.lastLine < (lead[count - 1] ?? whole).line - 1) break;
+  return lead.slice(0, count).reverse();
 }
 
 function closesLine({ source: { text }, end }: SyntaxNode): boolean {
@@ -109,12 +113,13 @@ function describe(
   node: SyntaxNode,
   declared: Declared,
   parent?: CodeSymbol,
-): Pick<Placed, "symbol" | "whole" | "attributes"> {
+): Pick<Placed, "symbol" | "whole" | "attributes" | "lead" | "start"> {
   const { source } = node;
   const { kind, owner, label } = declared;
   const nameNode = declared.name ?? node;
   const whole = withWrappers(language, node);
-  const start = properStart(language, whole);
+  const inside: SyntaxNode[] = [];
+  const start = properStart(language, whole, inside);
   const startLine = source.lineAt(start);
   const lead = leadOf(language, whole);
   const body = declared.body ?? node.child("body");
@@ -137,10 +142,9 @@ function describe(
     endLine: whole.lastLine,
     hasBody: body !== undefined || !CALLABLE.has(kind),
     hasError: whole.hasError,
-    sharesLines:
-      !source.opensLine((lead.find(({ lastLine }) => lastLine >= startLine) ?? whole).start) || !closesLine(whole),
+    sharesLines: !source.opensLine((lead[0] ?? whole).start) || !closesLine(whole),
   };
-  return { symbol, whole, attributes: lead.filter(({ isComment }) => !isComment) };
+  return { symbol, whole, attributes: lead.filter(({ isComment }) => !isComment), lead: [...lead, ...inside], start };
 }
 
 /** In the order of the text. Local variables are left out; local functions and types are not. */

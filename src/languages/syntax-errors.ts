@@ -75,8 +75,9 @@ const DATA_PARSERS = {
 
 async function flawsIn(fileName: string, text: string): Promise<Flaw[]> {
   const [language, format] = [languageOf(fileName), dataFormatOf(fileName)];
-  if (language) return withTree(language, text, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
-  return format ? DATA_PARSERS[format](text, fileName) : [];
+  if (!language) return format ? DATA_PARSERS[format](text, fileName) : [];
+  const inTree = await withTree(language, text, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
+  return [...(language.check?.(text) ?? []), ...inTree];
 }
 
 export async function introducedFlaw(fileName: string, before: string, after: string): Promise<Flaw | undefined> {

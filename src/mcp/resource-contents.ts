@@ -1,7 +1,9 @@
 /** Loaded at the first read of a resource, as it draws in the pipeline. */
+
 import { isUtf8 } from "node:buffer";
 import { lookup } from "mrmime";
 import { codecFor, isBinary } from "../text/codec.ts";
+import { WHOLE_FILE } from "../workspace/revisions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export { wholeText } from "../pipeline/fitting.ts";
@@ -13,7 +15,7 @@ export async function wholeFile(
 ): Promise<{ mimeType: string } & ({ text: string } | { blob: string })> {
   const place = await workspace.file(typed);
   const { bytes, item } = await workspace.load(place);
-  workspace.saw(place, item.hash);
+  workspace.saw(place, item.hash, WHOLE_FILE);
   const [codec, byName] = [await codecFor(bytes), lookup(place.path)];
   if (isBinary(bytes) || (codec.name === "utf-8" && !isUtf8(bytes)))
     return { mimeType: byName ?? "application/octet-stream", blob: bytes.toString("base64") };

@@ -45,12 +45,13 @@ export async function authorize(plan: Plan, workspace: Workspace): Promise<void>
     if (guard.hides(path)) await judge(path, "read");
   };
 
-  for (const { path, source, before, after, content } of steps) {
+  for (const { path, source, before, after, content, linkTo } of steps) {
     await work.pause();
     trail.paths.add(path);
     await judge(path, "write", after?.kind);
     if (before && guard.hides(path)) await judge(path, "read");
     if (content?.from === "file") await judge(content.path, "read");
+    if (linkTo) await judge(linkTo, "write");
     if (source === undefined) continue;
     await judgeSource(source);
     if (after?.kind !== "folder") continue;

@@ -93,6 +93,7 @@ export async function breakageNotes(change: Change, workspace: Workspace): Promi
     callers.push(...index.visible(answer.callers.filter(isBroken)));
     lost.push(...answer.lostImports);
   }
+  await workspace.showedSites([...callers, ...index.visible(lost)]);
   const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
   return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...index.notes("progress")];
 }

@@ -1,8 +1,10 @@
 /** One call's way: plan, authorize, confirm, lock, recheck, journal, apply, render. */
+
 import { attempt, systemCode, ToolError } from "../base/errors.ts";
 import { type Plan, pathsOf } from "../base/plan.ts";
 import { OutOfDate } from "../journal/intent.ts";
 import { type Journal, lockKeys } from "../journal/journal.ts";
+import { type Project, projectOf } from "../journal/projects.ts";
 import type { ToolCall } from "../ops/operation.ts";
 import type { LocalPolicy } from "../policy/command-rules.ts";
 import { type Grant, Guard, type Rules } from "../policy/guard.ts";
@@ -45,6 +47,14 @@ export function workspaceOf(context: CallContext, grants: readonly Grant[] = [])
   const { rules, roots, caller, hosts, permit } = context;
   const guard = new Guard(rules, usable(roots), [...caller.grants, ...grants], permit);
   return new Workspace({ ...context, host: hosts.forCall(), guard });
+}
+
+/** A change that touches only other machines belongs to the project from which it was made. */
+async function projectFor(paths: readonly string[], { context: { guard, host } }: Workspace): Promise<Project> {
+  const local = paths.find((path) => !guard.hostOf(path));
+  const root = local ? guard.reachOf(local, "write") : guard.roots[0];
+  if (root) return projectOf(host, local ? host.paths.dirname(local) : root, root);
+  return { path: guard.reachOf(paths[0] ?? "", "write") ?? "" };
 }
 
 /** Under its lock a plan goes out of date only through other programs, so a few rounds are plenty. */
@@ -205,6 +215,7 @@ export class Call {
       client: this.#context.client,
       tool: tool.name,
       roots,
+      project: await projectFor(paths, workspace),
     };
     const change = await journal.commit(plan, author, lock, work);
     this.#context.trail.changes.push(change);

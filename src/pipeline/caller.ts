@@ -3,6 +3,7 @@ import { Recent } from "../base/recent.ts";
 import type { Grant } from "../policy/guard.ts";
 import { Processes } from "../processes/processes.ts";
 import type { CallerStore, Memory } from "../store/caller-store.ts";
+import { PagingCache } from "../workspace/paging-cache.ts";
 import { SeenRevisions } from "../workspace/revisions.ts";
 import type { Identity } from "../workspace/workspace.ts";
 import type { Held } from "./reply.ts";
@@ -22,6 +23,7 @@ export class Caller implements Identity {
   readonly isLasting: boolean;
   readonly isOperator?: boolean;
   readonly isShared: boolean;
+  readonly cache = new PagingCache();
   readonly processes = new Processes();
   readonly scratch: Memory<string>;
   readonly grants: Grant[] = [];

@@ -34,12 +34,23 @@ export function expired(): ToolError {
   );
 }
 
-export function wholeText({ text, notes }: Result): string {
-  return [text, ...notes].join("\n");
+/** Worked out once for all the pages of a result. */
+const wholes = new WeakMap<Result, { text: string; digest?: string }>();
+
+function wholeOf(result: Result): { text: string; digest?: string } {
+  const whole = wholes.get(result) ?? { text: [result.text, ...result.notes].join("\n") };
+  wholes.set(result, whole);
+  return whole;
+}
+
+export function wholeText(result: Result): string {
+  return wholeOf(result).text;
 }
 
 export function digestOf(result: Result): string {
-  return hashOf(wholeText(result)).slice(0, 10);
+  const whole = wholeOf(result);
+  whole.digest ??= hashOf(whole.text).slice(0, 10);
+  return whole.digest;
 }
 
 export class Fitter {

@@ -1,9 +1,11 @@
 /** File contents too large for the database, each in a file named by its hash. */
+
 import fs from "node:fs";
 import { open, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { systemCode } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
+import { withoutHoles } from "../base/holes.ts";
 import { MIB } from "../base/limits.ts";
 import { Damaged, storeFailure } from "./database.ts";
 
@@ -24,7 +26,14 @@ export class ImageFiles {
       fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       const file = await open(temporary, "wx", 0o600);
       try {
-        for await (const chunk of chunks) await file.writeFile(chunk);
+        let size = 0;
+        for await (const chunk of chunks) {
+          for (const [part, offset] of withoutHoles(chunk, size))
+            for (let done = 0; done < part.length; )
+              done += (await file.write(part, done, undefined, offset + done)).bytesWritten;
+          size += chunk.length;
+        }
+        await file.truncate(size);
         await file.sync();
       } finally {
         await file.close();

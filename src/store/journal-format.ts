@@ -52,4 +52,10 @@ export const JOURNAL_MIGRATIONS = [
     expires INTEGER NOT NULL
   );
   `,
+  `
+  ALTER TABLE changes ADD COLUMN project TEXT NOT NULL DEFAULT '';
+  ALTER TABLE changes ADD COLUMN project_identity TEXT;
+  UPDATE changes SET project = coalesce(json_extract(roots, '$[0]'), '');
+  CREATE INDEX changes_by_project ON changes (project_identity, project);
+  `,
 ];

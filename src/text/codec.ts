@@ -1,4 +1,5 @@
 /** Bytes to text and back. A BOM decides; otherwise UTF-8; a named encoding overrides. Nothing is guessed. */
+import { isUtf8 } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 
@@ -33,8 +34,13 @@ function markOf(head: Buffer): (typeof BOMS)[number] | undefined {
   return BOMS.find(({ bom }) => bom[0] === head[0] && bom.equals(head.subarray(0, bom.length)));
 }
 
-export function isBinary(head: Buffer): boolean {
-  return head.subarray(0, SNIFF_BYTES).includes(0) && !markOf(head);
+/** A crash or a rotation can leave a run of NUL bytes in a log, which is still text. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const NOT_TEXT = /(?<!\0)\0{1,3}(?!\0)|[\x01-\x06\x0e-\x1a\x1c-\x1f\xc0\xc1\xfe\xff]|^[^\n]*$/;
+
+export function isBinary(bytes: Buffer): boolean {
+  const head = bytes.subarray(0, SNIFF_BYTES);
+  return head.includes(0) && !markOf(head) && NOT_TEXT.test(head.toString("latin1"));
 }
 
 async function namedCodec(name: string, bom: Buffer): Promise<Codec> {
@@ -63,10 +69,24 @@ export function codecFor(head: Buffer, encoding?: string): Promise<Codec> {
   return namedCodec(asked === "utf-16" || asked === "utf-32" ? `${asked}le` : asked || "utf-8", NO_BOM);
 }
 
+/** The encoding for one file of many: a BOM or valid UTF-8 says what it is, and only other files take `fallback`. */
+export function encodingOr(bytes: Buffer, fallback: string | undefined): string | undefined {
+  if (!fallback || markOf(bytes)) return undefined;
+  return (isBinary(bytes) ? isWide(fallback) : !isUtf8(bytes)) ? fallback : undefined;
+}
+
+export function isWide(encoding: string): boolean {
+  return /^(utf[-_]?(16|32)|ucs)/i.test(encoding);
+}
+
+export function namesUtf8(encoding = ""): boolean {
+  return /^utf[-_]?8$/i.test(encoding);
+}
+
 /** UTF-16 and UTF-32 get a mark, without which no program would know them for text. */
 export async function codecForNewFile(encoding?: string): Promise<Codec> {
   const codec = await codecFor(NO_BOM, encoding);
-  return /^utf-(16|32)/.test(codec.name) ? { ...codec, bom: codec.encode("\uFEFF") } : codec;
+  return isWide(codec.name) ? { ...codec, bom: codec.encode("\uFEFF") } : codec;
 }
 
 /** Encoders write `?` for what they cannot hold; this refuses instead. */

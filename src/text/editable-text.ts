@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import type { ToolError } from "../base/errors.ts";
 import { countNewlines, toLf } from "./lines.ts";
 
 export interface Span {
@@ -13,15 +14,19 @@ export interface Splice extends Span {
 /** What edits work on: text with LF line ends, as `read` shows it. */
 export interface Editable {
   readonly text: string;
-  /** Whether a span may be changed at all. */
-  allows(span: Span): boolean;
+  /** Why a span may not be changed, if it may not. */
+  refusal(span: Span): ToolError | undefined;
+  /** Whether one refused match stops an edit. Otherwise it does not count as a match. */
+  readonly refusesAll?: boolean;
   /** The splices must be in order and must not overlap. */
   replace(splices: readonly Splice[]): void;
 }
 
+type SpanCheck = (text: string, span: Span) => ToolError | undefined;
+
 const MOST_DIFFERING_LINES = 1000;
 
-function applySplices(text: string, splices: readonly Splice[]): string {
+export function applySplices(text: string, splices: readonly Splice[]): string {
   let result = "";
   let position = 0;
   for (const splice of splices) {
@@ -52,10 +57,13 @@ function carryEndings(before: string, after: string, endings: string[], usual: s
 /** Text that is edited as if its lines ended in LF, and remembers how each really ends. */
 export class EditableText implements Editable {
   text: string;
+  readonly refusesAll = true;
   /** One for each line, or a single one for all. */
   #endings: string[] | string;
+  readonly #check?: SpanCheck;
 
-  constructor(original: string) {
+  constructor(original: string, check?: SpanCheck) {
+    this.#check = check;
     this.text = toLf(original);
     const crlfCount = original.length - this.text.length;
     if (crlfCount === 0) this.#endings = "\n";
@@ -66,8 +74,8 @@ export class EditableText implements Editable {
     return this.#endings !== "\n";
   }
 
-  allows(): boolean {
-    return true;
+  refusal(span: Span): ToolError | undefined {
+    return this.#check?.(this.text, span);
   }
 
   replace(splices: readonly Splice[]): void {

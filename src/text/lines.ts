@@ -37,8 +37,27 @@ export function linesAt(text: string, offsets: readonly number[]): number[] {
   });
 }
 
+const isSpace = (character: string | undefined): boolean => character === " " || character === "\t";
+
 export function indentOf(line: string): string {
-  return line.slice(0, line.length - line.trimStart().length);
+  let length = 0;
+  while (isSpace(line[length])) length++;
+  return line.slice(0, length);
+}
+
+/** Unlike `trimEnd`, this keeps a no-break space, which is content. */
+export function trimmedEnd(line: string): string {
+  let length = line.length;
+  while (isSpace(line[length - 1])) length--;
+  return line.slice(0, length);
+}
+
+export function trimmed(line: string): string {
+  return trimmedEnd(line.slice(indentOf(line).length));
+}
+
+export function isBlank(line: string): boolean {
+  return indentOf(line).length === line.length;
 }
 
 export function usesCrlf(text: string): boolean {

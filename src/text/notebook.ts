@@ -4,6 +4,8 @@ import { stripVTControlCharacters } from "node:util";
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
+import { grouped } from "../base/grouped.ts";
+import { firstIndex } from "../base/sorted.ts";
 import { type Editable, EditableText, type Span, type Splice } from "./editable-text.ts";
 import { toLf } from "./lines.ts";
 
@@ -69,8 +71,18 @@ export class Notebook implements Editable {
     this.#layOut();
   }
 
-  allows({ start, end }: Span): boolean {
-    return this.#spans.some((span) => span.start <= start && end <= span.end);
+  refusal(span: Span): ToolError | undefined {
+    if (this.#cellOf(span) !== undefined) return undefined;
+    return new ToolError(
+      "INVALID_INPUT",
+      "Only the source of one cell can be edited, not headers or outputs.",
+      'To change the notebook\'s JSON, read and edit it with encoding "utf8".',
+    );
+  }
+
+  /** Unlike `refusal`, this leaves out the empty place after a cell's last line. */
+  isInSource(span: Span): boolean {
+    return span.start < (this.#spans[this.#cellOf(span) ?? -1]?.end ?? 0);
   }
 
   replace(splices: readonly Splice[]): void {
@@ -81,9 +93,10 @@ export class Notebook implements Editable {
         'To add one, read and edit the JSON with encoding "utf8".',
       );
     }
+    const byCell = grouped(splices, (splice) => this.#cellOf(splice));
     this.#spans.forEach((span, index) => {
       const { source } = this.#cells[index] as Cell;
-      const own = splices.filter(({ start, end }) => span.start <= start && end <= span.end);
+      const own = byCell.get(index) ?? [];
       source.replace(own.map(({ start, end, text }) => ({ start: start - span.start, end: end - span.start, text })));
       if (!source.text.endsWith("\n"))
         source.replace([{ start: source.text.length, end: source.text.length, text: "\n" }]);
@@ -100,6 +113,11 @@ export class Notebook implements Editable {
       const node = findNodeAtLocation(tree, ["cells", index, "source"]) as Node;
       return { start: node.offset, end: node.offset + node.length, text: sourceJson(source, this.#json, node) };
     });
+  }
+
+  #cellOf({ start, end }: Span): number | undefined {
+    const index = firstIndex(this.#spans, (span) => span.end >= end);
+    return (this.#spans[index]?.start ?? Infinity) <= start ? index : undefined;
   }
 
   #layOut(): void {

@@ -6,6 +6,10 @@ export interface Query {
   caseSensitive: boolean;
   wholeWord: boolean;
   multiline: boolean;
+  /** Whether the pattern names a carriage return, which is then a character like any other. */
+  namesCr?: boolean;
+  /** Whether what it matches hangs on how bytes outside ASCII are read. */
+  dependsOnEncoding?: boolean;
   /** ASCII text that every match holds, in some case. */
   required?: string;
 }
@@ -18,9 +22,33 @@ interface QueryOptions {
   multiline?: boolean;
 }
 
-/** An escape, a bracketed class, or the opening of a group with its name. */
-const REGEX_PART = /\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\((?:\?P?<(\w+)>|\?)?|\r?\n/gs;
-const ANY_NEWLINE = "(?:\\r?\\n)";
+/** A line break, an escape, a bracketed class, or the opening of a group with its name. */
+const REGEX_PART =
+  /\\r\?\\n|\\(?:x\w\w|u\w{4}|[xu]\{\w+\}|.)|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\((?:\?P?<(\w+)>|\?)?|[\r\n]/gs;
+const ESCAPES = /\\(?:x\w\w|u\w{4}|[xu]\{\w+\}|.)|[\r\n]/gs;
+const LF = /^(\n|\\n|\\[xu]\{?0*a\}?)$/i;
+const CR = /^(\r|\\r|\\[xu]\{?0*d\}?)$/i;
+const EITHER_ENDING = "\\r?\\n";
+
+/** Every way in which bytes can fail to be UTF-8. */
+export const NOT_UTF8: Query = {
+  regex: `(?-u)${[
+    "(?:^|[^H])[T]|[\\xC0\\xC1\\xF5-\\xFF]|[T]{4}",
+    "(?:[\\xC2-\\xF4]|[\\xE0-\\xF4][T]|[\\xF0-\\xF4][T]{2})(?:[^T]|$)|[\\xC2-\\xDF][T]{2}|[\\xE0-\\xEF][T]{3}",
+    "\\xE0[\\x80-\\x9F]|\\xED[\\xA0-\\xBF]|\\xF0[\\x80-\\x8F]|\\xF4[\\x90-\\xBF]",
+  ].join("|")}`
+    .replaceAll("T", "\\x80-\\xBF")
+    .replaceAll("H", "\\x80-\\xFF"),
+  caseSensitive: true,
+  wholeWord: false,
+  multiline: false,
+};
+
+/** Whether a part of a regex asks for this character. A class that leaves it out does not. */
+function names(part: string, character: RegExp): boolean {
+  if (part[0] !== "[") return character.test(part);
+  return part[1] !== "^" && (part.match(ESCAPES) ?? []).some((inner) => character.test(inner));
+}
 
 /** It errs towards none: whatever is in a group, a class or an escape, or may be left out, breaks a run. */
 function requiredText(pattern: string, isRegex: boolean | undefined): string | undefined {
@@ -51,11 +79,29 @@ export function toQuery({
   const source = isRegex
     ? searchPattern
     : [...forms].map((form) => form.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")).join("|");
-  const regex = source
-    .replaceAll("\0", "\\x00")
-    .replace(REGEX_PART, (part) => (part === "\\n" || part === "\n" || part === "\r\n" ? ANY_NEWLINE : part));
-  const required = requiredText(searchPattern, isRegex);
-  return { regex, caseSensitive, wholeWord, multiline: multiline || regex.includes(ANY_NEWLINE), required };
+  const parts: string[] = source.match(REGEX_PART) ?? [];
+  const namesCr = source === EITHER_ENDING || parts.some((part) => names(part, CR));
+  const isBreak = (part: string): boolean => part === EITHER_ENDING || LF.test(part);
+  const spelled = (part: string): string =>
+    isBreak(part) && !namesCr ? `(?:${EITHER_ENDING})` : part.replaceAll("\r", "\\r").replaceAll("\n", "\\n");
+  return {
+    regex: source.replaceAll("\0", "\\x00").replace(REGEX_PART, spelled),
+    caseSensitive,
+    wholeWord,
+    multiline: multiline || parts.some((part) => isBreak(part) || names(part, LF)),
+    namesCr,
+    dependsOnEncoding:
+      wholeWord ||
+      /[^\0-\x7f]/.test(searchPattern) ||
+      (isRegex && /\.|\[\^|\\[wWsSDbBpPxuU<>]/.test(searchPattern.replace(/\\[\\.[]/g, ""))),
+    required: requiredText(searchPattern, isRegex),
+  };
+}
+
+/** A quick query that finds every file which `query` could match, in any 8-bit encoding and in JSON. */
+export function prefilterOf({ required = "" }: Query): Query | undefined {
+  const [word] = required.match(/\w{3,}/g)?.sort((a, b) => b.length - a.length) ?? [];
+  return word === undefined ? undefined : toQuery({ searchPattern: word });
 }
 
 /** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */

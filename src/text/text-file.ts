@@ -1,16 +1,29 @@
 import { isUtf8 } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
 import { type Codec, codecFor, encodeExactly, isBinary } from "./codec.ts";
-import { EditableText } from "./editable-text.ts";
+import { EditableText, type Span } from "./editable-text.ts";
+import { type Spellings, spellingsIn, withSpellings } from "./spellings.ts";
 
-const NOT_ASCII = /[^\0-\x7f]/gu;
+const NOT_ASCII = /[^\0-\x7f]/;
+/** The lowest byte that continues a character in any legacy encoding: a digit, in GB18030. */
+const LOWEST_TRAIL_BYTE = 0x30;
 
-export function notUtf8(): ToolError {
+export function notUtf8(consequence = "only ASCII can be matched or written safely"): ToolError {
   return new ToolError(
     "INVALID_INPUT",
-    "The file is not valid UTF-8, so only ASCII can be matched or written safely.",
-    'Pass its encoding, such as "latin1".',
+    `The file is not valid UTF-8, so ${consequence}.`,
+    'Pass its encoding, such as "windows-1252" or "shift_jis".',
   );
+}
+
+/** In Shift-JIS, Big5 and GBK, a byte that looks like ASCII can be the second half of a character. */
+export function splitsCharacter(byteBefore = 0, byte = 0): ToolError | undefined {
+  const mayBeTrail = byteBefore >= 0x80 && byte >= LOWEST_TRAIL_BYTE;
+  return mayBeTrail ? notUtf8("a match may be part of a multi-byte character") : undefined;
+}
+
+function checkBytewise(text: string, { start }: Span): ToolError | undefined {
+  return splitsCharacter(text.charCodeAt(start - 1), text.charCodeAt(start));
 }
 
 /**
@@ -23,20 +36,15 @@ export class TextFile {
   readonly #encodingNamed: boolean;
   /** Invalid UTF-8 is held one character to a byte, which loses nothing. */
   readonly #bytewise: boolean;
+  readonly #spellings?: Spellings;
 
   private constructor(body: Buffer, codec: Codec, encodingNamed: boolean) {
     this.#codec = codec;
     this.#encodingNamed = encodingNamed;
     this.#bytewise = codec.name === "utf-8" && !isUtf8(body);
     const text = this.#bytewise ? body.toString("latin1") : codec.decode(body);
-    if (codec.name !== "utf-8" && !codec.encode(text).equals(body)) {
-      throw new ToolError(
-        "NOT_TEXT",
-        `The file is not valid ${codec.name}.`,
-        'Pass its real encoding; "latin1" keeps any byte.',
-      );
-    }
-    this.content = new EditableText(text);
+    if (codec.name !== "utf-8" && !codec.encode(text).equals(body)) this.#spellings = spellingsIn(body, text, codec);
+    this.content = new EditableText(text, this.#bytewise && !encodingNamed ? checkBytewise : undefined);
   }
 
   static async open(bytes: Buffer, encoding?: string): Promise<TextFile> {
@@ -54,13 +62,17 @@ export class TextFile {
   /** A caller's text in the form that `content` holds. */
   adopt(text: string): string {
     if (!this.#bytewise) return text;
-    if (text.includes("\uFFFD") || (!this.#encodingNamed && text.match(NOT_ASCII))) throw notUtf8();
+    if (text.includes("\uFFFD") || (!this.#encodingNamed && NOT_ASCII.test(text))) throw notUtf8();
     return Buffer.from(text, "utf8").toString("latin1");
   }
 
-  toBytes(): Buffer {
-    const text = this.content.toString();
-    const body = this.#bytewise ? Buffer.from(text, "latin1") : encodeExactly(this.#codec, text);
+  /** `text` has its real line ends. */
+  toBytes(text = this.content.toString()): Buffer {
+    const body = this.#bytewise
+      ? Buffer.from(text, "latin1")
+      : this.#spellings
+        ? withSpellings(text, this.#codec, this.#spellings)
+        : encodeExactly(this.#codec, text);
     return this.#codec.bom.length > 0 ? Buffer.concat([this.#codec.bom, body]) : body;
   }
 }

@@ -1,14 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { concerning, ToolError } from "../base/errors.ts";
+import { attempt, concerning, ToolError } from "../base/errors.ts";
 import { counted, formatSize } from "../base/format.ts";
+import { LIMITS } from "../base/limits.ts";
 import { type FileItem, hashIn } from "../base/plan.ts";
+import { isNotebook, openNotebook } from "../documents/notebooks.ts";
+import { readAll } from "../hosts/reading.ts";
 import { codecFor, codecForNewFile, decodeFile, encodeExactly, isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import { splitLines, toLf, usesCrlf } from "../text/lines.ts";
 import { Draft } from "../workspace/draft.ts";
 import { type Place, requireFile, type Workspace } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid, optionalText } from "./arguments.ts";
-import { openForEditing } from "./editing.ts";
+import { openForEditing, refuseDocument } from "./editing.ts";
 import { changingTool } from "./tool.ts";
 
 const fileSchema = z.strictObject({
@@ -64,13 +67,29 @@ async function appendedBytes(place: Place, existing: Buffer, { content, encoding
   });
 }
 
+/** `read` shows a document or a notebook as plain text, and that text written back would destroy it. */
+async function refuseBreakingDocument(workspace: Workspace, place: Place, { content, append }: NewFile): Promise<void> {
+  refuseDocument(place);
+  if (!isNotebook(place.path)) return;
+  const isValid = async (json: string): Promise<boolean> =>
+    !((await attempt(() => openNotebook(json))) instanceof ToolError);
+  if (!append && (await isValid(content.replace(/^\uFEFF/, "")))) return;
+  const bytes = await workspace.open(place, (file) => readAll(file, LIMITS.documentBytes));
+  if (bytes && !(await isValid(await decodeFile(bytes)))) return;
+  throw invalid(
+    `${place.shown} is a notebook, and would no longer be one.`,
+    "Change its cells with edit, or write all of its JSON.",
+  );
+}
+
 async function draftFile(workspace: Workspace, draft: Draft, file: NewFile): Promise<[path: string, detail: string]> {
   const place = requireFile(await workspace.locate(file.path, { access: "write" }));
   if (draft.touches(place.path)) throw invalid(`${place.shown} is named twice.`, "Name each file once.");
+  if (place.stat?.size && !file.encoding) await refuseBreakingDocument(workspace, place, file);
   const size = file.encoding === "base64" ? undefined : counted(splitLines(file.content).length, "line");
   if (file.append && place.stat) {
     const { bytes, item } = await workspace.load(place);
-    workspace.requireRevision(place, item.hash, file.revision, false);
+    workspace.requireRevision(place, item.hash, file.revision);
     const appended = await appendedBytes(place, bytes, file);
     const append = appended.subarray(0, bytes.length).equals(bytes);
     await draft.write(place.path, item, appended, { content: { from: "bytes", bytes: appended, append } });
@@ -81,7 +100,8 @@ async function draftFile(workspace: Workspace, draft: Draft, file: NewFile): Pro
     ];
   }
   const before = (await draft.itemAt(place.path)) as FileItem | undefined;
-  if (before || file.revision) workspace.requireRevision(place, hashIn(before), file.revision, true);
+  if (file.revision) workspace.requireRevision(place, hashIn(before), file.revision);
+  else if (before) workspace.requireAsSeen(place, hashIn(before), "content");
   const bytes = file.encoding === "base64" ? fromBase64(file.content) : await replacementBytes(workspace, place, file);
   if (before && !file.overwrite)
     draft.warn({ reason: `${place.shown} exists and would be overwritten.`, alternative: "set overwrite" });

@@ -87,6 +87,7 @@ export const dependencies = readingTool({
       );
     if (show === "imports" || show === "packages")
       Object.assign(data, outsideData(index, await gathered(index.askEach(scopes, "outside", () => ({ depth })))));
+    await workspace.showedSites(data.unresolved ?? []);
     const isEmpty = Object.values(data).every(({ length }) => length === 0);
     const isRoot = show.startsWith("import") && scopes.every((scope) => scope.path === scope.root);
     const isOther =

@@ -106,6 +106,7 @@ async function compareTexts(workspace: Workspace, a: Side, b: Side, context: num
     notes.push("Not valid UTF-8: differences between bad bytes do not show.");
   }
   if (sameLines) return { data: { summary: notes.length > 0 ? "No line differs." : "Identical." }, notes };
+  for (const { place } of [a, b]) if (place) await workspace.open(place, (file) => workspace.showedLines(file, []));
   const body = hunks(context, [a.range?.startLine ?? 1, b.range?.startLine ?? 1]);
   return { data: { summary: `+${added} -${removed}`, diff: `--- ${a.name}\n+++ ${b.name}\n${body}` }, notes };
 }

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { concerning } from "../base/errors.ts";
-import { applyLineEdits, applyTextEdit, type LineEdit } from "../text/edits.ts";
-import { splitLines } from "../text/lines.ts";
+import { applyLineEdits } from "../text/line-edits.ts";
+import { splitLines, toLf } from "../text/lines.ts";
+import { applyTextEdits } from "../text/text-edits.ts";
 import { Draft } from "../workspace/draft.ts";
-import { outlineOf, symbolToEdit } from "../workspace/symbols.ts";
+import { symbolEditsAsLines } from "../workspace/symbol-edits.ts";
 import type { Existing, Workspace } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid, lineNumber, optionalText } from "./arguments.ts";
 import { type Editing, forgivenNote, openForEditing } from "./editing.ts";
@@ -69,57 +70,41 @@ function kindOf({ oldText, startLine, endLine, symbol }: Edit): "text" | "lines"
   return byLine ? "lines" : symbol ? "symbol" : "text";
 }
 
-/** Symbol edits as the line edits that they stand for. */
-async function withLines(workspace: Workspace, place: Existing, edits: Edit[], text: string): Promise<LineEdit[]> {
-  const outline = edits.some(({ symbol }) => symbol) ? await outlineOf(workspace, place, text) : undefined;
-  return edits
-    .filter((each) => kindOf(each) !== "text")
-    .map((each) => {
-      const lines = splitLines(each.newText);
-      if (!outline || !each.symbol) return { ...(each as Required<Edit>), lines };
-      const { leadLine, startLine, endLine } = symbolToEdit(place, outline, each.symbol);
-      // The doc comment and attributes stay, so a copy of them in the new text must not double them.
-      const lead = splitLines(text)
-        .slice(leadLine - 1, startLine - 1)
-        .map((line) => line.trim());
-      const copyStart = lead.findIndex((_, from) => lead.slice(from).every((line, at) => line === lines[at]?.trim()));
-      return { startLine, endLine, lines: copyStart < 0 ? lines : lines.slice(lead.length - copyStart) };
-    });
-}
-
-/** Returns what had to be forgiven. */
+/** Returns notes on what had to be forgiven, or was dropped. */
 async function applyEdits(
-  { place, edits }: FileEdits,
+  { place, edits, revisions }: FileEdits,
   { target, adopt, hasCrlf }: Editing,
+  hash: string,
   workspace: Workspace,
 ): Promise<string[]> {
-  const lineEdits = await withLines(workspace, place, edits, target.text);
-  concerning(place.shown, () =>
-    applyLineEdits(
-      target,
-      lineEdits.map((each) => ({ ...each, lines: each.lines.map(adopt) })),
-    ),
-  );
-  const forgiven: string[] = [];
-  for (const [index, edit] of edits.entries()) {
-    if (kindOf(edit) !== "text") continue;
-    const { oldText = "", newText, replaceAll } = edit;
+  const adopted = edits.map((edit, index) => {
     const subject = edits.length > 1 ? `${place.shown} edit ${index + 1}` : place.shown;
-    const limit = workspace.settings.maxFileSize;
-    const forgave = concerning(subject, () =>
-      applyTextEdit(target, { oldText: adopt(oldText), newText: adopt(newText), replaceAll }, limit),
+    const [oldText = "", newText = ""] = concerning(subject, () =>
+      [edit.oldText ?? "", edit.newText].map((text) => adopt(toLf(text))),
     );
-    if (forgave) forgiven.push(forgave);
-    if (hasCrlf && /(?<!\r)\n/.test(oldText)) forgiven.push("line ends (CRLF is kept)");
+    return { ...(edit as Required<Edit>), kind: kindOf(edit), oldText, newText, subject };
+  });
+  const ofKind = (wanted: ReturnType<typeof kindOf>): typeof adopted => adopted.filter(({ kind }) => kind === wanted);
+  const symbols = await symbolEditsAsLines(workspace, place, target.text, ofKind("symbol"));
+  const lineEdits = [
+    ...ofKind("lines").map((edit) => ({ ...edit, lines: splitLines(edit.newText) })),
+    ...symbols.edits,
+  ];
+  if (revisions.some((revision) => !revision)) workspace.requireAsSeen(place, hash, lineEdits);
+  concerning(place.shown, () => applyLineEdits(target, lineEdits));
+  const forgiven: string[] = [];
+  for (const some of applyTextEdits(target, ofKind("text"), workspace.settings.maxFileSize)) {
+    forgiven.push(...some);
     await workspace.work.pause();
   }
-  return forgiven;
+  if (hasCrlf && edits.some(({ oldText = "" }) => /(?<!\r)\n/.test(oldText))) forgiven.push("line ends (CRLF is kept)");
+  return [...symbols.notes, ...forgivenNote(place.shown, forgiven)];
 }
 
 export const edit = changingTool({
   name: "edit",
   description:
-    "Replace oldText (must match once), lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts) or a symbol's whole declaration (its doc and attributes stay). One path, or several files.",
+    "Replace oldText (must match once), lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts) or a symbol's whole declaration (its doc and attributes stay unless given). One path, or several files.",
   input,
   unlisted: ["ignoreWhitespace"],
 
@@ -130,15 +115,9 @@ export const edit = changingTool({
     for (const file of await byFile(args, workspace)) {
       const { place } = file;
       const { bytes, item } = await workspace.load(place);
-      for (const revision of file.revisions)
-        workspace.requireRevision(
-          place,
-          item.hash,
-          revision,
-          file.edits.some((each) => kindOf(each) !== "text"),
-        );
+      for (const revision of file.revisions) workspace.requireRevision(place, item.hash, revision);
       const editing = await openForEditing(place, bytes, args.encoding);
-      notes.push(...forgivenNote(place.shown, await applyEdits(file, editing, workspace)));
+      notes.push(...(await applyEdits(file, editing, item.hash, workspace)));
       const edited = concerning(place.shown, editing.finish);
       details.set(place.path, edited.detail);
       await draft.write(place.path, item, edited.bytes, {

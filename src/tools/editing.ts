@@ -1,11 +1,11 @@
 /** What `edit` and `patch` share: opening a file's bytes as the text that `read` shows, and saying what changed. */
 import { ToolError } from "../base/errors.ts";
 import { documentKind } from "../documents/documents.ts";
+import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import { difference } from "../text/diff.ts";
 import type { Editable } from "../text/editable-text.ts";
 import { TextFile } from "../text/text-file.ts";
 import type { Place } from "../workspace/workspace.ts";
-import { isNotebook, openNotebook } from "./file-types.ts";
 
 export interface Editing {
   target: Editable;

@@ -1,5 +1,4 @@
 /** Kinds of file that need a library, which is loaded only when one turns up. */
-import type { Notebook } from "../text/notebook.ts";
 
 /** The MIME type that a binary file's first bytes announce. */
 export async function binaryType(head: Buffer): Promise<string | undefined> {
@@ -16,12 +15,4 @@ export async function textType(path: string): Promise<string> {
   const type = await typeByName(path);
   // By its extension alone, a TypeScript file would be a video.
   return type && /^text\/|json|xml|yaml|toml|script/.test(type) ? type : "text/plain";
-}
-
-export function isNotebook(path: string): boolean {
-  return /\.ipynb$/i.test(path);
-}
-
-export async function openNotebook(json: string, shown = "The file"): Promise<Notebook> {
-  return new (await import("../text/notebook.ts")).Notebook(json, shown);
 }

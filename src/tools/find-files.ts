@@ -68,7 +68,11 @@ export const findFiles = readingTool({
         yield batch.filter(({ kind }) => !type || (kind === "folder") === (type === "directory"));
     }
     const skip = sortBy === "path" ? 0 : offsetIn(cursor);
-    const batches = sortBy === "path" ? matching(cursor) : [(await sorted(workspace, matching(), sortBy)).slice(skip)];
+    const request = { find: walker.start, pattern, type, sortBy, ...options };
+    const batches =
+      sortBy === "path"
+        ? matching(cursor)
+        : [(await workspace.pagedListing(request, skip, () => sorted(workspace, matching(), sortBy))).slice(skip)];
 
     const budget = new Budget(workspace.settings.resultTokens);
     const entries = [];

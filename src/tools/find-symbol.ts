@@ -7,7 +7,7 @@ import { SYMBOL_KINDS } from "../languages/facts.ts";
 import { nearestName } from "../text/nearest.ts";
 import { Budget } from "../text/tokens.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
-import { dottedName } from "../workspace/symbols.ts";
+import { dottedName, splitSymbol } from "../workspace/symbols.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { badCursor, flag, invalid, optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
@@ -126,6 +126,7 @@ export const findSymbol = readingTool({
       if (more) break;
     }
 
+    await workspace.showedSites(rows);
     const isDefined =
       cursor !== "0/0:" ||
       rows.some(({ isGuess }) => !isGuess) ||
@@ -153,7 +154,7 @@ export const findSymbol = readingTool({
 /** The few files that define it, for a call that names a symbol and no path. */
 export async function filesDefining(name: string, workspace: Workspace): Promise<string[]> {
   const index = new CodeIndex(workspace);
-  const question = { name: dottedName(name), show: "definitions", maxRows: 100, timeMs: SEARCH_MS } as const;
+  const question = { name: splitSymbol(name).name, show: "definitions", maxRows: 100, timeMs: SEARCH_MS } as const;
   const pages: SymbolPage[] = [];
   for await (const [, page] of index.askEach(await index.scopes(undefined), "findSymbol", () => question))
     pages.push(page);

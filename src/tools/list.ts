@@ -77,8 +77,10 @@ export const list = readingTool({
     const budget = new Budget(workspace.settings.resultTokens);
     // Every folder that may be folded pays for its count in advance.
     const reserve = ({ inside, row }: Branch): number => (inside && row.depth + 1 < maxDepth ? FOLD_TOKENS : 0);
-    const all = foldersFirst(await walker.children(await walker.top()));
     const first = offsetIn(cursor);
+    const all = await workspace.pagedListing({ list: walker.start, ...options }, first, async () =>
+      foldersFirst(await walker.children(await walker.top())),
+    );
     const top: Branch[] = [];
     for (const found of all.slice(first, first + maxEntries)) {
       const branch = await branchOf(workspace, found, 0, options);

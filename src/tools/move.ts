@@ -68,7 +68,7 @@ async function makeRoom(
   else if (isFolder && (await draft.hasContent(destination.path)))
     draft.warn({ reason: `All that is in ${destination.shown} is deleted.`, mild: true });
   const replaced = isFolder ? undefined : await draft.itemAt(destination.path);
-  if (replaced?.kind === "file") workspace.requireRevision(destination, hashIn(replaced), undefined, true);
+  if (replaced?.kind === "file") workspace.requireAsSeen(destination, hashIn(replaced), "content");
   if (copy && replaced?.kind === "file" && source.stat.kind === "file") return replaced;
   await draft.remove(destination.path);
   return undefined;

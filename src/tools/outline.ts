@@ -106,7 +106,7 @@ export const outline = readingTool({
       outlineOf(workspace, place, text),
       surroundings(workspace, place, item.hash),
     ]);
-    workspace.saw(place, item.hash);
+    workspace.saw(place, item.hash, { isOutline: true });
     const flaw = errorLine ? [`Parts did not parse, first at line ${errorLine}; symbols there may be missing.`] : [];
     return {
       data: {

@@ -1,16 +1,18 @@
 import * as z from "zod";
 import { concerning, ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
-import { encodeExactly, UTF8 } from "../text/codec.ts";
+import { aliasOf } from "../base/host-paths.ts";
+import type { Attributes } from "../base/plan.ts";
+import { isNotebook } from "../documents/notebooks.ts";
+import { encodeExactly, encodingOr, namesUtf8, UTF8 } from "../text/codec.ts";
 import { splitLines } from "../text/lines.ts";
-import { applyHunks, restsOnLineNumbers } from "../text/patch/apply-hunks.ts";
+import { applyHunks, insertionsByNumber } from "../text/patch/apply-hunks.ts";
 import { parsePatch } from "../text/patch/parse.ts";
 import { addedText, type FilePatch, type Hunk } from "../text/patch/patch.ts";
 import { Draft } from "../workspace/draft.ts";
 import { type Loaded, type Place, requireFile, type Workspace } from "../workspace/workspace.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
-import { forgivenNote, openForEditing } from "./editing.ts";
-import { isNotebook } from "./file-types.ts";
+import { forgivenNote, openForEditing, refuseDocument } from "./editing.ts";
 import { changingTool } from "./tool.ts";
 
 /** A file as the sections so far leave it. No bytes means deleted. */
@@ -20,6 +22,9 @@ interface Pending {
   mode?: number;
   /** The file that it was renamed or copied from. */
   origin?: string;
+  encoding?: string;
+  /** What a renamed file takes along. */
+  kept?: Attributes & { metadataFrom: string };
 }
 
 /** One patch being worked out. A file may appear in several sections; it is written once, at the end. */
@@ -29,8 +34,10 @@ class Patching {
   readonly draft: Draft;
   readonly #workspace: Workspace;
   readonly #pending = new Map<string, Pending>();
+  readonly #encoding?: string;
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: Workspace, encoding?: string) {
+    this.#encoding = encoding;
     this.#workspace = workspace;
     this.draft = new Draft(workspace);
   }
@@ -41,7 +48,7 @@ class Patching {
       patch.hunks.length === 1 && patch.hunks[0]?.line === 0 && patch.hunks[0].lines.every(({ mark }) => mark === "+");
     if (patch.action === "add" || (fillsEmptyFile && !this.#exists(place) && !patch.other)) {
       const text = addedText(patch);
-      this.#add(place, encodeExactly(UTF8, text), patch.mode === 0o755 ? patch.mode : undefined);
+      this.#add(place, { bytes: encodeExactly(UTF8, text), mode: patch.mode === 0o755 ? patch.mode : undefined });
       this.details.set(place.path, `(${counted(splitLines(text).length, "line")})`);
     } else if (patch.action === "delete") await this.#delete(patch, place);
     else await this.#update(patch, place);
@@ -49,10 +56,14 @@ class Patching {
 
   async finish(): Promise<void> {
     for (const [path, { bytes }] of this.#pending) if (!bytes) await this.draft.remove(path);
-    for (const [path, { bytes, original, mode, origin }] of this.#pending) {
+    for (const [path, { bytes, original, mode, origin, encoding, kept }] of this.#pending) {
       if (!bytes) continue;
       if (!original) await this.draft.remove(path);
-      await this.draft.write(path, original?.item, bytes, { mode, content: { from: "bytes", bytes, origin } });
+      await this.draft.write(path, original?.item, bytes, {
+        ...kept,
+        mode,
+        content: { from: "bytes", bytes, origin, encoding },
+      });
     }
   }
 
@@ -75,9 +86,9 @@ class Patching {
       );
   }
 
-  #add(place: Place, bytes: Buffer, mode?: number, origin?: string): void {
+  #add(place: Place, file: Pending): void {
     this.#requireFree(place);
-    this.#pending.set(place.path, { bytes, mode, origin });
+    this.#pending.set(place.path, file);
   }
 
   async #current(typed: string, place: Place): Promise<Pending & { bytes: Buffer }> {
@@ -96,19 +107,29 @@ class Patching {
     place: Place,
     { bytes, original }: Pending & { bytes: Buffer },
     hunks: Hunk[],
-  ): Promise<{ bytes: Buffer; detail: string; isEmpty: boolean }> {
-    if (original) this.#workspace.requireRevision(place, original.item.hash, undefined, restsOnLineNumbers(hunks));
+  ): Promise<{ bytes: Buffer; detail: string; isEmpty: boolean; encoding?: string }> {
+    if (original) {
+      const insertions = insertionsByNumber(hunks).map((line) => ({ startLine: line + 1, endLine: line }));
+      this.#workspace.requireRevision(place, original.item.hash, undefined);
+      this.#workspace.requireAsSeen(place, original.item.hash, insertions);
+    }
+    refuseDocument(place);
+    const encoding = encodingOr(bytes, this.#encoding);
     // A notebook's hunks may be of its cells, as read shows them, or of its JSON, as git does.
     const isJson =
       isNotebook(place.path) && hunks.every(({ lines }) => lines.every(({ text }) => /^\s*(["[\]{}]|$)/.test(text)));
-    const { target, adopt, finish } = await openForEditing(place, bytes, undefined, isJson);
+    const { target, adopt, finish } = await openForEditing(place, bytes, encoding, isJson || namesUtf8(this.#encoding));
+    const language = isNotebook(place.path) ? "cells.py" : place.path;
     return concerning(place.shown, () => {
       const adopted = hunks.map((hunk) => ({
         ...hunk,
         lines: hunk.lines.map(({ mark, text }) => ({ mark, text: adopt(text) })),
       }));
-      this.notes.push(...forgivenNote(place.shown, applyHunks(target, adopted)));
-      return { ...finish(), isEmpty: target.text === "" };
+      const { forgiven, hasForeignUnit } = applyHunks(target, adopted, language);
+      this.notes.push(...forgivenNote(place.shown, forgiven));
+      if (hasForeignUnit)
+        this.notes.push(`${place.shown}: new lines are indented otherwise than the rest of the file.`);
+      return { ...finish(), encoding, isEmpty: target.text === "" };
     });
   }
 
@@ -150,12 +171,21 @@ class Patching {
       return this.draft.move(source.path, destination.path);
     }
     const current = await this.#current(patch.path, named);
-    const { bytes, detail } = await this.#patched(named, current, hunks);
+    const { bytes, detail, encoding } = await this.#patched(named, current, hunks);
     if (mode !== undefined && !destination)
       this.notes.push(`${named.shown}: patch does not change modes, so that part was not applied.`);
-    if (!destination) this.#pending.set(named.path, { ...current, bytes });
+    if (!destination) this.#pending.set(named.path, { ...current, bytes, encoding });
     else {
-      this.#add(destination, bytes, mode ?? current.original?.item.mode ?? current.mode, named.path);
+      const { uid, gid } = current.original?.item ?? {};
+      const [from, to] = [named, destination].map((place) => aliasOf(place.path, this.#workspace.paths));
+      const kept = !copies && current.original && from === to ? { uid, gid, metadataFrom: named.path } : current.kept;
+      this.#add(destination, {
+        kept,
+        bytes,
+        encoding,
+        mode: mode ?? current.original?.item.mode ?? current.mode,
+        origin: named.path,
+      });
       if (!copies) this.#pending.set((await this.#locate(patch.path, false)).path, {});
     }
     const { path } = destination ?? named;
@@ -192,10 +222,10 @@ async function addressed(
 export const patch = changingTool({
   name: "patch",
   description: "Apply a unified diff or *** Begin Patch to any number of files. Hunks are located by content.",
-  input: z.strictObject({ diff: z.string(), path: optionalText, dryRun: flag }),
+  input: z.strictObject({ diff: z.string(), path: optionalText, encoding: optionalText, dryRun: flag }),
 
-  async plan({ diff, path, dryRun }, workspace) {
-    const patching = new Patching(workspace);
+  async plan({ diff, path, encoding, dryRun }, workspace) {
+    const patching = new Patching(workspace, encoding);
     for (const section of await addressed(parsePatch(diff), path, workspace)) {
       await workspace.work.pause();
       await patching.apply(section);

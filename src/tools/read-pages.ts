@@ -91,7 +91,7 @@ export async function readPassages(view: TextView, request: Request, work: Work)
   requireSameVersion(request);
   const { shown, version, selections, numbered, budget, from } = request;
   const reader = new LineReader(view.source, view.codec, work);
-  const totalLines = view.whole ? await reader.count() : undefined;
+  const { totalLines } = view;
   const result = { passages: [] as Passage[], totalLines, invalidUtf8: view.invalidUtf8 ?? false };
   let lineStart = reader.start;
 

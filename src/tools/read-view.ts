@@ -1,23 +1,26 @@
 /** Decides what `read` makes of a file: text, a document's text, media, or just its type and size. */
+
 import { isUtf8 } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { revisionOf } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { type DocumentKind, documentKind, parsePages, readDocument } from "../documents/documents.ts";
+import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import type { ByteSource, OpenFile } from "../hosts/host.ts";
 import { readAll, sourceOf } from "../hosts/reading.ts";
 import { type Codec, codecFor, decodeFile, isBinary, SNIFF_BYTES, UTF8 } from "../text/codec.ts";
+import { LineReader } from "../workspace/line-reader.ts";
 import type { Loaded, Place, Workspace } from "../workspace/workspace.ts";
 import { invalid } from "./arguments.ts";
-import { binaryType, isNotebook, openNotebook } from "./file-types.ts";
+import { binaryType } from "./file-types.ts";
 import type { Media } from "./tool.ts";
 
 export interface TextView {
   source: ByteSource;
   codec: Codec;
-  /** Whether all of it is in memory, so that counting its lines is cheap. */
-  whole: boolean;
+  /** Known only if all of it is in memory. */
+  totalLines?: number;
   invalidUtf8?: boolean;
 }
 
@@ -35,13 +38,14 @@ export interface ViewOptions {
   encoding?: string;
   pages?: string;
   sheet?: string;
+  cursor?: string;
 }
 
 /** What the models behind MCP clients accept. Anything else would fail the whole conversation. */
 const MEDIA = /^(image\/(png|jpeg|gif|webp)|audio\/(mpeg|wav|ogg|flac|aac|aiff|x-m4a|mp4))$/;
 
 function derived(text: string, kind: string): View {
-  return { kind, text: { source: sourceOf(Buffer.from(text)), codec: UTF8, whole: true } };
+  return { kind, text: { source: sourceOf(Buffer.from(text)), codec: UTF8 } };
 }
 
 async function documentView(
@@ -104,12 +108,22 @@ async function contentView(
     return binaryView(workspace, source, head);
   return {
     kind: codec.name === "utf-8" ? undefined : codec.name,
-    text: { source, codec, whole: loaded !== undefined, invalidUtf8 },
+    text: { source, codec, invalidUtf8 },
   };
 }
 
-export async function viewOf(workspace: Workspace, place: Place, file: OpenFile, options: ViewOptions): Promise<View> {
-  const loaded = await workspace.loadOpen(file);
-  const view = await contentView(workspace, place, loaded ? sourceOf(loaded.bytes) : file, loaded, options);
-  return loaded ? { ...view, hash: loaded.item.hash, rev: revisionOf(loaded.item.hash) } : view;
+export function viewOf(workspace: Workspace, place: Place, file: OpenFile, options: ViewOptions): Promise<View> {
+  const make = async (): Promise<View> => {
+    const loaded = await workspace.loadOpen(file);
+    const view = await contentView(workspace, place, loaded ? sourceOf(loaded.bytes) : file, loaded, options);
+    const { text } = view;
+    if (text && text.source !== file)
+      text.totalLines = await new LineReader(text.source, text.codec, workspace.work).count();
+    return loaded ? { ...view, hash: loaded.item.hash, rev: revisionOf(loaded.item.hash) } : view;
+  };
+  if (!options.cursor) return make();
+  const key = JSON.stringify(["read", place.path, options.encoding, options.pages, options.sheet]);
+  return workspace.cache.ofFile(key, file.stat, make, ({ text }) =>
+    text?.source === file ? undefined : text?.source.size,
+  );
 }

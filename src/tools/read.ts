@@ -4,6 +4,7 @@ import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { Budget } from "../text/tokens.ts";
+import { type Look, WHOLE_FILE } from "../workspace/revisions.ts";
 import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../workspace/symbols.ts";
 import type { Place, Workspace } from "../workspace/workspace.ts";
 import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "./arguments.ts";
@@ -118,6 +119,12 @@ function fileText(file: FileResult): string {
   ].join("\n");
 }
 
+/** Byte spans are paged from the start to the end, so the last one completes a look. */
+function lookOf({ passages, span, totalLines }: FileResult, fromStart: boolean): Look {
+  if (passages) return { lines: passages, lineCount: totalLines };
+  return !span || (fromStart && span.end === span.size) ? WHOLE_FILE : {};
+}
+
 /** One result being filled, file by file. */
 class Reading {
   readonly files: FileResult[] = [];
@@ -178,7 +185,7 @@ class Reading {
       if (read && this.#args.includeHash)
         result.sha256 = hashOf(read.span?.text ?? (read.passages ?? []).map((passage) => passage.text).join("\n"));
       if (media) this.media.push(media);
-      if (hash) this.#workspace.saw(place, hash);
+      if (hash) this.#workspace.saw(place, hash, lookOf(result, !this.#args.startByte));
       this.#mediaRoom -= mediaSize;
       this.files.push(result);
       const readsAll =

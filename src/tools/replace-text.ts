@@ -4,18 +4,15 @@ import { abridged, counted } from "../base/format.ts";
 import { hashOfChunks } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin, lineage } from "../base/lineage.ts";
-import { spliced } from "../base/plan.ts";
 import { chunksOf } from "../hosts/reading.ts";
 import { asFolder } from "../policy/path-syntax.ts";
-import { decodeFile } from "../text/codec.ts";
 import { type Query, toQuery, toTemplate } from "../text/search-pattern.ts";
 import { Draft } from "../workspace/draft.ts";
 import { type Hit, Search } from "../workspace/search.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { depth, flag, glob, optionalText, searchPattern, walking } from "./arguments.ts";
 import { refuseDocument } from "./editing.ts";
-import { isNotebook, openNotebook } from "./file-types.ts";
-import { replacementSplices } from "./replace-splices.ts";
+import { rewritten } from "./replace-matches.ts";
 import { changingTool } from "./tool.ts";
 
 const input = z.strictObject({
@@ -26,6 +23,8 @@ const input = z.strictObject({
   isRegex: flag,
   caseSensitive: z.boolean().default(true),
   wholeWord: flag,
+  multiline: flag,
+  encoding: optionalText,
   expectedCount: z.int().min(0).optional(),
   dryRun: flag,
   returnDiff: flag,
@@ -45,6 +44,12 @@ function refuseOver(count: number, limit: number, what: string, name?: string): 
     );
 }
 
+function leftNote(workspace: Workspace, hits: readonly Hit[], why: string): string[] {
+  const total = hits.reduce((sum, { count }) => sum + count, 0);
+  const paths = hits.map(({ path }) => workspace.show(path));
+  return total > 0 ? [`Left ${counted(total, "match", "matches")} ${why}, in ${abridged(paths, 3)}.`] : [];
+}
+
 /** The files that match, and a note on matches in another case. */
 async function findHits(workspace: Workspace, search: Search, query: Query): Promise<{ hits: Hit[]; notes: string[] }> {
   const queries = query.caseSensitive ? [query, { ...query, caseSensitive: false }] : [query];
@@ -60,19 +65,10 @@ async function findHits(workspace: Workspace, search: Search, query: Query): Pro
   }
   if (search.walker.stoppedAt !== undefined)
     throw new ToolError("TOO_LARGE", "The folder is too large to search in one change.", "Narrow path or pattern.");
-  const left = counted(
-    otherCase.reduce((sum, { count }) => sum + count, 0),
-    "match",
-    "matches",
-  );
-  const where = abridged(
-    otherCase.map(({ path }) => workspace.show(path)),
-    3,
-  );
-  return { hits, notes: otherCase.length > 0 ? [`Left ${left} in another case, in ${where}.`] : [] };
+  return { hits, notes: leftNote(workspace, otherCase, "in another case") };
 }
 
-/** Returns the number of matches in each file. */
+/** Returns the number of matches in each file, and the notebooks whose outputs or headers have others. */
 async function draftReplacements(
   workspace: Workspace,
   search: Search,
@@ -80,50 +76,47 @@ async function draftReplacements(
   hits: Hit[],
   args: Args,
   draft: Draft,
-): Promise<Map<string, number>> {
+): Promise<{ counts: Map<string, number>; outsideCells: Hit[] }> {
   const template = args.isRegex ? toTemplate(args.replacement, query.regex) : undefined;
   const counts = new Map<string, number>();
+  const outsideCells: Hit[] = [];
   for await (const group of search.opened(hits)) {
-    const large = group.find(({ file }) => file.size > workspace.settings.maxFileSize);
-    if (large) throw workspace.tooLarge(workspace.show(large.path), large.file.size);
+    const stored = group.map(({ file }) => file.decodedFrom ?? file);
+    const large = stored.find(({ size }) => size > workspace.settings.maxFileSize);
+    if (large) throw workspace.tooLarge(workspace.show(large.path), large.size);
     // Hashed before the search: a write in between is then noticed, instead of hiding a match.
     const hashes: string[] = [];
-    for (const { file } of group) hashes.push(await hashOfChunks(chunksOf(file, workspace.work)));
+    for (const file of stored) hashes.push(await hashOfChunks(chunksOf(file, workspace.work)));
     const matches = await search.matches(
       query,
       group.map(({ file }) => file),
       template,
     );
-    for (const [index, { path, file }] of group.entries()) {
+    for (const [index, file] of stored.entries()) {
+      const { path } = file;
       const shown = workspace.show(path);
       const found = matches[index] ?? [];
       const loaded = await workspace.loadOpen(file);
       if (!loaded || loaded.item.hash !== hashes[index]) throw changedMeanwhile(shown);
+      const added = found.reduce(
+        (sum, each) => sum + (each.replacement ?? args.replacement).length - each.matched.length,
+        0,
+      );
       try {
-        const splices = await replacementSplices(shown, loaded.bytes, found, args.replacement);
-        const size = splices.reduce((sum, { start, end, bytes }) => sum + bytes.length - (end - start), file.size);
-        if (size > workspace.settings.maxFileSize) throw workspace.tooLarge("The result", size);
-        const bytes = spliced(loaded.bytes, splices);
-        if (isNotebook(path)) await requireValidNotebook(bytes);
-        await draft.write(path, loaded.item, bytes, { content: { from: "splices", splices } });
+        if (file.size + added > workspace.settings.maxFileSize)
+          throw workspace.tooLarge("The result", file.size + added);
+        const { bytes, content, count } = await rewritten(path, loaded.bytes, found, { ...args, query });
+        await draft.write(path, loaded.item, bytes, { content });
+        if (count > 0) counts.set(path, count);
+        if (count < found.length) outsideCells.push({ path, count: found.length - count });
       } catch (error) {
         throw error instanceof ToolError && !error.problem.includes(shown) ? error.within(shown) : error;
       }
-      if (found.length > 0) counts.set(path, found.length);
+      if (args.dryRun) workspace.requireRevision({ path, shown }, loaded.item.hash, undefined);
       await workspace.work.pause(() => `planned ${counts.size} of ${hits.length} files`);
     }
   }
-  return counts;
-}
-
-async function requireValidNotebook(bytes: Buffer): Promise<void> {
-  await openNotebook(await decodeFile(bytes)).catch(() => {
-    throw new ToolError(
-      "INVALID_INPUT",
-      "The notebook's JSON would be broken.",
-      "Exclude it, and change its cells with edit.",
-    );
-  });
+  return { counts, outsideCells };
 }
 
 const LISTED_FILES = 5;
@@ -149,10 +142,11 @@ export const replaceText = changingTool({
     const target = await workspace.existing(args.path ?? ".", { access: args.path ? "write" : "read" });
     if (target.stat.kind === "file") refuseDocument(target);
     const search = new Search(workspace, target, args);
-    const query = toQuery({ ...args, multiline: args.isRegex });
+    const query = toQuery(args);
     const { hits, notes } = await findHits(workspace, search, query);
     const draft = new Draft(workspace);
-    const counts = await draftReplacements(workspace, search, query, hits, args, draft);
+    const { counts, outsideCells } = await draftReplacements(workspace, search, query, hits, args, draft);
+    notes.push(...leftNote(workspace, outsideCells, "outside the sources of cells"));
 
     const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
     const summary = `${counted(total, "match", "matches")} in ${counted(counts.size, "file")}`;
@@ -171,8 +165,10 @@ export const replaceText = changingTool({
     const details = new Map([...counts].map(([path, count]) => [path, `(${count})`]));
     const isSummaryEnough = counts.size > LISTED_FILES;
     const folder = isSummaryEnough && commonFolder([...counts.keys()], workspace);
+    const plan = draft.plan();
+    if (total > 0 && plan.steps.length === 0) notes.unshift("No change: the replacement equals what it replaces.");
     return {
-      plan: draft.plan(),
+      plan,
       summary: folder ? `${summary} under ${folder}` : summary,
       isSummaryEnough,
       details,

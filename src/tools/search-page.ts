@@ -66,6 +66,8 @@ export class LinePage {
   readonly #query: Query;
   readonly #options: { context: number; maxResults: number; from?: Cursor };
   readonly #budget: Budget;
+  /** The open files that have a row on this page. */
+  readonly #shown: OpenFile[] = [];
   #currentPath?: string;
   /** The latest match in the current file, from which its context can be found again. */
   #lastMatch?: FoundLine;
@@ -85,25 +87,31 @@ export class LinePage {
 
   /** Adds these files' lines until the page is full, which sets `next`. */
   async fill(hits: readonly Hit[]): Promise<void> {
-    const { context, from } = this.#options;
     for await (const group of this.#search.opened(hits)) {
-      const files = group.map(({ file }) => file);
-      const resumed = from?.path === this.#search.walker.relative((files[0] as OpenFile).path) ? from : undefined;
-      const restart = resumed?.restart?.stamp === stampOf(files[0] as OpenFile) ? resumed.restart : undefined;
-      const bomLength = restart ? await this.#bomLength(files[0] as OpenFile) : 0;
-      for await (const lines of this.#search.lines(this.#query, files, {
-        context,
-        offset: restart && restart.offset + (bomLength ?? 0),
-      })) {
-        for (const found of lines) {
-          if (found.file === 0 && restart)
-            [found.line, found.offset] = [found.line + restart.line - 1, found.offset + restart.offset];
-          if (found.file === 0 && resumed && found.line < resumed.line) continue;
-          if (!this.#add(found, files[found.file] as OpenFile))
-            return this.#close(found, files[found.file] as OpenFile);
-        }
-        await this.#workspace.work.pause(() => `found ${this.matches} matches`);
+      const firstRow = this.files.length;
+      await this.#fillFrom(group.map(({ file }) => file));
+      for (const [at, file] of this.#shown.splice(0).entries()) {
+        const lines = (this.files[firstRow + at]?.lines ?? []).map(({ line }) => ({ startLine: line, endLine: line }));
+        await this.#workspace.showedLines(file.decodedFrom ?? file, lines);
       }
+      if (this.next) return;
+    }
+  }
+
+  async #fillFrom(files: readonly OpenFile[]): Promise<void> {
+    const { context, from } = this.#options;
+    const resumed = from?.path === this.#search.walker.relative((files[0] as OpenFile).path) ? from : undefined;
+    const restart = resumed?.restart?.stamp === stampOf(files[0] as OpenFile) ? resumed.restart : undefined;
+    const bomLength = restart ? await this.#bomLength(files[0] as OpenFile) : 0;
+    const offset = restart && restart.offset + (bomLength ?? 0);
+    for await (const lines of this.#search.lines(this.#query, files, { context, offset })) {
+      for (const found of lines) {
+        if (found.file === 0 && restart)
+          [found.line, found.offset] = [found.line + restart.line - 1, found.offset + restart.offset];
+        if (found.file === 0 && resumed && found.line < resumed.line) continue;
+        if (!this.#add(found, files[found.file] as OpenFile)) return this.#close(found, files[found.file] as OpenFile);
+      }
+      await this.#workspace.work.pause(() => `found ${this.matches} matches`);
     }
   }
 
@@ -115,7 +123,10 @@ export class LinePage {
     const row = { line: found.line, text: found.text, context: found.isMatch ? undefined : true };
     const path = isNewFile ? this.#workspace.show(file.path) : undefined;
     if (!this.#budget.takeRow(path ? `${path}\n${lineText(row)}` : lineText(row))) return false;
-    if (path) this.files.push({ path, lines: [] });
+    if (path) {
+      this.files.push({ path, lines: [] });
+      this.#shown.push(file);
+    }
     this.#currentPath = file.path;
     this.files.at(-1)?.lines?.push(row);
     if (found.isMatch) [this.matches, this.#lastMatch] = [this.matches + 1, found];

@@ -32,6 +32,7 @@ async function linePage(
   const page = new LinePage(workspace, search, query, options);
   if (search.isOneFile) {
     await page.fill([{ path: search.target.path, count: 1 }]);
+    if (!page.next) await search.checkEncoding(query);
     return page;
   }
   const total = { lines: 0, files: 0, partial: false };
@@ -92,6 +93,7 @@ export const searchText = readingTool({
     caseSensitive: flag,
     wholeWord: flag,
     multiline: flag,
+    encoding: optionalText,
     context: z.int().min(0).max(1000).optional(),
     output: z.enum(["lines", "files", "count"]).optional(),
     maxResults: z.int().min(1).optional(),

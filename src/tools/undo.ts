@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { abridged, formatTime } from "../base/format.ts";
 import { Draft } from "../workspace/draft.ts";
-import { draftUndo, type PastChange, PastChanges } from "../workspace/past-changes.ts";
+import { type PastChange, PastChanges, planUndo } from "../workspace/past-changes.ts";
 import { rowText, stepRows } from "../workspace/step-summary.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
@@ -15,11 +15,13 @@ export function changeStatus({
   undoes,
   undoneBy,
   permanent,
-}: Pick<PastChange, "undoes" | "undoneBy" | "permanent">): string[] {
+  state,
+}: Pick<PastChange, "undoes" | "undoneBy" | "permanent" | "state">): string[] {
   return [
     undoes !== null && `undoes ${undoes}`,
     undoneBy !== null && `undone by ${undoneBy}`,
     permanent && "permanent",
+    state === "pruned" && "pruned",
   ].filter((part) => part !== false);
 }
 
@@ -59,16 +61,21 @@ export const undo = changingTool({
   async plan({ change: id, path: typed, list, force = false }, workspace) {
     if (id !== undefined && typed) throw invalid("Both change and path were given.", "Pass one of them.");
     const past = await PastChanges.of(workspace);
-    const draft = new Draft(workspace);
     const path = typed ? await past.pathFor(typed) : undefined;
     if (list) {
       const summary =
         id === undefined
           ? await listing(workspace, past.find({ path }))
           : changeText(workspace, await past.get(id), true);
-      return { plan: draft.plan(), summary };
+      return { plan: new Draft(workspace).plan(), summary };
     }
     const change = id === undefined ? await latest(workspace, past, path) : await past.get(id);
+    if (change.state === "pruned")
+      throw new ToolError(
+        "NOT_FOUND",
+        `Change ${change.id} has been pruned from the journal.`,
+        "To undo an earlier one, pass its number.",
+      );
     if (change.permanent)
       throw invalid(
         `Change ${change.id} was permanent, so nothing was kept to undo it.`,
@@ -76,16 +83,27 @@ export const undo = changingTool({
       );
     if (change.undoneBy !== null)
       throw invalid(`Change ${change.id} is already undone.`, `To redo it, undo change ${change.undoneBy}.`);
-    const kept = await draftUndo(workspace, draft, past, change, force);
-    const notes =
-      kept.length > 0
+    const { plan, keptFolders, unlinked } = await planUndo(workspace, past, change, force);
+    const note = (label: string, paths: string[]): string[] =>
+      paths.length > 0
         ? [
-            `Kept, as no longer empty: ${abridged(
-              kept.map((folder) => workspace.show(folder)),
+            `${label}: ${abridged(
+              paths.map((each) => workspace.show(each)),
               LISTED_FILES,
             )}`,
           ]
         : [];
-    return { plan: draft.plan(change.id), summary: `undid change ${change.id}`, notes };
+    const why = keptFolders.length > 0 ? "" : `: its files are already as they were before it`;
+    return {
+      plan,
+      summary: plan.steps.length > 0 ? `undid change ${change.id}` : `Nothing to do for change ${change.id}${why}.`,
+      notes: [
+        ...note("Kept, as no longer empty", keptFolders),
+        ...note(
+          "No longer a hard link, as its other name was not found in the root",
+          plan.steps.length > 0 ? unlinked : [],
+        ),
+      ],
+    };
   },
 });

@@ -9,6 +9,7 @@ const REASONS = {
   unreadable: undefined,
   binary: undefined,
   "binary with a match": undefined,
+  "too large to decode": undefined,
   link: undefined,
 } as const;
 export type SkipReason = keyof typeof REASONS;
@@ -43,7 +44,7 @@ export class Skipped {
     for (const reason of Object.keys(REASONS) as SkipReason[]) {
       const { count, examples } = this.#counts.get(reason) ?? {};
       if (!count || !examples) continue;
-      const named = detailed || reason === "unreadable" || reason === "binary with a match";
+      const named = detailed || ["unreadable", "binary with a match", "too large to decode"].includes(reason);
       const [rule] = detailed && reason === "ignored" ? ([...this.#rules].sort((a, b) => b[1] - a[1])[0] ?? []) : [];
       const remarks = [named && (await this.#names(examples, count)), rule, REASONS[reason]].filter(Boolean).join("; ");
       parts.push(`${reason === "link" ? counted(count, reason) : `${count} ${reason}`}${remarks && ` (${remarks})`}`);

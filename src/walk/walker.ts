@@ -2,10 +2,12 @@
  * The one walking policy. Listing, finding, searching and replacing all get their files here, in one
  * stable order, so they agree on what exists and a cursor can simply be a path.
  */
+
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
+import { firstIndex } from "../base/sorted.ts";
 import type { Entry } from "../hosts/host.ts";
 import type { Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
@@ -54,11 +56,22 @@ interface Listing {
   parent: Found["parent"];
   folder: Folder;
   entries: readonly Entry[];
+  /** The first entry that has not been judged yet. */
+  next: number;
   ignores: IgnoreChain;
   refusalOf(name: string): Refusal | undefined;
 }
 
+interface Level {
+  listing: Listing;
+  entries: Found[];
+  next: number;
+  resuming: boolean;
+}
+
 const BATCH = 512;
+/** A page of a huge folder judges only the entries that it needs. */
+const SLICE = 512;
 
 function callerGlobs(sources: readonly string[] | undefined, separator: string): GlobSet | undefined {
   const patterns = sources?.filter(Boolean).map((source) => composed(source).replaceAll(separator, "/"));
@@ -115,44 +128,26 @@ export class Walker {
     return sep === "/" ? relative : relative.replaceAll(sep, "/");
   }
 
-  /** The entries of one folder that the policy lets through, from the name `from` on. */
-  async children(folder: Folder, from = ""): Promise<Found[]> {
-    const { host, guard, work } = this.#view.context;
-    const entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
-    if (entries instanceof ToolError) {
-      if (folder.depth === 0 || isHostFailure(entries)) throw entries;
-      this.skipped.add("unreadable", folder.path);
-      return [];
-    }
-    const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
-    const refusalOf = guard.refusalsIn(folder.path, "read");
-    const isRuled = guard.permit !== undefined && guard.permit.below(folder.path, "read") !== true;
-    const fileCount = entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
-    const listing = { parent: { path: folder.path, fileCount }, folder, entries, ignores, refusalOf };
-    const found: Found[] = [];
-    for (const entry of entries) {
-      if (entry.name < from) continue;
-      if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
-      // Not even a count tells of what the access rules hide.
-      if (isRuled && !(await this.#isShown(entry, listing))) continue;
-      const admitted = this.#admit(entry, listing);
-      if (admitted) found.push(admitted);
-    }
-    if (folder.depth < (this.#options.maxDepth ?? Infinity))
-      host.expect?.(found.flatMap(({ inside }) => inside?.path ?? []));
-    return found;
+  /** The entries of one folder that the policy lets through. */
+  async children(folder: Folder): Promise<Found[]> {
+    return this.#admitted(await this.#listing(folder), Infinity);
   }
 
   /** Wanted entries, depth first and by name, from the relative path `from` on. */
   async *entries(from?: string): AsyncGenerator<Found[]> {
     const resume = from?.split("/") ?? [];
-    const stack = [{ entries: await this.children(await this.top(), resume[0]), next: 0, resuming: true }];
+    const levelOf = async (folder: Folder, resuming: boolean, name?: string): Promise<Level> => {
+      const listing = await this.#listing(folder, resuming ? name : undefined);
+      return { listing, entries: await this.#admitted(listing, SLICE), next: 0, resuming };
+    };
+    const stack = [await levelOf(await this.top(), true, resume[0])];
     let batch: Found[] = [];
     let started = false;
     for (let level = stack.at(-1); level; level = stack.at(-1)) {
       const entry = level.entries[level.next++];
       if (!entry) {
-        stack.pop();
+        if (level.listing.next >= level.listing.entries.length) stack.pop();
+        else [level.entries, level.next] = [await this.#admitted(level.listing, SLICE), 0];
         continue;
       }
       const aboveResume: boolean =
@@ -167,10 +162,8 @@ export class Walker {
         yield batch;
         batch = [];
       }
-      if (entry.inside && entry.inside.depth <= (this.#options.maxDepth ?? Infinity)) {
-        const entries = await this.children(entry.inside, aboveResume ? resume[stack.length] : "");
-        stack.push({ entries, next: 0, resuming: aboveResume });
-      }
+      if (entry.inside && entry.inside.depth <= (this.#options.maxDepth ?? Infinity))
+        stack.push(await levelOf(entry.inside, aboveResume, resume[stack.length]));
     }
     if (batch.length > 0) yield batch;
   }
@@ -190,6 +183,41 @@ export class Walker {
     const apart = this.start === first ? others.filter((root) => !isWithin(root, first, this.#view.paths)) : [];
     const otherRoots = apart.length > 0 ? [`Other roots need their own path: ${abridged(apart, 5)}`] : [];
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
+  }
+
+  async #listing(folder: Folder, from = ""): Promise<Listing> {
+    const { host, guard } = this.#view.context;
+    let entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
+    if (entries instanceof ToolError) {
+      if (folder.depth === 0 || isHostFailure(entries)) throw entries;
+      this.skipped.add("unreadable", folder.path);
+      entries = [];
+    }
+    const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
+    // A folder that is entered halfway is never whole.
+    const fileCount = from ? Infinity : entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
+    const next = from ? firstIndex(entries, ({ name }) => name >= from) : 0;
+    const refusalOf = guard.refusalsIn(folder.path, "read");
+    return { parent: { path: folder.path, fileCount }, folder, entries, next, ignores, refusalOf };
+  }
+
+  /** Those of a listing's next `count` entries that the policy lets through. */
+  async #admitted(listing: Listing, count: number): Promise<Found[]> {
+    const { host, guard, work } = this.#view.context;
+    const { folder, entries } = listing;
+    const isRuled = guard.permit !== undefined && guard.permit.below(folder.path, "read") !== true;
+    const found: Found[] = [];
+    for (const end = Math.min(listing.next + count, entries.length); listing.next < end; listing.next++) {
+      const entry = entries[listing.next] as Entry;
+      if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
+      // Not even a count tells of what the access rules hide.
+      if (isRuled && !(await this.#isShown(entry, listing))) continue;
+      const admitted = this.#admit(entry, listing);
+      if (admitted) found.push(admitted);
+    }
+    if (folder.depth < (this.#options.maxDepth ?? Infinity))
+      host.expect?.(found.flatMap(({ inside }) => inside?.path ?? []));
+    return found;
   }
 
   async #isShown({ name, kind }: Entry, { folder, refusalOf }: Listing): Promise<boolean> {

@@ -5,7 +5,7 @@ import { hashOf } from "../base/hash.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
-import type { Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
+import type { Attributes, Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import { inspect } from "../journal/items.ts";
@@ -21,10 +21,13 @@ export class Draft {
   readonly #steps: Step[] = [];
   readonly #risks: Risk[] = [];
   readonly #pending = new Map<string, Item | undefined>();
+  /** By inode, the name under which a file with several names will be there. */
+  readonly #linkTargets: Map<string, string>;
   readonly #askedPermanent: boolean;
   #bytesToKeep = 0;
 
-  constructor(workspace: Workspace, { permanent = false } = {}) {
+  constructor(workspace: Workspace, { permanent = false, links = new Map<string, string>() } = {}) {
+    this.#linkTargets = links;
     this.#workspace = workspace;
     this.#host = workspace.context.host;
     this.#askedPermanent = permanent;
@@ -82,22 +85,34 @@ export class Draft {
     path: string,
     before: FileItem | undefined,
     bytes: Buffer,
-    { content, mode }: { content?: Content; mode?: number } = {},
+    { content, metadataFrom, ...attributes }: Attributes & Pick<Step, "content" | "metadataFrom"> = {},
   ): Promise<void> {
     if (bytes.length > this.#workspace.settings.maxFileSize)
       throw this.#workspace.tooLarge(this.#workspace.show(path), bytes.length);
     await this.put(
       path,
       before,
-      { kind: "file", size: bytes.length, hash: hashOf(bytes), mode },
+      { kind: "file", size: bytes.length, hash: hashOf(bytes), ...attributes },
       content ?? { from: "bytes", bytes },
+      metadataFrom,
     );
   }
 
   /** Puts a file or link at a path where there is a file or nothing. */
-  async put(path: string, before: FileItem | undefined, item: Item, content?: Content): Promise<void> {
-    if (!before || item.kind !== "file")
-      return this.#add({ path, after: item.kind === "file" ? { ...item, inode: undefined } : item, content });
+  async put(
+    path: string,
+    before: FileItem | undefined,
+    item: Item,
+    content?: Content,
+    metadataFrom?: string,
+  ): Promise<void> {
+    if (item.kind !== "file") return this.#add({ path, after: item, metadataFrom });
+    if (!before) {
+      const { inode, links: _, ...after } = item;
+      const linkTo = inode && this.#linkTargets.get(inode);
+      if (inode && !linkTo) this.#linkTargets.set(inode, path);
+      return this.#add({ path, after, content, linkTo, metadataFrom });
+    }
     if (before.hash === item.hash) return;
     if (!(await this.#host.isWritable(path))) {
       throw new ToolError(
@@ -113,6 +128,7 @@ export class Draft {
       mode: before.mode,
       uid: before.uid,
       gid: before.gid,
+      sparse: before.sparse,
     };
     return this.#add({ path, before, after, content });
   }
@@ -183,7 +199,7 @@ export class Draft {
     await this.#add({ path: destination, source, after });
   }
 
-  /** The destination must be free, or be the file `over`. An `exact` copy keeps times and owners as well as modes. */
+  /** The destination must be free, or be the file `over`. An `exact` copy keeps times, owners, attributes and hard links as well as modes. */
   async copy(
     source: string,
     destination: string,
@@ -210,7 +226,7 @@ export class Draft {
               ...item,
               uid: undefined,
               gid: undefined,
-              ...(!exact && { modified: undefined }),
+              ...(!exact && { modified: undefined, inode: undefined }),
               mode: (item.mode ?? 0) & 0o1777,
             };
       await this.put(
@@ -218,6 +234,7 @@ export class Draft {
         over,
         plain,
         item.kind === "file" ? { from: "file", path, modified: item.modified } : undefined,
+        exact && isSameHost ? path : undefined,
       );
     }
   }

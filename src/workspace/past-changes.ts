@@ -1,11 +1,14 @@
 /** The part of the history that a caller may see, and the plan that takes a change back. */
+
 import { ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import { type Item, pathsOf, type Step, sameItem } from "../base/plan.ts";
+import { type Item, type Plan, pathsOf, type Step, sameItem } from "../base/plan.ts";
 import type { Change } from "../journal/history.ts";
 import type { Journal } from "../journal/journal.ts";
+import { followRenames } from "../journal/projects.ts";
 import { accessDenied } from "../policy/refusals.ts";
-import type { Draft } from "./draft.ts";
+import { Draft } from "./draft.ts";
+import { survivingLinks } from "./hard-links.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface PastChange extends Change {
@@ -22,8 +25,10 @@ export class PastChanges {
   }
 
   static async of(workspace: Workspace): Promise<PastChanges> {
-    const { journal } = workspace.context;
-    return new PastChanges(workspace, journal.exists ? await journal.open() : undefined);
+    const { journal: lazy, guard, host } = workspace.context;
+    const journal = lazy.exists ? await lazy.open() : undefined;
+    if (journal) for (const root of guard.roots) await followRenames(host, journal.history, root);
+    return new PastChanges(workspace, journal);
   }
 
   /** Newest first. `own` keeps to this caller's; `standing` to those that are no undo and not undone. */
@@ -54,6 +59,8 @@ export class PastChanges {
   /** An edit through a link is recorded at its target; a move or delete, at the link itself. */
   async pathFor(typed: string): Promise<string> {
     const entry = await this.#workspace.locate(typed, { follow: false });
+    const { guard, host } = this.#workspace.context;
+    if (this.#journal && !guard.hostOf(entry.path)) await followRenames(host, this.#journal.history, entry.path);
     if (entry.stat?.kind !== "link" || !(await this.find({ path: entry.path }).next()).done) return entry.path;
     return (await this.#workspace.locate(typed)).path;
   }
@@ -84,15 +91,23 @@ export class PastChanges {
   }
 }
 
-/** Adds the steps that take `change` back. Returns the folders that stay because they have gained content. */
-export async function draftUndo(
+export interface Undoing {
+  plan: Plan;
+  /** The folders that stay because they have gained content. */
+  keptFolders: string[];
+  /** The files that come back on their own, though they were hard links to files that are still there. */
+  unlinked: string[];
+}
+
+export async function planUndo(
   workspace: Workspace,
-  draft: Draft,
   past: PastChanges,
   change: PastChange,
   force: boolean,
-): Promise<string[]> {
+): Promise<Undoing> {
   await past.contactHostsOf(change.steps);
+  const { found: links, missing: unlinked } = await survivingLinks(workspace, change.steps);
+  const draft = new Draft(workspace, { links });
   const keptFolders: string[] = [];
   const stale = async (
     path: string,
@@ -131,5 +146,5 @@ export async function draftUndo(
       await (now.kind === "folder" && after?.kind !== "folder" ? draft.remove(path) : draft.removeEntry(path, now));
     if (before) await draft.put(path, overwritten, before, before.kind === "file" ? { from: "journal" } : undefined);
   }
-  return keptFolders;
+  return { plan: draft.plan(change.id), keptFolders, unlinked };
 }

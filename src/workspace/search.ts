@@ -1,16 +1,27 @@
 /** Content search: the walker chooses the files, in order, and the host's searcher matches them in batches. */
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
+import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
+import type { Work } from "../base/work.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
-import { isBinary, SNIFF_BYTES } from "../text/codec.ts";
-import type { Query } from "../text/search-pattern.ts";
+import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/codec.ts";
+import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
 import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
+import { isReadAsCells, searchedText } from "./searched-text.ts";
 import { type Existing, requireFile, type Workspace } from "./workspace.ts";
 
 export interface Hit {
   path: string;
   /** By the tally that was asked for. */
   count: number;
+}
+
+/** Relative paths. */
+interface Batch {
+  /** For the searcher. A folder stands for all the files directly in it. */
+  operands: string[];
+  /** The files that may have to be decoded, whatever ripgrep makes of their bytes. */
+  special: string[];
 }
 
 /** Never text, and often huge: not worth reading to the end to find that out. */
@@ -20,6 +31,7 @@ const BINARY_NAME =
 const FIRST_BATCH_FILES = 500;
 const MOST_BATCH_FILES = 32_000;
 const BATCHES_UNDER_WAY = 2;
+const NAMED_FILES = 10;
 const OPEN_AT_ONCE = 100;
 
 function inWalkOrder(hits: Hit[], separator: string): Hit[] {
@@ -30,12 +42,15 @@ function inWalkOrder(hits: Hit[], separator: string): Hit[] {
 export class Search {
   readonly walker: Walker;
   readonly #workspace: Workspace;
-  #sawNotebook = false;
+  readonly #encoding?: string;
+  /** Files that are not UTF-8, in which the pattern may have missed something. */
+  readonly #undecoded: string[] = [];
   readonly target: Existing;
 
-  constructor(workspace: Workspace, target: Existing, options: WalkOptions) {
+  constructor(workspace: Workspace, target: Existing, options: WalkOptions & { encoding?: string }) {
     const isFolder = target.stat.kind === "folder";
     this.#workspace = workspace;
+    this.#encoding = options.encoding || undefined;
     this.target = isFolder ? target : requireFile(target);
     this.walker = new Walker(workspace, isFolder ? target.path : workspace.context.host.paths.dirname(target.path), {
       ...options,
@@ -50,45 +65,37 @@ export class Search {
   /** What was left out; and if nothing was found, what may be the reason. */
   async notes(
     nothingFound: boolean,
-    { searchPattern, isRegex }: { searchPattern: string; isRegex?: boolean },
+    { searchPattern, isRegex, multiline }: { searchPattern: string; isRegex?: boolean; multiline?: boolean },
   ): Promise<string[]> {
     const hints = [
       !isRegex &&
         /\||\.[*+]|\\[bdsw(.]|^\^/.test(searchPattern) &&
         "Searched as literal text; for a regex set isRegex.",
-      /[^\0-\x7f]/.test(searchPattern) && "Non-ASCII text is found only in UTF-8 and UTF-16 files.",
-      /["\\\n]/.test(searchPattern) &&
-        (this.#sawNotebook || this.target.path.endsWith(".ipynb")) &&
-        "Notebooks are searched as JSON, where quotes and newlines are escaped.",
+      isRegex &&
+        !multiline &&
+        /\(\?\w*s|\[\\s\\S\]|\\s[*+]/.test(searchPattern) &&
+        "A match stays within a line, unless multiline is set.",
     ];
+    const undecoded = abridged(
+      this.#undecoded.sort().map((path) => this.#workspace.show(path)),
+      NAMED_FILES,
+    );
     return [
-      ...(nothingFound ? hints.filter((hint) => hint !== false) : []),
+      ...(nothingFound ? hints.filter((hint) => typeof hint === "string") : []),
+      ...(undecoded ? [`Not UTF-8, so not searched in full (pass encoding): ${undecoded}`] : []),
       ...(await this.walker.notes(nothingFound)),
     ];
   }
 
   /** For each batch of files, those that match each query. */
   async *hits(queries: readonly Query[], tally: Tally, from?: string): AsyncGenerator<Hit[][]> {
-    const { host, guard } = this.#workspace.context;
+    // A bad name is refused even if no file would need it.
+    await codecFor(Buffer.alloc(0), this.#encoding);
     const { work, stop } = this.#workspace.work.branch();
-    const count = async (query: Query, operands: string[]): Promise<Hit[]> => {
-      const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
-      for (const path of query === queries[0] ? unreadable.map((name) => this.#absolute(name)) : []) {
-        // Folders are the walker's to report.
-        if (!guard.refusal(path, "read") && (await this.#workspace.statOf({ path }))?.kind !== "folder")
-          this.walker.skipped.add("unreadable", path);
-      }
-      const hits = [...counts].map(([name, found]) => ({ path: this.#absolute(name), count: found }));
-      // A file may have appeared in a folder since the walker saw it.
-      return inWalkOrder(
-        hits.filter(({ path }) => !guard.refusal(path, "read")),
-        host.paths.sep,
-      );
-    };
     const underWay: Promise<Hit[][]>[] = [];
     try {
       for await (const batch of this.#batches(from)) {
-        const counting = Promise.all(queries.map((query) => count(query, batch)));
+        const counting = this.#hitsIn(batch, queries, tally, work);
         // It is awaited in its turn, or not at all if the reader stops first.
         counting.catch(() => {});
         if (underWay.push(counting) >= BATCHES_UNDER_WAY) yield await (underWay.shift() as Promise<Hit[][]>);
@@ -97,6 +104,14 @@ export class Search {
     } finally {
       stop();
     }
+  }
+
+  /** For a file that was searched without `hits`: finds out whether it could be read in full. */
+  async checkEncoding(query: Query): Promise<void> {
+    if (!query.dependsOnEncoding || this.#encoding) return;
+    const { work } = this.#workspace;
+    const operands = await this.#narrowed([this.walker.relative(this.target.path)], query, work);
+    await this.#noteUndecoded(await this.#count(NOT_UTF8, "files", operands, work));
   }
 
   /** Opens the text files among `hits`, a group at a time, and closes each group when the next is asked for. */
@@ -118,8 +133,11 @@ export class Search {
             this.walker.skipped.add("unreadable", hit.path);
             continue;
           }
-          if (!isBinary(await file.read(0, SNIFF_BYTES))) group.push({ ...hit, file });
-          else this.walker.skipped.add(this.isOneFile ? "binary" : "binary with a match", hit.path);
+          const text = await searchedText(this.#workspace, file, this.#encoding);
+          if (typeof text !== "string") group.push({ ...hit, file: text });
+          else if (text !== "binary") this.walker.skipped.add(text, hit.path);
+          else if (this.isOneFile || "count" in hit)
+            this.walker.skipped.add(this.isOneFile ? "binary" : "binary with a match", hit.path);
         }
         if (group.length > 0) yield group;
       } finally {
@@ -140,26 +158,96 @@ export class Search {
     return this.#workspace.context.host.searcher.matches(query, files, template, this.#workspace.work);
   }
 
+  async #count(query: Query, tally: Tally, operands: string[], work: Work, tellsUnreadable = false): Promise<Hit[]> {
+    if (operands.length === 0) return [];
+    const { host, guard } = this.#workspace.context;
+    const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
+    for (const path of tellsUnreadable ? unreadable.map((name) => this.#absolute(name)) : []) {
+      // Folders are the walker's to report.
+      if (!guard.refusal(path, "read") && (await this.#workspace.statOf({ path }))?.kind !== "folder")
+        this.walker.skipped.add("unreadable", path);
+    }
+    const hits = [...counts].map(([name, count]) => ({ path: this.#absolute(name), count }));
+    // A file may have appeared in a folder since the walker saw it.
+    return hits.filter(({ path }) => !guard.refusal(path, "read"));
+  }
+
+  /** Leaves out files that cannot match, however they are read. */
+  async #narrowed(operands: string[], query: Query, work: Work, tellsUnreadable = false): Promise<string[]> {
+    const prefilter = isWide(this.#encoding ?? "") ? undefined : prefilterOf(query);
+    if (!prefilter) return operands;
+    const hits = await this.#count(prefilter, "files", operands, work, tellsUnreadable);
+    return hits.map(({ path }) => this.walker.relative(path));
+  }
+
+  async #hitsIn(batch: Batch, queries: readonly Query[], tally: Tally, work: Work): Promise<Hit[][]> {
+    const first = queries[0] as Query;
+    const checksEncoding = Boolean(first.dependsOnEncoding || this.#encoding);
+    const operands = checksEncoding ? await this.#narrowed(batch.operands, first, work, true) : batch.operands;
+    const [asStored, notUtf8, special] = await Promise.all([
+      Promise.all(queries.map((query) => this.#count(query, tally, operands, work, query === first))),
+      this.#count(NOT_UTF8, "files", checksEncoding ? operands : [], work),
+      this.isOneFile ? batch.special : this.#narrowed(batch.special, first, work),
+    ]);
+    if (!this.#encoding) await this.#noteUndecoded(notUtf8);
+    const paths = new Set([
+      ...special.map((name) => this.#absolute(name)),
+      ...(this.#encoding ? notUtf8 : []).map(({ path }) => path),
+    ]);
+    const decoded = new Map<string, number[]>();
+    for await (const group of this.opened([...paths].map((path) => ({ path })))) {
+      const files = group.flatMap(({ file }) => (file.decodedFrom ? file : []));
+      for (const file of files) decoded.set(file.path, []);
+      for (const query of files.length > 0 ? queries : [])
+        for (const [at, count] of (await this.#countsIn(files, query, tally)).entries())
+          decoded.get(files[at]?.path ?? "")?.push(count);
+    }
+    return asStored.map((hits, at) => {
+      const others = [...decoded].map(([path, counts]) => ({ path, count: counts[at] ?? 0 }));
+      const all = [...hits.filter(({ path }) => !decoded.has(path)), ...others.filter(({ count }) => count > 0)];
+      return inWalkOrder(all, this.#workspace.paths.sep);
+    });
+  }
+
+  async #countsIn(files: readonly OpenFile[], query: Query, tally: Tally): Promise<number[]> {
+    if (tally === "matches") return (await this.matches(query, files)).map(({ length }) => length);
+    const counts = files.map(() => 0);
+    for await (const lines of this.lines(query, files, { context: 0 }))
+      for (const { file } of lines) (counts[file] as number)++;
+    return counts;
+  }
+
+  async #noteUndecoded(hits: readonly Hit[]): Promise<void> {
+    for (const hit of hits) {
+      await this.#workspace.work.pause();
+      const head = await attempt(() => this.#workspace.open(hit, (file) => file.read(0, SNIFF_BYTES)));
+      if (!(head instanceof ToolError) && !isBinary(head)) this.#undecoded.push(hit.path);
+    }
+  }
+
   #absolute(relative: string): string {
     return this.#workspace.context.host.paths.join(this.walker.start, relative);
   }
 
   /** A folder stands for its files where all of them are wanted, which spares the searcher a look at each. */
-  async *#batches(from?: string): AsyncGenerator<string[]> {
+  async *#batches(from?: string): AsyncGenerator<Batch> {
     const { walker } = this;
     if (this.isOneFile) {
-      yield [walker.relative(this.target.path)];
+      const operands = [walker.relative(this.target.path)];
+      yield { operands, special: operands };
       return;
     }
     const partial = new Map<Found["parent"], string[]>();
     const whole: string[] = [];
     const isLocal = aliasOf(walker.start, this.#workspace.paths) === undefined;
     let [size, limit] = [0, FIRST_BATCH_FILES];
-    const take = (): string[] => {
+    const special: string[] = [];
+    const isAllSpecial = isWide(this.#encoding ?? "");
+    const take = (): Batch => {
       const paths = [...whole.splice(0), ...[...partial.values()].flat()];
       partial.clear();
       [size, limit] = [0, Math.min(4 * limit, MOST_BATCH_FILES)];
-      return paths.map((path) => walker.relative(path));
+      return { operands: paths.map((path) => walker.relative(path)), special: special.splice(0) };
     };
     for await (const entries of walker.entries(from)) {
       for (const { kind, name, path, parent } of entries) {
@@ -170,7 +258,7 @@ export class Search {
           continue;
         }
         size++;
-        if (name.endsWith(".ipynb")) this.#sawNotebook = true;
+        if (isAllSpecial || isReadAsCells(name, this.#encoding)) special.push(walker.relative(path));
         const siblings = partial.get(parent) ?? [];
         if (siblings.push(path) === 1) partial.set(parent, siblings);
         if (isLocal && siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);

@@ -1,6 +1,8 @@
 /** A file's symbols, parsed from the text that the call has in hand, so that they are never out of date. */
+
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped, formatSize } from "../base/format.ts";
+import { grouped } from "../base/grouped.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { CodeSymbol } from "../languages/facts.ts";
 import { LANGUAGES, languageOf } from "../languages/languages.ts";
@@ -42,11 +44,46 @@ export function dottedName(typed: string): string {
     .replace(/(?<=\w)(::?|#|->|\\)(?=[\w~*])/g, ".");
 }
 
+/** `name@LINE` means the one declaration of that name on that line. */
+export function splitSymbol(typed: string): { name: string; line?: number } {
+  const [, name = typed, line] = /^(.+)@(\d+)\s*$/s.exec(typed) ?? [];
+  return { name: dottedName(name), line: line === undefined ? undefined : Number(line) };
+}
+
+interface Symbols<Symbol> {
+  symbols: Symbol[];
+  errorLine?: number;
+}
+
+const lastPart = (dotted: string): string => dotted.slice(dotted.lastIndexOf(".") + 1);
+const byLastPart = new WeakMap<CodeSymbol[], Map<string, CodeSymbol[]>>();
+
+function choicesText(symbols: readonly CodeSymbol[]): string {
+  return abridged(
+    symbols.map(({ fullName, startLine }) => `${fullName}@${startLine}`),
+    10,
+  );
+}
+
 /** `wanted` is a name, with as many of its holders' names as it takes. A full name beats a partial one. */
-export function symbolsNamed({ shown }: Place, { symbols, errorLine }: Outline, wanted: string): CodeSymbol[] {
-  const dotted = dottedName(wanted);
-  const exact = symbols.filter(({ fullName }) => fullName === dotted);
-  const found = exact.length > 0 ? exact : symbols.filter(({ fullName }) => fullName.endsWith(`.${dotted}`));
+export function symbolsNamed<Symbol extends CodeSymbol>(
+  { shown }: Place,
+  { symbols, errorLine }: Symbols<Symbol>,
+  wanted: string,
+): Symbol[] {
+  const { name: dotted, line } = splitSymbol(wanted);
+  const groups = byLastPart.get(symbols) ?? grouped(symbols, ({ fullName }) => lastPart(fullName));
+  byLastPart.set(symbols, groups);
+  const named = ((groups.get(lastPart(dotted)) ?? []) as Symbol[]).filter(({ fullName }) =>
+    `.${fullName}`.endsWith(`.${dotted}`),
+  );
+  if (line !== undefined && named.length > 0) {
+    const there = named.findLast(({ leadLine, endLine }) => leadLine <= line && line <= endLine);
+    if (there) return [there];
+    throw new ToolError("NOT_FOUND", `${shown} has no ${dotted} at line ${line}.`, `It has ${choicesText(named)}.`);
+  }
+  const exact = named.filter(({ fullName }) => fullName === dotted);
+  const found = exact.length > 0 ? exact : named;
   if (found.length > 0) return found;
   const nearest = nearestName(
     dotted,
@@ -61,24 +98,18 @@ export function symbolsNamed({ shown }: Place, { symbols, errorLine }: Outline, 
 }
 
 /** The one declaration that an edit means. A definition beats its prototypes, and a type its `impl` blocks. */
-export function symbolToEdit(place: Place, outline: Outline, wanted: string): CodeSymbol {
+export function symbolToEdit<Symbol extends CodeSymbol>(
+  place: Place,
+  outline: Symbols<Symbol>,
+  wanted: string,
+): Symbol {
   const all = symbolsNamed(place, outline, wanted);
   const isMain = ({ hasBody, kind }: CodeSymbol): boolean => hasBody && kind !== "impl";
   const mainNames = new Set(all.filter(isMain).map(({ fullName }) => fullName));
-  const [symbol, ...others] = all.filter((each) => isMain(each) || !mainNames.has(each.fullName)) as [
-    CodeSymbol,
-    ...CodeSymbol[],
-  ];
-  if (others.length > 0) {
-    const choices = [symbol, ...others].map(
-      ({ fullName, startLine, endLine }) => `${fullName} (${startLine}-${endLine})`,
-    );
-    throw new ToolError(
-      "AMBIGUOUS",
-      `In ${place.shown} that may be ${abridged(choices, 10)}.`,
-      "Give the full name, or the lines.",
-    );
-  }
+  const choices = all.filter((each) => isMain(each) || !mainNames.has(each.fullName));
+  if (choices.length > 1)
+    throw new ToolError("AMBIGUOUS", `In ${place.shown} that may be ${choicesText(choices)}.`, "Pass one of these.");
+  const symbol = choices[0] as Symbol;
   if (symbol.sharesLines)
     throw new ToolError(
       "INVALID_INPUT",

@@ -1,12 +1,14 @@
 /** One call's view of the files: read-only, with the caller's policy applied to every path. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
-import { hashOf } from "../base/hash.ts";
+import { grouped } from "../base/grouped.ts";
+import { hashOf, hashOfChunks } from "../base/hash.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
 import type { Hosts } from "../hosts/hosts.ts";
-import { readAll } from "../hosts/reading.ts";
+import { chunksOf, readAll } from "../hosts/reading.ts";
 import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
 import type { LazyJournal } from "../journal/lazy-journal.ts";
@@ -17,9 +19,11 @@ import type { Access } from "../policy/permit.ts";
 import { accessDenied, onlyReadable } from "../policy/refusals.ts";
 import type { Processes } from "../processes/processes.ts";
 import type { Memory } from "../store/caller-store.ts";
+import type { LineRange } from "../text/lines.ts";
 import { leadsToReadable } from "../walk/passages.ts";
 import { View, type ViewContext } from "../walk/view.ts";
-import { checkRevision, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
+import type { PagingCache } from "./paging-cache.ts";
+import { checkRevision, type Look, type Reliance, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
 import type { Root } from "./roots.ts";
 import { nearestPath, oddCharacters, realSpelling, storedCase } from "./spelling.ts";
 
@@ -43,6 +47,7 @@ export interface Identity {
   /** Whether it can call again, as a single call from a terminal cannot. */
   isLasting: boolean;
   seen: SeenRevisions;
+  cache: PagingCache;
   processes: Processes;
   scratch: Memory<string>;
   /** Set for the person who owns the state folder, who sees every principal's history. */
@@ -114,6 +119,16 @@ export class Workspace extends View<WorkspaceContext> {
   /** How long this call may still wait for a process. */
   get waitMs(): number {
     return this.context.caller.isLasting ? Math.max(this.context.answerBy - performance.now(), 0) : Infinity;
+  }
+
+  get cache(): PagingCache {
+    return this.context.caller.cache;
+  }
+
+  /** A listing for one page of many. The same caller may come back under other access rules. */
+  pagedListing<T>(request: object, offset: number, make: () => Promise<T[]>): Promise<T[]> {
+    const { permit, roots } = this.context.guard;
+    return this.cache.ofListing([request, permit?.key, roots], offset, make);
   }
 
   get grants(): readonly Grant[] {
@@ -264,17 +279,39 @@ export class Workspace extends View<WorkspaceContext> {
     );
   }
 
-  /** Notes that the caller has now seen this content. */
-  saw({ path }: Place, hash: string): void {
-    this.context.caller.seen.saw(path, hash);
+  /** Notes what the caller has now seen of this content. */
+  saw({ path }: Pick<Place, "path">, hash: string, look: Look): void {
+    this.context.caller.seen.saw(path, hash, look);
   }
 
-  /** Checks a given revision; without one, and if `relies`, that the file is as the caller last saw it. */
-  requireRevision({ path, shown }: Place, hash: string | undefined, given: string | undefined, relies: boolean): void {
-    if (given) checkRevision(shown, hash, given);
-    else if (relies && !this.context.isAsSeen(path, hash)) {
-      throw new ToolError("STALE", `${shown} has changed since you last read it.`, "Read it again, then retry.");
+  /** Notes line numbers that a result shows, so that an edit which rests on them is refused once they have moved. */
+  async showedLines(file: OpenFile, lines: readonly LineRange[]): Promise<void> {
+    if (!this.context.caller.isLasting || file.size > this.settings.maxFileSize) return;
+    const hash = await this.cache.ofFile("hash", file.stat, () => hashOfChunks(chunksOf(file, this.work)));
+    this.saw(file, hash, { lines });
+  }
+
+  /** Likewise for rows, whose paths are as printed. */
+  async showedSites(sites: readonly { path: string; line: number; endLine?: number }[]): Promise<void> {
+    for (const [shown, inFile] of grouped(sites, ({ path }) => path)) {
+      const lines = inFile.map(({ line, endLine = line }) => ({ startLine: line, endLine }));
+      // A file that has gone cannot be edited either.
+      await attempt(() => this.open({ path: parsePath(shown, this.syntax) }, (file) => this.showedLines(file, lines)));
     }
+  }
+
+  /** Checks that the file is at the given revision. */
+  requireRevision({ path, shown }: Place, hash: string | undefined, given: string | undefined): void {
+    if (given) checkRevision(shown, hash, given);
+    // An error or a dry run may show its line numbers.
+    if (hash && !this.context.caller.seen.knows(path)) this.saw({ path }, hash, {});
+  }
+
+  /** Checks that what a change rests on is as the caller last saw it. */
+  requireAsSeen({ path, shown }: Place, hash: string | undefined, reliance: Reliance): void {
+    if (reliance.length === 0 || this.context.isAsSeen(path, hash, reliance)) return;
+    const what = reliance === "content" ? "all of it" : "the lines to change";
+    throw new ToolError("STALE", `${shown} has changed since you last read it.`, `Read ${what} again, then retry.`);
   }
 
   async #isPassable(folder: string): Promise<boolean> {

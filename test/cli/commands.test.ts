@@ -25,18 +25,20 @@ test("haft call works in the current folder, takes flags anywhere, and exits 1 o
   });
 });
 
-test("haft history shows who changed what, and haft undo takes it back from anywhere", async () => {
+test("haft history shows who changed what, and haft undo takes it back", async () => {
   const haft = await startHaft({ files: { a: "one\n", b: "two\n" } });
   const before = haft.tree();
   await haft.ok("edit", replace("a", "one", "\x1b[2J1"));
   await haft.ok("delete", { paths: ["b"] });
-  const run = (args, env) => runHaft(args, { stateDir: haft.stateDir, cwd: temporaryFolder(), env });
+  const run = (args, env) => runHaft(args, { stateDir: haft.stateDir, cwd: haft.root, env });
   expect(run(["history"]).stdout).toMatch(
     /^change 2 {2}\d{4}.* delete by \S+ through test client\n {2}deleted .*b\n.*-two\n\nchange 1 .*-one\n\+\\u001b\[2J1\n/s,
   );
   expect(run(["history", haft.path("a"), "--no-diff"]).stdout).toMatch(/^change 1 .*\n {2}edited .*\n\n$/);
   expect(run(["history"], { FORCE_COLOR: "1" }).stdout).toContain("\x1b[31m-one");
-  expect(run(["undo", "1"]).stdout).toMatch(/^change 3\nundid change 1/);
+  expect(runHaft(["undo", "1"], { stateDir: haft.stateDir, cwd: temporaryFolder() }).stdout).toMatch(
+    /^change 3\nundid change 1/,
+  );
   expect(run(["undo"]).stdout).toMatch(/^change 4\nundid change 2/);
   expect(haft.tree()).toEqual(before);
   expect(run(["undo"])).toMatchObject({ status: 1, stdout: expect.stringContaining("Nothing is left") });

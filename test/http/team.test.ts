@@ -108,8 +108,10 @@ test.runIf(POSIX)("processes, scratch, results, grants, confirmations and undo b
   expect((await remove(bobToken, answer)).content[0].text).toMatch(/^CONFIRMATION_REQUIRED/);
 
   const { stateDir } = server;
-  expect(runHaft(["history"], { stateDir }).stdout).toContain(`edit by sub:ann ${issuer.url} through test client`);
-  expect(runHaft(["undo"], { stateDir }).status).toBe(0);
+  expect(runHaft(["history", "--all"], { stateDir }).stdout).toContain(
+    `edit by sub:ann ${issuer.url} through test client`,
+  );
+  expect(runHaft(["undo", "--all"], { stateDir }).status).toBe(0);
   expect(ann.text("a.txt")).toBe("a");
   await ann.ok("process_kill", { id: "p1" });
 });

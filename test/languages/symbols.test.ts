@@ -47,7 +47,7 @@ test("a symbol edit never guesses, and never takes other code with it", async ()
     "class A {\n  /** Doc. */\n  @x\n  run() {}\n}\nclass B {\n  run() {}\n}\nconst c = 1, d = 2;\nfunction broken() {\n  f(;\n}\n";
   const haft = await startHaft({ files: { "a.ts": source, "b.txt": "x" } });
   const edit = (symbol, newText = "") => ({ path: "a.ts", edits: [{ symbol, newText }] });
-  expect(await haft.refused("AMBIGUOUS", "edit", edit("run"))).toContain("A.run (4-4), B.run (7-7)");
+  expect(await haft.refused("AMBIGUOUS", "edit", edit("run"))).toContain("A.run@4, B.run@7");
   expect(await haft.refused("NOT_FOUND", "edit", edit("A.rum"))).toContain("Did you mean A.run?");
   for (const symbol of ["c", "d", "broken"]) await haft.refused("INVALID_INPUT", "edit", edit(symbol));
   await haft.refused("INVALID_INPUT", "read", { path: "b.txt", symbol: "x" });

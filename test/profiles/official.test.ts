@@ -101,7 +101,7 @@ test("the same calls give the real server's results and files, and haft undo tak
     expect(theirs.isError).toBe(false);
   }
   expect(haft.tree()).toEqual(snapshot(real.root));
-  while (runHaft(["undo"], { stateDir: haft.stateDir }).status === 0);
+  while (runHaft(["undo", "--all"], { stateDir: haft.stateDir }).status === 0);
   expect(haft.tree()).toEqual(before);
 });
 

@@ -29,7 +29,7 @@ async function startProfile(profile, { flags = [], prefix = "", ...options }) {
       expect(called).toEqual(new Set((await haft.client.listTools()).tools.map(({ name }) => name)));
     },
     undoAll() {
-      while (runHaft(["undo"], { stateDir: haft.stateDir }).status === 0);
+      while (runHaft(["undo", "--all"], { stateDir: haft.stateDir }).status === 0);
     },
   };
 }

@@ -17,6 +17,11 @@ function testWith(what, probe, applies = true) {
 }
 
 export const testWithGit = testWith("git", ["git", "--version"]);
+export const testWithPython = testWith("python3 and git", ["sh", "-c", "python3 --version && git --version"], POSIX);
+export const testWithPerl = testWith("perl", ["perl", "-v"]);
+export const testWithIconv = testWith("iconv", ["iconv", "--version"]);
+const HAS_ACLS = "getfacl --version && getfattr --version && unshare -rm true";
+export const testWithAcls = testWith("getfacl, getfattr and user namespaces", ["sh", "-c", HAS_ACLS], LINUX);
 export const testWithMounts = testWith("unshare and user namespaces", ["unshare", "-rm", "true"], LINUX);
 export const testWithLimits = testWith(
   "unshare, to lower the limit of watches",
@@ -63,6 +68,7 @@ export const testWithServerTools = testWith(
   withSshd("git zip unzip ip ss netstat ping traceroute dig nslookup lsof file curl ps sudo"),
   LINUX,
 );
+export const testWithRemoteAcls = testWith("root, sshd, getfacl and getfattr", withSshd("getfacl getfattr"), LINUX);
 export const testWithContainers = testWith(
   "root, sshd, podman, docker and docker-compose",
   withSshd("podman runc newuidmap catatonit busybox docker docker-compose"),

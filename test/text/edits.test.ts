@@ -3,8 +3,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { difference } from "../../src/text/diff.ts";
 import { EditableText } from "../../src/text/editable-text.ts";
-import { applyLineEdits } from "../../src/text/edits.ts";
+import { applyLineEdits } from "../../src/text/line-edits.ts";
 import { occurrences } from "../../src/text/occurrences.ts";
+import { applyTextEdits } from "../../src/text/text-edits.ts";
+import { TextIndex } from "../../src/text/text-index.ts";
+import { numberedLines } from "../support/files.ts";
 
 const smallText = fc.string({ unit: fc.constantFrom("a", "b", "c", "\n"), maxLength: 40 });
 
@@ -50,5 +53,53 @@ test("the linear search finds what a plain one does", () => {
       },
     ),
     { numRuns: 500 },
+  );
+});
+
+test("many edits at once give what they give one by one", () => {
+  const word = fc.integer({ min: 10, max: 59 }).map((n) => `word ${n};`);
+  const edit = fc.record({
+    oldText: word,
+    newText: fc.oneof({ weight: 9, arbitrary: fc.constant("new") }, word),
+    replaceAll: fc.boolean(),
+  });
+  const before = numberedLines(50, (n) => `  word ${n + 9};`);
+  const outcome = (batches) => {
+    const text = new EditableText(before);
+    try {
+      for (const edits of batches) [...applyTextEdits(text, edits, Infinity)];
+      return text.text;
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const indent = fc.constantFrom("", "", "\t");
+  fc.assert(
+    fc.property(
+      fc.uniqueArray(fc.tuple(edit, indent), { minLength: 8, maxLength: 40, selector: ([{ oldText }]) => oldText }),
+      (given) => {
+        const edits = given.map(([each, space], at) => ({
+          ...each,
+          oldText: space + each.oldText,
+          newText: space + each.newText,
+          subject: `edit ${at}`,
+        }));
+        expect(outcome([edits])).toBe(outcome(edits.map((each) => [each])));
+      },
+    ),
+    { numRuns: 300 },
+  );
+});
+
+test("an index of a text finds what a plain search does", () => {
+  const text = fc.string({ unit: fc.constantFrom("a", "b"), maxLength: 300, size: "max" });
+  const needles = fc.array(fc.string({ unit: fc.constantFrom("a", "b"), minLength: 4, maxLength: 9 }), {
+    minLength: 30,
+  });
+  fc.assert(
+    fc.property(text, needles, (haystack, wanted) => {
+      const index = new TextIndex(haystack);
+      for (const needle of wanted) expect(index.find(needle)).toEqual(occurrences(haystack, needle));
+    }),
   );
 });

@@ -58,7 +58,7 @@ test("a patch is refused, or loses no line that it does not mark", { timeout }, 
   const property = fc.property(damaged(samples, pieces), (patch) => {
     for (const { hunks } of unlessRefused(() => parsePatch(patch)) ?? []) {
       const text = new EditableText(before);
-      if (!unlessRefused(() => applyHunks(text, hunks))) continue;
+      if (!unlessRefused(() => applyHunks(text, hunks, "f.py"))) continue;
       const removed = patch.split("\n").filter((line) => /^\s*-/.test(line));
       const lost = before.match(/\w+/g).filter((word) => !String(text).includes(word));
       expect(lost.filter((word) => !removed.some((line) => line.includes(word)))).toEqual([]);

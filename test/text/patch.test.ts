@@ -8,7 +8,7 @@ import { parsePatch } from "../../src/text/patch/parse.ts";
 
 function patched(before, patch) {
   const text = new EditableText(before);
-  for (const { hunks } of parsePatch(patch)) applyHunks(text, hunks);
+  for (const { hunks } of parsePatch(patch)) applyHunks(text, hunks, "f.py");
   return String(text);
 }
 
@@ -137,11 +137,6 @@ test.for([
     CODE.replace("g():", "g():\n    x = 1\n    y = 2\n    z = 3"),
   ],
   [
-    "jumps ahead",
-    "@@\n-def f():\n+def F():\n     a = 1\n def g():\n+    pass",
-    CODE.replace("f()", "F()").replace("g():", "g():\n    pass"),
-  ],
-  [
     "drops the space of a context line",
     "@@\ndef g():\n-    a = 1\n+    a = 2",
     CODE.replace("g():\n    a = 1", "g():\n    a = 2"),
@@ -178,6 +173,7 @@ test("typographic punctuation is forgiven, and stays in untouched lines", () => 
 test.for([
   ["AMBIGUOUS: hunk 1: it matches at lines 2, 9", "@@ -5 +5 @@\n-    a = 1\n+    a = 2"],
   ["NO_MATCH", "@@\n def f():\n-    a = 7\n+    a = 2"],
+  ["it leaves out lines 3-7", "@@\n-def f():\n+def F():\n     a = 1\n def g():\n+    pass"],
   ["NO_MATCH", "@@\n def h():\n-    b = 2\n+    b = 3"],
   ["INVALID_INPUT", "*** Begin Patch\n*** Update File: f\n-def g():\n+def G("],
   ["INVALID_INPUT", "please change a to b"],

@@ -104,6 +104,6 @@ test("a notebook reads as cells, and an edit rewrites only the cell's source", a
   await haft.ok("patch", { path: "n.ipynb", diff: "@@\n-x = 1\n print(sum)" });
   expect(haft.text("n.ipynb")).toBe(notebook(cells(['name = "é"\n', "print(sum)"], "# New")));
   await haft.refused("INVALID_INPUT", "edit", replace("n.ipynb", "total 3", "x"));
-  await haft.refused("INVALID_INPUT", "replace_text", { searchPattern: "sum", replacement: '"' });
+  await haft.refused("INVALID_INPUT", "replace_text", { encoding: "utf8", searchPattern: "sum", replacement: '"' });
   await haft.ok("edit", { ...replace("n.ipynb", '"markdown"', '"raw"'), encoding: "utf8" });
 });

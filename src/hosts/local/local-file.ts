@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { promisify } from "node:util";
 import { ToolError } from "../../base/errors.ts";
+import { hasHoles } from "../../base/holes.ts";
 import { KIB } from "../../base/limits.ts";
 import type { Kind, OpenFile, Stat } from "../host.ts";
 import { explainSystemError } from "../system-errors.ts";
@@ -30,6 +31,7 @@ export function statOf(stats: fs.Stats): Stat {
     device: stats.dev,
     inode: stats.ino,
     links: stats.nlink,
+    sparse: hasHoles(stats.size, stats.blocks),
   };
 }
 

@@ -1,13 +1,18 @@
 /** This machine. Calls that take microseconds are made directly; long reads, writes and syncs go to the thread pool. */
+
 import fs from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
 import { promisify } from "node:util";
 import { systemCode } from "../../base/errors.ts";
+import { withoutHoles } from "../../base/holes.ts";
 import type { Attributes } from "../../base/plan.ts";
+import { Recent } from "../../base/recent.ts";
 import type { Entry, Host } from "../host.ts";
+import { stampOf } from "../reading.ts";
 import { explainSystemError } from "../system-errors.ts";
 import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
+import { attributesToKeep, extendedAttributesOf, setAttributes } from "./metadata.ts";
 import { atEntry, inFolder, openExactly } from "./pinning.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { watchTree } from "./watcher.ts";
@@ -16,6 +21,8 @@ const writeAsync = promisify(fs.write);
 const fsyncAsync = promisify(fs.fsync);
 const WINDOWS = process.platform === "win32";
 const MOST_LINK_HOPS = 40;
+const LARGE_FOLDER = 2000;
+const KEPT_ENTRIES = 200_000;
 
 async function explained<T>(path: string, action: () => T | Promise<T>): Promise<T> {
   try {
@@ -59,31 +66,32 @@ async function writeAll(descriptor: number, bytes: Buffer, offset: number): Prom
   }
 }
 
-/** Returns whether the owner is now as asked. The mode comes second because a change of owner clears setuid. */
-function setAttributes(descriptor: number, { mode, uid, gid }: Attributes): boolean {
-  const now = fs.fstatSync(descriptor);
-  let ownerKept = true;
-  if (uid !== undefined && gid !== undefined && (uid !== now.uid || gid !== now.gid)) {
-    try {
-      fs.fchownSync(descriptor, uid, gid);
-    } catch {
-      ownerKept = false;
-    }
-  }
-  if (mode !== undefined && mode !== (now.mode & 0o7777)) fs.fchmodSync(descriptor, ownerKept ? mode : mode & 0o1777);
-  return ownerKept;
+/** Leaves the blocks of zeros out, wherever the file has zeros already. The caller sets the file's size. */
+async function writeSparsely(descriptor: number, bytes: Buffer, offset: number, old?: Buffer): Promise<void> {
+  const changed = old ? bytes.map((byte, at) => byte | (old[at] ?? 0)) : bytes;
+  for (const [{ length }, at] of withoutHoles(changed as Buffer, offset))
+    await writeAll(descriptor, bytes.subarray(at - offset, at - offset + length), at);
 }
 
 function setFolderAttributes(path: string, attributes: Attributes): Promise<unknown> | undefined {
   if (WINDOWS || attributes.mode === undefined) return undefined;
-  return using(openExactly(path, fs.constants.O_RDONLY), (descriptor) => setAttributes(descriptor, attributes));
+  return using(openExactly(path, fs.constants.O_RDONLY), (descriptor) => setAttributes(path, descriptor, attributes));
 }
 
-function entriesOf(folder: string): Entry[] {
+/** Each page of a walk lists its folders again, which for a huge one would be most of the cost. */
+const largeFolders = new Recent<{ stamp: string; entries: Entry[] }>(KEPT_ENTRIES);
+
+function entriesOf(path: string, pinned: string): Entry[] {
+  const [known, start] = [largeFolders.get(path), Date.now()];
+  const stamp = (): string | undefined => stampOf(statOf(fs.statSync(pinned)), start);
+  if (known && known.stamp === stamp()) return known.entries;
   const entries = fs
-    .readdirSync(folder, { withFileTypes: true })
-    .map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
-  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    .readdirSync(pinned, { withFileTypes: true })
+    .map((entry) => ({ name: entry.name, kind: kindOf(entry) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  const now = entries.length >= LARGE_FOLDER ? stamp() : undefined;
+  if (now) largeFolders.set(path, { stamp: now, entries }, entries.length);
+  return entries;
 }
 
 export const localHost: Host = {
@@ -116,39 +124,48 @@ export const localHost: Host = {
     }
   },
 
-  list: (folder, unchecked) => explained(folder, () => (unchecked ? entriesOf(folder) : inFolder(folder, entriesOf))),
+  list: (folder, unchecked) =>
+    explained(folder, () =>
+      unchecked ? entriesOf(folder, folder) : inFolder(folder, (pinned) => entriesOf(folder, pinned)),
+    ),
 
   open: (path) => explained(path, () => new LocalFile(path)),
 
   hashOf: async () => undefined,
 
-  createFile: (path, chunks, attributes) =>
+  extendedAttributes: (path) => explained(path, () => extendedAttributesOf(path)),
+
+  createFile: (path, chunks, { replaces, sparse, modified, ...attributes }) =>
     // The file's own name is a temporary one, which would mean nothing to the caller.
     explained(paths.dirname(path), () => {
       const initialMode = attributes.mode === undefined ? 0o666 : 0o600;
       return using(
         atEntry(path, (pinned) => fs.openSync(pinned, "wx", initialMode)),
         async (descriptor) => {
+          const xattrs = replaces ? await attributesToKeep(replaces) : attributes.xattrs;
+          if (replaces && !xattrs) return false;
           let offset = 0;
           for await (const chunk of chunks) {
-            await writeAll(descriptor, chunk, offset);
+            await (sparse ? writeSparsely : writeAll)(descriptor, chunk, offset);
             offset += chunk.length;
           }
-          if (attributes.modified !== undefined) fs.futimesSync(descriptor, new Date(), attributes.modified / 1000);
-          const ownerKept = setAttributes(descriptor, attributes);
+          if (sparse) fs.ftruncateSync(descriptor, offset);
+          if (modified !== undefined) fs.futimesSync(descriptor, new Date(), modified / 1000);
+          const isAsAsked = await setAttributes(path, descriptor, { ...attributes, xattrs });
           await fsyncAsync(descriptor);
-          return ownerKept;
+          return isAsAsked;
         },
       );
     }),
 
   overwrite: (path, offset, bytes) =>
     explained(path, () =>
-      using(openExactly(path, fs.constants.O_WRONLY), async (descriptor) => {
+      using(openExactly(path, fs.constants.O_RDWR), async (descriptor) => {
         const end = offset + bytes.length;
-        const shrinks = fs.fstatSync(descriptor).size > end;
-        await writeAll(descriptor, bytes, offset);
-        if (shrinks) fs.ftruncateSync(descriptor, end);
+        const { size, sparse } = statOf(fs.fstatSync(descriptor));
+        if (sparse) await writeSparsely(descriptor, bytes, offset, fs.readFileSync(descriptor).subarray(offset));
+        else await writeAll(descriptor, bytes, offset);
+        if (sparse || size > end) fs.ftruncateSync(descriptor, end);
         await fsyncAsync(descriptor);
       }),
     ),
@@ -160,6 +177,9 @@ export const localHost: Host = {
     }),
 
   createLink: (path, target) => explained(path, () => atEntry(path, (pinned) => fs.symlinkSync(target, pinned))),
+
+  createHardLink: (path, existing) =>
+    explained(path, () => atEntry(existing, (source) => atEntry(path, (pinned) => fs.linkSync(source, pinned)))),
 
   setFolderMode: (path, mode) => explained(path, async () => void (await setFolderAttributes(path, { mode }))),
 

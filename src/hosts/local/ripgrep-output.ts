@@ -59,7 +59,10 @@ class OutputLine {
 
   finish(names: ReadonlyMap<string, number>): FoundLine {
     const { name, line, offset, isMatch, length, windowStart } = this.#header as Header;
-    let text = Buffer.concat(this.#window).toString("utf8").replace(/\r$/, "");
+    let text = Buffer.concat(this.#window)
+      .toString("utf8")
+      .replace(/\r$/, "")
+      .replace(/\0{4,}/g, "…");
     // A cut may fall inside a character.
     if (windowStart > length) text = `…${text.replace(/^\uFFFD+/, "")}`;
     if (windowStart + SHOWN_BYTES < this.#length) text = `${text.replace(/\uFFFD$/, "")}…`;

@@ -5,7 +5,8 @@ import { clipped } from "../../base/format.ts";
 import { KIB } from "../../base/limits.ts";
 import type { Work } from "../../base/work.ts";
 import type { Query } from "../../text/search-pattern.ts";
-import type { Chunks, OpenFile, Searcher, Tally } from "../host.ts";
+import type { Chunks, FoundMatch, OpenFile, Searcher, Tally } from "../host.ts";
+import { Copies } from "./copies.ts";
 import type { LocalFile } from "./local-file.ts";
 import { foundLines, foundMatches, type OpenEnd } from "./ripgrep-output.ts";
 
@@ -42,10 +43,11 @@ function program(): string {
   }
 }
 
-function queryFlags({ regex, caseSensitive, wholeWord, multiline }: Query): string[] {
+function queryFlags({ regex, caseSensitive, wholeWord, multiline, namesCr }: Query): string[] {
   return [
-    ...["--no-config", "--no-ignore", "--no-mmap", "--crlf", "--with-filename", `--regexp=${regex}`],
+    ...["--no-config", "--no-ignore", "--no-mmap", "--with-filename", `--regexp=${regex}`],
     caseSensitive ? "--case-sensitive" : "--ignore-case",
+    ...(namesCr ? [] : ["--crlf"]),
     ...(wholeWord ? ["--word-regexp"] : []),
     ...(multiline ? ["--multiline"] : []),
   ];
@@ -115,11 +117,11 @@ async function* bytesFrom(file: OpenFile, from: number): AsyncGenerator<Buffer> 
 }
 
 /** Hands over the open files themselves, so that ripgrep reads exactly what the guard has judged. */
-function inherit(files: readonly OpenFile[]): { operands: string[]; descriptors: number[] } {
+function inherit(files: readonly LocalFile[]): { operands: string[]; descriptors: number[] } {
   if (WINDOWS) return { operands: files.map(({ path }) => path), descriptors: [] };
   return {
     operands: files.map((_, index) => `/dev/fd/${FIRST_EXTRA_DESCRIPTOR + index}`),
-    descriptors: files.map((file) => (file as LocalFile).descriptor),
+    descriptors: files.map(({ descriptor }) => descriptor),
   };
 }
 
@@ -168,35 +170,54 @@ export function lineFlags(query: Query, context: number): string[] {
   return [...queryFlags(query), ...layout, "--text", "--threads=1", `--context=${context}`, "--"];
 }
 
+async function matchesIn(
+  query: Query,
+  files: readonly LocalFile[],
+  template: string | undefined,
+  work: Work,
+): Promise<FoundMatch[][]> {
+  const { operands, descriptors } = inherit(files);
+  const replace = template === undefined ? [] : [`--replace=${template}`];
+  const flags = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--"];
+  const openEnds: OpenEnd[] = [];
+  const output = run([...flags, ...operands], { descriptors }, work);
+  const found = await foundMatches(output, indexByName(operands), (end) => openEnds.push(end));
+  // ripgrep leaves out an empty match, such as `$`, at the very end of a file with no final newline.
+  for (const { matches, offset, lines } of openEnds) {
+    const again = run([...flags, "-"], { input: [lines, Buffer.from("\n")] }, work);
+    const [ended = []] = await foundMatches(again, indexByName(["-"]));
+    const missed = ended.find(({ start, matched }) => start === lines.length && matched.length === 0);
+    if (missed && matches.at(-1)?.start !== offset + missed.start)
+      matches.push({ ...missed, start: offset + missed.start });
+  }
+  return found;
+}
+
 export const ripgrep: Searcher = {
   count: (query, tally, cwd, relativePaths, work) =>
     countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
       run(args, { cwd, onComplaints }, work),
     ),
 
-  lines(query, files, { context, offset }, work) {
-    const { operands, descriptors } = inherit(files);
-    const input = offset && files[0] ? bytesFrom(files[0], offset) : undefined;
-    if (input) operands[0] = "-";
-    const output = run([...lineFlags(query, context), ...operands], { descriptors, input }, work);
-    return foundLines(output, indexByName(operands));
+  async *lines(query, files, { context, offset }, work) {
+    const copies = new Copies();
+    try {
+      const { operands, descriptors } = inherit(await copies.localOf(files, work));
+      const input = offset && files[0] ? bytesFrom(files[0], offset) : undefined;
+      if (input) operands[0] = "-";
+      const output = run([...lineFlags(query, context), ...operands], { descriptors, input }, work);
+      yield* foundLines(output, indexByName(operands));
+    } finally {
+      await copies.remove();
+    }
   },
 
   async matches(query, files, template, work) {
-    const { operands, descriptors } = inherit(files);
-    const replace = template === undefined ? [] : [`--replace=${template}`];
-    const flags = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--"];
-    const openEnds: OpenEnd[] = [];
-    const output = run([...flags, ...operands], { descriptors }, work);
-    const found = await foundMatches(output, indexByName(operands), (end) => openEnds.push(end));
-    // ripgrep leaves out an empty match, such as `$`, at the very end of a file with no final newline.
-    for (const { matches, offset, lines } of openEnds) {
-      const again = run([...flags, "-"], { input: [lines, Buffer.from("\n")] }, work);
-      const [ended = []] = await foundMatches(again, indexByName(["-"]));
-      const missed = ended.find(({ start, matched }) => start === lines.length && matched.length === 0);
-      if (missed && matches.at(-1)?.start !== offset + missed.start)
-        matches.push({ ...missed, start: offset + missed.start });
+    const copies = new Copies();
+    try {
+      return await matchesIn(query, await copies.localOf(files, work), template, work);
+    } finally {
+      await copies.remove();
     }
-    return found;
   },
 };

@@ -15,15 +15,15 @@ export interface HostFacts {
 
 /**
  * `at` enters a folder, and fails if a link leads there. What follows then acts on that very folder, whatever is swapped
- * meanwhile. `about` prints what SFTP does not tell: whether an entry can be written, its device, inode and links.
+ * meanwhile. `about` prints what SFTP does not tell: whether an entry can be written, its device, inode, links and blocks.
  */
 const PRELUDE = `LC_ALL=C; export LC_ALL; unset CDPATH
 at() {
   cd -P "$1" 2>/dev/null || { if [ -d "$1" ]; then echo ": Permission denied"; else echo ": No such file"; fi; return 1; }
   [ "$PWD" = "$1" ] || { echo ": Redirected"; return 1; }
 }
-if stat -c %d / >/dev/null 2>&1; then numbers() { stat -c '%d %i %h' "$1"; }
-elif stat -f %d / >/dev/null 2>&1; then numbers() { stat -f '%d %i %l' "$1"; }
+if stat -c %d / >/dev/null 2>&1; then numbers() { stat -c '%d %i %h %b' "$1"; }
+elif stat -f %d / >/dev/null 2>&1; then numbers() { stat -f '%d %i %l %b' "$1"; }
 else numbers() { ls -ldi "$1" | { read -r i m h r; echo "0 $i $h"; }; }; fi
 about() { if [ -w "$1" ]; then printf 'w '; else printf 'r '; fi; numbers "$1"; }`;
 const FACTS = "cd; pwd -P; command -v rg >/dev/null; echo $?; command -v bash >/dev/null; echo $?; uname";

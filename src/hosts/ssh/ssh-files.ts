@@ -1,17 +1,20 @@
 /** A host's files. Requests that do not depend on each other go out together, as round trips are what costs. */
+
 import { type PlatformPath, posix } from "node:path";
 import type { FileEntryWithStats, SFTPWrapper, Stats } from "ssh2";
 import { attempt, systemCode, ToolError } from "../../base/errors.ts";
 import { hashOf } from "../../base/hash.ts";
+import { hasHoles } from "../../base/holes.ts";
 import { hostsOwn, onHost } from "../../base/host-paths.ts";
 import { KIB } from "../../base/limits.ts";
 import { lineage } from "../../base/lineage.ts";
-import type { Attributes } from "../../base/plan.ts";
+import type { Attributes, ExtendedAttributes } from "../../base/plan.ts";
 import type { Work } from "../../base/work.ts";
 import { quoted } from "../../text/shell-words.ts";
-import type { Chunks, Entry, Files, Kind, OpenFile, Stat } from "../host.ts";
+import type { Chunks, Entry, Files, Kind, NewFile, OpenFile, Stat } from "../host.ts";
 import { sourceOf } from "../reading.ts";
 import type { Link } from "./link.ts";
+import { copyAttributesScript, parseAttributes, readAttributesScript, writeAttributesScript } from "./metadata.ts";
 import { outputOf } from "./scripts.ts";
 import { type Session, systemError } from "./session.ts";
 import { RemoteFile, send } from "./transfer.ts";
@@ -30,6 +33,14 @@ const octal = (mode: number): string => mode.toString(8).padStart(5, "0");
 
 function kindOf(stats: Stats): Kind {
   return stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "special";
+}
+
+/** SFTP cannot write holes, so they are made afterwards. Attributes need a mode that allows writing them. */
+function finishingScript(name: string, { xattrs, sparse, mode = 0o600, modified }: NewFile): string {
+  const time = modified === undefined ? ":" : `touch -d @${Math.floor(modified / 1000)} ${name}`;
+  const holes = sparse ? `{ fallocate -d ${name} && ${time}; } 2>/dev/null; ` : "";
+  const extended = xattrs ? `${writeAttributesScript(name, xattrs)}; ` : "";
+  return `[ ! -h ${name} ] && { chmod u+w ${name}; ${holes}${extended}chmod ${mode & 0o200 ? "u+w" : "u-w"} ${name}; :; }`;
 }
 
 function isMissing(error: unknown): boolean {
@@ -82,7 +93,7 @@ export class SshFiles implements Files {
     );
   }
 
-  /** With the `stat` of each file that has no other hard link. */
+  /** With the `stat` of each small file that has no other hard link. */
   list(folder: string): Promise<(Entry & { stat?: Stat })[]> {
     return this.#link.reading(async (session) => {
       const [, entries] = await Promise.all([
@@ -93,7 +104,10 @@ export class SshFiles implements Files {
         .map(({ filename, longname, attrs }) => ({
           name: filename,
           kind: kindOf(attrs),
-          stat: attrs.isDirectory() || !/^\S+\s+1\s/.test(longname) ? undefined : this.#statOf(attrs, "w 0 0 1"),
+          stat:
+            attrs.isDirectory() || attrs.size > SMALL_FILE || !/^\S+\s+1\s/.test(longname)
+              ? undefined
+              : this.#statOf(attrs, "w 0 0 1"),
         }))
         .sort((a, b) => (a.name < b.name ? -1 : 1));
     });
@@ -122,17 +136,23 @@ export class SshFiles implements Files {
     return /^[\da-f]{64}/.exec((await outputOf(this.#link.channels, script, work)).toString())?.[0];
   }
 
-  async createFile(
-    path: string,
-    chunks: Chunks,
-    { mode, uid, gid, modified }: Attributes & { modified?: number },
-  ): Promise<boolean> {
+  async extendedAttributes(path: string): Promise<ExtendedAttributes> {
+    return parseAttributes(
+      String(await this.#link.reading((session) => this.#atEntry(session, path, readAttributesScript))),
+    );
+  }
+
+  async createFile(path: string, chunks: Chunks, options: NewFile): Promise<boolean> {
+    const { mode, uid, gid, modified, replaces, xattrs, sparse } = options;
     const session = await this.#link.session();
     // The file's own name is a temporary one, which would mean nothing to the caller.
     const folder = this.#paths.dirname(path);
-    const create = (name: string): string =>
-      `if [ -e ${name} ] || [ -h ${name} ]; then echo ": File exists"; false; else (${mode === undefined ? "" : "umask 77; "}set -C; true >${name}); fi`;
-    await this.#atEntry(session, path, create, folder);
+    const create = (name: string): string => {
+      const copy = replaces ? ` && ${copyAttributesScript(quoted(`./${this.#paths.basename(replaces)}`), name)}` : "";
+      return `if [ -e ${name} ] || [ -h ${name} ]; then echo ": File exists"; false; else (${mode === undefined ? "" : "umask 77; "}set -C; true >${name})${copy}; fi`;
+    };
+    const output = await this.#atEntry(session, path, create, folder);
+    if (replaces && !output.includes("copied")) return false;
     let keepsOwner = Promise.resolve(true);
     await this.#write(session, path, folder, 0, chunks, async (set) => {
       if (uid !== undefined && gid !== undefined)
@@ -148,6 +168,7 @@ export class SshFiles implements Files {
         ...(seconds !== undefined && { atime: seconds, mtime: seconds }),
       });
     });
+    if (xattrs || sparse) await this.#atEntry(session, path, (name) => finishingScript(name, options), folder);
     return keepsOwner;
   }
 
@@ -161,10 +182,13 @@ export class SshFiles implements Files {
     await this.#write(session, path, path, offset, [bytes], (set) => set({ size: offset + bytes.length }));
   }
 
-  createFolder(path: string, { mode, uid, gid }: Attributes): Promise<void> {
+  createFolder(path: string, { mode, uid, gid, xattrs }: Attributes): Promise<void> {
     return this.#change(path, (name) => {
       const owner = uid === undefined || gid === undefined ? "" : ` && { chown ${uid}:${gid} ${name} || :; }`;
-      return mode === undefined ? `mkdir ${name}` : `mkdir -m 700 ${name}${owner} && chmod ${octal(mode)} ${name}`;
+      const extended = xattrs ? ` && { ${writeAttributesScript(name, xattrs)}; }` : "";
+      return mode === undefined
+        ? `mkdir ${name}`
+        : `mkdir -m 700 ${name}${owner}${extended} && chmod ${octal(mode)} ${name}`;
     });
   }
 
@@ -173,6 +197,15 @@ export class SshFiles implements Files {
     return this.#change(
       path,
       (name) => `if [ -d ${name} ]; then echo ": File exists"; false; else ln -s -- ${quoted(target)} ${name}; fi`,
+    );
+  }
+
+  createHardLink(path: string, existing: string): Promise<void> {
+    const source = this.#own(existing);
+    return this.#change(
+      path,
+      (name) =>
+        `(at ${quoted(posix.dirname(source))}) && if [ -d ${name} ]; then echo ": File exists"; false; else ln ${quoted(source)} ${name}; fi`,
     );
   }
 
@@ -227,7 +260,7 @@ export class SshFiles implements Files {
   }
 
   #statOf(stats: Stats, about: string): Stat {
-    const [, device = 0, inode = 0, links = 1] = about.trim().split(" ").map(Number);
+    const [, device = 0, inode = 0, links = 1, sectors = Infinity] = about.trim().split(" ").map(Number);
     const { size, uid, gid } = stats;
     const [modified, accessed] = [stats.mtime * 1000, stats.atime * 1000];
     const rest = {
@@ -238,6 +271,7 @@ export class SshFiles implements Files {
       device: this.#firstDevice - device,
       inode,
       links,
+      sparse: hasHoles(size, sectors),
     };
     return { kind: kindOf(stats), size, mode: stats.mode & 0o7777, uid, gid, ...rest };
   }

@@ -1,7 +1,6 @@
 /** Searches with the host's ripgrep. Without one, its grep narrows the files, and copies of those are matched here. */
 import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { join, type PlatformPath } from "node:path";
+import type { PlatformPath } from "node:path";
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { formatSize } from "../../base/format.ts";
 import { hostsOwn } from "../../base/host-paths.ts";
@@ -9,11 +8,10 @@ import { LIMITS } from "../../base/limits.ts";
 import { inParallel, type Work } from "../../base/work.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import { quoted } from "../../text/shell-words.ts";
-import type { FoundLine, FoundMatch, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";
-import { LocalFile } from "../local/local-file.ts";
+import type { FoundLine, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";
+import { Copies } from "../local/copies.ts";
 import { checkStatus, commandLines, countsBy, indexByName, lineFlags, ripgrep } from "../local/ripgrep.ts";
 import { foundLines } from "../local/ripgrep-output.ts";
-import { chunksOf } from "../reading.ts";
 import type { Link } from "./link.ts";
 import { outputOf, streamed } from "./scripts.ts";
 
@@ -22,29 +20,6 @@ const ALWAYS_NARROWED_TO = [String.raw`\377\376`, String.raw`\376\377`, String.r
 const COPIES_AT_ONCE = 16;
 /** Well within any host's limit for a command line. */
 const OPERAND_CHARACTERS = 60_000;
-
-/** Local copies, by number. */
-class Copies {
-  readonly folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "haft-")));
-  readonly #opened: LocalFile[] = [];
-
-  async add(number: number, file: OpenFile, work: Work): Promise<void> {
-    await fs.promises.writeFile(join(this.folder, String(number)), chunksOf(file, work));
-  }
-
-  async of(files: readonly OpenFile[], work: Work): Promise<LocalFile[]> {
-    for (const [number, file] of files.entries()) {
-      await this.add(number, file, work);
-      this.#opened.push(new LocalFile(join(this.folder, String(number))));
-    }
-    return this.#opened;
-  }
-
-  async remove(): Promise<void> {
-    for (const file of this.#opened) await file.close();
-    await fs.promises.rm(this.folder, { recursive: true, force: true });
-  }
-}
 
 /** One serves one call. */
 export class SshSearcher implements Searcher {
@@ -102,7 +77,10 @@ export class SshSearcher implements Searcher {
     work: Work,
   ): AsyncGenerator<FoundLine[]> {
     // Its output is read line by line, with a name in each.
-    if ((await this.#link.session()).facts.hasRipgrep && !files.some(({ path }) => path.includes("\n"))) {
+    if (
+      (await this.#link.session()).facts.hasRipgrep &&
+      !files.some(({ path, decodedFrom }) => decodedFrom || path.includes("\n"))
+    ) {
       const operands = files.map(({ path }) => hostsOwn(path, this.#paths));
       const feed = options.offset
         ? `tail -c +${options.offset + 1} ${quoted(operands.splice(0, 1, "-")[0] as string)} | `
@@ -112,28 +90,11 @@ export class SshSearcher implements Searcher {
         indexByName(operands),
       );
     }
-    const copies = new Copies();
-    try {
-      yield* ripgrep.lines(query, await copies.of(files, work), options, work);
-    } finally {
-      await copies.remove();
-    }
+    yield* ripgrep.lines(query, files, options, work);
   }
 
   /** Always here: an older ripgrep cannot expand a replacement into its JSON, and the files are needed anyway. */
-  async matches(
-    query: Query,
-    files: readonly OpenFile[],
-    template: string | undefined,
-    work: Work,
-  ): Promise<FoundMatch[][]> {
-    const copies = new Copies();
-    try {
-      return await ripgrep.matches(query, await copies.of(files, work), template, work);
-    } finally {
-      await copies.remove();
-    }
-  }
+  readonly matches = ripgrep.matches;
 
   async *#ripgrep(
     before: string,

@@ -20,6 +20,7 @@ import {
   without,
 } from "../rules.ts";
 import type { SyntaxNode } from "../syntax-tree.ts";
+import { indentationFlaws } from "./indentation.ts";
 
 const SELF = ["self", "cls"];
 const BUILT_IN_TYPES = /^(list|dict|set|frozenset|tuple|str|bytes|bytearray)$/;
@@ -59,6 +60,7 @@ export const python: Language = {
   name: "Python",
   files: [".py", ".pyi", ".pyw"],
   grammar: bundledGrammar("python"),
+  check: indentationFlaws,
   declarations: {
     function_definition: "function",
     class_definition: "class",

@@ -1,212 +1,142 @@
-/** Applies hunks where their content is. Line numbers only choose between equal places; a real tie is refused. */
+/** Turns placed hunks into line edits, with new lines at the file's own indentation. */
 import { concerning, ToolError } from "../../base/errors.ts";
-import { clipped } from "../../base/format.ts";
 import type { Editable } from "../editable-text.ts";
-import { ambiguous, applyLineEdits, type LineEdit, noMatch } from "../edits.ts";
-import { uniformShift } from "../indentation.ts";
-import { indentOf, splitLines } from "../lines.ts";
-import { Locator } from "./locate.ts";
-import type { Hunk, HunkLine } from "./patch.ts";
+import { lazyUnit, unclearIndentation, type WrittenLine, WrittenPassage, widthOf } from "../indentation.ts";
+import { applyLineEdits, type LineEdit } from "../line-edits.ts";
+import { indentOf, isBlank, splitLines } from "../lines.ts";
+import { Locator, type Positions } from "./locate.ts";
+import { type Hunk, isContext, oldTexts } from "./patch.ts";
+import { type Placement, Placer } from "./place-hunks.ts";
 
-/** Trying to split a hunk costs a search for each of its lines. */
-const LONGEST_REPAIRED_HUNK = 300;
-
-function oldLines(lines: readonly HunkLine[]): HunkLine[] {
-  return lines.filter(({ mark }) => mark !== "+");
+/** A hunk's lines beside the file's. */
+function writtenLines({ lines, positions }: Placement, file: readonly string[]): WrittenLine[] {
+  let old = 0;
+  const written = lines.map(({ mark, text }) => ({
+    mark,
+    text,
+    actual: mark === "+" ? undefined : (file[positions[old++] ?? -1] ?? ""),
+  }));
+  // Context that lacks its mark has had its first space taken for one. New lines then line up with the file's.
+  const lostMark = ({ mark, text, actual }: (typeof written)[number]): boolean =>
+    mark === " " && ` ${text}` === actual && !isBlank(text);
+  const [sample, added] = [written.find(lostMark), written.find(({ mark, text }) => mark === "+" && !isBlank(text))];
+  const parity = (line = ""): number => (indentOf(line).length + Number(/^\s*\*/.test(line))) % 2;
+  const lostMarks = sample && parity(sample.actual) === parity(added?.text);
+  return written.map((line) => (lostMarks && lostMark(line) ? { ...line, text: line.actual as string } : line));
 }
 
-function isContext(line: HunkLine | undefined): boolean {
-  return line?.mark === " " || line?.mark === "?";
+/**
+ * Where new lines go among blank or comment lines that the hunk leaves out: `from` is before those, and `to` after.
+ * The new lines must show it: by a blank line at one end, by their depth, by being a comment on what follows, or
+ * by starting like the line above, as imports do.
+ */
+function placeAmongSkipped(added: readonly string[], from: number, to: number, locator: Locator): number {
+  const file = locator.lines;
+  const skipped = file.slice(from, to);
+  const [above = "", below = "", first = ""] = [file[from - 1], file[to], added[0]];
+  const [opensBlank, closesBlank] = [isBlank(first), isBlank(added.at(-1) as string)];
+  if (skipped.every(isBlank) && added.every(isBlank)) return from;
+  if (isBlank(above) || isBlank(below)) throw skippedBeside(from, to);
+  const opensWithGap = isBlank(skipped[0] as string);
+  if (opensBlank && !closesBlank && opensWithGap) return from;
+  const isOneGap = opensWithGap && skipped.length === 1;
+  if (
+    !opensBlank &&
+    isOneGap &&
+    (closesBlank || (locator.whichAreComments(added).every(Boolean) && locator.isCode(from - 1)))
+  )
+    return to;
+  if (opensBlank || closesBlank || !opensWithGap) throw skippedBeside(from, to);
+  const next = file.slice(from, to + 1).find((line) => !isBlank(line)) ?? "";
+  if (widthOf(indentOf(first)) > widthOf(indentOf(next))) return from;
+  const [kind, kindAbove, kindBelow] = [first, above, next].map((line) => /^\s*\S+/.exec(line)?.[0]);
+  if (kind === kindAbove && kind !== kindBelow && added.every((line) => line.startsWith(kind ?? ""))) return from;
+  throw skippedBeside(from, to);
 }
 
-class Placer {
-  readonly edits: LineEdit[] = [];
-  readonly forgiven = new Set<string>();
-  readonly #locator: Locator;
-  readonly #hunks: readonly Hunk[];
-  /** Where the previous hunk ended, and how far it was from where it said. */
-  #from = 0;
-  #drift = 0;
-  #latestStarts?: number[];
-
-  constructor(lines: readonly string[], hunks: readonly Hunk[]) {
-    this.#locator = new Locator(lines);
-    this.#hunks = hunks;
-  }
-
-  place(hunk: Hunk, index: number): void {
-    const old = oldLines(hunk.lines);
-    // In a unified diff, what follows `@@` may be cut short or out of date, so only a heading that is found binds.
-    if (hunk.needsAnchors && hunk.anchors.length > 0 && this.#anchorLine(hunk) === undefined) {
-      throw noMatch("its @@ line was", this.#locator.lines, hunk.anchors);
-    }
-    if (old.length === 0) this.#insert(hunk);
-    else if (!this.#tryPlace(hunk, index) && !this.#tryRepaired(hunk, index)) {
-      const heading = this.#anchorLine(hunk, [0]);
-      const below = this.#locator.lines.map((line, at) => (at < (heading ?? 0) ? "" : line));
-      throw noMatch(
-        heading === undefined ? "its old lines were" : "below its @@ line, its old lines were",
-        below,
-        old.map(({ text }) => text),
-      );
-    }
-  }
-
-  #insert(hunk: Hunk): void {
-    const count = this.#locator.lines.length;
-    const heading = this.#anchorLine(hunk, hunk.line === undefined ? undefined : [0]);
-    const at = heading === undefined ? (hunk.line ?? count) : Math.max(heading + 1, hunk.line ?? 0);
-    if (at > count)
-      throw new ToolError("NO_MATCH", `it adds after line ${at}, but the file has ${count}.`, "Give it context lines.");
-    this.edits.push({ startLine: at + 1, endLine: at, lines: hunk.lines.map(({ text }) => text) });
-    this.#from = at;
-  }
-
-  #tryPlace(hunk: Hunk, index: number): boolean {
-    const old = oldLines(hunk.lines);
-    const hinted = hunk.line === undefined ? [] : [hunk.line + this.#drift, hunk.line];
-    const heading = this.#anchorLine(hunk, [0]) ?? -1;
-    const isBelowHeading = (start: number): boolean => start + old.length > heading;
-    const exact = hinted.find((start) => isBelowHeading(start) && this.#locator.isExactlyAt(old, start));
-    if (exact !== undefined) {
-      this.#record(
-        hunk,
-        old.map((_, offset) => exact + offset),
-      );
-      return true;
-    }
-    const { starts: anywhere, forgave, positions } = this.#locator.find(old);
-    const starts = anywhere.filter(isBelowHeading);
-    if (starts.length === 0) return false;
-    this.#record(hunk, positions(hinted.find((start) => starts.includes(start)) ?? this.#choose(starts, hunk, index)));
-    if (forgave) this.forgiven.add(forgave);
-    return true;
-  }
-
-  #choose(all: number[], hunk: Hunk, index: number): number {
-    let starts = all;
-    const narrow = (keep: (start: number) => boolean): void => {
-      if (starts.length > 1 && starts.some(keep)) starts = starts.filter(keep);
-    };
-    if (hunk.atEnd) narrow((start) => start + oldLines(hunk.lines).length === this.#locator.lines.length);
-    const anchor = this.#anchorLine(hunk);
-    const anchored = anchor === undefined ? undefined : starts.find((start) => start >= Math.max(anchor, this.#from));
-    if (anchored !== undefined) return anchored;
-    narrow((start) => start >= this.#from);
-    narrow((start) => start < this.#latestStart(index + 1));
-    if (starts.length === 1) return starts[0] as number;
-    throw ambiguous(
-      "it",
-      starts.map((start) => start + 1),
-      "Add context lines, or give the right line number.",
-    );
-  }
-
-  /** By default also above the previous hunk, since several hunks in one function repeat its heading. */
-  #anchorLine({ anchors }: Hunk, searchFrom = [this.#from, 0]): number | undefined {
-    for (const from of searchFrom) {
-      let line = from - 1;
-      const found = anchors.every((anchor) => {
-        line = this.#locator.findAnchor(anchor, line + 1);
-        return line >= 0;
-      });
-      if (found && anchors.length > 0) return line;
-    }
-    return undefined;
-  }
-
-  /** The last line at which hunk `index` could start with all later hunks still in order. */
-  #latestStart(index: number): number {
-    if (!this.#latestStarts) {
-      this.#latestStarts = [];
-      for (let at = this.#hunks.length - 1, limit = Infinity; at >= 0; at--) {
-        limit =
-          this.#locator.find(oldLines((this.#hunks[at] as Hunk).lines)).starts.findLast((start) => start < limit) ??
-          limit;
-        this.#latestStarts[at] = limit;
-      }
-    }
-    return this.#latestStarts[index] ?? Infinity;
-  }
-
-  #tryRepaired(hunk: Hunk, index: number): boolean {
-    if (hunk.lines.length > LONGEST_REPAIRED_HUNK) return false;
-    const lines = hunk.lines.map((line, at): HunkLine => {
-      const neighbours = [hunk.lines[at - 1], hunk.lines[at + 1]];
-      if (!isContext(line) || !neighbours.every((other) => other?.mark === "+")) return line;
-      if (line.text === "") return { mark: "+", text: "" };
-      const text = line.mark === " " ? ` ${line.text}` : line.text;
-      // Wrong context is indented like its neighbours after its mark; a line that lost its plus, with it.
-      const linesUp = neighbours.some((other) => indentOf(other?.text ?? "") === indentOf(text));
-      return linesUp && !this.#locator.has(text) ? { mark: "+", text } : line;
-    });
-    const repaired = lines.find((line, at) => line !== hunk.lines[at]);
-    if (repaired && oldLines(lines).length > 0 && this.#tryPlace({ ...hunk, lines }, index)) {
-      this.forgiven.add(`a missing + before ${JSON.stringify(clipped(repaired.text.trim(), 40))}`);
-      return true;
-    }
-    return this.#trySplit(hunk, index);
-  }
-
-  /** A hunk that jumps ahead with no new `@@`: the longest start that matches, then the rest further down. */
-  #trySplit(hunk: Hunk, index: number): boolean {
-    const { lines } = hunk;
-    const startsOf = (part: HunkLine[]): number[] =>
-      this.#locator.find(oldLines(part)).starts.filter((start) => start >= this.#from);
-    this.#from = Math.max(this.#from, this.#anchorLine(hunk, [0]) ?? 0);
-    for (let cut = lines.length - 1; cut > 0; cut--) {
-      if (!isContext(lines[cut]) || !isContext(lines[cut - 1])) continue;
-      const [head, rest] = [lines.slice(0, cut), lines.slice(cut)];
-      if (startsOf(head).length !== 1) continue;
-      this.#tryPlace({ anchors: [], lines: head }, index);
-      this.forgiven.add("a missing @@");
-      const remainder = { anchors: [], lines: rest };
-      return startsOf(rest).length > 0 ? this.#tryPlace(remainder, index) : this.#trySplit(remainder, index);
-    }
-    return false;
-  }
-
-  #record(hunk: Hunk, positions: (number | undefined)[]): void {
-    const old = oldLines(hunk.lines).map(({ text }) => text);
-    const reindent =
-      uniformShift(old, (index) => this.#locator.lines[positions[index] as number] ?? "") ??
-      ((line: string): string => line);
-    const first = positions.find((position) => position !== undefined) as number;
-    let [next, oldIndex] = [first, 0];
-    let open: LineEdit | undefined;
-    const editAt = (line: number): LineEdit => {
-      if (open?.endLine !== line) {
-        open = { startLine: line + 1, endLine: line, lines: [] };
-        this.edits.push(open);
-      }
-      return open as LineEdit;
-    };
-    for (const { mark, text } of hunk.lines) {
-      if (mark === "+") {
-        editAt(next).lines.push(reindent(text));
-        continue;
-      }
-      const position = positions[oldIndex++];
-      if (position === undefined) continue;
-      if (mark === "-") editAt(position).endLine++;
-      next = position + 1;
-    }
-    this.#from = next;
-    if (hunk.line !== undefined) this.#drift = first - hunk.line;
-  }
+function skippedBeside(from: number, to: number): ToolError {
+  return new ToolError(
+    "AMBIGUOUS",
+    `it leaves out ${to > from + 1 ? `lines ${from + 1}-${to}` : `line ${to}`} (blank or comment), right where it makes a change.`,
+    "Add the missing lines, to show what goes where.",
+  );
 }
 
-/** Returns what had to be forgiven. */
-export function applyHunks(target: Editable, hunks: readonly Hunk[]): string[] {
-  const placer = new Placer(splitLines(target.text), hunks);
-  for (const [index, hunk] of hunks.entries()) concerning(`hunk ${index + 1}`, () => placer.place(hunk, index));
-
-  const finalNewline = hunks.findLast((hunk) => hunk.finalNewline !== undefined)?.finalNewline;
-  applyLineEdits(target, placer.edits, finalNewline);
-  return [...placer.forgiven];
+function editsOf(placement: Placement, reindent: (line: string) => string, locator: Locator): LineEdit[] {
+  const { lines, positions } = placement;
+  const edits: LineEdit[] = [];
+  let [next, old] = [placement.start, 0];
+  for (let at = 0; at < lines.length; ) {
+    if (isContext(lines[at])) {
+      next = (positions[old++] ?? next - 1) + 1;
+      at++;
+      continue;
+    }
+    const [removed, added]: [number[], string[]] = [[], []];
+    for (; lines[at]?.mark === "-"; at++, old++)
+      if (positions[old] !== undefined) removed.push(positions[old] as number);
+    for (; lines[at]?.mark === "+"; at++) added.push(reindent(lines[at]?.text as string));
+    const gap = removed.findIndex((position, index) => position !== (removed[0] as number) + index);
+    if (gap > 0) throw skippedBeside((removed[gap - 1] as number) + 1, removed[gap] as number);
+    if (removed.length + added.length === 0) continue;
+    const start = removed[0] ?? insertionPoint(added, next, positions.slice(old), locator);
+    next = start + removed.length;
+    // New lines that end in a comment may be meant for what follows the gap.
+    const following = positions[old] ?? next;
+    if (removed.length > 0 && following > next && locator.isCode(next - 1) && locator.whichAreComments(added).at(-1))
+      throw skippedBeside(next, following);
+    edits.push({ startLine: start + 1, endLine: next, lines: added });
+  }
+  return edits;
 }
 
-/** Whether a hunk has only its line number to go by. */
-export function restsOnLineNumbers(hunks: readonly Hunk[]): boolean {
-  return hunks.some(({ lines, line }) => line !== undefined && oldLines(lines).length === 0);
+/** `from` is the line after the old lines so far, and `rest` has the positions of the others. */
+function insertionPoint(added: readonly string[], from: number, rest: Positions, locator: Locator): number {
+  const found = rest.filter((position) => position !== undefined);
+  const [to = from] = found;
+  if (to > from) return placeAmongSkipped(added, from, to, locator);
+  // Of several blank lines in a row, the hunk does not say which one it shows.
+  const isGap = (line: number): boolean => locator.trimmed[line] === "";
+  const blanks = found.findIndex((position, index) => position !== from + index || !isGap(position));
+  const hidesBlank = blanks > 0 && found[blanks] !== from + blanks && isGap(from + blanks);
+  if (hidesBlank && !isBlank(added[0] as string)) throw skippedBeside(from + blanks, from + blanks + 1);
+  return from;
+}
+
+/** `fileName` tells what a comment looks like. */
+export function applyHunks(
+  target: Editable,
+  hunks: readonly Hunk[],
+  fileName: string,
+): { forgiven: string[]; hasForeignUnit: boolean } {
+  const file = splitLines(target.text);
+  const locator = new Locator(file, fileName);
+  const placer = new Placer(locator, hunks);
+  const forHunk = <T>(index: number, action: () => T): T => concerning(`hunk ${index + 1}`, action);
+  const placements = hunks.map((hunk, index) => forHunk(index, () => placer.place(hunk, index)));
+
+  const fileUnit = lazyUnit(() => file);
+  const passages = placements.map((placement) => new WrittenPassage(writtenLines(placement, file), fileUnit));
+  const shared = passages.every(({ isExact }) => isExact)
+    ? []
+    : passages.map(({ units }) => units).reduce((common, units) => common.filter((unit) => units.includes(unit)));
+  let hasForeignUnit = false;
+  const edits = placements.flatMap((placement, index) =>
+    forHunk(index, () => {
+      const passage = passages[index] as WrittenPassage;
+      const reindent = passage.reindenter(shared.length > 0 ? shared : undefined);
+      const isForeign = shared.length === 0 && passage.isExact && passage.hasForeignUnit;
+      // A patch that needs no forgiving is taken at its word, as git would take it.
+      if (!reindent || (isForeign && placer.forgiven.size > 0)) throw unclearIndentation();
+      hasForeignUnit ||= isForeign;
+      return editsOf(placement, reindent, locator);
+    }),
+  );
+  applyLineEdits(target, edits, hunks.findLast((hunk) => hunk.finalNewline !== undefined)?.finalNewline);
+  return { forgiven: [...placer.forgiven], hasForeignUnit };
+}
+
+/** The lines after which hunks add text with only their line number to go by. */
+export function insertionsByNumber(hunks: readonly Hunk[]): number[] {
+  return hunks.flatMap(({ lines, line }) => (line !== undefined && oldTexts(lines).length === 0 ? line : []));
 }

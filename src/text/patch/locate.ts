@@ -1,94 +1,155 @@
 /** Finds where a hunk's old lines are in a file, by content, forgiving more at each step. */
+import { firstIndex } from "../../base/sorted.ts";
+import { commentLines } from "../comments.ts";
+import { trimmed, trimmedEnd } from "../lines.ts";
+import { plainPunctuation } from "../no-match.ts";
 import { occurrences } from "../occurrences.ts";
-import type { HunkLine } from "./patch.ts";
 
-export interface Candidates {
-  /** Where the first old line would be, in order. */
-  starts: number[];
+/** The file line of each old line. Undefined for a blank line that the file lacks. */
+export type Positions = (number | undefined)[];
+
+export interface Candidate {
+  /** The file lines that it covers; `end` is exclusive. */
+  start: number;
+  end: number;
   forgave?: string;
-  /** The file line of each old line, for one of `starts`. Undefined for a blank line that the file lacks. */
-  positions(start: number): (number | undefined)[];
+  positions(): Positions;
 }
 
-const COMMENT = /^(\/\/|#|\/\*|\*|--|;|<!--)/;
-
-function plainPunctuation(line: string): string {
-  return line
-    .replace(/[\u2010-\u2015\u2212]/g, "-")
-    .replace(/[\u2018-\u201b]/g, "'")
-    .replace(/[\u201c-\u201f]/g, '"')
-    .replace(/[\u00a0\u2002-\u200a\u202f\u205f\u3000]/g, " ")
-    .trim();
-}
+/** The first and the last line on which a match may start. */
+export type Starts = [first: number, last: number];
 
 const LEVELS: { forgives?: string; key(line: string): string }[] = [
   { key: (line) => line },
-  { forgives: "trailing space", key: (line) => line.trimEnd() },
-  { forgives: "indentation", key: (line) => line.trim() },
-  { forgives: "punctuation", key: plainPunctuation },
+  { forgives: "trailing space", key: trimmedEnd },
+  { forgives: "indentation", key: trimmed },
+  { forgives: "punctuation", key: (line) => trimmed(plainPunctuation(line)) },
 ];
+const TRIMMED = 2;
+
+/** A list of lines in which many runs of lines are looked for. Each search starts from its rarest line. */
+class LineIndex {
+  readonly keys: readonly string[];
+  readonly #places = new Map<string, number[]>();
+
+  constructor(keys: readonly string[]) {
+    this.keys = keys;
+    for (const [at, key] of keys.entries()) if (!this.#places.get(key)?.push(at)) this.#places.set(key, [at]);
+  }
+
+  placesOf(key: string): number[] {
+    return this.#places.get(key) ?? [];
+  }
+
+  /** The starts from `first` to `last`. */
+  find(wanted: readonly string[], [first, last]: Starts): number[] {
+    const counts = wanted.map((key) => this.placesOf(key).length);
+    const rarest = counts.reduce((best, count, at) => (count < (counts[best] as number) ? at : best), 0);
+    const all = this.placesOf(wanted[rarest] as string);
+    const places = all.slice(...[first, last + 1].map((start) => firstIndex(all, (at) => at - rarest >= start)));
+    if (places.length * wanted.length > this.keys.length)
+      return occurrences(this.keys, wanted).filter((start) => first <= start && start <= last);
+    return places
+      .map((at) => at - rarest)
+      .filter((start) => wanted.every((key, offset) => this.keys[start + offset] === key));
+  }
+}
 
 export class Locator {
   readonly lines: readonly string[];
-  readonly #keyed: string[][] = [];
+  readonly #fileName: string;
+  readonly #indexes: LineIndex[] = [];
+  #comments?: boolean[];
+  /** The lines of code, and where each is in the file. */
+  #code?: { index: LineIndex; lines: number[] };
 
-  constructor(lines: readonly string[]) {
+  constructor(lines: readonly string[], fileName: string) {
     this.lines = lines;
+    this.#fileName = fileName;
   }
 
-  isExactlyAt(old: readonly HunkLine[], start: number): boolean {
-    return old.every(({ text }, index) => this.lines[start + index] === text);
+  get trimmed(): readonly string[] {
+    return this.#index(TRIMMED).keys;
   }
 
-  has(text: string): boolean {
-    return this.#keys(2).includes(text.trim());
+  /** The lines that are this one, whatever their indentation. */
+  placesOf(text: string): number[] {
+    return this.#index(TRIMMED).placesOf(trimmed(text));
   }
 
-  /** The first line at or after `from` that is `anchor`, or failing that starts with it. */
-  findAnchor(anchor: string, from: number): number {
-    const trimmed = this.#keys(2);
-    const whole = trimmed.indexOf(anchor, from);
-    return whole >= 0 ? whole : trimmed.findIndex((line, index) => index >= from && line.startsWith(anchor));
+  isCode(line: number): boolean {
+    this.#comments ??= commentLines(this.trimmed, this.#fileName);
+    return this.trimmed[line] !== "" && !this.#comments[line];
   }
 
-  find(old: readonly HunkLine[]): Candidates {
-    for (const [level, { forgives, key }] of LEVELS.entries()) {
-      const starts = occurrences(
-        this.#keys(level),
-        old.map(({ text }) => key(text)),
-      );
-      if (starts.length > 0)
-        return { starts, forgave: forgives, positions: (start) => old.map((_, index) => start + index) };
-    }
-    return this.#findSkipping(old);
+  /** For lines that are to be added. */
+  whichAreComments(lines: readonly string[]): boolean[] {
+    return commentLines(lines.map(trimmed), this.#fileName);
   }
 
-  #keys(level: number): string[] {
-    this.#keyed[level] ??= this.lines.map((LEVELS[level] as (typeof LEVELS)[number]).key);
-    return this.#keyed[level];
+  exactlyAt(old: readonly string[], start: number): Candidate | undefined {
+    return old.every((text, index) => this.lines[start + index] === text) ? run(old, start) : undefined;
+  }
+
+  /** The candidates of each way to match, the strictest first. */
+  *find(old: readonly string[], starts: Starts = [0, Infinity]): Generator<Candidate[]> {
+    for (const [level, { forgives, key }] of LEVELS.entries())
+      yield this.#index(level)
+        .find(old.map(key), starts)
+        .map((start) => run(old, start, forgives));
+    yield this.#findSkipping(old.map(trimmed), starts);
+  }
+
+  #index(level: number): LineIndex {
+    this.#indexes[level] ??= new LineIndex(this.lines.map((LEVELS[level] as (typeof LEVELS)[number]).key));
+    return this.#indexes[level];
   }
 
   /** Models leave blank lines and comments out of their context. Those stay in the file. */
-  #findSkipping(old: readonly HunkLine[]): Candidates {
-    const trimmed = this.#keys(2);
-    const wanted = old.map(({ text }) => text.trim());
-    const mentioned = new Set(wanted);
-    const kept = trimmed.flatMap((line, index) =>
-      line === "" || (COMMENT.test(line) && !mentioned.has(line)) ? [] : index,
-    );
-    const found = occurrences(
-      kept.map((index) => trimmed[index] as string),
-      wanted.filter(Boolean),
-    );
-    const positions = (start: number): (number | undefined)[] => {
-      let next = kept.indexOf(start);
-      let previous = start - 1 - wanted.findIndex(Boolean);
-      return wanted.map((text) => {
-        if (text === "" && trimmed[previous + 1] !== "") return undefined;
-        previous = text === "" ? previous + 1 : (kept[next++] as number);
-        return previous;
-      });
-    };
-    return { starts: found.map((at) => kept[at] as number), forgave: "skipped blank or comment lines", positions };
+  #findSkipping(wanted: readonly string[], [first, last]: Starts): Candidate[] {
+    if (!this.#code) {
+      const lines = this.lines.flatMap((_, line) => (this.isCode(line) ? line : []));
+      this.#code = { lines, index: new LineIndex(lines.map((line) => this.trimmed[line] as string)) };
+    }
+    const { index, lines } = this.#code;
+    const code = wanted.filter((text) => index.placesOf(text).length > 0);
+    const anchor = code[0] ?? wanted.find(Boolean) ?? "";
+    const [from, to] = [first, last].map((start) => firstIndex(lines, (line) => line >= start)) as Starts;
+    const starts =
+      code.length > 0
+        ? index.find(code, [from - wanted.length, to]).map((at) => lines[at] as number)
+        : this.placesOf(anchor);
+    return starts.flatMap((line) => {
+      const at = wanted.indexOf(anchor);
+      const above = this.#follow(wanted.slice(0, at).reverse(), line, -1);
+      const below = above && this.#follow(wanted.slice(at + 1), line, 1);
+      if (!above || !below) return [];
+      const positions = [...above.reverse(), line, ...below];
+      const found = positions.filter((position) => position !== undefined);
+      const [start, end] = [found[0] as number, (found.at(-1) as number) + 1];
+      return { start, end, forgave: "skipped blank or comment lines", positions: () => positions };
+    });
   }
+
+  /** Matches lines one after another, away from `from`, passing over all but code. */
+  #follow(wanted: readonly string[], from: number, direction: 1 | -1): Positions | undefined {
+    const positions: Positions = [];
+    let last = from;
+    for (const [at, text] of wanted.entries()) {
+      let line = last + direction;
+      const next = text || wanted.find((other, index) => index > at && other !== "");
+      const isPassed = (key: string | undefined): boolean =>
+        key !== undefined && key !== text && key !== next && !this.isCode(line);
+      while (isPassed(this.trimmed[line])) line += direction;
+      const isThere = this.trimmed[line] === text;
+      if (!isThere && text !== "") return undefined;
+      positions.push(isThere ? line : undefined);
+      if (isThere) last = line;
+    }
+    return positions;
+  }
+}
+
+function run(old: readonly string[], start: number, forgave?: string): Candidate {
+  return { start, end: start + old.length, forgave, positions: () => old.map((_, index) => start + index) };
 }

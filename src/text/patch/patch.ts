@@ -47,3 +47,11 @@ export function addedText({ hunks }: FilePatch): string {
     .join("");
   return hunks.at(-1)?.finalNewline === false ? text.slice(0, -1) : text;
 }
+
+export function isContext(line: HunkLine | undefined): boolean {
+  return line?.mark === " " || line?.mark === "?";
+}
+
+export function oldTexts(lines: readonly HunkLine[]): string[] {
+  return lines.filter(({ mark }) => mark !== "+").map(({ text }) => text);
+}

@@ -2,7 +2,7 @@
 import { ToolError } from "../../base/errors.ts";
 import { type FilePatch, type Hunk, tidied, toHunkLine } from "./patch.ts";
 
-const HUNK_HEADER = /^@@+\s*(?:-(\d+)(?:,(\d+))?\s+\+\d+(?:,(\d+))?)?[^@]*@*(.*)$/s;
+const HUNK_HEADER = /^@@+\s*(?:-(\d+)(?:,(\d+))?\s+\+\d+(?:,(\d+))?)?(?:[^@]*@@+(?=\s*\S)|[-+.,\d\s]*@*)(.*?)@*\s*$/s;
 const GIT_HEADER =
   /^(?:(new file|deleted file|new) mode (\d+)|(rename|copy) (from|to) (.*)|(GIT binary patch|Binary files .* differ))$/s;
 const GIT_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };

@@ -1,9 +1,9 @@
 /** The tools of @modelcontextprotocol/server-filesystem. */
 import * as z from "zod";
+import { isNotebook } from "../../documents/notebooks.ts";
 import { batchOf, flag } from "../arguments.ts";
 import { create } from "../create.ts";
 import { edit } from "../edit.ts";
-import { isNotebook } from "../file-types.ts";
 import { findFiles } from "../find-files.ts";
 import { list } from "../list.ts";
 import { listRoots } from "../list-roots.ts";

@@ -1,0 +1,39 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Work } from "../../base/work.ts";
+import type { OpenFile } from "../host.ts";
+import { chunksOf } from "../reading.ts";
+import { LocalFile } from "./local-file.ts";
+
+/** Temporary files, by number, that let ripgrep read what is on another machine or only in memory. */
+export class Copies {
+  #folder?: string;
+  readonly #opened: LocalFile[] = [];
+
+  get folder(): string {
+    this.#folder ??= fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "haft-")));
+    return this.#folder;
+  }
+
+  async add(number: number, file: OpenFile, work: Work): Promise<string> {
+    const path = join(this.folder, String(number));
+    await fs.promises.writeFile(path, chunksOf(file, work));
+    return path;
+  }
+
+  /** Each file itself if it is on this machine's disk, or else a copy. */
+  async localOf(files: readonly OpenFile[], work: Work): Promise<LocalFile[]> {
+    const local: LocalFile[] = [];
+    for (const [number, file] of files.entries()) {
+      local.push(file instanceof LocalFile ? file : new LocalFile(await this.add(number, file, work)));
+      if (local.at(-1) !== file) this.#opened.push(local.at(-1) as LocalFile);
+    }
+    return local;
+  }
+
+  async remove(): Promise<void> {
+    for (const file of this.#opened) await file.close();
+    if (this.#folder) await fs.promises.rm(this.#folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,45 @@
+/** ripgrep reads UTF-8 and UTF-16. Notebooks and other encodings are handed to it as the text that `read` shows. */
+import { attempt, ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { isNotebook, openNotebook } from "../documents/notebooks.ts";
+import type { OpenFile } from "../hosts/host.ts";
+import { readAll, sourceOf } from "../hosts/reading.ts";
+import { codecFor, decodeFile, encodingOr, isBinary, isWide, namesUtf8, SNIFF_BYTES } from "../text/codec.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** With UTF-8 named as its encoding, a notebook is its JSON, as in `read`. */
+export function isReadAsCells(path: string, encoding: string | undefined): boolean {
+  return isNotebook(path) && !namesUtf8(encoding);
+}
+
+/** Undefined if the file is to be searched as it is. */
+async function decoded(file: OpenFile, encoding: string | undefined): Promise<Buffer | undefined> {
+  const bytes = (await readAll(file)) as Buffer;
+  const codec = await codecFor(bytes, encodingOr(bytes, encoding));
+  if (!isReadAsCells(file.path, encoding))
+    return codec.name === "utf-8" ? undefined : Buffer.from(await decodeFile(bytes, codec.name));
+  const notebook = await attempt(async () => openNotebook(await decodeFile(bytes, codec.name)));
+  return notebook instanceof ToolError ? undefined : Buffer.from(notebook.text);
+}
+
+export async function searchedText(
+  workspace: Workspace,
+  file: OpenFile,
+  encoding: string | undefined,
+): Promise<OpenFile | "binary" | "too large to decode"> {
+  const head = await file.read(0, SNIFF_BYTES);
+  if (isBinary(head) && !isWide(encoding ?? "")) return "binary";
+  const { name, bom } = await codecFor(head);
+  const isDecoded = isReadAsCells(file.path, encoding) || (bom.length > 0 ? name.startsWith("utf-32") : encoding);
+  if (!isDecoded) return file;
+  if (file.size > LIMITS.documentBytes) return "too large to decode";
+  const text = await workspace.cache.ofFile(
+    `search ${encoding}`,
+    file.stat,
+    () => decoded(file, encoding),
+    (bytes) => bytes?.length ?? 1,
+  );
+  return text
+    ? { ...sourceOf(text), path: file.path, stat: file.stat, close: async () => {}, decodedFrom: file }
+    : file;
+}
