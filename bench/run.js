@@ -9,6 +9,8 @@ const GROUPS = [
   "memory",
   "change",
   "scale",
+  "growth",
+  "patches",
   "index",
   "changes",
   "imports",

@@ -135,3 +135,16 @@ export function* projects(names = PROJECTS.map(({ name }) => name)) {
     yield { name, language, root: fs.realpathSync(root), options: Array.isArray(options) ? options : options() };
   }
 }
+
+/** Two releases each of projects that indent with two spaces, four spaces and tabs. */
+export function releasePairs() {
+  const fromNpm = (folder, ...specs) => specs.map((spec) => join(cached(`release-${spec}`, npm(spec)), folder));
+  return [
+    fromNpm("src", "rxjs@7.0.0", "rxjs@7.8.2"),
+    fromNpm("lib", "webpack@5.80.0", "webpack@5.99.9"),
+    fromNpm("lib", "eslint@8.20.0", "eslint@8.57.0"),
+    fromNpm("vendor", "tree-sitter@0.20.6", "tree-sitter@0.22.4"),
+    ["3.11", "3.12"].map((version) => join(conda(`python=${version}`), `lib/python${version}`)),
+    ["1.22", "1.24"].map((version) => join(conda(`go-nocgo=${version}`), "go/src/net")),
+  ];
+}
