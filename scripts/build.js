@@ -41,6 +41,7 @@ const { metafile } = await build({
     haft: "src/cli/launcher.ts",
     "document-reader": "src/documents/reader-process.ts",
     reaper: "src/hosts/local/reaper.ts",
+    "mount-process": "src/hosts/local/network/mount-process.ts",
     indexer: "src/cli/indexer-process.ts",
     "parser-thread": "src/languages/parser-thread.ts",
   },

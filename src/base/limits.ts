@@ -19,6 +19,10 @@ export const LIMITS = {
   replacements: 1_000_000,
   /** For the other names of a deleted file that undo brings back. */
   linkSearchMs: 5000,
+  /** Of silence from a network mount. */
+  mountMs: 10_000,
+  /** For a database that another program holds. */
+  lockedMs: 10_000,
   ignoreFileBytes: MIB,
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,

@@ -7,10 +7,13 @@ export type ExtendedAttributes = Record<string, string>;
 /** A file's own ACL on Linux, and the one that a folder hands down. */
 export const ACL_ATTRIBUTES = ["system.posix_acl_access", "system.posix_acl_default"];
 
-export interface Attributes {
-  mode?: number;
+export interface Owner {
   uid?: number;
   gid?: number;
+}
+
+export interface Attributes extends Owner {
+  mode?: number;
   /** Filled in by the journal, for what it may have to bring back. */
   xattrs?: ExtendedAttributes;
 }
@@ -31,7 +34,7 @@ export interface FileItem extends Attributes {
 
 /** What stands at a path. */
 export type Item =
-  FileItem | ({ kind: "folder" } & Attributes) | { kind: "link"; target: string } | { kind: "special" };
+  FileItem | ({ kind: "folder" } & Attributes) | ({ kind: "link"; target: string } & Owner) | { kind: "special" };
 
 export interface ByteSplice {
   start: number;
@@ -96,6 +99,8 @@ export interface Plan {
   /** The journal keeps no content for it, so it cannot be undone. */
   permanent: boolean;
   undoes?: number;
+  /** Sensitive and write-protected paths that only go along with their folder, unread and unchanged. */
+  carried?: ReadonlySet<string>;
   /** In place of steps. The journal has no part in it. */
   action?: Action;
   /** In place of steps: operations, as the user reads them. */

@@ -13,6 +13,7 @@ interface WorkOptions {
 /** One call's share of the process: its cancellation, its time and its progress reports. */
 export class Work {
   readonly signal: AbortSignal;
+  readonly startedAt = performance.now();
   readonly #deadline: number;
   readonly #onProgress?: (message: string) => void;
   #turnStart = performance.now();
@@ -68,4 +69,13 @@ export async function inParallel<T>(
   };
   await Promise.all(Array.from({ length: Math.min(width, items.length) }, worker));
   if (failures.length > 0) throw failures[0];
+}
+
+/** Stops waiting after `ms`, if that is given. The work itself goes on. */
+export function inTime<T>(work: Promise<T>, ms: number | undefined, late: () => Error): Promise<T> {
+  if (ms === undefined) return work;
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(late()), ms);
+    void work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

@@ -4,17 +4,17 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { withHosts } from "../base/host-paths.ts";
 import type { Log } from "../base/log.ts";
 import type { Config } from "../config/config.ts";
-import { localHost } from "../hosts/local/local-host.ts";
+import { thisMachine } from "../hosts/local/this-machine.ts";
 import { AccessRules } from "../policy/access-rules.ts";
 import { fixedPart } from "../text/glob.ts";
 
-const { paths } = localHost;
+const { paths } = thisMachine;
 
 /** Paths are judged with their links resolved, so a rule on `/tmp` must hold on `/private/tmp` too. */
 async function bothSpellings(glob: string, allows: boolean): Promise<string[]> {
   // Whoever may write a file that a rule opens could put a link in its place.
   const fixed = allows ? fixedPart(glob).replace(/[^/]*$/, "") : fixedPart(glob);
-  const real = paths.isAbsolute(fixed) ? await attempt(() => localHost.realPath(paths.resolve(fixed))) : undefined;
+  const real = paths.isAbsolute(fixed) ? await attempt(() => thisMachine.realPath(paths.resolve(fixed))) : undefined;
   if (real === undefined || real instanceof ToolError || real === paths.resolve(fixed)) return [glob];
   const escaped = real.replaceAll(paths.sep, "/").replace(/[*?[\]{]/g, "\\$&");
   return [glob, [escaped, glob.slice(fixed.length)].filter(Boolean).join("/")];

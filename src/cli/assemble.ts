@@ -1,4 +1,5 @@
 /** Wires a config into a working Haft. */
+
 import { setFlagsFromString } from "node:v8";
 import { attempt, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
@@ -10,7 +11,7 @@ import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
-import { localHost } from "../hosts/local/local-host.ts";
+import { thisMachine } from "../hosts/local/this-machine.ts";
 import { IndexClient } from "../index/client.ts";
 import { LazyJournal } from "../journal/lazy-journal.ts";
 import { catalogWith } from "../ops/catalog.ts";
@@ -22,6 +23,7 @@ import type { CommandRules } from "../policy/command-rules.ts";
 import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostReach } from "../policy/host-rules.ts";
+import { Masks, secretsAmong } from "../policy/masks.ts";
 import { PROFILES } from "../tools/profiles/profiles.ts";
 import type { Tool } from "../tools/tool.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
@@ -68,11 +70,11 @@ async function toolsOf({ profile, toolsets, toolPrefix }: Config): Promise<Tool[
 
 export async function assemble(
   { config, log, sandbox, audit, isVisiting }: Started,
-  host: Host = localHost,
+  host: Host = thisMachine,
 ): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
-  const boundary = config.rootBoundary && (await bothSpellings(host, [config.rootBoundary])).at(-1);
+  const boundaries = await bothSpellings(host, config.rootBoundary);
   const keyFiles = config.hosts.flatMap(({ login }) => [login, ...(login.jump ?? [])].flatMap(({ key }) => key ?? []));
   const ruleOptions = {
     home: (await bothSpellings(host, [host.home])).at(-1) as string,
@@ -86,13 +88,16 @@ export async function assemble(
       ...keyFiles,
       ...[config.auditLog ?? [], config.tlsKey ?? []].flat(),
     ]),
-    boundary,
+    boundaries,
   };
   const { commandBlacklist: blacklist, commandWhitelist: whitelist, singleCommand } = config;
   const commandRules = { blacklist, whitelist, singleCommand };
   const reaches = new Map(
     config.hosts.map((each) => [each.rules.alias, reachOf(each, config.shell, commandRules, host)]),
   );
+  const masks = new Masks({ showsKeys: config.allowSensitive || config.allow.length > 0 });
+  masks.learn(secretsAmong(Object.entries(process.env).map(([name, value]) => `${name}=${value}`)));
+  masks.learn(config.secretVariables.flatMap((name) => process.env[name] ?? []));
   const hosts = new Hosts(
     host,
     new Map(config.hosts.map(({ rules, login }) => [rules.alias, login])),
@@ -101,10 +106,11 @@ export async function assemble(
       const { LocalShell } = await import("../hosts/local/local-shell.ts");
       return new LocalShell({ secretVariables: config.secretVariables, sandbox });
     },
+    masks,
   );
   const rules = new Rules({ ...ruleOptions, paths: hosts.paths }, reaches);
   if (reaches.size > 0) log(config.logDir ? "info" : "debug", `hosts: ${[...reaches.keys()].join(", ")}`);
-  const reach = new Reach(host, config.roots, boundary);
+  const reach = new Reach(host, config.roots, boundaries);
   for (const { path, unavailable } of await reach.rootsFor()) {
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
       log("warning", `root ${path} is unavailable: ${unavailable}`);

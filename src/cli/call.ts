@@ -38,7 +38,7 @@ export async function callTool(started: Started, tool: string, args: unknown, cl
     for (let answer: UserAnswer | undefined; ; ) {
       const outcome = await pipeline.call({ ...request, answer });
       if ("question" in outcome) {
-        answer = { ticket: outcome.ticket, accepted: (await askYesNo(outcome.question)) ?? false };
+        answer = { ticket: outcome.ticket, says: (await askYesNo(outcome.question)) ? "yes" : "no" };
         continue;
       }
       const text = started.config.structured && outcome.structured ? JSON.stringify(outcome.structured) : outcome.text;

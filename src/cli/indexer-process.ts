@@ -1,5 +1,5 @@
 /** The process that holds the indexes. `index/client.ts` is its other end, and it ends when that does. */
-import { localHost } from "../hosts/local/local-host.ts";
+import { thisMachine } from "../hosts/local/this-machine.ts";
 import { Indexer } from "../index/indexer.ts";
 import type { IndexOptions, Request } from "../index/messages.ts";
 import { optimizeGrammars } from "../languages/parsing.ts";
@@ -9,7 +9,7 @@ const CLOSING_MS = 1000;
 optimizeGrammars();
 let indexer: Indexer | undefined;
 process.on("message", (message: IndexOptions | { id: number; request: Request }) => {
-  if (!("request" in message)) indexer = new Indexer(localHost, message);
+  if (!("request" in message)) indexer = new Indexer(thisMachine, message);
   else
     void indexer?.handle(message.request, (response) =>
       process.send?.({ id: message.id, response }, undefined, undefined, () => {}),

@@ -1,14 +1,16 @@
 /** `haft install`. */
+
 import { existsSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { ConfigError } from "../config/config-file.ts";
 import { ANY_CLIENT, CLIENTS, type Client, clientNamed } from "../install/clients.ts";
-import { entryChange, installedCommands, snippet } from "../install/entry.ts";
+import { commandOf, entryChange, installedCommands, snippet } from "../install/entry.ts";
 import { applyChange, type FileChange, isIdle } from "../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../install/guidance.ts";
 import { launchOf } from "../install/launch.ts";
+import { foldersIn, keptRestrictions } from "../install/restrictions.ts";
 import { inertText } from "../pipeline/change-report.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { Flags, Started } from "./start-up.ts";
@@ -50,12 +52,33 @@ async function isSkillShared(client: Client, scope: "user" | "project"): Promise
   return false;
 }
 
+/** It is never wider than the entry that it replaces, except as the user says now. */
+async function entryFor(
+  client: Client,
+  path: string,
+  { name, roots, flags }: Request,
+): Promise<Record<string, unknown>> {
+  const old = await commandOf(client, path, name);
+  const folders = foldersIn(old.words);
+  const hasOwnReach = folders.length > 0 || (old.isHafts && old.words.includes("--config"));
+  const usual = hasOwnReach
+    ? [...folders, ...old.words.filter((word) => /^--(walk|allow)-cwd$/.test(word))]
+    : undefined;
+  const [command, args] = launchOf(roots, flags, usual);
+  const kept = keptRestrictions(old.words, args, old.isHafts);
+  if (kept.length > 0)
+    print(inertText(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
+  // Of two config files, the later one wins.
+  const at = args.includes("--config") ? args.indexOf("--config") : args.length;
+  return client.entry(command, args.toSpliced(at, 0, ...kept));
+}
+
 async function changesFor(client: Client, request: Request, { config }: Started): Promise<FileChange[]> {
-  const { name, remove, roots, flags } = request;
+  const { name, remove } = request;
   const scope = request.project ? "project" : "user";
   const places = client[scope];
   if (!places) throw new ConfigError(`${request.client} has no config for a project. Leave --project out.`);
-  const entry = remove ? undefined : client.entry(...launchOf(roots, flags));
+  const entry = remove ? undefined : await entryFor(client, resolve(places.config), request);
   const changes = [await entryChange(client, resolve(places.config), name, entry)];
   // The skill speaks of Haft's own tools.
   if (places.skills && request.skill && !(remove ? await isSkillShared(client, scope) : config.profile)) {

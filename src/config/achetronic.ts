@@ -18,6 +18,12 @@ const goDuration: ValueType<number> = {
     (String(raw).match(/[\d.]+[a-z]+/g) ?? []).reduce((sum, part) => sum + duration(0, Infinity).parse(part, base), 0),
 };
 
+/** Its parser also takes the words of YAML 1.1. */
+const goBoolean: ValueType<boolean> = {
+  parse: (raw, base) =>
+    /^(y|yes|on)$/i.test(String(raw)) || (!/^(n|no|off)$/i.test(String(raw)) && boolean.parse(raw, base)),
+};
+
 /** Empty values mean absent ones. */
 function withoutEmpty(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutEmpty);
@@ -34,15 +40,15 @@ const SHAPE = section({
   middleware: section({
     access_logs: section({ excluded_headers: texts, redacted_headers: texts }),
     jwt: section({
-      enabled: boolean,
+      enabled: goBoolean,
       jwks_uri: url,
       cache_interval: goDuration,
       allow_conditions: listOf(fields({ expression: text }, ["expression"], "ignore"), "none"),
     }),
   }),
-  oauth_authorization_server: section({ enabled: boolean, url_suffix: text, issuer_uri: url }),
-  oauth_protected_resource: section({ enabled: boolean, url_suffix: text, resource: url, auth_servers: texts }),
-  rbac: section({ enabled: boolean, default_policy: text, rules: listOf(named(section(RULE_KEYS)), "none") }),
+  oauth_authorization_server: section({ enabled: goBoolean, url_suffix: text, issuer_uri: url }),
+  oauth_protected_resource: section({ enabled: goBoolean, url_suffix: text, resource: url, auth_servers: texts }),
+  rbac: section({ enabled: goBoolean, default_policy: text, rules: listOf(named(section(RULE_KEYS)), "none") }),
 });
 type File = ReturnType<typeof SHAPE.parse>;
 

@@ -6,6 +6,8 @@ import { decodeFile } from "../text/codec.ts";
 /** A mistake in how Haft was started. Its message is one line that names the culprit. */
 export class ConfigError extends Error {}
 
+export class UnsetVariable extends ConfigError {}
+
 export type Environment = Record<string, string | undefined>;
 
 /** The values of the secret variables that a config uses, by their names. */
@@ -28,10 +30,25 @@ export function expanded(
   return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string) => {
     if (escaped) return written.slice(1);
     const text = environment[name];
-    if (text === undefined) throw new ConfigError(`${key} in ${file} uses \${${name}}, which is not set.`);
+    if (text === undefined) throw new UnsetVariable(`${key} in ${file} uses \${${name}}, which is not set.`);
     if (SECRET_NAME.test(`${name} ${key}`) && text !== "") secrets.set(name, text);
     return text;
   });
+}
+
+/** What `expand` would refuse in a value for want of a variable. */
+export function unsetIn(
+  value: unknown,
+  key: string,
+  expand: (value: unknown, key: string) => unknown,
+): string | undefined {
+  try {
+    expand(value, key);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UnsetVariable) return error.message;
+    throw error;
+  }
 }
 
 /**
@@ -50,13 +67,39 @@ export function withBracedVariables(value: unknown, environment: Environment): u
   return Object.fromEntries(Object.entries(value as object).map(([key, part]) => [key, braced(part, key === "rbac")]));
 }
 
+const ODD_SPACE = "[\\u00a0\\u2000-\\u200b\\u202f\\u3000\\ufeff]";
+/** What pasting from a page or a word processor leaves. YAML would take most of it for part of a name. */
+const SLIPS: [sign: RegExp, name: string][] = [
+  [/^```/, "a Markdown fence"],
+  [
+    new RegExp(
+      `^[ \\t-]*${ODD_SPACE}|^[^:]*(${ODD_SPACE}:|: *${ODD_SPACE})|[[{,] *${ODD_SPACE}|${ODD_SPACE} *([\\]},]|$)`,
+    ),
+    "a no-break or invisible space",
+  ],
+  [/(^|[-:[{,])\s*[“”„‘’][^“”‘’]*[“”‘’]\s*([\]},:]|$)/, "curly quotes"],
+];
+
+function refuseSlips(text: string, path: string): void {
+  if (/^[\s\0]*$/.test(text))
+    throw new ConfigError(`${path} is empty, so any rules in it are gone. Restore it, or write {} for no settings.`);
+  for (const [at, line] of text.split("\n").entries()) {
+    const code = line.replace(/"(?:[^"\\]|\\.)*"|'[^']*'/g, '""').replace(/(^|\s)#.*/, "");
+    const [, name] = SLIPS.find(([sign]) => sign.test(code)) ?? [];
+    if (name) throw new ConfigError(`${path} has ${name} in line ${at + 1}. Remove or retype that.`);
+  }
+}
+
 /** Reads YAML, or JSON, which is YAML too. */
 export async function readConfigFile(path: string): Promise<Record<string, unknown>> {
   const { default: yaml } = await import("yaml");
   let parsed: unknown;
   try {
-    parsed = yaml.parse(await decodeFile(readFileSync(path)), { logLevel: "error" }) ?? {};
+    const text = (await decodeFile(readFileSync(path))).replace(/\r\n?/g, "\n");
+    refuseSlips(text, path);
+    parsed = yaml.parse(text, { logLevel: "error" }) ?? {};
   } catch (error) {
+    if (error instanceof ConfigError) throw error;
     // The parser's own words may quote the line, and with it a secret.
     const [place] = (error as { linePos?: { line: number; col: number }[] }).linePos ?? [];
     const kind = systemCode(error)?.toLowerCase().replaceAll("_", " ");

@@ -1,4 +1,5 @@
 /** Flags, variables and files become one validated value. A flag beats a variable, which beats a file; lists add up. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
@@ -17,6 +18,7 @@ import {
   type Secrets,
   withBracedVariables,
 } from "./config-file.ts";
+import { withVariables } from "./hosts.ts";
 import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
@@ -55,11 +57,18 @@ const USUAL_FILES = new Map<unknown, string>([
   ["achetronic", "config.yaml"],
 ]);
 
-function variableSource(environment: Environment, base: string): Source {
+function variableSource(environment: Environment, base: string, warnings: string[]): Source {
   const values: Source["values"] = {};
-  for (const [key, { variable, type }] of ALL_SETTINGS) {
-    const text = variable && environment[variable];
-    if (text) values[key] = type.split?.(text) ?? text;
+  for (const [key, { variable, type, isLenient }] of ALL_SETTINGS) {
+    const text = variable && environment[variable]?.trim();
+    if (!text) continue;
+    const raw = isLenient && type.placeholder !== "URL" ? text.toLowerCase() : text;
+    try {
+      if (isLenient) type.parse(raw, base);
+      values[key] = (type.split ?? type.splitVariable)?.(raw) ?? raw;
+    } catch (error) {
+      warnings.push(`${variable} is ignored: ${messageOf(error)}.`);
+    }
   }
   return { values, base, label: (key) => (SETTINGS[key] as Setting).variable as string };
 }
@@ -79,7 +88,8 @@ async function fileSource(path: string, environment: Environment, secrets: Secre
     if (error instanceof ConfigError) throw error;
     throw new ConfigError(`${path}: ${messageOf(error).replace(/\.$/, "")}.`);
   }
-  const values = expand(raw, "") as Source["values"];
+  const { hosts, ...others } = raw;
+  const values: Source["values"] = { ...(expand(others, "") as object), hosts: withVariables(hosts, expand) };
   const unknown = Object.keys(values).find(
     (key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema" && key !== "configFiles",
   );
@@ -163,7 +173,7 @@ export async function loadConfig(
   }
   const direct = [
     { values: flags, base: cwd, label: (key: SettingKey) => (key === "roots" ? "A root" : flagOf(key)) },
-    variableSource(environment, cwd),
+    variableSource(environment, cwd, warnings),
   ];
   // A later file wins over an earlier one, but adds to the end of its lists.
   const entries = ALL_SETTINGS.map(([key, setting]) => [
@@ -173,6 +183,8 @@ export async function loadConfig(
   const values = withHabits(Object.fromEntries(entries) as Values);
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
   const hosts = [...new Map(values.hosts.map((host) => [host.rules.alias, host])).values()];
+  for (const { rules, login } of hosts)
+    if (login.unusable) warnings.push(`host ${rules.alias} is off: ${login.unusable}`);
   const operations = [...new Map(values.operations.map((each) => [each.name, each])).values()];
   const shell = values.shell || values.toolsets.includes("shell");
   const toolsets = toolsetsOf({ ...values, hosts, shell });

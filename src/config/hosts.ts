@@ -1,6 +1,8 @@
 /** The `hosts` of a config file. */
+
 import type { Login } from "../hosts/ssh/endpoint.ts";
 import type { HostRules } from "../policy/host-rules.ts";
+import { unsetIn } from "./config-file.ts";
 import {
   boolean,
   choice,
@@ -75,6 +77,20 @@ export function checkedAlias(alias: string): string {
   throw new Error(`"${alias}" cannot name a host: it must not be local or file, start with . or ~, or hold / \\ or :`);
 }
 
+const UNUSABLE = Symbol();
+
+/** Fills in the variables of a file's `hosts`. One that is not set puts its own host out of use, and no other. */
+export function withVariables(raw: unknown, expand: (value: unknown, key: string) => unknown): unknown {
+  if (!raw || typeof raw !== "object" || Array.isArray(raw)) return raw;
+  const filled = Object.entries(raw).map(([alias, host]: [string, unknown]) => {
+    const unusable = unsetIn(host, alias, expand);
+    if (!unusable) return [alias, expand(host, alias)];
+    const rest = Object.entries(host as object).filter(([key, value]) => !unsetIn(value, key, expand));
+    return [alias, { ...(expand(Object.fromEntries(rest), alias) as object), [UNUSABLE]: unusable }];
+  });
+  return Object.fromEntries(filled);
+}
+
 export const hosts: ValueType<HostConfig[]> = {
   schema: mapOf(HOST).schema,
   unset: [],
@@ -91,7 +107,8 @@ export const hosts: ValueType<HostConfig[]> = {
         if (!hop.address && !hop.sshConfig) throw new Error(`${name}.jump needs an address`);
         return hop;
       });
-      return { ...login, sshConfig: login.sshConfig ?? (login.address ? undefined : name), jump };
+      const unusable = host && (raw as Record<string, { [UNUSABLE]?: string } | null>)[name]?.[UNUSABLE];
+      return { ...login, unusable, sshConfig: login.sshConfig ?? (login.address ? undefined : name), jump };
     };
     return Object.entries(all).map(([alias, host]) => ({
       login: loginOf(alias, 0),

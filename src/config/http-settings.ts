@@ -35,13 +35,18 @@ export const HTTP_SETTINGS = {
   },
   jwtAllow: { help: "A CEL condition on payload that every JWT must meet.", type: listOf(text, "none") },
   oauth: { help: "What the OAuth metadata says, where the JWT settings do not tell.", type: oauth, noFlag: true },
-  publicUrl: { help: "The URL at which clients reach /mcp.", type: url, variable: "FS_PUBLIC_URL" },
+  publicUrl: { help: "The URL at which clients reach /mcp.", type: url, variable: "FS_PUBLIC_URL", isLenient: true },
   allowedHosts: {
     help: "Further names that the Host header may have.",
     type: listOf(text, "comma"),
     variable: "FS_ALLOWED_HOSTS",
   },
-  allowUnrestrictedHosts: { help: "Accept any Host header.", type: boolean, variable: "FS_ALLOW_UNRESTRICTED_HOSTS" },
+  allowUnrestrictedHosts: {
+    help: "Accept any Host header.",
+    type: boolean,
+    variable: "FS_ALLOW_UNRESTRICTED_HOSTS",
+    isLenient: true,
+  },
   allowedOrigins: {
     help: "The host names or origins whose pages may call. Loopback by default.",
     type: listOf(text, "comma"),
@@ -60,6 +65,7 @@ export const HTTP_SETTINGS = {
     help: "Requests a minute for each caller at each address. 120 with an API key, else 6000.",
     type: integer(1, 10_000_000),
     variable: "FS_RATE_LIMIT_RPM",
+    isLenient: true,
   },
   maxBodySize: { help: "The largest HTTP request.", type: size(KIB, 128 * MIB), fallback: "4MB" },
   tlsCert: { help: "Serve HTTPS with this PEM certificate chain.", type: file },

@@ -1,6 +1,8 @@
 /** The config file of jadchene/mcp-ssh, with the meaning that it has there. Unknown keys are ignored, unless misspelt. */
+
 import paths from "node:path";
 import type { Login } from "../hosts/ssh/endpoint.ts";
+import { unsetIn } from "./config-file.ts";
 import { checkedAlias, type HostConfig } from "./hosts.ts";
 import { boolean, fields, integer, listOf, mapOf, path, regex, text, type ValueType } from "./value-types.ts";
 
@@ -8,6 +10,18 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 /** Its built-in list. Without `rm`, deleting is left to the tool that `allowedRemoteRoots` binds. */
 const BLACKLIST = [String.raw`^(rm|shutdown|reboot)(\s|$)`, "^mkfs", String.raw`^dd\s.*\bif=`];
 const NEVER_DELETED = /^\/(etc|usr|bin|sbin|var|root|home|boot|dev|proc|sys)?\/*$/;
+
+const EXPANDED = ["host", "username", "password", "privateKeyPath", "passphrase"];
+
+function unlessOff<Server>(server: ValueType<Server>): ValueType<Server | undefined> {
+  const switches = fields({ enable: boolean, enabled: boolean, disabled: boolean }, [], "ignore");
+  return {
+    parse(raw, base) {
+      const { enable = true, enabled = true, disabled = false } = switches.parse(raw, base);
+      return enable && enabled && !disabled ? server.parse(raw, base) : undefined;
+    },
+  };
+}
 
 export function isMcpSshFile(values: Record<string, unknown>): boolean {
   return Object.hasOwn(values, "servers");
@@ -22,15 +36,19 @@ export function fromMcpSsh(
   const filled = (key: string, type: ValueType<string> = text): ValueType<string | undefined> => ({
     parse: (raw, base) => (raw === "" ? undefined : type.parse(expand(raw, key), base)),
   });
+  /** A variable that is not set puts only its server out of use. */
+  const ofServer = (key: string, type?: ValueType<string>): ValueType<string | undefined> => ({
+    parse: (raw, base) => (unsetIn(raw, key, expand) ? String(raw) : filled(key, type).parse(raw, base)),
+  });
   const anyText: ValueType<string> = { parse: (raw) => String(raw) };
   const connection = {
-    host: filled("host"),
+    host: ofServer("host"),
     port: integer(1, 65_535),
-    username: filled("username"),
-    password: filled("password", anyText),
-    privateKeyPath: filled("path", path),
+    username: ofServer("username"),
+    password: ofServer("password", anyText),
+    privateKeyPath: ofServer("path", path),
     privateKey: anyText,
-    passphrase: filled("passphrase", anyText),
+    passphrase: ofServer("passphrase", anyText),
     strictHostKeyChecking: boolean,
     hostKeySha256: listOf(text, "none"),
   };
@@ -44,7 +62,7 @@ export function fromMcpSsh(
     workingDirectories: mapOf(fields({ path: text, desc: anyText }, ["path"], "ignore")),
   };
   const top = {
-    servers: mapOf(fields(server, ["host", "username"], "ignore")),
+    servers: mapOf(unlessOff(fields(server, ["host", "username"], "ignore"))),
     logDir: filled("logDir"),
     defaultTimeout: integer(100, 3_600_000),
     allowedLocalRoots: listOf(filled("allowedLocalRoots", path), "none"),
@@ -63,9 +81,15 @@ export function fromMcpSsh(
     hostKey: given.hostKeySha256,
     checkHostKey: given.strictHostKeyChecking,
   });
+  const unsetFor = (alias: string): string | undefined => {
+    type Raw = Record<string, Record<string, unknown> | undefined>;
+    const raw = (values.servers as Record<string, Raw>)[alias] as Raw;
+    return EXPANDED.map((key) => unsetIn([raw[key], raw.proxyJump?.[key]], key, expand)).find(Boolean);
+  };
+  const servers = Object.entries(file.servers ?? {}).flatMap(([alias, given]) => (given ? [{ alias, given }] : []));
   return {
-    hosts: Object.entries(file.servers ?? {}).map(([alias, given]) => ({
-      login: { ...loginOf(given), jump: given.proxyJump && [loginOf(given.proxyJump)] },
+    hosts: servers.map(({ alias, given }) => ({
+      login: { ...loginOf(given), unusable: unsetFor(alias), jump: given.proxyJump && [loginOf(given.proxyJump)] },
       rules: {
         alias: checkedAlias(alias),
         description: given.desc,

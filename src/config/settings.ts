@@ -1,4 +1,5 @@
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
+
 import { GIB, KIB, MIB } from "../base/limits.ts";
 import { LOG_LEVELS } from "../base/log.ts";
 import { accessRule } from "./access.ts";
@@ -6,7 +7,19 @@ import { hosts } from "./hosts.ts";
 import { HTTP_SETTINGS } from "./http-settings.ts";
 import { LLM_SETTINGS } from "./llm.ts";
 import { operations } from "./operations.ts";
-import { boolean, choice, duration, integer, listOf, path, pattern, regex, type Setting, size } from "./value-types.ts";
+import {
+  boolean,
+  choice,
+  duration,
+  folders,
+  integer,
+  listOf,
+  path,
+  pattern,
+  regex,
+  type Setting,
+  size,
+} from "./value-types.ts";
 
 export const SETTINGS = {
   roots: {
@@ -21,15 +34,17 @@ export const SETTINGS = {
     help: "Add the nearest folder upwards that has .git, package.json or pyproject.toml.",
     type: boolean,
     variable: "FS_ALLOW_CWD_WALK",
+    isLenient: true,
   },
   allowMissingRoots: {
     help: "Do not warn of roots that do not exist yet.",
     type: boolean,
     variable: "FS_ALLOW_MISSING_ROOTS",
+    isLenient: true,
   },
   rootBoundary: {
     help: "Roots and grants must be below this folder; a client's roots count inside it.",
-    type: path,
+    type: folders,
     variable: "FS_ROOT_BOUNDARY",
   },
   readOnly: { help: "Offer no tool that changes files or runs commands.", type: boolean },
@@ -43,7 +58,12 @@ export const SETTINGS = {
     type: listOf(pattern, "comma"),
     variable: "FS_ALLOWLIST",
   },
-  allowSensitive: { help: "Drop the built-in list of sensitive files.", type: boolean, variable: "FS_ALLOW_SENSITIVE" },
+  allowSensitive: {
+    help: "Drop the built-in list of sensitive files.",
+    type: boolean,
+    variable: "FS_ALLOW_SENSITIVE",
+    isLenient: true,
+  },
   confirm: { help: "When to ask the user first.", type: choice(["risky", "changes", "never"]), fallback: "risky" },
   toolsets: {
     help: "The groups of tools to offer.",
@@ -96,6 +116,7 @@ export const SETTINGS = {
     type: size(KIB, 100 * MIB),
     fallback: "10MB",
     variable: "FS_MAX_FILE_SIZE",
+    isLenient: true,
   },
   maxMediaSize: { help: "The most image and audio bytes in one result.", type: size(0, 100 * MIB), fallback: "3.75MB" },
   maxResultTokens: {
@@ -122,9 +143,10 @@ export const SETTINGS = {
   },
   logLevel: {
     help: "The least severe message that goes to stderr.",
-    type: choice(LOG_LEVELS),
+    type: choice(LOG_LEVELS, { warn: "warning" }),
     fallback: "info",
     variable: "FS_LOG_LEVEL",
+    isLenient: true,
   },
   auditLog: { help: "Append one JSON line for each call to this file.", type: { ...path, placeholder: "FILE" } },
   accessRules: {
@@ -141,6 +163,7 @@ export const SETTINGS = {
     type: integer(1, 4096),
     fallback: "256",
     variable: "FS_MAX_WATCHERS",
+    isLenient: true,
   },
   ...LLM_SETTINGS,
   ...HTTP_SETTINGS,

@@ -19,6 +19,8 @@ export interface ValueType<Value> {
   unset?: Value;
   /** Splits a variable's text into a list. */
   split?(text: string): string[];
+  /** The same, where a flag's text stays whole. */
+  splitVariable?(text: string): string[];
   /** Whether every source adds to it, instead of the strongest replacing the others. */
   accumulates?: boolean;
 }
@@ -29,6 +31,8 @@ export interface Setting<Value = unknown> {
   /** As a user would write it. */
   fallback?: string;
   variable?: string;
+  /** Set where a bad value in its variable gives the default and a warning, as in the server that named it. */
+  isLenient?: boolean;
   /** Set where there is no flag named after the key. */
   noFlag?: boolean;
   secret?: boolean;
@@ -89,11 +93,16 @@ export const regex: ValueType<string> = {
   },
 };
 
-export function choice<const Option extends string>(options: readonly Option[]): ValueType<Option> {
+export function choice<const Option extends string>(
+  options: readonly Option[],
+  aliases: Record<string, Option> = {},
+): ValueType<Option> {
   return {
     placeholder: options.length > 3 ? "LEVEL" : options.join("|"),
     schema: orVariable({ enum: options }),
-    parse: (raw) => options.find((option) => option === raw) ?? expected(`one of ${options.join(", ")}`),
+    parse: (raw) =>
+      options.find((option) => option === raw || option === aliases[String(raw)]) ??
+      expected(`one of ${options.join(", ")}`),
   };
 }
 
@@ -201,11 +210,20 @@ export function either<Short, Long>(short: ValueType<Short>, long: ValueType<Lon
   };
 }
 
+/** A flag names one, and a variable or a file may name several. */
+export const folders: ValueType<string[]> = {
+  placeholder: path.placeholder,
+  schema: { anyOf: [STRING, { type: "array", items: STRING }] },
+  unset: [],
+  splitVariable: (list) => listOf(path, "path").split?.(list) ?? [],
+  parse: (raw, base) => [raw].flat().map((each) => path.parse(each, base)),
+};
+
 const SPLITTERS = {
   none: (list: string): string[] => [list],
   path: (list: string): string[] => list.split(paths.delimiter),
   // A comma inside braces belongs to its glob.
-  comma: (list: string): string[] => list.match(/(?:\{[^}]*\}|[^,])+/g) ?? [],
+  comma: (list: string): string[] => list.match(/(?:\{[^}]*\}|[^,\n])+/g) ?? [],
 };
 
 export function listOf<Item>(

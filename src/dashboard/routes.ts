@@ -138,7 +138,7 @@ export const ROUTES = {
       sources.undo(
         await changeNumbered(sources, id),
         force,
-        ticket === undefined ? undefined : { ticket, accepted: true },
+        ticket === undefined ? undefined : { ticket, says: "yes" },
       ),
   ),
 

@@ -1,5 +1,5 @@
 import type { PlatformPath } from "node:path";
-import type { Attributes, ExtendedAttributes } from "../base/plan.ts";
+import type { Attributes, ExtendedAttributes, Owner } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Query } from "../text/search-pattern.ts";
 
@@ -125,7 +125,8 @@ export interface Files extends ReadableFiles {
   /** Writes `bytes` at `offset` of an existing file and ends it there, durably. */
   overwrite(path: string, offset: number, bytes: Buffer): Promise<void>;
   createFolder(path: string, attributes: Attributes): Promise<void>;
-  createLink(path: string, target: string): Promise<void>;
+  /** It gets its owner only where the system lets this user give files away. */
+  createLink(path: string, target: string, owner?: Owner): Promise<void>;
   createHardLink(path: string, existing: string): Promise<void>;
   setFolderMode(path: string, mode: number): Promise<void>;
   /** Replaces a file at `to`. */
@@ -144,11 +145,15 @@ export interface GitBlob {
 /** Paths are relative to the folder that it was opened in, with forward slashes, and only those below that folder. */
 export interface Repository {
   commitNamed(name: string): Promise<string | undefined>;
+  /** Stands for a commit with no files. */
+  emptyTree(): Promise<string>;
   /** The last one before that time. */
   commitAt(time: number): Promise<string | undefined>;
   filesOf(commit: string): Promise<Map<string, GitBlob>>;
   /** As the disk is now, with the untracked files that are not ignored. */
   differingFrom(commit: string): Promise<string[]>;
+  /** By path, the commit that `commit` records for each submodule that is there now. None for a newer one. */
+  submodulesAt(commit: string): Promise<Map<string, string | undefined>>;
   read(blobs: readonly GitBlob[]): Promise<(Buffer | undefined)[]>;
 }
 

@@ -1,7 +1,9 @@
 /** All machines as one `Host`: a path's alias says which is meant. */
+
 import type { PlatformPath } from "node:path";
 import { aliasOf, onHost, withHosts } from "../base/host-paths.ts";
 import type { HostReach } from "../policy/host-rules.ts";
+import { type Masks, secretsAmong } from "../policy/masks.ts";
 import { noSuchHost } from "../policy/refusals.ts";
 import type { Files, Host, ReadableFiles, Searcher } from "./host.ts";
 import type { RemoteHost } from "./remote-host.ts";
@@ -26,6 +28,8 @@ export class Hosts {
   readonly paths: PlatformPath;
   /** Always as the disk is now. */
   readonly fresh: Host;
+  /** Knows the secrets in the environment of each machine that has been reached. */
+  readonly masks: Masks;
   readonly #local: Host;
   readonly #logins: ReadonlyMap<string, Login>;
   readonly #reaches: ReadonlyMap<string, HostReach>;
@@ -38,7 +42,9 @@ export class Hosts {
     logins: ReadonlyMap<string, Login>,
     reaches: ReadonlyMap<string, HostReach>,
     openLocalShell: () => Promise<Shell>,
+    masks: Masks,
   ) {
+    this.masks = masks;
     this.paths = withHosts(local.paths);
     this.#local = local;
     this.#logins = logins;
@@ -79,7 +85,8 @@ export class Hosts {
   async contact(alias: string): Promise<HostReach> {
     const [remote, reach] = [await this.#remote(alias), this.#reaches.get(alias) as HostReach];
     if (reach.home !== undefined) return reach;
-    const { home, mayIgnoreCase } = await remote.facts();
+    const { home, mayIgnoreCase, environment } = await remote.facts();
+    this.masks.learn(secretsAmong(environment));
     const real = (folders: readonly string[]): Promise<string[]> =>
       Promise.all(
         folders.map((folder) =>

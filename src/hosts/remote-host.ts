@@ -5,7 +5,7 @@ export interface RemoteHost {
   files: Files;
   shell: Shell;
   /** Connects if need be. */
-  facts(): Promise<{ home: string; mayIgnoreCase: boolean }>;
+  facts(): Promise<{ home: string; mayIgnoreCase: boolean; environment: string[] }>;
   /** A view that may remember what it has seen. */
   forCall(): { files: ReadableFiles & { expect(folders: readonly string[]): void }; searcher: Searcher };
   close(): Promise<void>;

@@ -1,5 +1,5 @@
 /** How a host runs commands. */
-import type { ToolError } from "../base/errors.ts";
+import { ToolError } from "../base/errors.ts";
 import type { Launch } from "../base/plan.ts";
 import type { Guard } from "../policy/guard.ts";
 
@@ -42,6 +42,9 @@ export interface Shell {
   close(): Promise<void>;
 }
 
+/** Commands are POSIX shell, so the user's own shell runs them only if it is one of these. */
+export const POSIX_SHELLS = "sh bash zsh dash ash ksh ksh93 mksh oksh pdksh yash".split(" ");
+
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 1000;
 
@@ -59,4 +62,12 @@ export function unattended(tty: boolean | undefined): Record<string, string> {
     ["TERM", "dumb"],
     ...(tty ? [] : [...each("GIT_TERMINAL_PROMPT", "0"), ...each("DEBIAN_FRONTEND", "noninteractive")]),
   ]);
+}
+
+export function notStarted(timeoutMs: number | undefined, mayHaveRun: boolean): ToolError {
+  return new ToolError(
+    "TIMEOUT",
+    `The host or disk gave no answer within ${timeoutMs} ms, so the command ${mayHaveRun ? "was given up" : "did not run"}.`,
+    "Raise timeoutMs, or try later.",
+  );
 }

@@ -28,7 +28,7 @@ export interface Use {
 const INDEX_FILE = /^(index|__init__|mod|init)$/;
 
 /** What an import would call it. */
-function stemOf(path: string): string {
+export function stemOf(path: string): string {
   const [last = "", folder = ""] = path
     .replace(/\.[^./]*$/, "")
     .split("/")

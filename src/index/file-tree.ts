@@ -1,9 +1,11 @@
 /** Which files a folder holds by the walking policy, kept current by a watcher and by sweeps. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/lineage.ts";
 import type { Watcher } from "../hosts/host.ts";
 import { baseName, folderOf, join } from "../languages/resolver.ts";
+import type { WorkTree } from "../walk/git/work-tree.ts";
 import type { SkipReason } from "../walk/skipped.ts";
 import type { View } from "../walk/view.ts";
 import { type Folder, Walker } from "../walk/walker.ts";
@@ -42,6 +44,8 @@ export class FileTree {
   readonly #folders = new Map<string, Listed>();
   /** By folder: the names in it that have had an event. */
   #events = new Map<string, Set<string>>();
+  /** Git's index and settings change with no event in a watched folder. */
+  readonly #workTrees = new Map<string, WorkTree>();
   #excluded: ReadonlySet<string> = new Set();
   #sweepAt = 0;
 
@@ -91,6 +95,7 @@ export class FileTree {
     const events = this.#events;
     const suspects = new Set<string>();
     this.#events = new Map();
+    for (const workTree of this.#workTrees.values()) if (await workTree.isOutdated(this.#view)) this.#sweepAt = 0;
     if (performance.now() >= this.#sweepAt) await this.#sweep(suspects);
     else if (events.size === 0) return undefined;
     else
@@ -116,6 +121,7 @@ export class FileTree {
     const start = performance.now();
     this.#sweepAt = Infinity;
     this.isWatched = true;
+    this.#workTrees.clear();
     await this.#list("", await new Walker(this.#view, this.top, {}).top(), undefined, suspects);
     const cost = performance.now() - start;
     const pause = this.isWatched ? Math.max(10_000, 500 * cost) : Math.max(200, 5 * cost);
@@ -129,6 +135,7 @@ export class FileTree {
     const walker = new Walker(this.#view, this.top, {});
     const listing = await attempt(() => walker.children(folder));
     if (listing instanceof ToolError) this.#stopTrustingEvents();
+    for (const workTree of walker.workTrees) this.#workTrees.set(workTree.top, workTree);
     const listed: Listed = { folder, entries: new Map(), leftOut: [] };
     const found = (listing instanceof ToolError ? [] : listing).filter(({ name, kind, path: absolute }) => {
       const reason = this.#excluded.has(join(path, name)) ? "excluded" : kind === "link" ? kind : undefined;

@@ -1,9 +1,11 @@
 /** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
+
 import { atlas, pulse, symbolsOf } from "./atlas.ts";
 import { assess, breakage, touchedSince } from "./changes.ts";
 import { dependencies, outside, wholeGraph } from "./dependencies.ts";
 import { context } from "./file-context.ts";
 import { groups } from "./groups.ts";
+import { mentions } from "./mentions.ts";
 import { overview } from "./overview.ts";
 import { findSymbol } from "./symbol-search.ts";
 import { outdate } from "./wishes.ts";
@@ -22,6 +24,7 @@ export const QUESTIONS = {
   touchedSince,
   assess,
   breakage,
+  mentions,
   atlas,
   pulse,
   symbolsOf,

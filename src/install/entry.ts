@@ -1,12 +1,13 @@
 /** A server's entry in a client's config. */
-import { statSync } from "node:fs";
-import { basename, isAbsolute } from "node:path";
+
+import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ToolError } from "../base/errors.ts";
 import { TextFile } from "../text/text-file.ts";
 import type { Client } from "./clients.ts";
 import { bytesAt, type FileChange, marked } from "./file-change.ts";
 import { type Format, inline, isTable, Unreadable } from "./formats/format.ts";
+import { foldersIn } from "./restrictions.ts";
 
 type Entry = Record<string, unknown>;
 type Dialect = Pick<Client, "format" | "key">;
@@ -60,12 +61,20 @@ export async function installedCommands(client: Dialect, path: string): Promise<
   return servers.filter(([name, entry]) => isHafts(name, entry)).map(([, entry]) => wordsOf(entry));
 }
 
+/** The command line of one entry. */
+export async function commandOf(
+  client: Dialect,
+  path: string,
+  name: string,
+): Promise<{ words: string[]; isHafts: boolean }> {
+  const bytes = bytesAt(path);
+  const entry = bytes && (await opened(client, path, bytes)).servers[name];
+  return { words: wordsOf(entry), isHafts: isHafts(name, entry) };
+}
+
 /** What the user may not expect of an entry that takes the old one's place. */
 function surprises(old: Entry, entry: Entry): string[] {
-  const dropped = wordsOf(old).filter(
-    (word) =>
-      isAbsolute(word) && !wordsOf(entry).includes(word) && statSync(word, { throwIfNoEntry: false })?.isDirectory(),
-  );
+  const dropped = foldersIn(wordsOf(old)).filter((folder) => !wordsOf(entry).includes(folder));
   return [
     ...(dropped.length > 0 ? [`It no longer names ${dropped.join(", ")}. To keep a folder, name it again.`] : []),
     ...(old.disabled === true || old.enabled === false ? ["The entry is switched off, and stays so."] : []),

@@ -12,7 +12,12 @@ function nodePath(): string {
   return existsSync(lasting) ? lasting : process.execPath;
 }
 
-export function launchOf(roots: readonly string[], flags: Record<string, unknown>): [command: string, args: string[]] {
+/** `usual` are the arguments that give the roots where nothing else does. */
+export function launchOf(
+  roots: readonly string[],
+  flags: Record<string, unknown>,
+  usual = ["--walk-cwd"],
+): [command: string, args: string[]] {
   const absolute = (given: unknown): string => path.parse(given, process.cwd());
   const settings = ALL_SETTINGS.filter(([key]) => flags[key] !== undefined).flatMap(([key, { type }]) => {
     if (!type.placeholder) return flagOf(key);
@@ -25,6 +30,6 @@ export function launchOf(roots: readonly string[], flags: Record<string, unknown
   // It would widen what a config, or a profile's own default, has chosen.
   const hasReach =
     roots.length > 0 || REACH_FLAGS.some((key) => flags[key]) || OWN_REACH.includes(flags.profile as string);
-  const folders = hasReach ? roots.map(absolute) : ["--walk-cwd"];
+  const folders = hasReach ? roots.map(absolute) : usual;
   return [nodePath(), [realpathSync(process.argv[1] as string), ...folders, ...files, ...settings]];
 }

@@ -24,7 +24,7 @@ export interface ApplyContext {
   token: string;
   work: Work;
   /** Records, durably, the hash that copying has found. */
-  recordHash(position: number): void;
+  recordHash(position: number): Promise<void>;
   /** Records, durably, that a file is about to be written in place with these bytes. */
   coverInPlace(position: number, bytes: Buffer): Promise<void>;
 }
@@ -74,7 +74,7 @@ export class Application {
     const step = this.#steps[position] as Step;
     const hadHash = hashIn(step.after) !== undefined;
     yield* newContent(step, host, images, work);
-    if (!hadHash) recordHash(position);
+    if (!hadHash) await recordHash(position);
   }
 
   /** Before a file that has moved to another machine goes, its copy is read back. */
@@ -153,7 +153,7 @@ export class Application {
     const [after, existing] = [step.after as FileItem, step.linkTo as string];
     if (!after.hash) {
       after.hash = hashIn(await inspect(host, existing, work));
-      recordHash(position);
+      await recordHash(position);
     }
     if (!(await stillHolds(host, existing, after, work))) throw changedMeanwhile(existing);
     const failure = await attempt(() => host.createHardLink(step.path, existing));
@@ -185,7 +185,7 @@ export class Application {
       throw changedMeanwhile(path);
     this.begun = position + 1;
     if (source !== undefined) await host.rename(source, path);
-    else if (after?.kind === "link") await host.createLink(path, after.target);
+    else if (after?.kind === "link") await host.createLink(path, after.target, after);
     else if (after?.kind === "folder")
       await host.createFolder(path, {
         ...after,

@@ -83,13 +83,13 @@ export class Intent {
     return this.#flush((id) => history.addSteps(id, steps));
   }
 
-  recordHash(position: number): void {
-    this.#flush((id) => this.#context.history.setAfter(id, position, this.#plan.steps[position] as Step));
+  async recordHash(position: number): Promise<void> {
+    await this.#flush((id) => this.#context.history.setAfter(id, position, this.#plan.steps[position] as Step));
   }
 
   async coverInPlace(position: number, bytes: Buffer): Promise<void> {
     await this.#keep((this.#plan.steps[position] as Step).after as FileItem, () => [bytes]);
-    this.#flush((id) => this.#context.history.markInPlace(id, position));
+    await this.#flush((id) => this.#context.history.markInPlace(id, position));
   }
 
   async #secure(step: Step, followsAnother: boolean): Promise<void> {
@@ -123,12 +123,12 @@ export class Intent {
     const bytes = item.size <= INLINE_BYTES ? await collected(read()) : undefined;
     this.#waiting.push({ hash, bytes });
     this.#waitingBytes += item.size;
-    if (!bytes || this.#waitingBytes > BATCH_BYTES) this.#flush();
+    if (!bytes || this.#waitingBytes > BATCH_BYTES) await this.#flush();
     if (!bytes) await this.#context.images.writeLarge(hash, read());
   }
 
   /** With `last`, this and all earlier batches become durable. */
-  #flush(last?: (id: number) => void): number {
+  async #flush(last?: (id: number) => void): Promise<number> {
     const { store, history, images, token } = this.#context;
     const write = (): number => {
       const id = this.id ?? history.begin(this.#author, this.#plan, this.size);
@@ -137,6 +137,7 @@ export class Intent {
       last?.(id);
       return id;
     };
+    await store.database.whenFree();
     this.id = store.database.transaction(write, { durable: last !== undefined });
     [this.#waiting, this.#waitingBytes] = [[], 0];
     return this.id;

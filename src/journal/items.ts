@@ -40,7 +40,7 @@ export async function inspect(host: Host, path: string, work: Work, hashUpTo = I
     case "folder":
       return { kind: "folder", mode: stat.mode, uid: stat.uid, gid: stat.gid };
     case "link":
-      return { kind: "link", target: await host.readLink(path) };
+      return { kind: "link", target: await host.readLink(path), uid: stat.uid, gid: stat.gid };
     case "special":
       return { kind: "special" };
     case "file":

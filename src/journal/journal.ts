@@ -55,6 +55,7 @@ export class Journal {
 
   async lock(keys: readonly string[], work: Work): Promise<Lock> {
     for (;;) {
+      await this.store.database.whenFree();
       const outcome = this.store.locks.tryTake(keys);
       if ("taken" in outcome) {
         this.#held.add(outcome.taken.token);
@@ -96,6 +97,7 @@ export class Journal {
         if (plan.permanent) images.release(id);
         if (!purges) store.locks.release(lock.token);
       };
+      await store.database.whenFree();
       store.database.transaction(finish, { durable: true });
     } catch (error) {
       throw await this.#takeBack(intent, lock, application.begun, error);

@@ -116,7 +116,9 @@ export class Recovery {
   }
 
   async #settle(lock: HeldLock): Promise<"settled" | "taken" | "failed"> {
-    const { locks } = this.#store;
+    const { locks, database } = this.#store;
+    // This runs before every call, which must not all wait for a locked database.
+    await database.whenFree(RETRY_MS / 4);
     if (!locks.adopt(lock)) return "taken";
     this.#failures.delete(lock.token);
     try {

@@ -21,6 +21,14 @@ export function languageOf(fileName: string): Language | undefined {
   return BY_FILE.get(fileName) ?? BY_FILE.get(fileName.slice(fileName.lastIndexOf(".")).toLowerCase());
 }
 
+const PROSE_OR_DATA =
+  /\.(md|markdown|txt|rst|adoc|pot?|json[cl5]?|ya?ml|toml|ini|cfg|lock|sum|[ct]sv|log|map|snap|patch|diff|svg|png|jpe?g|gif|webp|ico|mp[34]|wav|pdf|docx|xlsx|zip|gz|jar|wasm|woff2?|[ot]tf|bin|so|dll|exe|min\.js)$|^\.|^(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGES|CHANGELOG|NEWS|README|MAINTAINERS|CREDITS|CODEOWNERS)[^.]*$/i;
+
+/** Whether a file may hold code, in a language that Haft knows or not. */
+export function isProgramText(fileName: string): boolean {
+  return !PROSE_OR_DATA.test(fileName);
+}
+
 export function dataFormatOf(fileName: string): "json" | "yaml" | "toml" | undefined {
   return /\.jsonc?$/i.test(fileName)
     ? "json"

@@ -157,9 +157,8 @@ export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
     if (rule) {
       const parentKind = parent?.symbol.kind;
       const keepsValues = !CALLABLE.has(parentKind) && (HOLDS_METHODS.has(parentKind) || !inClosure);
-      for (const declared of [
-        typeof rule === "string" ? { kind: rule, name: node.child("name") } : (rule(node) ?? []),
-      ].flat()) {
+      const all = [typeof rule === "string" ? { kind: rule, name: node.child("name") } : (rule(node) ?? [])].flat();
+      for (const declared of all) {
         if (!(declared.name || declared.label) || (VALUES.has(declared.kind) && !keepsValues)) continue;
         holder = {
           ...describe(language, node, declared, parent?.symbol),
@@ -171,6 +170,8 @@ export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
         found.push(holder);
         // A macro in front of a constructor makes its initializers look like further functions.
         if (CALLABLE.has(declared.kind)) break;
+        // As in `int a, b;` and `a = b = 1`.
+        if (all.length > 1 || node.first?.child("right")?.type === "assignment") holder.symbol.sharesLines = true;
       }
     }
     const isInside = inClosure || CLOSURES.has(node.type);

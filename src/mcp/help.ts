@@ -16,7 +16,7 @@ const TOPICS: Record<string, (options: ServerOptions) => string> = {
       .join("\n"),
   constraints: () =>
     "Only the roots can be reached. Secrets such as .env are closed, and files that make other programs run code are read-only. " +
-    "Walks skip ignored and hidden files, and say so. Risky changes wait for the user's yes. Commands cannot be undone.",
+    "Walks skip what git ignores, and outside a repository dot files, and say so. Risky changes wait for the user's yes. Commands cannot be undone.",
   error_recovery: () =>
     [
       "An error starts with its code, and ends with what to try.",

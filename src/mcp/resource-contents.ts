@@ -21,5 +21,5 @@ export async function wholeFile(
     return { mimeType: byName ?? "application/octet-stream", blob: bytes.toString("base64") };
   // A `.ts` file is no video.
   const mimeType = byName && /^text\/|json|xml/.test(byName) ? byName : "text/plain";
-  return { mimeType, text: codec.decode(bytes.subarray(codec.bom.length)) };
+  return { mimeType, text: workspace.context.hosts.masks.inText(codec.decode(bytes.subarray(codec.bom.length))) };
 }

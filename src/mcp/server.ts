@@ -32,17 +32,20 @@ function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
 }
 
 function toQuestion({ question, ticket }: Question): InputRequiredResult {
-  // No fields: accepting the form is the yes.
-  const request = inputRequired.elicit({ message: question, requestedSchema: { type: "object", properties: {} } });
+  // Some clients accept a form with no fields unseen, and others cannot submit one.
+  const properties = { [CONFIRM]: { type: "boolean", title: "Go ahead" } } as const;
+  const requestedSchema = { type: "object" as const, properties, required: [CONFIRM] };
+  const request = inputRequired.elicit({ message: question, requestedSchema });
   return inputRequired({ inputRequests: { [CONFIRM]: request }, requestState: ticket });
 }
 
 function answerIn({ mcpReq }: ServerContext): UserAnswer | undefined {
   const response = inputResponse(mcpReq.inputResponses, CONFIRM);
   const ticket = mcpReq.requestState();
-  return response.kind === "elicit" && typeof ticket === "string"
-    ? { ticket, accepted: response.action === "accept" }
-    : undefined;
+  if (response.kind !== "elicit" || typeof ticket !== "string") return undefined;
+  if (response.action !== "accept") return { ticket, says: "declined" };
+  // A client that shows only its own buttons sends no content.
+  return { ticket, says: (response.content?.[CONFIRM] ?? true) === true ? "yes" : "no" };
 }
 
 function progressSender({ mcpReq }: ServerContext): ((message: string) => void) | undefined {

@@ -64,6 +64,8 @@ export interface Operation<Args = Values> {
   sudo?: boolean;
   /** Exit codes that are an answer, not a failure. */
   answerCodes?: readonly number[];
+  /** Prints JSON with the `NAME=value` strings whose secrets its own output may hold in another shape. */
+  environment?(args: Args): Words | undefined;
   /** What its output must be cleared of: secrets, or the parts that concern guarded paths. */
   screen?: "secrets" | "paths" | "listing" | "diff";
 }

@@ -1,10 +1,12 @@
 /** Judges a whole plan, whatever tool made it. */
+
 import { ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { isWithin, lineage } from "../base/lineage.ts";
 import { isRemoval, type Plan } from "../base/plan.ts";
 import type { Kind } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
+import { PACKAGE_FOLDERS } from "../policy/built-in-lists.ts";
 import type { Access } from "../policy/permit.ts";
 import { accessDenied, refusedInside } from "../policy/refusals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -24,13 +26,15 @@ function checkDeletes({ steps, undoes }: Plan, workspace: Workspace): void {
   }
 }
 
-export async function authorize(plan: Plan, workspace: Workspace): Promise<void> {
+/** Returns the plan with a further risk, if it takes a secret along. */
+export async function authorize(plan: Plan, workspace: Workspace): Promise<Plan> {
   const { steps } = plan;
+  const carried = new Set(plan.carried);
   const { guard, host, work, trail } = workspace.context;
   const judge = async (path: string, access: Access, kind?: Kind): Promise<void> => {
     const isPointer = kind !== undefined && kind !== "folder" && guard.refusesAsGitPointer(path);
     const refusal = guard.refusal(path, access) ?? (isPointer ? "protected" : undefined);
-    if (!refusal) return;
+    if (!refusal || ((refusal === "sensitive" || refusal === "protected") && carried.has(path))) return;
     if (refusal === "outside") await workspace.want(path, access);
     // The caller may not have named this path, and must not learn the name of one that it cannot read.
     const visible = [...lineage(path, host.paths)].find((above) => !guard.refusalByName(above, "read")) ?? path;
@@ -56,9 +60,18 @@ export async function authorize(plan: Plan, workspace: Workspace): Promise<void>
     await judgeSource(source);
     if (after?.kind !== "folder") continue;
     for await (const entry of everythingIn(host, source, work)) {
+      const [below, isFolder] = [entry.path.slice(source.length), entry.kind === "folder"];
+      if (guard.listOf(entry.path, isFolder)) carried.add(entry.path).add(path + below);
       await judgeSource(entry.path);
-      await judge(path + entry.path.slice(source.length), "write");
+      await judge(path + below, "write");
+      const refusal = guard.refusalToCarry(entry.path, path + below, below, isFolder);
+      if (refusal) throw refusedInside(workspace.show(source), entry.path, refusal, guard);
     }
   }
   checkDeletes(plan, workspace);
+  const secret = [...carried].find((path) => !PACKAGE_FOLDERS.test(path) && guard.listOf(path, false) === "sensitive");
+  if (!secret || plan.undoes !== undefined) return plan;
+  const folder = [...lineage(secret, host.paths)].find((above) => !guard.refusalByName(above, "read")) as string;
+  const risk = { reason: `${workspace.show(folder)} has a file that may hold secrets.` };
+  return { ...plan, risks: [...plan.risks, risk] };
 }

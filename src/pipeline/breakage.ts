@@ -1,18 +1,20 @@
 /** Names what a change to files' surfaces breaks: their callers, and imports that now lead nowhere. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Step } from "../base/plan.ts";
+import { isRemoval, type Step } from "../base/plan.ts";
 import type { Caller, LostImport } from "../index/changes.ts";
+import type { MentionQuestion } from "../index/mentions.ts";
 import type { Delta } from "../languages/delta.ts";
+import { lastName } from "../languages/facts.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
+import { sitesText } from "../workspace/sites.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Versions } from "./source-versions.ts";
 
 const SHOWN_NAMES = 5;
-const SHOWN_FILES = 10;
-const SHOWN_LINES = 5;
 
 interface Change {
   /** By path, where a surface has lost something. */
@@ -22,22 +24,7 @@ interface Change {
   isMade: boolean;
 }
 
-interface Use {
-  path: string;
-  line: number;
-  isGuess?: boolean;
-}
-
-const someLines = (lines: readonly number[]): string => abridged(lines, SHOWN_LINES, ",");
 const firstLine = (lines: readonly number[]): string => String(lines[0]);
-
-function placesText(uses: readonly Use[], linesText = someLines): string {
-  const places = [...grouped(uses, ({ path }) => path)].map(([path, inFile]) => {
-    const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
-    return `${path}:${linesText(lines)}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
-  });
-  return abridged(places, SHOWN_FILES, " ");
-}
 
 const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
   deltas.get(source)?.removed.includes(broken) === true;
@@ -51,8 +38,8 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
   );
   return [
     // A file's first mention is its import, which is all that must change.
-    ...(stranded.length > 0 ? [`The old path is still used at ${placesText(stranded, firstLine)}`] : []),
-    ...[...byFate].map(([what, uses]) => `${what}; used at ${placesText(uses)}`),
+    ...(stranded.length > 0 ? [`The old path is still used at ${sitesText(stranded, firstLine)}`] : []),
+    ...[...byFate].map(([what, uses]) => `${what}; used at ${sitesText(uses)}`),
   ];
 }
 
@@ -66,7 +53,19 @@ function importLines(lost: readonly LostImport[], { files }: Change, index: Code
     }),
   );
   const sources = [...new Set(fresh.map(({ source }) => clipped(source, 80)))];
-  return fresh.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${placesText(fresh)}`] : [];
+  return fresh.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${sitesText(fresh)}`] : [];
+}
+
+/** What another file would have to spell out to be affected. */
+function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]): MentionQuestion {
+  const moved = new Set(steps.map(({ source }) => source));
+  const deleted = new Set(steps.filter(isRemoval).map(({ path }) => path));
+  return {
+    names: changed
+      .flatMap(([path, { broken }]) => (moved.has(path) ? [] : broken.map(lastName)))
+      .filter((name) => /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(name) && name !== "default"),
+    imported: changed.map(([path]) => path).filter((path) => moved.has(path) || deleted.has(path)),
+  };
 }
 
 export async function breakageNotes(change: Change, workspace: Workspace): Promise<string[]> {
@@ -77,7 +76,7 @@ export async function breakageNotes(change: Change, workspace: Workspace): Promi
   const readable = [...deltas].filter(
     ([path]) => !workspace.context.guard.refusal(path, "read") && !scopeOf(path).isGranted,
   );
-  const [callers, lost]: [Caller[], LostImport[]] = [[], []];
+  const [callers, lost, unparsed]: [Caller[], LostImport[], string[]] = [[], [], []];
   for (const [root, changed] of grouped(readable, ([path]) => scopeOf(path).root)) {
     const question = {
       changes: changed.map(([path, { broken }]) => ({ path, broken })),
@@ -92,8 +91,10 @@ export async function breakageNotes(change: Change, workspace: Workspace): Promi
     const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller, change)) || !written.has(caller.path);
     callers.push(...index.visible(answer.callers.filter(isBroken)));
     lost.push(...answer.lostImports);
+    const scope = { ...scopeOf(root), isFolder: true };
+    unparsed.push(...(await index.mentionNotes([scope], { ...lostTerms(changed, steps), except: [...written] })));
   }
   await workspace.showedSites([...callers, ...index.visible(lost)]);
   const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
-  return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...index.notes("progress")];
+  return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...unparsed, ...index.notes("progress")];
 }

@@ -25,6 +25,7 @@ import { changeResult, planQuestion } from "./change-report.ts";
 import { startCodeCheck } from "./code-check.ts";
 import { asksAlways, needsConfirmation } from "./confirming.ts";
 import { Consent, type UserAnswer } from "./consent.ts";
+import { refuseMaskedWrites } from "./masking.ts";
 import { FILE_TOOLS, PART_TOKENS, refuseUnconfirmed } from "./operating/file-tools.ts";
 import type { Question, Result } from "./reply.ts";
 
@@ -178,14 +179,15 @@ export class Call {
     const shell = await hosts.shell(guard.hostOf(cwd)?.rules.alias);
     // A login can take long enough for the call to be cancelled.
     workspace.work.signal.throwIfAborted();
-    return caller.processes.perform(action, shell, guard, report);
+    return caller.processes.perform(action, shell, guard, report, workspace.work.startedAt);
   }
 
   async #change(tool: ChangingTool, workspace: Workspace): Promise<Result | Question> {
     const { caller, work } = this.#context;
     const proposal = await tool.plan(this.#args, workspace);
-    const { plan, dryRun, showDiff } = proposal;
-    await authorize(plan, workspace);
+    const { dryRun, showDiff } = proposal;
+    const plan = await authorize(proposal.plan, workspace);
+    await refuseMaskedWrites(plan.steps, workspace);
     const diff = dryRun || showDiff ? await plannedDiff(workspace, plan.steps) : undefined;
     const check = await startCodeCheck(plan.steps, workspace);
     const result = async (change?: number): Promise<Result> =>

@@ -1,14 +1,17 @@
 /** Words a plan: for the model as a result, and for the user as a question. */
+
 import type * as z from "zod";
 import { abridged, counted } from "../base/format.ts";
 import type { Plan } from "../base/plan.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
+import { Budget, estimateTokens } from "../text/tokens.ts";
 import type { changeOutput, Proposal } from "../tools/tool.ts";
-import { plannedDiff, rowText, stepRows } from "../workspace/step-summary.ts";
+import { plannedDiff, rowText, type StepRow, stepRows } from "../workspace/step-summary.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Result } from "./reply.ts";
 
-const REPORTED_FILES = 20;
+/** Room for the other lines of a result. */
+const RESERVED_TOKENS = 100;
 const QUESTION_ROWS = 50;
 const QUESTION_DIFF_CHARACTERS = 4000;
 
@@ -19,7 +22,10 @@ export function changeResult(
 ): Result {
   const { plan, details, dryRun, notes = [] } = proposal;
   const rows = stepRows(workspace, plan.steps, details);
-  const shown = dryRun ? rows : rows.slice(0, REPORTED_FILES);
+  const textOf = (row: StepRow): string => (proposal.isBulk && !dryRun ? row.path : rowText(row, !dryRun));
+  const budget = new Budget(workspace.settings.resultTokens - RESERVED_TOKENS - estimateTokens(notes.join("\n")));
+  const cut = dryRun ? -1 : rows.findIndex((row) => !budget.takeRow(textOf(row)));
+  const shown = cut < 0 ? rows : rows.slice(0, cut);
   const summary = proposal.summary ?? (rows.length === 0 ? "No change." : undefined);
   const data: z.output<typeof changeOutput> = {
     change,
@@ -30,13 +36,13 @@ export function changeResult(
     diff,
   };
   const listed = [
-    ...shown.map((row) => rowText(row, !dryRun)),
+    ...shown.map(textOf),
     data.filesLeftOut && `… ${data.filesLeftOut} more (to see them: undo {"list":true,"change":${change}})`,
   ];
   const lines = [
     dryRun ? "dry run: nothing was changed" : change !== undefined && `change ${change}`,
     summary,
-    ...(proposal.isSummaryEnough && !dryRun ? [] : listed),
+    ...listed,
     diff,
   ];
   const permanence = plan.permanent && change !== undefined ? ["This cannot be undone."] : [];

@@ -9,7 +9,7 @@ import type { LazyJournal } from "../journal/lazy-journal.ts";
 import type { Grant } from "../policy/guard.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { commandWithoutSecrets } from "../policy/secrets.ts";
-import type { StoredQuestion } from "../store/questions.ts";
+import type { Questions, StoredQuestion } from "../store/questions.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Trail } from "../workspace/workspace.ts";
 import type { Caller } from "./caller.ts";
@@ -17,7 +17,8 @@ import type { Question } from "./reply.ts";
 
 export interface UserAnswer {
   ticket: string;
-  accepted: boolean;
+  /** A headless client declines without asking anyone. */
+  says: "yes" | "no" | "declined";
 }
 
 type Subject = { grants: Grant[] } | { plan: string };
@@ -75,16 +76,22 @@ export class Consent {
     return this.#confirmedPlan !== undefined;
   }
 
-  async receive({ ticket, accepted }: UserAnswer): Promise<void> {
-    const { questions } = (await this.#asking.journal.open()).store;
+  async receive({ ticket, says }: UserAnswer): Promise<void> {
+    const questions = await this.#toWrite();
     const asked = (await this.#stored()).find((question) => question.ticket === ticket && question.state === "asked");
     if (!asked || !questions.take(ticket)) throw invalidAnswer();
     const { caller, trail } = this.#asking;
-    if (accepted) return this.#accept(asked, caller.grants);
+    if (says === "yes") return this.#accept(asked, caller.grants);
     const { paths = [], commands = [] } = JSON.parse(asked.subject) as Concerns;
     for (const path of paths) trail.paths.add(path);
     for (const command of commands) trail.commands.add(command);
-    throw declined();
+    if (says === "no") throw declined();
+    questions.add({ ...asked, state: "waiting" });
+    throw new ToolError(
+      "DECLINED",
+      "The user or their client said no. Nothing was done.",
+      `Do not retry unless they ask. If they were never asked, ${APPROVE}.`,
+    );
   }
 
   /** Returns a question; a note for the result; or nothing, if the access is approved and the call should run again. */
@@ -142,7 +149,7 @@ export class Consent {
   async spend(): Promise<void> {
     const tickets = this.#unspent.splice(0);
     if (tickets.length === 0) return;
-    const { questions } = (await this.#asking.journal.open()).store;
+    const questions = await this.#toWrite();
     if (!tickets.every((ticket) => questions.take(ticket))) throw invalidAnswer();
   }
 
@@ -153,6 +160,12 @@ export class Consent {
         ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
         : value;
     return hashOf(JSON.stringify([this.#asking.tool, this.#asking.args], sorted));
+  }
+
+  async #toWrite(): Promise<Questions> {
+    const { database, questions } = (await this.#asking.journal.open()).store;
+    await database.whenFree();
+    return questions;
   }
 
   async #stored(): Promise<StoredQuestion[]> {
@@ -179,7 +192,7 @@ export class Consent {
   }
 
   async #ask(subject: Subject, text: string): Promise<Question> {
-    const { caller, canAsk, journal, trail } = this.#asking;
+    const { caller, canAsk, trail } = this.#asking;
     const concerns: Concerns = canAsk
       ? { paths: [...trail.paths], commands: [...trail.commands].map(commandWithoutSecrets) }
       : {};
@@ -192,7 +205,7 @@ export class Consent {
     };
     return {
       question: text,
-      ticket: (await journal.open()).store.questions.add({ ...stored, state: canAsk ? "asked" : "waiting" }),
+      ticket: (await this.#toWrite()).add({ ...stored, state: canAsk ? "asked" : "waiting" }),
     };
   }
 }

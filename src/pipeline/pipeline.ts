@@ -1,4 +1,5 @@
 /** The one entrance for every call, whatever carries it: finds the tool, bounds the time, and never throws. */
+
 import { messageOf, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { randomId } from "../base/hash.ts";
@@ -19,6 +20,7 @@ import { Call, type CallContext, workspaceOf } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { UserAnswer } from "./consent.ts";
 import { digestOf, expired, Fitter, heldCursor, withMore } from "./fitting.ts";
+import { masked } from "./masking.ts";
 import { offeredTool } from "./offered.ts";
 import type { Reach } from "./reach.ts";
 import type { Job, Question } from "./reply.ts";
@@ -183,9 +185,12 @@ export class Pipeline {
     resultTokens: number,
   ): Job {
     const controller = new AbortController();
+    const { masks } = this.#options.hosts;
+    const mask = (text: string): string =>
+      tool.effect === "acts" || "order" in tool ? masks.inOutput(text) : masks.inText(text);
     const onProgress = (message: string): void => {
-      job.progress = message;
-      job.onProgress?.(message);
+      job.progress = mask(message);
+      job.onProgress?.(job.progress);
     };
     const work = new Work({ signal: controller.signal, timeMs: this.#options.maxCallMs * WALKING_SHARE, onProgress });
     trail.hasJob = true;
@@ -194,7 +199,8 @@ export class Pipeline {
       .catch((error: unknown) =>
         controller.signal.aborted && !(error instanceof ToolError) ? cancelled(tool) : this.#explained(error),
       )
-      .then((ending) => {
+      .then((unmasked) => {
+        const ending = masked(unmasked, mask);
         this.#running.delete(job);
         this.#record(request, trail, ending);
         return ending;

@@ -8,18 +8,18 @@ import type { Caller } from "./caller.ts";
 export class Reach {
   readonly #host: Host;
   readonly #given: readonly string[];
-  readonly #boundary?: string;
+  readonly #boundaries: readonly string[];
   /** A root that has once been usable stays where it was, so that putting a link in its place gains nothing. */
   readonly #settled = new Map<string, Root>();
 
-  constructor(host: Host, given: readonly string[], boundary?: string) {
+  constructor(host: Host, given: readonly string[], boundaries: readonly string[]) {
     this.#host = host;
     this.#given = given;
-    this.#boundary = boundary;
+    this.#boundaries = boundaries;
   }
 
   get takesClientRoots(): boolean {
-    return this.#given.length === 0 || this.#boundary !== undefined;
+    return this.#given.length === 0 || this.#boundaries.length > 0;
   }
 
   /** An unavailable root is looked for again at each call, as a disk may have been mounted since. */
@@ -29,7 +29,7 @@ export class Reach {
       ...this.#given,
       ...((this.takesClientRoots && caller?.clientRoots) || []),
     ].entries()) {
-      const root = this.#settled.get(typed) ?? (await resolveRoot(this.#host, typed, this.#boundary));
+      const root = this.#settled.get(typed) ?? (await resolveRoot(this.#host, typed, this.#boundaries));
       if (!root.unavailable) this.#settled.set(typed, root);
       if (!root.unavailable || index < this.#given.length) roots.set(root.path, root);
     }
@@ -42,7 +42,7 @@ export class Reach {
   /** A caller's own folder may be yet to be made. The wider root opens nothing, as the rules hold in it too. */
   async #nearestExisting(folder: string): Promise<Root[]> {
     for (const path of lineage(folder, this.#host.paths)) {
-      const root = await resolveRoot(this.#host, path, this.#boundary);
+      const root = await resolveRoot(this.#host, path, this.#boundaries);
       if (root.unavailable !== "does not exist") return root.unavailable ? [] : [root];
     }
     return [];

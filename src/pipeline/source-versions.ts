@@ -1,4 +1,5 @@
 /** The text that a plan's source and data files have before and after it. It must be read before the plan runs. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { type FileItem, isComposed, isRemoval, type Step, spliced } from "../base/plan.ts";
@@ -7,6 +8,7 @@ import { collected } from "../journal/items.ts";
 import { dataFormatOf, languageOf } from "../languages/languages.ts";
 import { decodeFile, isBinary } from "../text/codec.ts";
 import { toLf } from "../text/lines.ts";
+import { isShown } from "../workspace/step-summary.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Versions {
@@ -46,6 +48,7 @@ export async function sourceVersions(steps: readonly Step[], workspace: Workspac
       (step.after ?? step.before)?.kind === "file" &&
       (isRemoval(step) || step.source || step.content?.from === "journal");
     if (!(isComposed(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
+    if (!isShown(step, workspace)) continue;
     const size = Math.max(...[step.before, step.after].map((item) => (item?.kind === "file" ? item.size : 0)));
     const fits = size <= Math.min(room, LIMITS.parseBytes);
     const texts = fits ? await attempt(() => textsOf(step, workspace)) : undefined;

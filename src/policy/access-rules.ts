@@ -1,6 +1,8 @@
 /** The operator's access rules, and the permit that they give to the holder of some claims. */
+
 import type { PlatformPath } from "node:path";
 import { messageOf, ToolError } from "../base/errors.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { composed } from "../base/lineage.ts";
 import { Recent } from "../base/recent.ts";
 import { expandBraces } from "../text/glob.ts";
@@ -104,7 +106,7 @@ export class AccessRules {
       .filter(({ globs, operations }) => globs.length > 0 && operations.length > 0);
     const folders = clauses
       .flatMap(({ allows, globs }) => (allows && addsRoots ? globs.map(folderOf) : []))
-      .filter(this.#paths.isAbsolute)
+      .filter((folder) => this.#paths.isAbsolute(folder) && aliasOf(folder, this.#paths) === undefined)
       .map((folder) => this.#paths.resolve(folder));
     const data = { clauses, allowsOthers, folders: [...new Set(folders)] };
     const key = JSON.stringify(data);

@@ -8,18 +8,56 @@ export const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|_PWD\b|_PAT\b/i;
 
 /** Neither read nor written, unless `--allow` or `--allow-sensitive` says so. */
 export const SENSITIVE = [
-  ".env",
-  ".env.*",
-  ".npmrc",
-  ".pypirc",
-  ".netrc",
-  ".git-credentials",
-  ".aws/{credentials,config}",
-  ".mcpregistry_*_token",
-  "*.{pem,key,p12,pfx,crt,cer}",
-  "*id_{rsa,dsa,ecdsa,ed25519}*",
+  // Variables
+  "{*.env,*.env~,*.env.{bak,local,old},.envs,.secrets,.dev.vars}",
+  ".{env,envrc,dev.vars}.*",
+  "{.envrc,.envrc~,#.env#,.env-*,.env_*}",
+  "{local.settings.json,.streamlit/secrets.toml,usersecrets/*/secrets.json}",
+  // Keys
+  "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx}",
+  "{*id_{rsa,dsa,ecdsa,ed25519}*,.ssh/*,ssh_host_*_key}",
+  "{.gnupg,.password-store,sops/age/keys.txt}",
+  // Logins
+  "{.netrc,_netrc,.authinfo,.htpasswd,.git-credentials,.config/git/credentials}",
+  ".config/{hub,gh/hosts.yml,glab-cli/config.yml}",
+  "{.pgpass,pgpass.conf,.pg_service.conf,.my.cnf,.mylogin.cnf}",
+  ".{bash,zsh,psql,mysql}_history",
+  "/etc/{shadow,gshadow}{,-}",
   "/proc/**/{environ,mem}",
+  // Package registries
+  "{.npmrc,.pypirc,pypoetry/auth.toml,{,.}composer/auth.json,.mcpregistry_*_token}",
+  "{.cargo/credentials{,.toml},{,.}gem/credentials,.gradle/gradle.properties,.m2/settings{,-security}.xml}",
+  // Clouds and clusters
+  "{credentials,.credentials,client_secret*,application_default_credentials,*-firebase-adminsdk-*}.json",
+  "service{,-,_}account{,key,-key,_key}.json",
+  ".aws/{credentials,config,sso/cache,cli/cache}",
+  "gcloud/{credentials.db,access_tokens.db,legacy_credentials}",
+  ".azure/{accessTokens.json,msal_token_cache.{json,bin},service_principal_entries.{json,bin}}",
+  "{.boto,.s3cfg,rclone.conf,.databrickscfg,.sentryclirc,doctl/config.yaml,.fly/config.yml,.wrangler/config}",
+  "{.kube/config,.kube/*.{yaml,yml},kubeconfig{,.yaml,.yml},*.kubeconfig}",
+  "{.docker/config.json,.dockercfg,containers/auth.json}",
+  "{*.tfstate,*.tfstate.backup,.terraformrc,credentials.tfrc.json,secret{,s}{,.auto}.tfvars}",
+  "{.vault-token,.vault_pass{,.txt,word}}",
+  // Agents
+  "{.claude.json{,.backup},claude_desktop_config.json,{.codex,opencode}/auth.json,.gemini/oauth_creds.json}",
+  "{github-copilot/{apps,hosts}.json,huggingface/{token,stored_tokens}}",
 ];
+
+/** What the sensitive patterns would catch, but is made to be shared. */
+export const PUBLIC = [
+  "*[._-]{example,sample,template,tmpl,tpl,dist,defaults,schema}",
+  "{,*[._-]}{example,sample,template}.env",
+  ".env.{example,sample,template}.*",
+  "{.env.d.ts,*.pub}",
+  "{cacert,cacerts,roots,ca,rootca,chain,fullchain,cert,certs,certificate,public,pubkey,dhparam}.pem",
+  "*[._-]{ca,cert,certs,certificates,chain,bundle,crt,csr,pub,public}.pem",
+  "{public,pub}{,[._-]key}.{pem,key}",
+  "*id_{rsa,dsa,ecdsa,ed25519}*.{c,h,cc,cpp,cs,go,java,kt,js,mjs,ts,tsx,php,py,pyc,rb,rs,sh,md,html}",
+  ".ssh/{config,known_hosts,known_hosts.old,authorized_keys,allowed_signers}",
+];
+
+/** A key in a folder of installed packages is one of their test files, and not the user's. */
+export const PACKAGE_FOLDERS = /[\\/](node_modules|site-packages)[\\/]/;
 
 /** Files that make other programs run code. Not written, unless `--allow` names them. */
 export const WRITE_PROTECTED = [

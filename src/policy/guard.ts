@@ -3,7 +3,7 @@ import type { PlatformPath } from "node:path";
 import { aliasOf, onHost } from "../base/host-paths.ts";
 import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
 import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
-import { PROJECT_STATE, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
+import { PROJECT_STATE, PUBLIC, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
 import type { HostReach, HostRules } from "./host-rules.ts";
 import type { Access, Permit } from "./permit.ts";
 
@@ -24,7 +24,8 @@ export interface GuardOptions {
   allowSensitive: boolean;
   /** Haft's own state and config files. */
   privatePaths: readonly string[];
-  boundary?: string;
+  /** With any, roots and grants must be below one. */
+  boundaries?: readonly string[];
 }
 
 /** The operator's rules, compiled once and shared by all callers. */
@@ -33,6 +34,7 @@ export class Rules {
   readonly deny: GlobSet;
   readonly allow: GlobSet;
   readonly sensitive: GlobSet;
+  readonly public: GlobSet;
   readonly writeProtected: GlobSet;
   readonly privatePaths: string[];
 
@@ -62,6 +64,7 @@ export class Rules {
     this.deny = compile(options.deny);
     this.allow = compile(options.allow);
     this.sensitive = compile(options.allowSensitive ? [] : SENSITIVE);
+    this.public = compile(PUBLIC);
     this.writeProtected = compile(WRITE_PROTECTED);
     this.privatePaths = options.privatePaths.map(folded);
   }
@@ -130,7 +133,7 @@ export class Guard {
   }
 
   #refusalForAll(path: string, access: Access): Refusal | undefined {
-    const { deny, allow, sensitive, writeProtected, privatePaths } = this.#rules;
+    const { deny, allow, writeProtected, privatePaths } = this.#rules;
     const key = folded(path);
     if (privatePaths.some((own) => isWithin(key, own, this.#paths))) return "private";
     const names = namesOf(key, this.#paths);
@@ -139,10 +142,40 @@ export class Guard {
     const root = this.rootsBeside(path).find((folder) => isWithin(path, folder, this.#paths));
     const belowRoot = root === undefined ? 0 : namesOf(root, this.#paths).length;
     if (names.includes(PROJECT_STATE, belowRoot)) return "private";
-    if (sensitive.covers(names, belowRoot) && !allow.covers(names)) return "sensitive";
+    if (this.#isSensitive(names, belowRoot) && !allow.covers(names)) return "sensitive";
     if (access !== "read" && this.hostOf(path)?.rules.readOnly) return "readOnly";
     if (access !== "read" && writeProtected.covers(names) && !allow.covers(names)) return "protected";
     return undefined;
+  }
+
+  #isSensitive(names: readonly string[], from: number): boolean {
+    const { sensitive, public: shared } = this.#rules;
+    if (!sensitive.covers(names, from)) return false;
+    const folders = names.slice(0, -1);
+    return !shared.match(folders, names.at(-1) as string, false) || sensitive.covers(folders, from);
+  }
+
+  /** The built-in list that holds a path, whatever else refuses it. */
+  listOf(path: string, isFolder: boolean): "sensitive" | "protected" | undefined {
+    if (this.#refusalForAll(path, "read") === "sensitive") return "sensitive";
+    const names = namesOf(folded(path), this.#paths);
+    return this.#isProtected(names, isFolder) && !this.#rules.allow.covers(names) ? "protected" : undefined;
+  }
+
+  /**
+   * Why an entry may not go along when its folder is moved or copied; `below` is its path in that folder. It must stay
+   * on the list that it is on. If it is protected, then by `below` alone, or it could be put where a program obeys it.
+   */
+  refusalToCarry(from: string, to: string, below: string, isFolder: boolean): Refusal | undefined {
+    const [before, after] = [this.listOf(from, isFolder), this.listOf(to, isFolder)];
+    if (before !== after) return before ?? after;
+    return before === "protected" && !this.#isProtected(namesOf(folded(below), this.#paths), isFolder)
+      ? before
+      : undefined;
+  }
+
+  #isProtected(names: readonly string[], isFolder: boolean): boolean {
+    return this.#rules.writeProtected.covers(names) || (!isFolder && names.at(-1) === ".git");
   }
 
   /** A `.git` that is a file or link points git at any folder's config and hooks. */
@@ -211,9 +244,9 @@ export class Guard {
 
   /** Whether the user may be asked to open this folder. */
   isGrantable(folder: string): boolean {
-    const { home, boundary } = this.#rules.options;
+    const { home, boundaries = [] } = this.#rules.options;
     if (aliasOf(folder, this.#paths) !== undefined) return false;
-    if (boundary !== undefined && !isWithin(folder, boundary, this.#paths)) return false;
+    if (boundaries.length > 0 && !boundaries.some((top) => isWithin(folder, top, this.#paths))) return false;
     const isTop = this.#paths.dirname(folder) === folder;
     return !isTop && !isWithin(home, folder, this.#paths) && !SYSTEM_FOLDERS.test(folder);
   }

@@ -36,8 +36,8 @@ export function onlyReadable(shown: string): ToolError {
 /** The caller may not learn the name of what it cannot read, but the user needs a way to find it. */
 export function refusedInside(shown: string, path: string, refusal: Refusal, guard: Guard): ToolError {
   const { code, problem, next } = accessDenied(`Something in ${shown}`, refusal, guard.rootsBeside(path));
-  const way = refusal === "sensitive" ? " Haft's docs/security.md lists such names. Or name the other entries." : "";
-  return new ToolError(code, problem, next + way);
+  const isListed = refusal === "sensitive" || refusal === "protected";
+  return new ToolError(code, problem, isListed ? `${next} Or name the other entries.` : next);
 }
 
 export function noSuchHost(alias: string, aliases: readonly string[]): ToolError {

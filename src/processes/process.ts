@@ -35,7 +35,8 @@ export class Process {
   readonly #waiters = new Set<() => void>();
   #killing?: Promise<void>;
 
-  constructor(launch: Launch, output: Output, child: Child) {
+  /** `leftMs` is what connecting has left of its time limit. */
+  constructor(launch: Launch, output: Output, child: Child, leftMs: number | undefined) {
     this.launch = launch;
     this.output = output;
     this.child = child;
@@ -43,7 +44,7 @@ export class Process {
       this.hasTimedOut = !this.ending;
       void this.kill();
     };
-    const timer = launch.timeoutMs === undefined ? undefined : setTimeout(timeOut, launch.timeoutMs).unref();
+    const timer = leftMs === undefined ? undefined : setTimeout(timeOut, leftMs).unref();
     void child.ended.then(async (ending) => {
       await this.#killing;
       output.add();

@@ -1,9 +1,11 @@
 /** One caller's processes. Only those that it may come back to get an id. */
+
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Action, Launch } from "../base/plan.ts";
-import type { Shell } from "../hosts/shell.ts";
+import { inTime } from "../base/work.ts";
+import { notStarted, type Shell } from "../hosts/shell.ts";
 import type { Guard } from "../policy/guard.ts";
 import { Output } from "./output.ts";
 import { Process } from "./process.ts";
@@ -34,16 +36,28 @@ export class Processes {
     return id;
   }
 
-  /** Carries out an action, and lets `report` look at its process. One that is started and not kept ends with the call. */
-  async perform<T>(action: Action, shell: Shell, guard: Guard, report: (process: Process) => Promise<T>): Promise<T> {
-    if (action.kind === "run") return this.#run(action, shell, guard, report);
+  /** Carries out an action, and lets `report` look at its process. One that is started and not kept ends with the call. On a host, its time limit counts from `since`. */
+  async perform<T>(
+    action: Action,
+    shell: Shell,
+    guard: Guard,
+    report: (process: Process) => Promise<T>,
+    since = performance.now(),
+  ): Promise<T> {
+    if (action.kind === "run") return this.#run(action, shell, guard, report, since);
     const process = this.get(action.id);
     if (action.kind === "type") process.child.type(action.text);
     else await (action.signal ? process.child.signal(action.signal) : process.kill());
     return report(process);
   }
 
-  async #run<T>(launch: Launch, shell: Shell, guard: Guard, report: (process: Process) => Promise<T>): Promise<T> {
+  async #run<T>(
+    launch: Launch,
+    shell: Shell,
+    guard: Guard,
+    report: (process: Process) => Promise<T>,
+    since: number,
+  ): Promise<T> {
     const running = [...this.kept.values()].filter(({ isAlive }) => isAlive).length;
     const lasts = Number(launch.background === true || launch.tty === true);
     // A full list must not keep a short command from running.
@@ -55,7 +69,15 @@ export class Processes {
     const output = new Output();
     let process: Process | undefined;
     try {
-      process = new Process(launch, output, await shell.start(launch, guard, (bytes) => output.add(bytes)));
+      const { timeoutMs, cwd } = launch;
+      const left = (): number | undefined =>
+        guard.hostOf(cwd) ? timeoutMs && since + timeoutMs - performance.now() : undefined;
+      const starting = shell.start(launch, guard, (bytes) => output.add(bytes));
+      const child = await inTime(starting, left(), () => {
+        starting.then((late) => late.kill()).catch(() => {});
+        return notStarted(timeoutMs, true);
+      });
+      process = new Process(launch, output, child, left() ?? timeoutMs);
       return await report(process);
     } finally {
       if (![...this.kept.values()].includes(process as Process)) {

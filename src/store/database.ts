@@ -1,13 +1,18 @@
 /** SQLite with cached statements, explicit durability, versioned formats and errors that say what to do. */
+
 import fs from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf, ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 
 type Value = string | number | Uint8Array | null;
 export type Connect = (path: string, options: { timeout: number; readOnly?: boolean }) => DatabaseSyncInstance;
 
-const BUSY_TIMEOUT_MS = 10_000;
+const BUSY_TIMEOUT_MS = LIMITS.lockedMs;
+const RETRY_MS = 3;
+const BUSY = /locked|busy/;
 
 export async function loadSqlite(): Promise<Connect> {
   try {
@@ -37,6 +42,13 @@ export function storeFailure(error: unknown, path: string): ToolError {
   const detail = messageOf(error);
   if (/malformed|corrupt|not a database|no such (table|column)|vtable|fts5|JSON/.test(detail))
     return new Damaged(path, detail);
+  if (BUSY.test(detail))
+    return new ToolError(
+      "TIMEOUT",
+      `Another program keeps Haft's ${path} locked.`,
+      "Retry, or the user must close that program.",
+      error,
+    );
   const next = /full|ENOSPC|I\/O/.test(detail)
     ? "Free some space on its disk."
     : "The user must make it writable, or set --state-dir.";
@@ -97,6 +109,25 @@ export class Database {
     }
   }
 
+  /**
+   * To be awaited just before a write, which would otherwise hold up the whole process while it waits for a lock.
+   * After a failure, writes do not wait until this has succeeded again.
+   */
+  async whenFree(waitMs: number = LIMITS.lockedMs): Promise<void> {
+    for (const start = performance.now(); ; await delay(RETRY_MS + (performance.now() - start) / 50)) {
+      try {
+        this.#connection.exec(
+          `PRAGMA busy_timeout = 0; BEGIN IMMEDIATE; ROLLBACK; PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`,
+        );
+        return;
+      } catch (error) {
+        if (!BUSY.test(messageOf(error)) || performance.now() - start >= waitMs) throw storeFailure(error, this.path);
+        // Another Haft holds it for a moment at a time, which the writes of other calls must still wait out.
+        if (performance.now() - start < waitMs / 2) this.#exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      }
+    }
+  }
+
   /** Changes whenever another connection has written. */
   get version(): number {
     return this.get<{ data_version: number }>("PRAGMA data_version")?.data_version ?? 0;
@@ -147,7 +178,7 @@ export class Database {
         this.#connection.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
         return;
       } catch (error) {
-        if (!/locked|busy/.test(messageOf(error)) || Date.now() > deadline) throw error;
+        if (!BUSY.test(messageOf(error)) || Date.now() > deadline) throw error;
       }
     }
   }

@@ -1,5 +1,5 @@
 /** Bytes to text and back. A BOM decides; otherwise UTF-8; a named encoding overrides. Nothing is guessed. */
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 
@@ -73,6 +73,23 @@ export function codecFor(head: Buffer, encoding?: string): Promise<Codec> {
 export function encodingOr(bytes: Buffer, fallback: string | undefined): string | undefined {
   if (!fallback || markOf(bytes)) return undefined;
   return (isBinary(bytes) ? isWide(fallback) : !isUtf8(bytes)) ? fallback : undefined;
+}
+
+/** Like `encodingOr`. A file that is ASCII so far could be either, which matters once `added` is not. */
+export function encodingToWrite(
+  bytes: Buffer,
+  named: string | undefined,
+  added: string,
+  isOneFile: boolean,
+): string | undefined {
+  if (!named || isWide(named) || namesUtf8(named) || !/[^\0-\x7f]/.test(added) || !isAscii(bytes))
+    return encodingOr(bytes, named);
+  if (isOneFile) return named;
+  throw new ToolError(
+    "INVALID_INPUT",
+    `It is all ASCII so far, so the new text could be meant as UTF-8 or as ${clipped(named, 40)}.`,
+    "Change it in a call of its own.",
+  );
 }
 
 export function isWide(encoding: string): boolean {

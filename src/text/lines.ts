@@ -63,3 +63,5 @@ export function isBlank(line: string): boolean {
 export function usesCrlf(text: string): boolean {
   return text.includes("\r\n") && !/(?<!\r)\n/.test(text);
 }
+
+export const LONE_CR = "A lone CR ends no line here, so lines that end in one count as one.";

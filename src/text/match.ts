@@ -1,4 +1,5 @@
 /** Finds an edit's `oldText`: exactly, or else forgiving white space. Never by similarity. */
+import { grouped } from "../base/grouped.ts";
 import type { Span, Splice } from "./editable-text.ts";
 import { lazyUnit, opensAnything, WrittenPassage, widthOf } from "./indentation.ts";
 import { indentOf, isBlank, lineStarts, linesAt, splitLines, trimmed, trimmedEnd } from "./lines.ts";
@@ -23,6 +24,17 @@ const MAX_LINE_COMPARISONS = 5_000_000;
 /** A line that may rightly stand left of the one above it. */
 const OUTDENTS = /^([)\]}#]|<\/|(end|else|elif|elsif|except|finally|catch|case|default|fi|done)\b)/;
 
+const OPENS_STRING = /^(?:(?!"""|'''|`).)*("""|'''|`)(?!.*\1)|<<[-~<]?["']?[A-Z_]{2}/;
+
+/** For each new line that repeats an old one, the trailing space that the file has there and the caller left out. */
+function keptSpace(added: readonly string[], wanted: readonly string[], actual: readonly string[]): string[] {
+  const places = grouped([...wanted.keys()].reverse(), (at) => wanted[at] as string);
+  return added.map((line) => {
+    const old = line === trimmedEnd(line) ? (actual[places.get(line)?.pop() ?? -1] ?? "") : "";
+    return old.slice(trimmedEnd(old).length);
+  });
+}
+
 function ignoringTrailingSpace(text: string, oldText: string, newText: string): Splice[] {
   const tidy = (some: string): string => {
     const lines = some.split("\n");
@@ -37,7 +49,12 @@ function ignoringTrailingSpace(text: string, oldText: string, newText: string): 
       (line, index) => (offsets[index] as number) + (real[line - 1] as number) - (short[line - 1] as number),
     );
   const ends = restore(starts.map((start) => start + wanted.length));
-  return restore(starts).map((start, index) => ({ start, end: ends[index] as number, text: newText }));
+  const [added, old] = [newText.split("\n"), oldText.split("\n").slice(0, -1)];
+  return restore(starts).map((start, index) => {
+    const end = ends[index] as number;
+    const space = keptSpace(added.slice(0, -1), old, text.slice(start, end).split("\n"));
+    return { start, end, text: added.map((line, at) => line + (space[at] ?? "")).join("\n") };
+  });
 }
 
 /** One text, to be searched for the `oldText` of any number of edits. */
@@ -117,7 +134,10 @@ export class Matcher {
       if (!passage.nestsAlike) return [];
       const reindent = passage.reindenter();
       const end = takesNewline ? lineEnd + 1 : lineEnd;
-      return { start: starts[first] as number, end, text: reindent && added.map(reindent).join("\n") };
+      const whole = oldText.endsWith("\n") && takesNewline ? added.slice(0, -1) : added;
+      const space = keptSpace(whole, wanted, lines.slice(first, last + 1));
+      const written = reindent && added.map((line, at) => reindent(line) + (space[at] ?? "")).join("\n");
+      return { start: starts[first] as number, end, text: written };
     });
   }
 
@@ -132,7 +152,7 @@ export class Matcher {
     // What was left out would otherwise be added to the next line's indentation.
     if (splice.text === "" && oldText.endsWith("\n")) return { ...splice, start: lineStart };
     const second = newRest.find((line) => !isBlank(line));
-    if (second === undefined) return splice;
+    if (second === undefined || (indentOf(oldFirst) === "" && OPENS_STRING.test(newFirst))) return splice;
     const unclear = { ...splice, text: undefined };
     // Later old lines have matched exactly, so the caller knows the real depth, unless it repeats the first line's.
     if (!oldRest.every(isBlank)) return newRest.includes(oldFirst) && !oldRest.includes(oldFirst) ? unclear : splice;

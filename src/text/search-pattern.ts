@@ -67,6 +67,18 @@ function requiredText(pattern: string, isRegex: boolean | undefined): string | u
   return text.match(/[ -~]+/g)?.sort((a, b) => b.length - a.length)[0];
 }
 
+/** Within lines, ripgrep takes these for a line's ends; and it finds no empty match at the end of a file. */
+function checkFileAnchors(pattern: string, parts: readonly string[], spansLines: boolean): void {
+  if (!spansLines && (parts.includes("\\A") || parts.includes("\\z")))
+    throw new ToolError("INVALID_INPUT", "\\A and \\z need multiline.", "For the ends of a line, use ^ and $.");
+  if (parts.includes("\\z") && /^(\(\?\w+\))?((\\.|\[[^\]]*\]|\([^)]*\)|[^\\[(])[*?])*\\z$/.test(pattern))
+    throw new ToolError(
+      "INVALID_INPUT",
+      "An empty match at the end of a file cannot be found.",
+      "Match at least one character, as \\n+\\z does; or append with create.",
+    );
+}
+
 export function toQuery({
   searchPattern,
   isRegex,
@@ -82,13 +94,15 @@ export function toQuery({
   const parts: string[] = source.match(REGEX_PART) ?? [];
   const namesCr = source === EITHER_ENDING || parts.some((part) => names(part, CR));
   const isBreak = (part: string): boolean => part === EITHER_ENDING || LF.test(part);
+  const spansLines = multiline || parts.some((part) => isBreak(part) || names(part, LF));
+  if (isRegex) checkFileAnchors(searchPattern, parts, spansLines);
   const spelled = (part: string): string =>
     isBreak(part) && !namesCr ? `(?:${EITHER_ENDING})` : part.replaceAll("\r", "\\r").replaceAll("\n", "\\n");
   return {
     regex: source.replaceAll("\0", "\\x00").replace(REGEX_PART, spelled),
     caseSensitive,
     wholeWord,
-    multiline: multiline || parts.some((part) => isBreak(part) || names(part, LF)),
+    multiline: spansLines,
     namesCr,
     dependsOnEncoding:
       wholeWord ||
@@ -107,10 +121,11 @@ export function prefilterOf({ required = "" }: Query): Query | undefined {
 /** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */
 export function toTemplate(replacement: string, regex: string): string {
   const groups = [...regex.matchAll(REGEX_PART)].filter(([part]) => part[0] === "(" && part !== "(?");
-  if (groups.length > 0 && /(?<!\\)\\[1-9]/.test(replacement) && !/\$[\d{<&]/.test(replacement)) {
+  const foreign = /(?<!\\)\\([1-9]|g<\w+>)/.exec(replacement)?.[0];
+  if (groups.length > 0 && foreign && !/\$[\d{<&]/.test(replacement)) {
     throw new ToolError(
       "INVALID_INPUT",
-      "The replacement has \\1, which would be written as it is.",
+      `The replacement has ${foreign}, which would be written as it is.`,
       "Write $1 for a group.",
     );
   }

@@ -1,6 +1,6 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
-import { type Codec, codecFor, encodeExactly, isBinary } from "./codec.ts";
+import { type Codec, codecFor, encodeExactly, isBinary, isWide } from "./codec.ts";
 import { EditableText, type Span } from "./editable-text.ts";
 import { type Spellings, spellingsIn, withSpellings } from "./spellings.ts";
 
@@ -37,11 +37,14 @@ export class TextFile {
   /** Invalid UTF-8 is held one character to a byte, which loses nothing. */
   readonly #bytewise: boolean;
   readonly #spellings?: Spellings;
+  /** Whether it is opened in another encoding, though it looks like UTF-8. */
+  readonly #mayBeUtf8: boolean;
 
   private constructor(body: Buffer, codec: Codec, encodingNamed: boolean) {
     this.#codec = codec;
     this.#encodingNamed = encodingNamed;
     this.#bytewise = codec.name === "utf-8" && !isUtf8(body);
+    this.#mayBeUtf8 = codec.name !== "utf-8" && !isWide(codec.name) && !isAscii(body) && isUtf8(body);
     const text = this.#bytewise ? body.toString("latin1") : codec.decode(body);
     if (codec.name !== "utf-8" && !codec.encode(text).equals(body)) this.#spellings = spellingsIn(body, text, codec);
     this.content = new EditableText(text, this.#bytewise && !encodingNamed ? checkBytewise : undefined);
@@ -73,6 +76,12 @@ export class TextFile {
       : this.#spellings
         ? withSpellings(text, this.#codec, this.#spellings)
         : encodeExactly(this.#codec, text);
+    if (this.#mayBeUtf8 && !isUtf8(body))
+      throw new ToolError(
+        "INVALID_INPUT",
+        `The file is valid UTF-8, and would be mixed with ${this.#codec.name}.`,
+        "Leave encoding out.",
+      );
     return this.#codec.bom.length > 0 ? Buffer.concat([this.#codec.bom, body]) : body;
   }
 }

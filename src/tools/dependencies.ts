@@ -3,7 +3,7 @@ import { counted } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import type { Outside } from "../index/dependencies.ts";
 import type { Scope } from "../index/messages.ts";
-import { languageOf } from "../languages/languages.ts";
+import { isProgramText, languageOf } from "../languages/languages.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { optionalText } from "./arguments.ts";
@@ -19,6 +19,7 @@ const output = z.object({
   groups: z
     .array(z.object({ size: z.int(), files: z.array(z.string()), loop: z.array(z.string()).optional() }))
     .optional(),
+  instead: optionalText,
 });
 type Data = z.output<typeof output>;
 
@@ -88,19 +89,26 @@ export const dependencies = readingTool({
     if (show === "imports" || show === "packages")
       Object.assign(data, outsideData(index, await gathered(index.askEach(scopes, "outside", () => ({ depth })))));
     await workspace.showedSites(data.unresolved ?? []);
+    const known = (data.files ?? []).map(({ path: shown }) => shown);
+    const imported = scopes.map((scope) => scope.path);
+    const unparsed = show === "importers" ? await index.mentionNotes(scopes, { imported }, known) : [];
     const isEmpty = Object.values(data).every(({ length }) => length === 0);
     const isRoot = show.startsWith("import") && scopes.every((scope) => scope.path === scope.root);
-    const isOther =
-      isEmpty && scopes.some((scope) => !scope.isFolder && !languageOf(workspace.paths.basename(scope.path)));
-    const hint = isOther
-      ? ["It is not a source file."]
-      : isRoot
-        ? ["Files are listed only across the edge of path; pass a file or folder."]
-        : [];
-    return { data, notes: [...hint, ...index.notes(isEmpty ? "all" : "gaps")] };
+    const name = scopes[0]?.isFolder === false ? workspace.paths.basename(scopes[0].path) : undefined;
+    const isOther = isEmpty && name !== undefined && !languageOf(name);
+    const isUnknown = isOther && show !== "importers" && isProgramText(name);
+    if (isUnknown) data.instead = "Unknown: Haft cannot parse its language. Read its imports.";
+    else if (isEmpty && unparsed.length > 0) data.instead = "None for certain.";
+    const hint =
+      isOther && !isProgramText(name)
+        ? ["It is not a source file."]
+        : isRoot
+          ? ["Files are listed only across the edge of path; pass a file or folder."]
+          : [];
+    return { data, notes: [...hint, ...unparsed, ...index.notes(isEmpty ? "all" : "gaps")] };
   },
 
-  render({ files = [], packages = [], unresolved = [], groups = [] }) {
+  render({ files = [], packages = [], unresolved = [], groups = [], instead = "None." }) {
     const names = packages.map(({ name, files: count }) => (count > 1 ? `${name} (${count})` : name));
     const lines = [
       ...files.flatMap(({ path, depth, kind }, at) => [
@@ -111,6 +119,6 @@ export const dependencies = readingTool({
       ...unresolved.map(({ path, line, source }) => `unresolved: ${source} at ${path}:${line}`),
       ...groups.map(groupText),
     ];
-    return lines.join("\n") || "None.";
+    return lines.join("\n") || instead;
   },
 });

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { inTime } from "../base/work.ts";
+import { notStarted } from "../hosts/shell.ts";
 import type { Process } from "../processes/process.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
@@ -33,7 +35,9 @@ export const exec = actingTool({
     workspace.context.trail.commands.add(rest.command);
     if (rest.background && !workspace.context.caller.isLasting)
       throw invalid("A background process would end with this one call.", "Leave background out.");
-    const { path } = await workingFolder({ host, cwd }, workspace, "exec");
+    const { path } = await inTime(workingFolder({ host, cwd }, workspace, "exec"), timeoutMs || undefined, () =>
+      notStarted(timeoutMs, false),
+    );
     const usual = rest.background || rest.tty ? undefined : workspace.context.guard.hostOf(path)?.rules.timeoutMs;
     return { kind: "run", ...rest, cwd: path, timeoutMs: timeoutMs || usual };
   },

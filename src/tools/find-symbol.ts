@@ -3,7 +3,7 @@ import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import type { SymbolPage, SymbolRow } from "../index/symbol-search.ts";
-import { SYMBOL_KINDS } from "../languages/facts.ts";
+import { lastName, SYMBOL_KINDS } from "../languages/facts.ts";
 import { nearestName } from "../text/nearest.ts";
 import { Budget } from "../text/tokens.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
@@ -133,15 +133,19 @@ export const findSymbol = readingTool({
       pages.some(({ definedIn }) => definedIn.some((file) => index.shown(file)));
     const verdict = isDefined ? undefined : notFound(index, name, pages, Boolean(path || kind));
     const others = more ? [] : pages.flatMap((page) => page.others ?? []);
+    const isSought = show === "callers" || show === "references" || !isDefined;
+    const unparsed = isSought && !more ? await index.mentionNotes(scopes, { names: [lastName(name)] }) : [];
+    const where = unparsed.length > 0 ? "the parsed files" : "the project";
     return {
       data: {
         rows: rows.sort((a, b) => Number(a.isGuess ?? false) - Number(b.isGuess ?? false)),
-        instead: rows.length > 0 ? undefined : (verdict ?? `No ${show} in the project${more ? " so far" : ""}.`),
+        instead: rows.length > 0 ? undefined : (verdict ?? `No ${show} in ${where}${more ? " so far" : ""}.`),
       },
       notes: [
         ...(verdict && rows.length > 0 ? [verdict] : []),
         ...(verdict && exportedOnly ? ["Only exported symbols were looked at (exportedOnly)."] : []),
         ...(others.length > 0 ? [`outside or unplaced: ${abridged(others, OTHER_NAMES, " ")}`] : []),
+        ...unparsed,
         ...index.notes(rows.length > 0 ? "gaps" : "all"),
       ],
       more,
@@ -156,13 +160,17 @@ export async function filesDefining(name: string, workspace: Workspace): Promise
   const index = new CodeIndex(workspace);
   const question = { name: splitSymbol(name).name, show: "definitions", maxRows: 100, timeMs: SEARCH_MS } as const;
   const pages: SymbolPage[] = [];
-  for await (const [, page] of index.askEach(await index.scopes(undefined), "findSymbol", () => question))
-    pages.push(page);
+  const scopes = await index.scopes(undefined);
+  for await (const [, page] of index.askEach(scopes, "findSymbol", () => question)) pages.push(page);
   const paths = [...new Set(index.visible(pages.flatMap(({ rows }) => rows)).map(({ path }) => path))];
   if (paths.length === 0)
     throw new ToolError(
       "NOT_FOUND",
-      [notFound(index, question.name, pages, false), ...index.notes("all")].join("\n"),
+      [
+        notFound(index, question.name, pages, false),
+        ...(await index.mentionNotes(scopes, { names: [lastName(question.name)] })),
+        ...index.notes("all"),
+      ].join("\n"),
       "Pass path, or use search_text.",
     );
   if (paths.length > FILES_READ)

@@ -81,7 +81,7 @@ export function listed(tool: Tool): ListedTool {
     needs: needsOf(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
     annotations: {
-      ...(tool.effect === "reads" && { readOnlyHint: true }),
+      ...(tool.effect === "reads" && !("remembers" in tool) && { readOnlyHint: true }),
       openWorldHint: tool.effect === "acts" || "order" in tool,
     },
   };

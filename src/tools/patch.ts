@@ -4,7 +4,7 @@ import { counted } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import type { Attributes } from "../base/plan.ts";
 import { isNotebook } from "../documents/notebooks.ts";
-import { encodeExactly, encodingOr, namesUtf8, UTF8 } from "../text/codec.ts";
+import { encodeExactly, encodingToWrite, namesUtf8, UTF8 } from "../text/codec.ts";
 import { splitLines } from "../text/lines.ts";
 import { applyHunks, insertionsByNumber } from "../text/patch/apply-hunks.ts";
 import { parsePatch } from "../text/patch/parse.ts";
@@ -35,8 +35,10 @@ class Patching {
   readonly #workspace: Workspace;
   readonly #pending = new Map<string, Pending>();
   readonly #encoding?: string;
+  readonly #isOneFile: boolean;
 
-  constructor(workspace: Workspace, encoding?: string) {
+  constructor(workspace: Workspace, encoding: string | undefined, isOneFile: boolean) {
+    this.#isOneFile = isOneFile;
     this.#encoding = encoding;
     this.#workspace = workspace;
     this.draft = new Draft(workspace);
@@ -114,7 +116,8 @@ class Patching {
       this.#workspace.requireAsSeen(place, original.item.hash, insertions);
     }
     refuseDocument(place);
-    const encoding = encodingOr(bytes, this.#encoding);
+    const added = hunks.flatMap(({ lines }) => lines.map(({ text }) => text)).join("");
+    const encoding = concerning(place.shown, () => encodingToWrite(bytes, this.#encoding, added, this.#isOneFile));
     // A notebook's hunks may be of its cells, as read shows them, or of its JSON, as git does.
     const isJson =
       isNotebook(place.path) && hunks.every(({ lines }) => lines.every(({ text }) => /^\s*(["[\]{}]|$)/.test(text)));
@@ -225,8 +228,9 @@ export const patch = changingTool({
   input: z.strictObject({ diff: z.string(), path: optionalText, encoding: optionalText, dryRun: flag }),
 
   async plan({ diff, path, encoding, dryRun }, workspace) {
-    const patching = new Patching(workspace, encoding);
-    for (const section of await addressed(parsePatch(diff), path, workspace)) {
+    const sections = await addressed(parsePatch(diff), path, workspace);
+    const patching = new Patching(workspace, encoding, sections.length === 1);
+    for (const section of sections) {
       await workspace.work.pause();
       await patching.apply(section);
     }

@@ -16,6 +16,8 @@ export const processSchema = z.object({
 });
 export type ProcessData = z.output<typeof processSchema>;
 
+const NOT_FOUND = 127;
+const NOT_ON_PATH = "If it is installed: PATH lacks what a profile adds (nvm, pyenv). Use its full path, or bash -lic.";
 /** Above what any text needs. */
 const BYTES_PER_TOKEN = 5;
 /** Of the budget, when not all fits. Errors and totals are mostly at the end. */
@@ -82,6 +84,7 @@ export function stateOf(process: Process, keep: () => string): Omit<ProcessData,
   if (!ending) return { id: keep() };
   const remarks = [
     ...(ending.notes ?? []),
+    ...(ending.code === NOT_FOUND ? [NOT_ON_PATH] : []),
     ...(ending.failure ? [ending.failure.message] : []),
     ...(hasTimedOut ? [`timed out after ${launch.timeoutMs} ms`] : ending.signal ? [`killed by ${ending.signal}`] : []),
     ...(process.isAlive ? [`What it started runs on as ${keep()}.`] : []),

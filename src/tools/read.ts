@@ -3,6 +3,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { printable } from "../policy/path-syntax.ts";
+import { LONE_CR } from "../text/lines.ts";
 import { Budget } from "../text/tokens.ts";
 import { type Look, WHOLE_FILE } from "../workspace/revisions.ts";
 import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../workspace/symbols.ts";
@@ -112,9 +113,7 @@ function fileText(file: FileResult): string {
     ...(file.span ? [file.span] : passages).map(({ text }) => text),
     ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
     ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
-    ...(file.totalLines === 1 && /\r[^\r]*\r/.test(first?.text ?? "")
-      ? ["Its lines end in a lone CR, so it counts as one line."]
-      : []),
+    ...((file.totalLines ?? 1) === 1 && first?.endLine === 1 && first.text.includes("\r") ? [LONE_CR] : []),
     ...(file.sha256 ? [`sha256 ${file.sha256}`] : []),
   ].join("\n");
 }

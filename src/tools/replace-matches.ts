@@ -4,7 +4,7 @@ import { changedMeanwhile, ToolError } from "../base/errors.ts";
 import { type ByteSplice, type Content, spliced } from "../base/plan.ts";
 import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import type { FoundMatch } from "../hosts/host.ts";
-import { codecFor, decodeFile, encodingOr, namesUtf8 } from "../text/codec.ts";
+import { codecFor, decodeFile, encodingToWrite, namesUtf8 } from "../text/codec.ts";
 import { toLf } from "../text/lines.ts";
 import type { Query } from "../text/search-pattern.ts";
 import { notUtf8, splitsCharacter, TextFile } from "../text/text-file.ts";
@@ -17,6 +17,7 @@ export interface Replacing {
   /** The caller's own text; a match's `replacement` is that with its groups filled in. */
   replacement: string;
   encoding?: string;
+  isOneFile: boolean;
 }
 
 export interface Rewritten {
@@ -94,7 +95,7 @@ export async function rewritten(
   matches: readonly FoundMatch[],
   replacing: Replacing,
 ): Promise<Rewritten> {
-  const encoding = encodingOr(old, replacing.encoding);
+  const encoding = encodingToWrite(old, replacing.encoding, replacing.replacement, replacing.isOneFile);
   const whole = (bytes: Buffer, count: number): Rewritten => ({
     bytes,
     count,

@@ -3,9 +3,7 @@ import { changedMeanwhile, ToolError } from "../base/errors.ts";
 import { abridged, counted } from "../base/format.ts";
 import { hashOfChunks } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
-import { isWithin, lineage } from "../base/lineage.ts";
 import { chunksOf } from "../hosts/reading.ts";
-import { asFolder } from "../policy/path-syntax.ts";
 import { type Query, toQuery, toTemplate } from "../text/search-pattern.ts";
 import { Draft } from "../workspace/draft.ts";
 import { type Hit, Search } from "../workspace/search.ts";
@@ -105,7 +103,11 @@ async function draftReplacements(
       try {
         if (file.size + added > workspace.settings.maxFileSize)
           throw workspace.tooLarge("The result", file.size + added);
-        const { bytes, content, count } = await rewritten(path, loaded.bytes, found, { ...args, query });
+        const { bytes, content, count } = await rewritten(path, loaded.bytes, found, {
+          ...args,
+          query,
+          isOneFile: search.isOneFile,
+        });
         await draft.write(path, loaded.item, bytes, { content });
         if (count > 0) counts.set(path, count);
         if (count < found.length) outsideCells.push({ path, count: found.length - count });
@@ -119,17 +121,7 @@ async function draftReplacements(
   return { counts, outsideCells };
 }
 
-const LISTED_FILES = 5;
-
-/** As it is printed, unless it is the one that relative paths start from. */
-function commonFolder(files: readonly string[], workspace: Workspace): string | undefined {
-  const { paths } = workspace;
-  const folder = [...lineage(files[0] as string, paths)].find((each) =>
-    files.every((file) => isWithin(file, each, paths)),
-  );
-  const shown = folder && workspace.show(folder);
-  return shown && shown !== "." ? asFolder(shown) : undefined;
-}
+const DETAILED_FILES = 5;
 
 export const replaceText = changingTool({
   name: "replace_text",
@@ -163,14 +155,14 @@ export const replaceText = changingTool({
     refuseOver(total, args.maxResults ?? Infinity, "matches", "maxResults");
     refuseOver(counts.size, args.maxFiles ?? Infinity, "files", "maxFiles");
     const details = new Map([...counts].map(([path, count]) => [path, `(${count})`]));
-    const isSummaryEnough = counts.size > LISTED_FILES;
-    const folder = isSummaryEnough && commonFolder([...counts.keys()], workspace);
     const plan = draft.plan();
+    const escaped = args.isRegex && !args.searchPattern.includes("\\\\") && /\\[nt]/.exec(args.replacement)?.[0];
+    if (escaped) notes.push(`${escaped} was written as two characters. If that is wrong, undo, and pass the real one.`);
     if (total > 0 && plan.steps.length === 0) notes.unshift("No change: the replacement equals what it replaces.");
     return {
       plan,
-      summary: folder ? `${summary} under ${folder}` : summary,
-      isSummaryEnough,
+      summary,
+      isBulk: counts.size > DETAILED_FILES,
       details,
       notes,
       dryRun: args.dryRun,

@@ -6,11 +6,12 @@ import { printable } from "../policy/path-syntax.ts";
 import { invalid, optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
-/** It counts as reading because it touches nothing but the caller's own memory. */
+/** It stays on with --read-only, because it touches nothing but the caller's own memory. */
 export const scratch = readingTool({
   name: "scratch",
   description: "Keep text under a key for this connection.",
   needs: [],
+  remembers: true,
   input: z.strictObject({
     action: z.enum(["set", "get", "delete", "list"]),
     key: z.string().max(200).optional(),

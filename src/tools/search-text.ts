@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { counted } from "../base/format.ts";
+import { LONE_CR } from "../text/lines.ts";
 import { type Query, toQuery } from "../text/search-pattern.ts";
 import { Budget } from "../text/tokens.ts";
 import { Search } from "../workspace/search.ts";
@@ -117,11 +118,12 @@ export const searchText = readingTool({
       output === "lines"
         ? await linePage(workspace, search, { ...request, context })
         : await filePage(workspace, search, request, output === "count");
+    const hasLoneCr = page.files.some(({ lines }) => lines?.[0]?.line === 1 && lines[0].text.includes("\r"));
     const { stoppedAt } = search.walker;
     const next = page.next ?? (stoppedAt === undefined ? undefined : { path: stoppedAt, line: 1 });
     return {
       data: { files: page.files, total: page.total },
-      notes: await search.notes(page.files.length === 0, options),
+      notes: [...(hasLoneCr ? [LONE_CR] : []), ...(await search.notes(page.files.length === 0, options))],
       more: next && { cursor: formatCursor(next) },
     };
   },

@@ -39,8 +39,8 @@ export interface Answer<Data> {
 export interface Proposal {
   plan: Plan;
   summary?: string;
-  /** Where all files got the same change, a list of many would tell nothing more. */
-  isSummaryEnough?: boolean;
+  /** Where all files got the same change, their paths say all. */
+  isBulk?: boolean;
   /** In place of all that wording. */
   text?: string;
   /** By absolute path: a few words on what changed there. */
@@ -66,6 +66,8 @@ export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output ext
   extends Declaration<Input> {
   /** One that annotates changes no file of the user's, only what Haft remembers of it. */
   effect: "reads" | "annotates";
+  /** Set if it keeps something for the caller, and so is not read-only to a client. */
+  remembers?: true;
   output: Output;
   run(args: z.output<Input>, workspace: Workspace): Promise<Answer<z.output<Output>>>;
   render(data: z.output<Output>): string;

@@ -1,4 +1,5 @@
-/** Which entries count as ignored: by `.gitignore`, or as folders that tools make. */
+/** Which entries count as ignored: by git's rules, or outside a work tree also as folders that tools make. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -8,6 +9,7 @@ import { readAll } from "../hosts/reading.ts";
 import { decodeFile } from "../text/codec.ts";
 import { type IgnoreRule, parseGitignore } from "../text/gitignore.ts";
 import type { GlobSet } from "../text/glob.ts";
+import { WorkTree } from "./git/work-tree.ts";
 import type { View } from "./view.ts";
 
 const NEVER_SOURCE = new Set(
@@ -20,72 +22,106 @@ const MAYBE_OUTPUT = new Set(["dist", "build", "target", "coverage", "vendor"]);
 export const MANIFEST =
   /^(package\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|composer\.json|Gemfile|pom\.xml|build\.gradle(\.kts)?|build\.zig|CMakeLists\.txt)$/;
 
-/** The `.gitignore` files in force in one folder, innermost first. */
-export type IgnoreChain = readonly { rules: GlobSet<IgnoreRule>; base: number }[];
-
-async function extended(view: View, chain: IgnoreChain, folder: string): Promise<IgnoreChain> {
-  const { paths } = view.context.host;
-  const path = childOf(folder, ".gitignore", paths);
-  const bytes = await attempt(() => view.open({ path }, (file) => readAll(file, LIMITS.ignoreFileBytes)));
-  if (!bytes || bytes instanceof ToolError) return chain;
-  return [{ rules: parseGitignore(await decodeFile(bytes), path), base: namesOf(folder, paths).length }, ...chain];
+/** What holds for the entries of one folder. */
+export interface Ignores {
+  /** The ignore files in force, the strongest first. */
+  chain: readonly { rules: GlobSet<IgnoreRule>; base: number }[];
+  workTree?: WorkTree;
+  /** Set below a folder that is ignored, but was asked for by name. */
+  isLifted?: boolean;
 }
 
-/** The chain for the entries of `folder`. As in git, a repository does not inherit from the one around it. */
-export async function chainInside(
+function withRules(
   view: View,
-  outer: IgnoreChain,
+  ignores: Ignores,
+  folder: string,
+  { file, text }: { file: string; text: string },
+): Ignores {
+  const rules = parseGitignore(ignores.workTree?.ignoresCase ? text.toLowerCase() : text, file);
+  return { ...ignores, chain: [{ rules, base: namesOf(folder, view.paths).length }, ...ignores.chain] };
+}
+
+async function extended(view: View, ignores: Ignores, folder: string): Promise<Ignores> {
+  const file = childOf(folder, ".gitignore", view.paths);
+  const bytes = await attempt(() => view.open({ path: file }, (open) => readAll(open, LIMITS.ignoreFileBytes)));
+  if (!bytes || bytes instanceof ToolError) return ignores;
+  return withRules(view, ignores, folder, { file, text: await decodeFile(bytes) });
+}
+
+/** As in git, a repository does not inherit from the one around it. */
+async function ofWorkTree(view: View, top: string): Promise<Ignores | undefined> {
+  const workTree = await WorkTree.at(view, top);
+  const start: Ignores = { chain: [], workTree };
+  const excludes = workTree?.excludes.filter(({ text }) => /^[^#\s]/m.test(text));
+  return excludes?.reduceRight((ignores, each) => withRules(view, ignores, top, each), start);
+}
+
+/** `isNested` marks another repository, which the one around it does not list. */
+export async function ignoresInside(
+  view: View,
+  outer: Ignores,
   folder: string,
   entries: readonly Entry[],
-): Promise<IgnoreChain> {
-  let chain = outer;
+): Promise<Ignores & { isNested?: boolean }> {
+  let [ignores, isNested] = [outer, false];
   for (const { name, kind } of entries) {
     if (name > ".gitignore") break;
-    if (name === ".git") chain = [];
-    if (name === ".gitignore" && kind === "file") chain = await extended(view, chain, folder);
+    if (name === ".gitignore" && kind === "file") ignores = await extended(view, ignores, folder);
+    if (name !== ".git") continue;
+    const tracking = outer.workTree?.tracking(folder);
+    ignores = (tracking !== "folder" && (await ofWorkTree(view, folder))) || outer;
+    isNested = ignores !== outer && outer.workTree !== undefined && !outer.isLifted && tracking !== "submodule";
   }
-  return chain;
+  return isNested ? { ...ignores, isNested } : ignores;
 }
 
 export function ignoringRule(
-  chain: IgnoreChain,
+  { chain, workTree }: Ignores,
   folders: readonly string[],
   name: string,
   isFolder: boolean,
 ): IgnoreRule | undefined {
+  const folds = workTree?.ignoresCase;
+  const [inFolders, named] = folds ? [folders.map((each) => each.toLowerCase()), name.toLowerCase()] : [folders, name];
   for (const { rules, base } of chain) {
-    const rule = rules.match(folders, name, isFolder, base);
+    const rule = rules.match(inFolders, named, isFolder, base);
     if (rule) return rule.negated ? undefined : rule;
   }
   return undefined;
 }
 
-/** What `start` inherits from the folders above it, up to its repository's top or else its root. */
-export async function chainAbove(view: View, start: string): Promise<IgnoreChain> {
+/** What `start` inherits from the folders above it, up to its work tree's top or else its root. */
+export async function ignoresAbove(view: View, start: string): Promise<Ignores> {
   const { host, guard } = view.context;
   const upwards = [...lineage(start, host.paths)];
   const gits = await Promise.all(upwards.map((folder) => view.statOf({ path: childOf(folder, ".git", host.paths) })));
-  let top = -1;
+  let [top, ignores] = [upwards.indexOf(guard.reachOf(start, "read") ?? start), { chain: [] } as Ignores];
   for (const [index, folder] of upwards.entries()) {
     // A home folder kept in git usually ignores everything that it does not list.
     if (folder === host.home && guard.refusal(folder, "read")) break;
     if (!gits[index]) continue;
-    top = index;
+    // The start's own `.git` is found when it is listed.
+    const found = index === 0 ? ignores : await ofWorkTree(view, folder);
+    if (!found) continue;
+    [top, ignores] = [index, found];
     break;
   }
-  if (top < 0) top = upwards.indexOf(guard.reachOf(start, "read") ?? start);
-  let chain: IgnoreChain = [];
   for (let index = top; index > 0; index--) {
     const [folder, next] = [upwards[index] as string, upwards[index - 1] as string];
-    chain = await extended(view, chain, folder);
+    ignores = await extended(view, ignores, folder);
     // The caller named a path in an ignored folder, so those rules are not what it wants.
-    if (ignoringRule(chain, namesOf(composed(folder), host.paths), composed(host.paths.basename(next)), true))
-      chain = [];
+    if (ignoringRule(ignores, namesOf(composed(folder), host.paths), composed(host.paths.basename(next)), true))
+      ignores = { ...ignores, chain: [], isLifted: true };
   }
-  return chain;
+  return ignores;
 }
 
-export function isToolOutput(name: string, siblings: readonly Entry[], chain: IgnoreChain): boolean {
+export function isToolOutput(
+  name: string,
+  siblings: readonly Entry[],
+  { chain, workTree, isLifted }: Ignores,
+): boolean {
+  if (workTree && !isLifted) return false;
   return (
     NEVER_SOURCE.has(name) ||
     (chain.length === 0 && MAYBE_OUTPUT.has(name) && siblings.some((entry) => MANIFEST.test(entry.name)))
@@ -93,6 +129,6 @@ export function isToolOutput(name: string, siblings: readonly Entry[], chain: Ig
 }
 
 export function describeRule(view: View, { file, line }: IgnoreRule): string {
-  if (view.context.guard.refusal(file, "read")) return "by a .gitignore out of reach";
+  if (view.context.guard.refusal(file, "read")) return "by an ignore file out of reach";
   return `by ${JSON.stringify(clipped(line, 60))} in ${view.show(file)}`;
 }

@@ -4,6 +4,7 @@ import type { View } from "./view.ts";
 /** Why a walk or search left something out, and the argument that lets it in. */
 const REASONS = {
   ignored: "includeIgnored",
+  "in another repository": "includeIgnored",
   hidden: "includeHidden",
   denied: undefined,
   unreadable: undefined,

@@ -12,7 +12,8 @@ import type { Entry } from "../hosts/host.ts";
 import type { Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
-import { chainAbove, chainInside, describeRule, type IgnoreChain, ignoringRule, isToolOutput } from "./ignore-rules.ts";
+import type { WorkTree } from "./git/work-tree.ts";
+import { describeRule, type Ignores, ignoresAbove, ignoresInside, ignoringRule, isToolOutput } from "./ignore-rules.ts";
 import { leadsToReadable } from "./passages.ts";
 import { Skipped } from "./skipped.ts";
 import type { View } from "./view.ts";
@@ -23,6 +24,7 @@ export interface WalkOptions {
   nameTest?: (name: string) => boolean;
   /** How many levels of folders to enter. */
   maxDepth?: number;
+  /** By default, only in a git work tree. */
   includeHidden?: boolean;
   includeIgnored?: boolean;
   respectGitIgnore?: boolean;
@@ -37,9 +39,11 @@ export interface Folder {
   /** Its absolute path, name by name, as globs see it. */
   names: string[];
   depth: number;
-  ignores: IgnoreChain;
+  ignores: Ignores;
   /** Set if it is skipped, and entered only on the way to something in `includeExcludedGlobs`. */
   passing?: "ignored" | "hidden";
+  /** Set if it is ignored, and entered only for the files in it that git tracks all the same. */
+  ignoredBy?: IgnoreRule;
 }
 
 export interface Found extends Entry {
@@ -58,7 +62,7 @@ interface Listing {
   entries: readonly Entry[];
   /** The first entry that has not been judged yet. */
   next: number;
-  ignores: IgnoreChain;
+  ignores: Ignores;
   refusalOf(name: string): Refusal | undefined;
 }
 
@@ -69,6 +73,8 @@ interface Level {
   resuming: boolean;
 }
 
+/** What a change that is under way has staged or set aside. */
+const STAGED = /^\.haft-[\da-f]{12}-\d+$/;
 const BATCH = 512;
 /** A page of a huge folder judges only the entries that it needs. */
 const SLICE = 512;
@@ -89,6 +95,7 @@ function callerGlobs(sources: readonly string[] | undefined, separator: string):
 export class Walker {
   readonly skipped: Skipped;
   readonly start: string;
+  readonly workTrees = new Set<WorkTree>();
   /** Where a walk that ran out of time or entries would go on, relative to `start`. */
   stoppedAt?: string;
   readonly #view: View;
@@ -119,7 +126,7 @@ export class Walker {
 
   async top(): Promise<Folder> {
     const names = namesOf(composed(this.start), this.#view.context.host.paths);
-    return { path: this.start, names, depth: 0, ignores: await chainAbove(this.#view, this.start) };
+    return { path: this.start, names, depth: 0, ignores: await ignoresAbove(this.#view, this.start) };
   }
 
   relative(path: string): string {
@@ -193,12 +200,22 @@ export class Walker {
       this.skipped.add("unreadable", folder.path);
       entries = [];
     }
-    const ignores = await chainInside(this.#view, folder.ignores, folder.path, entries);
+    const { isNested, ...inside } = await ignoresInside(this.#view, folder.ignores, folder.path, entries);
+    const { includeIgnored, respectGitIgnore = true } = this.#options;
+    const isAskedFor =
+      includeIgnored || !respectGitIgnore || this.#readmit?.leadsThrough(folder.names, this.#base, true);
+    if (isNested && !isAskedFor) {
+      this.skipped.add("in another repository", folder.path);
+      entries = [];
+    }
+    if (inside.workTree) this.workTrees.add(inside.workTree);
     // A folder that is entered halfway is never whole.
     const fileCount = from ? Infinity : entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
     const next = from ? firstIndex(entries, ({ name }) => name >= from) : 0;
     const refusalOf = guard.refusalsIn(folder.path, "read");
-    return { parent: { path: folder.path, fileCount }, folder, entries, next, ignores, refusalOf };
+    // A submodule has rules of its own, wherever it lies.
+    const own = inside.workTree === folder.ignores.workTree ? folder : { ...folder, ignoredBy: undefined };
+    return { parent: { path: folder.path, fileCount }, folder: own, entries, next, ignores: inside, refusalOf };
   }
 
   /** Those of a listing's next `count` entries that the policy lets through. */
@@ -229,7 +246,12 @@ export class Walker {
 
   #admit(entry: Entry, listing: Listing): Found | undefined {
     const { parent, folder, entries, ignores, refusalOf } = listing;
-    const { includeHidden, includeIgnored, respectGitIgnore = true, nameTest } = this.#options;
+    const {
+      includeHidden = ignores.workTree !== undefined,
+      includeIgnored,
+      respectGitIgnore = true,
+      nameTest,
+    } = this.#options;
     const base = this.#base;
     const name = composed(entry.name);
     const isFolder = entry.kind === "folder";
@@ -250,8 +272,15 @@ export class Walker {
       return undefined;
     }
 
-    const rule = includeIgnored || !respectGitIgnore ? undefined : ignoringRule(ignores, folder.names, name, isFolder);
-    const isIgnored = rule !== undefined || (!includeIgnored && isFolder && isToolOutput(name, entries, ignores));
+    if (name[0] === "." && STAGED.test(name)) return undefined;
+    const ignoredBy =
+      includeIgnored || !respectGitIgnore
+        ? undefined
+        : (folder.ignoredBy ?? ignoringRule(ignores, folder.names, name, isFolder));
+    const rule = ignoredBy && !ignores.workTree?.tracking(path) ? ignoredBy : undefined;
+    const isGits = name === ".git" && !(includeIgnored && this.#options.includeHidden);
+    const isIgnored =
+      rule !== undefined || isGits || (!includeIgnored && isFolder && isToolOutput(name, entries, ignores));
     const reason = folder.passing ?? (isIgnored ? "ignored" : !includeHidden && name[0] === "." ? "hidden" : undefined);
     const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
     if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {
@@ -262,7 +291,9 @@ export class Walker {
       if (passing === "ignored" && !includeHidden && name[0] === "." && rule) this.skipped.add("hidden", path);
       return undefined;
     }
-    const inside = isFolder ? { path, names, depth: folder.depth + 1, ignores, passing } : undefined;
+    const inside = isFolder
+      ? { path, names, depth: folder.depth + 1, ignores, passing, ignoredBy: rule ? undefined : ignoredBy }
+      : undefined;
     return { name: entry.name, kind: entry.kind, path, parent, wanted, inside };
   }
 

@@ -1,12 +1,16 @@
 /** One call's questions to the index. Every path in an answer passes the caller's guard through `shown`. */
+
 import { attempt, ToolError } from "../base/errors.ts";
+import { counted } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/lineage.ts";
 import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
+import type { MentionQuestion, Mentions } from "../index/mentions.ts";
 import type { IndexState, NoteChange, Scope } from "../index/messages.ts";
 import type { Questions } from "../index/questions.ts";
 import type { Note } from "../store/note-store.ts";
 import { type Detail, indexNotes } from "./index-notes.ts";
+import { sitesText } from "./sites.ts";
 import type { Existing, Workspace } from "./workspace.ts";
 
 export class CodeIndex {
@@ -67,6 +71,26 @@ export class CodeIndex {
       if (!(answer instanceof ToolError)) yield [index, answer];
       else if (this.#failures.push(answer.sentences) === scopes.length) throw answer;
     }
+  }
+
+  /** A note on the files that the index cannot parse, if any has one of the names or imports. `known` are shown already. */
+  async mentionNotes(
+    scopes: readonly Scope[],
+    question: MentionQuestion,
+    known: readonly string[] = [],
+  ): Promise<string[]> {
+    const answers: Mentions[] = [];
+    for (const scope of scopes) {
+      const imported = question.imported?.filter((path) => isWithin(path, scope.root, this.#workspace.paths));
+      const answer = await attempt(() => this.ask(scope, "mentions", { ...question, imported }));
+      if (answer instanceof ToolError) return [`Files that Haft cannot parse were not searched. ${answer.problem}`];
+      answers.push(answer);
+    }
+    const sites = this.visible(answers.flatMap((answer) => answer.sites)).filter(({ path }) => !known.includes(path));
+    const more = answers.reduce((sum, answer) => sum + answer.more, 0);
+    await this.#workspace.showedSites(sites);
+    const rest = more > 0 ? `, and ${counted(more, "more file")} (search_text)` : "";
+    return sites.length > 0 ? [`By text, as Haft cannot parse all files: ${sitesText(sites)}${rest}`] : [];
   }
 
   annotate(place: Existing, change: NoteChange): Promise<Note> {

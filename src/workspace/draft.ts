@@ -23,10 +23,17 @@ export class Draft {
   readonly #pending = new Map<string, Item | undefined>();
   /** By inode, the name under which a file with several names will be there. */
   readonly #linkTargets: Map<string, string>;
+  /** By inode, what is written to a file with several names. */
+  readonly #linkedWrites = new Map<string, { path: string; hash?: string }>();
+  readonly #carried: Set<string>;
   readonly #askedPermanent: boolean;
   #bytesToKeep = 0;
 
-  constructor(workspace: Workspace, { permanent = false, links = new Map<string, string>() } = {}) {
+  constructor(
+    workspace: Workspace,
+    { permanent = false, links = new Map<string, string>(), carried = new Set<string>() } = {},
+  ) {
+    this.#carried = carried;
     this.#linkTargets = links;
     this.#workspace = workspace;
     this.#host = workspace.context.host;
@@ -40,7 +47,7 @@ export class Draft {
       const sizes = `${formatSize(this.#bytesToKeep)}, and the journal keeps ${formatSize(this.#workspace.settings.maxKeptSize)}`;
       risks.push({ reason: `It cannot be undone: it replaces or deletes ${sizes}.` });
     }
-    return { steps: this.#steps, risks, permanent: this.#isPermanent, undoes };
+    return { steps: this.#steps, risks, permanent: this.#isPermanent, undoes, carried: this.#carried };
   }
 
   warn(risk: Risk): void {
@@ -114,6 +121,7 @@ export class Draft {
       return this.#add({ path, after, content, linkTo, metadataFrom });
     }
     if (before.hash === item.hash) return;
+    if (before.inode) this.#requireOneContent(before.inode, path, item.hash);
     if (!(await this.#host.isWritable(path))) {
       throw new ToolError(
         "ACCESS_DENIED",
@@ -128,7 +136,7 @@ export class Draft {
       mode: before.mode,
       uid: before.uid,
       gid: before.gid,
-      sparse: before.sparse,
+      sparse: before.sparse || item.sparse,
     };
     return this.#add({ path, before, after, content });
   }
@@ -208,7 +216,7 @@ export class Draft {
     const top = await this.itemAt(source, NO_HASH);
     // On another machine, an owner's number would mean someone else.
     const isSameHost = aliasOf(source, this.#host.paths) === aliasOf(destination, this.#host.paths);
-    for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source) : [])]) {
+    for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source, destination) : [])]) {
       await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
       const item = await this.itemAt(path, exact ? Infinity : this.#workspace.settings.maxFileSize);
       if (!item) throw changedMeanwhile(this.#workspace.show(path));
@@ -220,15 +228,17 @@ export class Draft {
         );
       }
       const plain =
-        (exact && isSameHost) || item.kind === "link"
+        exact && isSameHost
           ? item
-          : {
-              ...item,
-              uid: undefined,
-              gid: undefined,
-              ...(!exact && { modified: undefined, inode: undefined }),
-              mode: (item.mode ?? 0) & 0o1777,
-            };
+          : item.kind === "link"
+            ? { kind: item.kind, target: item.target }
+            : {
+                ...item,
+                uid: undefined,
+                gid: undefined,
+                ...(!exact && { modified: undefined, inode: undefined }),
+                mode: (item.mode ?? 0) & 0o1777,
+              };
       await this.put(
         destination + path.slice(source.length),
         over,
@@ -243,13 +253,24 @@ export class Draft {
     return this.#askedPermanent || this.#bytesToKeep > this.#workspace.settings.maxKeptSize;
   }
 
-  /** What is left in a folder, each folder before its content. All of it must be readable. */
-  async #contentOf(folder: string): Promise<string[]> {
+  #requireOneContent(inode: string, path: string, hash?: string): void {
+    const other = this.#linkedWrites.get(inode) ?? { path, hash };
+    this.#linkedWrites.set(inode, other);
+    if (other.path === path || other.hash === hash) return;
+    const names = [other.path, path].map((each) => this.#workspace.show(each)).join(" and ");
+    throw new ToolError("INVALID_INPUT", `${names} are hard links to one file.`, "Make all changes under one name.");
+  }
+
+  /** What is left in a folder, each folder before its content. With no `destination`, it is to be deleted. */
+  async #contentOf(folder: string, destination?: string): Promise<string[]> {
     const { guard, work } = this.#workspace.context;
     const paths: string[] = [];
-    for await (const { path } of everythingIn(this.#host, folder, work)) {
-      const refusal = guard.refusalByName(path, "read");
+    for await (const { path, kind } of everythingIn(this.#host, folder, work)) {
+      const [below, toRead] = [path.slice(folder.length), guard.refusalByName(path, "read")];
+      const toCarry = destination && guard.refusalToCarry(path, destination + below, below, kind === "folder");
+      const refusal = toRead && toRead !== "sensitive" ? toRead : toCarry;
       if (refusal) throw refusedInside(this.#workspace.show(folder), path, refusal, guard);
+      if (guard.listOf(path, kind === "folder")) this.#carried.add(path).add((destination ?? folder) + below);
       if (![...lineage(path, this.#host.paths)].some((above) => this.touches(above))) paths.push(path);
       if (paths.length > LIMITS.changeEntries) throw tooManyEntries();
     }

@@ -40,14 +40,7 @@ export class EarlierFiles {
         name === "HEAD" ? "This repository has no commit yet." : `${clipped(name, 80)} is neither a commit nor a time.`,
         'Pass a ref, a span such as "2h", or an ISO time.',
       );
-    const paths = (await repository.differingFrom(commit)).map((path) =>
-      this.#workspace.paths.join(this.#folder, path),
-    );
-    return this.#fromGit(
-      repository,
-      commit,
-      paths.filter((path) => this.#isWanted(path)),
-    );
+    return this.#fromGit(repository, this.#folder, commit, (path) => this.#isWanted(path));
   }
 
   /** Those that may have changed since. */
@@ -59,27 +52,15 @@ export class EarlierFiles {
     const repository = rest.length > 0 ? await attempt(() => this.#repository()) : undefined;
     const commit = repository instanceof ToolError ? undefined : await repository?.commitAt(time);
     if (!commit || !repository || repository instanceof ToolError) return [...known.values(), ...rest];
-    const differing = new Set(
-      (await repository.differingFrom(commit)).map((path) => this.#workspace.paths.join(this.#folder, path)),
-    );
+    const restPaths = new Set(rest.map(({ path }) => path));
+    const fromGit = await this.#fromGit(repository, this.#folder, commit, (path) => restPaths.has(path));
+    const differing = new Set(fromGit.map(({ path }) => path));
     // One that the index has seen change is news, even if it has become what git has.
-    const [fromGit, others] = [
-      rest.filter(({ path }) => differing.has(path)),
-      rest.filter(({ path, version }) => version && !differing.has(path)),
-    ];
-    return [
-      ...known.values(),
-      ...others,
-      ...(await this.#fromGit(
-        repository,
-        commit,
-        fromGit.map(({ path }) => path),
-      )),
-    ];
+    return [...known.values(), ...rest.filter(({ path, version }) => version && !differing.has(path)), ...fromGit];
   }
 
-  #repository(): Promise<Repository> {
-    return this.#workspace.context.host.repository(this.#folder, this.#workspace.work.signal);
+  #repository(folder = this.#folder): Promise<Repository> {
+    return this.#workspace.context.host.repository(folder, this.#workspace.work.signal);
   }
 
   #isWanted(path: string): boolean {
@@ -95,16 +76,35 @@ export class EarlierFiles {
     return true;
   }
 
-  async #fromGit(repository: Repository, commit: string, paths: readonly string[]): Promise<Earlier[]> {
-    const files = await repository.filesOf(commit);
-    const { relative, sep } = this.#workspace.paths;
-    const blobs = new Map(paths.map((path) => [path, files.get(relative(this.#folder, path).replaceAll(sep, "/"))]));
-    const wanted = [...blobs].filter(([path, blob]) => blob && this.#hasRoomFor(path, blob.size));
+  /** The wanted files below `folder` that differ from the commit, in submodules too. */
+  async #fromGit(
+    repository: Repository,
+    folder: string,
+    commit: string,
+    isWanted: (path: string) => boolean,
+  ): Promise<Earlier[]> {
+    const { join } = this.#workspace.paths;
+    const [differing, files, submodules] = await Promise.all([
+      repository.differingFrom(commit),
+      repository.filesOf(commit),
+      repository.submodulesAt(commit),
+    ]);
+    const blobs = new Map(differing.map((name) => [join(folder, name), files.get(name)]));
+    const paths = [...blobs.keys()].filter(isWanted);
+    const wanted = [...blobs].filter(([path, blob]) => blob && isWanted(path) && this.#hasRoomFor(path, blob.size));
     const read = await repository.read(wanted.map(([, blob]) => blob as GitBlob));
     const contents = new Map(wanted.map(([path], at) => [path, read[at]]));
-    return Promise.all(
+    const earlier: Earlier[] = await Promise.all(
       paths.map((path) => (blobs.get(path) ? withContent(path, contents.get(path)) : { path, isAbsent: true })),
     );
+    for (const [name, recorded] of submodules) {
+      if (this.#workspace.context.guard.refusal(join(folder, name), "read")) continue;
+      const inner = await this.#repository(join(folder, name));
+      // A shallow clone may lack the commit.
+      const then = recorded ? ((await inner.commitNamed(recorded)) ?? "HEAD") : await inner.emptyTree();
+      earlier.push(...(await this.#fromGit(inner, join(folder, name), then, isWanted)));
+    }
+    return earlier;
   }
 
   /** What the first of Haft's changes since then found at each path. */

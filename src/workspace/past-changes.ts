@@ -6,6 +6,7 @@ import { type Item, type Plan, pathsOf, type Step, sameItem } from "../base/plan
 import type { Change } from "../journal/history.ts";
 import type { Journal } from "../journal/journal.ts";
 import { followRenames } from "../journal/projects.ts";
+import type { Refusal } from "../policy/guard.ts";
 import { accessDenied } from "../policy/refusals.ts";
 import { Draft } from "./draft.ts";
 import { survivingLinks } from "./hard-links.ts";
@@ -41,7 +42,7 @@ export class PastChanges {
     path?: string;
     standing?: boolean;
   }): AsyncGenerator<PastChange> {
-    const { caller, guard, host, work } = this.#workspace.context;
+    const { caller, host, work } = this.#workspace.context;
     const history = this.#journal?.history;
     const filter = {
       principal: caller.isOperator && !own ? undefined : caller.principal,
@@ -52,7 +53,7 @@ export class PastChanges {
     for (const change of history?.find(filter) ?? []) {
       await work.pause();
       const steps = history?.steps(change.id) ?? [];
-      if (steps.flatMap(pathsOf).every((touched) => !guard.refusal(touched, "read"))) yield { ...change, steps };
+      if (!this.#firstRefused(steps)) yield { ...change, steps };
     }
   }
 
@@ -82,13 +83,28 @@ export class PastChanges {
     }
     const steps = this.#journal?.history.steps(id) ?? [];
     await this.contactHostsOf(steps);
-    for (const path of steps.flatMap(pathsOf)) {
-      const refusal = guard.refusal(path, "read");
-      if (refusal === "outside") await this.#workspace.want(path, "write");
-      if (refusal) throw accessDenied(`A path of change ${id}`, refusal, guard.roots);
-    }
+    const { path, refusal } = this.#firstRefused(steps) ?? {};
+    if (refusal === "outside") await this.#workspace.want(path as string, "write");
+    if (refusal) throw accessDenied(`A path of change ${id}`, refusal, guard.roots);
     return { ...change, steps };
   }
+
+  #firstRefused(steps: readonly Step[]): { path: string; refusal: Refusal } | undefined {
+    const carried = withTheirFolders(steps, this.#workspace);
+    for (const path of steps.flatMap(pathsOf)) {
+      const refusal = this.#workspace.context.guard.refusal(path, "read");
+      if (refusal && !(refusal === "sensitive" && carried.has(path))) return { path, refusal };
+    }
+    return undefined;
+  }
+}
+
+/** The paths that a change deleted or made along with the folder that holds them. */
+function withTheirFolders(steps: readonly Step[], { paths }: Workspace): Set<string> {
+  const folders = new Set(
+    steps.filter(({ before, after }) => (before ?? after)?.kind === "folder").map(({ path }) => path),
+  );
+  return new Set(steps.flatMap(({ path, source }) => (!source && folders.has(paths.dirname(path)) ? path : [])));
 }
 
 export interface Undoing {
@@ -107,7 +123,7 @@ export async function planUndo(
 ): Promise<Undoing> {
   await past.contactHostsOf(change.steps);
   const { found: links, missing: unlinked } = await survivingLinks(workspace, change.steps);
-  const draft = new Draft(workspace, { links });
+  const draft = new Draft(workspace, { links, carried: withTheirFolders(change.steps, workspace) });
   const keptFolders: string[] = [];
   const stale = async (
     path: string,

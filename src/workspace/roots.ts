@@ -10,11 +10,11 @@ export interface Root {
   unavailable?: string;
 }
 
-/** `boundary` must have its links resolved. */
-export async function resolveRoot(host: Host, typed: string, boundary?: string): Promise<Root> {
+/** `boundaries` must have their links resolved. */
+export async function resolveRoot(host: Host, typed: string, boundaries: readonly string[] = []): Promise<Root> {
   const root = await attempt(async (): Promise<Root> => {
     const path = await realSpelling(host, typed);
-    if (boundary !== undefined && !isWithin(path, boundary, host.paths))
+    if (boundaries.length > 0 && !boundaries.some((top) => isWithin(path, top, host.paths)))
       return { path, unavailable: "outside the root boundary" };
     const stat = await host.stat(path);
     return stat?.kind === "folder" ? { path } : { path, unavailable: stat ? "not a folder" : "does not exist" };

@@ -73,8 +73,12 @@ export class Search {
         "Searched as literal text; for a regex set isRegex.",
       isRegex &&
         !multiline &&
-        /\(\?\w*s|\[\\s\\S\]|\\s[*+]/.test(searchPattern) &&
+        /\(\?\w*s|\[\\s\\S\]|(\\s|\[\^[^\]]+\])[*+]/.test(searchPattern) &&
         "A match stays within a line, unless multiline is set.",
+      isRegex &&
+        multiline &&
+        /^(?!.*\(\?\w*s).*(?<!\\)\.[*+]/.test(searchPattern) &&
+        "A dot matches a line break only after (?s).",
     ];
     const undecoded = abridged(
       this.#undecoded.sort().map((path) => this.#workspace.show(path)),

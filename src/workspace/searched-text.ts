@@ -1,6 +1,6 @@
 /** ripgrep reads UTF-8 and UTF-16. Notebooks and other encodings are handed to it as the text that `read` shows. */
 import { attempt, ToolError } from "../base/errors.ts";
-import { LIMITS } from "../base/limits.ts";
+import { LIMITS, MIB } from "../base/limits.ts";
 import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import type { OpenFile } from "../hosts/host.ts";
 import { readAll, sourceOf } from "../hosts/reading.ts";
@@ -22,13 +22,26 @@ async function decoded(file: OpenFile, encoding: string | undefined): Promise<Bu
   return notebook instanceof ToolError ? undefined : Buffer.from(notebook.text);
 }
 
+/** A log that was cut short under its writer starts with NUL bytes. What follows them tells whether it is text. */
+async function afterHole(file: OpenFile, head: Buffer, { work }: Workspace): Promise<Buffer> {
+  if (head.some(Boolean)) return head;
+  const zeros = Buffer.alloc(MIB);
+  for (let offset = 0; offset < file.size; offset += MIB) {
+    await work.pause();
+    const chunk = await file.read(offset, MIB);
+    if (!chunk.equals(zeros.subarray(0, chunk.length)))
+      return file.read(offset + chunk.findIndex(Boolean), SNIFF_BYTES);
+  }
+  return head;
+}
+
 export async function searchedText(
   workspace: Workspace,
   file: OpenFile,
   encoding: string | undefined,
 ): Promise<OpenFile | "binary" | "too large to decode"> {
   const head = await file.read(0, SNIFF_BYTES);
-  if (isBinary(head) && !isWide(encoding ?? "")) return "binary";
+  if (isBinary(head) && isBinary(await afterHole(file, head, workspace)) && !isWide(encoding ?? "")) return "binary";
   const { name, bom } = await codecFor(head);
   const isDecoded = isReadAsCells(file.path, encoding) || (bom.length > 0 ? name.startsWith("utf-32") : encoding);
   if (!isDecoded) return file;

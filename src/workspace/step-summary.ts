@@ -27,6 +27,11 @@ export interface StepRow {
 const FOLDED_FOLDER = 10;
 const MOST_DIFF_CHARACTERS = 4 * MIB;
 
+/** A secret that goes along with its folder is counted, but never named or read. */
+export function isShown({ path }: Step, { context: { guard } }: Workspace): boolean {
+  return guard.refusalByName(path, "read") !== "sensitive";
+}
+
 function contentSummary(inside: readonly Step[]): string | undefined {
   const items = inside.map(({ before, after }) => after ?? before).filter((item) => item?.kind !== "folder");
   if (items.length === 0) return undefined;
@@ -67,7 +72,7 @@ export function stepRows(
     const item = step.after ?? step.before;
     const inside = folded.get(step) ?? removals.get(position);
     const isMadeParent = !step.source && step.after?.kind === "folder" && parents.has(step.path);
-    if (hidden.has(step) || (!inside && (isRemoval(step) || isMadeParent))) return [];
+    if (hidden.has(step) || !isShown(step, workspace) || (!inside && (isRemoval(step) || isMadeParent))) return [];
     const show = (path: string): string => {
       const shown = spelling ? printable(path) : workspace.show(path);
       return item?.kind === "folder" ? asFolder(shown) : shown;
@@ -111,7 +116,7 @@ async function stepsDiff(
 ): Promise<string> {
   const parts: string[] = [];
   let length = 0;
-  const files = steps.filter((step) => writesFile(step) || step.before?.kind === "file");
+  const files = steps.filter((step) => (writesFile(step) || step.before?.kind === "file") && isShown(step, workspace));
   for (const step of files) {
     if (length > most) return `${parts.join("\n")}\n… no diff for ${counted(files.length - parts.length, "more file")}`;
     const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;

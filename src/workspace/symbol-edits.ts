@@ -19,7 +19,8 @@ interface LeadLine {
 
 const ATTRIBUTE = "attribute";
 /** Comments that speak of the whole file, and only happen to stand above its first declaration. */
-const FILE_COMMENT = /^(#!|\/\/!|\/\*!|#.*coding[:=])|SPDX-License|\bCopyright\b/;
+const FILE_COMMENT =
+  /^(#!|\/\/!|\/\*!|#.*coding[:=]|#\s*(frozen_string_literal|typed|warn_indent|shareable_constant_value|mypy|ruff|flake8|pyright):|\/\/\/\s*<reference|\/[/*]+\s*(@ts-(no)?check|@flow|@jsx|eslint-disable\s))|SPDX-License|\bCopyright\b/;
 const DIRECTIVE = /^(\/\/|#)\s*(go:|eslint|@ts-|biome-ignore|prettier-ignore|nolint|type:|noqa|pylint|rubocop)/;
 
 function kindOf({ text, isComment }: LeadPart): string {
@@ -52,7 +53,12 @@ function within<Range extends LineRange>(sorted: readonly Range[], { startLine, 
 function atDepth(written: string[], old: string[], fileUnit: () => string | undefined): string[] {
   const [first = "", ...rest] = written.filter((line) => !isBlank(line));
   const [from, to] = [indentOf(first), indentOf(old[0] as string)];
-  if (from === to) return written;
+  const [theirs, unit] = [unitOf(written, false), unitOf(old) ?? fileUnit()];
+  const lines = [{ text: first, actual: to + trimmed(first) }, ...written.map((text) => ({ text }))];
+  if (from === to) {
+    if (to !== "" || !theirs || theirs === unit || theirs === fileUnit()) return written;
+    return written.map(new WrittenPassage(lines, () => unit).reindenter([theirs]) ?? String);
+  }
   const leastDepth = (lines: string[]): number =>
     lines.reduce((least, line) => (isBlank(line) ? least : Math.min(least, indentOf(line).length)), Infinity);
   // Text that was copied from the declaration's first word lacks only the first line's indentation.
@@ -60,12 +66,12 @@ function atDepth(written: string[], old: string[], fileUnit: () => string | unde
   if (from === "" && restDepth >= to.length && leastDepth(rest) === restDepth)
     return written.with(written.indexOf(first), to + first);
   const shift = shiftBetween(from, to);
-  const unit = unitOf(old) ?? fileUnit();
-  const lines = [{ text: first, actual: to + trimmed(first) }, ...written.map((text) => ({ text }))];
   const scale = unitOf(written) === unit ? undefined : new WrittenPassage(lines, () => unit).reindenter();
-  return written.map(
-    scale ?? ((line) => (line === "" ? line : (shift(line) ?? indentOf(line)) + line.slice(indentOf(line).length))),
-  );
+  const move =
+    scale ?? ((line) => (line === "" ? line : (shift(line) ?? indentOf(line)) + line.slice(indentOf(line).length)));
+  // An indented terminator would not end its heredoc.
+  const terminators = new Set(written.flatMap((line) => /<<["']?(\w+)/.exec(line)?.[1] ?? []));
+  return written.map((line) => (terminators.has(line) ? line : move(line)));
 }
 
 /**

@@ -61,8 +61,12 @@ test.for([
   [["--readonly"], {}, "'--readonly' (Did you mean --read-only?)"],
   [["--confirm", "always"], {}, "--confirm: expected one of risky"],
   [["--toolsets", "files,nope"], {}, "--toolsets"],
-  [[], { FS_MAX_FILE_SIZE: "huge" }, "FS_MAX_FILE_SIZE: expected"],
-  [[], { FS_ALLOW_SENSITIVE: "maybe" }, "FS_ALLOW_SENSITIVE"],
+  [["--max-file-size", "huge"], {}, "--max-file-size: expected"],
+  [[], { FS_PORT: "http" }, "FS_PORT: expected"],
+  [["--config", "empty.yaml"], {}, "is empty"],
+  [["--config", "fenced.yaml"], {}, "a Markdown fence in line 1"],
+  [["--config", "pasted.yaml"], {}, "no-break or invisible space in line 2"],
+  [["--config", "curly.yaml"], {}, "curly quotes in line 1"],
   [["--config", "none.yaml"], {}, "none.yaml cannot be read"],
   [["--config", "key.yaml"], {}, "Did you mean readOnly?"],
   [["--config", "unset.yaml"], {}, "${NOT_SET}, which is not set"],
@@ -72,10 +76,69 @@ test.for([
   const cwd = temporaryFolder({
     "key.yaml": "read_only: true",
     "unset.yaml": "roots: ['${NOT_SET}']",
+    "empty.yaml": "\n",
+    "fenced.yaml": "```yaml\ndeny: [a]\n```",
+    "pasted.yaml": "readOnly: true\ndeny:\u00a0[a]",
+    "curly.yaml": "deny: [“secrets”]",
     "list.yaml": "- a",
     "broken.yaml": "a: [\n",
   });
   const { status, stdout, stderr } = runHaft(args, { cwd, env });
   expect([status, stdout, stderr.split("\n").length]).toEqual([1, "", 2]);
   expect(stderr).toContain(expected);
+});
+
+test("a config may have CR line ends, and any character in its text and comments", () => {
+  const cwd = temporaryFolder({ "a.yaml": "# “a”\u00a0b\rreadOnly: true\rdeny: [a, '“b”\u00a0']\r" });
+  expect(printed(["--config", "a.yaml"], { cwd })).toMatchObject({ readOnly: true, deny: ["a", "“b”\u00a0"] });
+});
+
+test("j0hanz's variables mean what they mean there: a bad value is the default, with a warning", () => {
+  const [one, two] = [temporaryFolder(), temporaryFolder()];
+  const env = {
+    FS_LOG_LEVEL: " WARN ",
+    FS_ALLOW_SENSITIVE: "yes",
+    FS_ALLOW_MISSING_ROOTS: "True ",
+    FS_MAX_WATCHERS: "0",
+    FS_DENYLIST: "a\nb, c",
+    FS_ROOT_BOUNDARY: [one, two].join(delimiter),
+  };
+  const { stdout, stderr } = runHaft(["--print-config"], { env });
+  expect(JSON.parse(stdout)).toMatchObject({
+    logLevel: "warning",
+    allowSensitive: false,
+    allowMissingRoots: true,
+    maxWatchers: 256,
+    deny: ["a", "b", "c"],
+    rootBoundary: [one, two],
+  });
+  expect(stderr.match(/FS_\w+(?= is ignored)/g)).toEqual(["FS_ALLOW_SENSITIVE", "FS_MAX_WATCHERS"]);
+});
+
+test("a server that is switched off stays off, and an unset variable disables only its host", () => {
+  const login = { host: "127.0.0.1", port: 1, username: "u" };
+  const own = { address: "127.0.0.1", port: 1 };
+  const cwd = temporaryFolder({
+    "theirs.json": JSON.stringify({
+      servers: { up: login, off: { ...login, enable: false }, unset: { ...login, password: "${NOT_SET}" } },
+    }),
+    "ours.json": JSON.stringify({
+      hosts: { gate: { ...own, password: "${NOT_SET}" }, behind: { ...own, jump: "gate" } },
+    }),
+  });
+  const configs = ["--config", "theirs.json", "--config", "ours.json"];
+  expect(printed(configs, { cwd }).hosts.map(({ rules }) => rules.alias)).toEqual(["up", "unset", "gate", "behind"]);
+  for (const host of ["unset", "gate", "behind"]) {
+    const { stdout } = runHaft(["call", "list", JSON.stringify({ path: `${host}:/` }), ...configs], { cwd });
+    expect(stdout).toMatch(/^HOST_UNREACHABLE: .* is off: .*\$\{NOT_SET\}, which is not set/);
+  }
+});
+
+test("a rule about a host adds no local root", () => {
+  const accessRules = [{ paths: ["prod:/srv/**"], operations: ["read"] }];
+  const cwd = temporaryFolder({ "a.json": JSON.stringify({ accessRules, accessDefault: "allow" }), "b.txt": "here" });
+  const { stdout } = runHaft(["call", "read", JSON.stringify({ path: join(cwd, "b.txt") }), "--config", "a.json"], {
+    cwd,
+  });
+  expect(stdout).toMatch(/^ACCESS_DENIED/);
 });

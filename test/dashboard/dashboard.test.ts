@@ -111,3 +111,28 @@ testWithChromium("a change can be undone, and a waiting call approved", async ()
   await haft.ok(...call);
   expect(problems).toEqual([]);
 });
+
+testWithChromium("a double click, or a card that moves, answers no second call", async () => {
+  const names = ["a", "b", "c"];
+  const haft = await startHaft({ files: Object.fromEntries(names.map((name) => [name, ""])) });
+  const remove = (name) => haft.call("delete", { paths: [name], permanent: true });
+  for (const name of names) await remove(name);
+  const { page } = await openPage(await startDashboard(haft.stateDir));
+  await page.getByRole("button", { name: "approvals 3" }).click();
+  const first = page.getByRole("button", { name: "Approve", exact: true }).first();
+  await first.click({ trial: true });
+  // In the page itself, a click can follow the move of the next card at once.
+  await first.evaluate((button) => {
+    const clickNext = () => document.querySelector(".card .primary").click();
+    new MutationObserver(() => button.isConnected || clickNext()).observe(button.closest(".sheet"), {
+      childList: true,
+    });
+    button.click();
+  });
+  await page.getByRole("button", { name: "approvals 2" }).waitFor();
+  await first.click({ trial: true });
+  await first.dispatchEvent("click", { detail: 2 });
+  await first.click({ trial: true });
+  for (const name of names) await remove(name);
+  expect(Object.keys(haft.tree())).toEqual(["b", "c"]);
+});

@@ -130,6 +130,7 @@ testWithGit("the index follows branch switches and .gitignore", async () => {
     await expect.poll(() => callers(haft), { timeout: 5000 }).toBe(row);
   }
   haft.write({ "lib/f.ts": "export function f() { f(); }", ".gitignore": "one.ts" });
+  git("rm", "--cached", "one.ts");
   await expect.poll(() => callers(haft)).toBe("lib/f.ts:1 in f");
 });
 

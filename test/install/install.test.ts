@@ -185,3 +185,33 @@ test("a config's reach is not widened, a dropped folder is named, and another se
   expect(text(".cursor/mcp.json")).not.toContain("--walk-cwd");
   expect(install("cursor", "--remove", "--name", "files").status).toBe(0);
 });
+
+test.runIf(POSIX)("an entry keeps the restrictions and folders of the one that it replaces", () => {
+  const served = temporaryFolder();
+  const args = [
+    "-y",
+    "their-server",
+    "--read-only",
+    served,
+    "--deny",
+    "*.sql",
+    "--deny=dump/**",
+    "--root-boundary",
+    "/",
+  ];
+  const { home, install } = machine({
+    ".cursor/mcp.json": JSON.stringify({ mcpServers: { old: { command: "npx", args } } }),
+  });
+  const kept = ["--read-only", "--deny", "dump/**", "--root-boundary", "/"];
+  for (let round = 0; round < 2; round++) {
+    expect(install("cursor", "--name", "old", "--deny", "*.sql").stdout).toContain(
+      `Kept from the old entry: ${kept.join(" ")}`,
+    );
+    expect(read(join(home, ".cursor/mcp.json")).mcpServers.old.args.slice(1)).toEqual([
+      served,
+      "--deny",
+      "*.sql",
+      ...kept,
+    ]);
+  }
+});

@@ -10,11 +10,12 @@ for name in shared tagged one outside ../inherits/plain; do echo old > $name; do
 chmod 640 shared ../inherits/plain; setfacl -m u:4243:rw shared; setfacl -m u:4243:rx -m d:u:4243:rwx sub ../inherits
 setfattr -n user.origin -v "here and there" tagged sub; setfattr -n user.empty tagged
 echo "read only" > fixed; setfattr -n user.a -v b fixed; chmod 444 fixed
+ln -s one link; chown -h 12:13 link 2>/dev/null || :
 ln one sub/two; setfacl -b sub/two; ln outside ../outside
 { echo old; seq 3000; } > sparse; truncate -s 5M sparse; echo end >> sparse`;
 /** Which names share an inode shows in the counts of links and in `-samefile`. A size of 0 stands for holes. */
 const DESCRIBE = `getfacl -Rn $(find . | sort) | cat; find . | sort | xargs getfattr -d -m -
-find . -type f | sort | xargs stat -c '%n %h %a %u %g'; find . -samefile d/one -o -samefile outside | sort
+find . ! -type d | sort | xargs stat -c '%n %h %a %u %g'; find . -samefile d/one -o -samefile outside | sort
 expr $(stat -c %b d/sparse) / 200 || :`;
 
 const sh = (script, cwd) => execFileSync("sh", ["-ec", script], { cwd, encoding: "utf8" });
@@ -27,6 +28,8 @@ async function expectMetadataKept(haft, folder, prefix) {
   expect(sh(DESCRIBE, folder)).toBe(before);
   await haft.ok("undo");
   expect(sh(DESCRIBE, folder)).toBe(before);
+  await haft.ok("create", { files: [{ path: `${prefix}d/sparse`, content: "x", overwrite: true }] });
+  await haft.ok("undo");
   await haft.ok("delete", { paths: [`${prefix}d`, `${prefix}inherits/plain`], recursive: true });
   await haft.ok("undo");
   expect(sh(DESCRIBE, folder)).toBe(before);

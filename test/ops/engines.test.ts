@@ -48,6 +48,9 @@ testWithContainers("Docker and Compose operations drive a real engine", async ()
   const settings = await look("docker_inspect", { target: web.container });
   expect(settings).toContain('"DB_PASSWORD=***"');
   expect(settings).not.toContain("hush");
+  const format = '{{range .Config.Env}}{{index (split . "=") 1}} {{end}}';
+  const values = await look("docker_inspect", { target: web.container, format });
+  expect([values.includes("***"), values.includes("hush")]).toEqual([true, false]);
   await done("docker_cp", { source: "in.txt", destination: "shop-web-1:/bin/in.txt" });
   expect(await done("docker_exec", { ...web, command: "cat", args: ["in.txt"], workdir: "/bin", user: "0" })).toBe(
     "carried",

@@ -126,3 +126,28 @@ testWithTerminal("a call that needs both access and confirmation gets through tw
   expect(fs.readFileSync(path, "utf8")).toBe("new\n");
   await haft.refused("ACCESS_DENIED", "create", overwrite(path));
 });
+
+describe.for(PROTOCOLS)("the form, under %s,", (protocol) => {
+  const remove = ["delete", { paths: ["a"], permanent: true }];
+
+  test.for([
+    [{ action: "accept", content: { confirm: true } }, /^change 1/],
+    [{ action: "accept" }, /^change 1/],
+    [{ action: "accept", content: {} }, /^change 1/],
+    [{ action: "accept", content: { confirm: false } }, /^DECLINED: The user said no/],
+    [{ action: "cancel" }, /^DECLINED: .*haft approve/],
+  ])("has one required field, and takes %j", async ([said, outcome]) => {
+    const forms = [];
+    const haft = await startHaft({ protocol, files: { a: "" }, answer: (_, form) => forms.push(form) && said });
+    expect(await haft.call(...remove)).toMatch(outcome);
+    expect(forms).toMatchObject([{ properties: { confirm: { type: "boolean" } }, required: ["confirm"] }]);
+  });
+
+  testWithTerminal("that a headless client declines can be approved in a terminal", async () => {
+    const haft = await startHaft({ protocol, files: { a: "" }, answer: () => false });
+    expect(await haft.refused("DECLINED", ...remove)).toContain("haft approve");
+    runOnTerminal(["approve"], { stateDir: haft.stateDir, input: "y\n" });
+    await haft.ok(...remove);
+    expect(haft.tree()).toEqual({});
+  });
+});

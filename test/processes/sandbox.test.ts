@@ -155,3 +155,20 @@ test.runIf(LINUX)("where no sandbox can be had, Haft does not start", () => {
   expect([status, fs.readdirSync(cwd)]).toEqual([1, ["bin"]]);
   expect(stderr).toContain("Install the package bubblewrap");
 });
+
+testWithSandbox("a version manager's shim finds its default, and what the sandbox refuses gets a hint", async () => {
+  const shim = { content: '#!/bin/sh\ncat "${0%/shims/*}/version" ~/.tool-versions', mode: 0o755 };
+  const HOME = temporaryFolder({
+    ".pyenv/shims/snake": shim,
+    ".pyenv/version": "3.12\n",
+    ".tool-versions": "snake 3\n",
+  });
+  const PATH = `${HOME}/.pyenv/shims:${dirname(process.execPath)}:/usr/bin:/bin`;
+  const { run } = await startSandbox({ env: { HOME, PATH }, files: { ".env": "A=1", "package.json": "{}" } });
+  expect(await run("snake")).toBe("3.12\nsnake 3\nexit 0");
+  for (const command of ["test -f .env", `node -e 'fs.readFileSync(".en" + "v")'`])
+    expect(await run(command)).toContain("The sandbox hides");
+  expect(await run("npm install --registry http://127.0.0.1:9 left-pad")).toMatch(
+    /The sandbox has no network.*\nexit 1$/s,
+  );
+});

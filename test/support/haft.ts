@@ -70,7 +70,8 @@ export async function connectClient(
   if (answer) {
     client.setRequestHandler("elicitation/create", async ({ params }) => {
       questions.push(params.message);
-      return (await answer(params.message)) ? { action: "accept", content: {} } : { action: "decline" };
+      const said = await answer(params.message, params.requestedSchema);
+      return said?.action ? said : said ? { action: "accept", content: { confirm: true } } : { action: "decline" };
     });
   }
   if (clientRoots)

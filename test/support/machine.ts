@@ -68,6 +68,12 @@ export const testWithServerTools = testWith(
   withSshd("git zip unzip ip ss netstat ping traceroute dig nslookup lsof file curl ps sudo"),
   LINUX,
 );
+export const testWithShells = testWith("root, sshd, fish, tcsh, nu and zsh", withSshd("fish tcsh nu zsh"), LINUX);
+export const testWithFuse = testWith(
+  "root, FUSE and bindfs",
+  ["sh", "-c", "unshare -m test -w /dev/fuse && bindfs --version"],
+  LINUX,
+);
 export const testWithRemoteAcls = testWith("root, sshd, getfacl and getfattr", withSshd("getfacl getfattr"), LINUX);
 export const testWithContainers = testWith(
   "root, sshd, podman, docker and docker-compose",

@@ -26,7 +26,14 @@ export async function freePort() {
  * Its user exists only in a mount namespace of its own. `programs` is "ripgrep", "busybox" or "system"; `setup` is a script
  * for that namespace, `config` has further lines for sshd, and `prefix` is a command to start it under.
  */
-export async function startSshd({ programs = "system", setup = "", config = [], user = "rig", prefix = [] } = {}) {
+export async function startSshd({
+  programs = "system",
+  setup = "",
+  config = [],
+  user = "rig",
+  prefix = [],
+  shell: loginShell = "/bin/bash",
+} = {}) {
   const dir = fs.mkdtempSync("/tmp/haft-sshd-");
   const [home, bin, port] = [join(dir, "home"), join(dir, "bin"), await freePort()];
   const run = (program, ...args) => String(execFileSync(program, args, { cwd: dir }));
@@ -36,7 +43,7 @@ export async function startSshd({ programs = "system", setup = "", config = [], 
   for (const name of ["host", "key"]) run("ssh-keygen", "-qt", "ecdsa", "-N", "", "-f", name);
   if (programs === "ripgrep") fs.copyFileSync(rgPath, join(bin, "rg"));
   if (programs === "busybox") run("busybox", "--install", "-s", bin);
-  const shell = programs === "busybox" ? join(bin, "sh") : "/bin/bash";
+  const shell = programs === "busybox" ? join(bin, "sh") : loginShell;
   const system = fs
     .readFileSync("/etc/passwd", "utf8")
     .match(/^(root|sshd):.*\n/gm)

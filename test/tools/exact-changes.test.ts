@@ -1,4 +1,5 @@
 /** Changes that could easily do a little more, or a little less, than was asked. */
+import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { docx, notebook, paragraph, pdf } from "../support/documents.ts";
 import { latin1, numberedLines } from "../support/files.ts";
@@ -24,6 +25,37 @@ describe("replace_text", () => {
       ["NO_MATCH", "multiline"],
     ],
     ["crosses lines for a class with a break", "a\n\nb\n", { searchPattern: "[\\n]+", replacement: "," }, "a,b,"],
+    [
+      "takes \\A for the file's start",
+      "a\nb\n",
+      { searchPattern: "\\A\\w", replacement: "x", multiline: true },
+      "x\nb\n",
+    ],
+    [
+      "refuses \\z within lines",
+      "a\nb\n",
+      { searchPattern: "\\w\\z", replacement: "x" },
+      ["INVALID_INPUT", "multiline"],
+    ],
+    [
+      "refuses an end that it may miss",
+      "a",
+      { searchPattern: "\\n*\\z", replacement: "\n" },
+      ["INVALID_INPUT", "append"],
+    ],
+    ["refuses Python's groups", "a\n", { searchPattern: "(a)", replacement: "\\g<1>" }, ["INVALID_INPUT", "$1"]],
+    [
+      "writes a named encoding into ASCII",
+      "e\n",
+      { searchPattern: "e", replacement: "é", path: "f", encoding: "cp1252" },
+      latin1("é\n"),
+    ],
+    [
+      "does not guess that for a folder",
+      "e\n",
+      { searchPattern: "e", replacement: "é", path: ".", encoding: "cp1252" },
+      ["INVALID_INPUT", "ASCII"],
+    ],
     ["turns CRLF into LF", "a\r\nb\r\n", { searchPattern: "\r\n", replacement: "\n", isRegex: false }, "a\nb\n"],
     ["turns CRLF into LF by regex", "a\r\nb\n", { searchPattern: "\\r?\\n", replacement: "\n" }, "a\nb\n"],
     ["drops a CR", "a\r\nb\r\n", { searchPattern: "\\r$", replacement: "" }, "a\nb\n"],
@@ -194,6 +226,13 @@ describe("patch", () => {
       ["NO_MATCH", "@@ line"],
     ],
     [
+      "takes a dotted name as its heading",
+      "a.py",
+      "class A:\n    def g():\n        go()\nclass B:\n    def g():\n        go()\n",
+      "@@ B.g\n-        go()\n+        stop()",
+      "class A:\n    def g():\n        go()\nclass B:\n    def g():\n        stop()\n",
+    ],
+    [
       "refuses a tie inside its heading",
       "a.py",
       "def f():\n    x()\n    go()\n    go()\n",
@@ -205,7 +244,14 @@ describe("patch", () => {
   test("tells of new lines in another indentation than the file's", async () => {
     const haft = await startHaft({ files: { Makefile: "a:\n\tcc a\nb:\n" } });
     expect(await haft.ok("patch", { path: "Makefile", diff: "@@\n b:\n+    cc b" })).toContain("indented otherwise");
+    haft.write({ Makefile: "all: a\n\tcc a.c\n" });
+    expect(await haft.ok("patch", { path: "Makefile", diff: "@@\n all: a\n+    echo" })).toContain(
+      "indented otherwise",
+    );
   });
+
+  test("writes a named encoding into a file that is ASCII so far", () =>
+    expectOutcome("f", "e\n", "patch", { path: "f", diff: "@@\n-e\n+é", encoding: "cp1252" }, latin1("é\n")));
 });
 
 describe("edit", () => {
@@ -241,12 +287,25 @@ describe("edit", () => {
       "    if (x) {\n        if (y)\n            a;",
       "f() {\n\tif (x) {\n\t\tif (y)\n\t\t\ta;\n\t}\n}\n",
     ],
+    ["keeps the trailing space that it forgives", "a  \nb  \nc\n", "a\nb\nc", "a\nb\nC", "a  \nb  \nC\n"],
+    ["keeps it when it forgives indentation too", "  a  \n  b\n", "a\nb", "a\nB", "  a  \n  B\n"],
+    ["takes a new string as written", deep("x = 1"), "x = 1", 'x = """\nraw\n"""', deep('x = """\nraw\n"""')],
     ["names a no-break space", "a\u00a0b\n", "a b", "c", ["NO_MATCH", "U+00A0"]],
     ["names a curly quote", "it\u2019s\n", "it's", "c", ["NO_MATCH", "U+2019"]],
     ["does not split a Shift-JIS character", latin1("\x95\x5C \\\n"), "\\", "/", ["INVALID_INPUT", "encoding"]],
   ])("%s", ([, before, oldText, newText, after]) =>
     expectOutcome("f", before, "edit", replace("f", oldText, newText), after),
   );
+
+  test("does not mix another encoding into UTF-8", () =>
+    expectOutcome("f", "é x\n", "edit", { ...replace("f", "x", "é"), encoding: "cp1252" }, ["INVALID_INPUT", "UTF-8"]));
+
+  test("says so when two of its files are one", async () => {
+    const haft = await startHaft({ files: { a: "hello" } });
+    fs.linkSync(haft.path("a"), haft.path("b"));
+    const files = [replace("a", "he", "HE"), replace("b", "lo", "LO")];
+    expect(await haft.refused("INVALID_INPUT", "edit", { files })).toContain("a and b are hard links");
+  });
 
   test("keeps both spellings of a cp932 character", () =>
     expectOutcome(
@@ -343,6 +402,45 @@ describe("a symbol edit", () => {
       "f",
       "",
       "#!/usr/bin/python\nx = 1\n",
+    ],
+    ...[
+      ["A.java", "class A {\n  int a = 1, b = 2;\n}\n", "a"],
+      ["a.cs", "class A {\n  int a = 1, b = 2;\n}\n", "b"],
+      ["a.php", "<?php\nconst X = 1, Y = 2;\n", "X"],
+      ["a.go", "package a\nvar X, Y = 1, 2\n", "X"],
+      ["a.py", "A = B = 1\n", "A"],
+      ["a.c", "int a = 1, b = 2;\n", "a"],
+    ].map(([path, text, name]) => [
+      `leaves a name's neighbour in ${path}`,
+      path,
+      text,
+      name,
+      "",
+      ["INVALID_INPUT", "shares"],
+    ]),
+    [
+      "takes the file's unit at the top level",
+      "a.go",
+      "package a\nfunc F() {\n\ta()\n}\n",
+      "F",
+      "func F() {\n    if b {\n        c()\n    }\n}",
+      "package a\nfunc F() {\n\tif b {\n\t\tc()\n\t}\n}\n",
+    ],
+    [
+      "keeps a magic comment",
+      "a.rb",
+      "# frozen_string_literal: true\nclass A\nend\n",
+      "A",
+      "",
+      "# frozen_string_literal: true\n",
+    ],
+    [
+      "moves the code around a heredoc",
+      "a.rb",
+      "class A\n  def g\n    1\n  end\nend\n",
+      "g",
+      "def g\n  x = <<EOS\nhi\nEOS\n  x\nend",
+      "class A\n  def g\n    x = <<EOS\nhi\nEOS\n    x\n  end\nend\n",
     ],
     ["shows how to choose an overload", "A.java", overloads, "f", "", ["AMBIGUOUS", "A.f@2, A.f@3"]],
     ["takes the chosen overload", "A.java", overloads, "A.f@3", "void f(long a) {}", overloads.replace("int", "long")],

@@ -8,7 +8,7 @@ test("renames across 600 files, tells of other cases, and is undone as one", asy
   const haft = await startHaft({ files: { ...files, other: "GETUSER" } });
   const before = haft.tree();
   const text = await haft.ok("replace_text", { searchPattern: "getUser", replacement: "loadUser", wholeWord: true });
-  expect(text).toMatch(/^change 1\n1200 matches in 600 files\nLeft 1 match in another case, in other/s);
+  expect(text).toMatch(/^change 1\n1200 matches in 600 files\n0\/0.ts\n.*\nLeft 1 match in another case, in other/s);
   for (const [name, content] of Object.entries(files))
     expect(haft.text(name)).toBe(content.replace(/getUser\b/g, "loadUser"));
   expect((await haft.pages("undo", { change: 1, list: true })).join("\n").match(/^edited/gm)).toHaveLength(600);
@@ -46,12 +46,12 @@ test("limits and surprises refuse, and never leave half", async () => {
   expect([haft.text("a"), haft.text("b"), haft.text("blob")]).toEqual(["y y", "y y", "x\0"]);
 });
 
-test("many files are told as a count and their folder; a dry run lists them", async () => {
+test("many files are told by name alone; a dry run has their counts", async () => {
   const files = Object.fromEntries(["a", "b", "c", "d", "e/f", "e/g"].map((name) => [`src/lib/${name}.txt`, "old"]));
   const haft = await startHaft({ files });
   const args = { searchPattern: "old", replacement: "new" };
   expect(await haft.ok("replace_text", { ...args, dryRun: true })).toContain("edit src/lib/e/g.txt (1)");
-  expect(await haft.ok("replace_text", args)).toBe("change 1\n6 matches in 6 files under src/lib/");
+  expect(await haft.ok("replace_text", args)).toMatch(/^change 1\n6 matches in 6 files(\nsrc\/lib\/\S+){6}$/);
   expect(await haft.ok("move", { moves: [{ source: "src/lib/e/f.txt", destination: "src/lib/e/h.txt" }] })).toBe(
     "change 2\nmoved src/lib/e/{f.txt -> h.txt}",
   );

@@ -98,3 +98,12 @@ test.for([
   expect(lines).toHaveLength(89);
   for (const line of lines) expect(line).toMatch(/^log (\d+)(:hit|-é) \1$/);
 });
+
+test("a log with holes is searched, and lines that end in a lone CR are told of", async () => {
+  const hole = "\0".repeat(20_000);
+  const haft = await startHaft({ files: { middle: `a\n${hole}\nneedle\n`, start: `${hole}b\nneedle\n`, old: "a\rb" } });
+  expect(await haft.ok("search_text", { searchPattern: "needle", path: "middle" })).toBe("middle\n3:needle");
+  expect(await haft.ok("search_text", { searchPattern: "needle" })).toBe("middle\n3:needle\nstart\n2:needle");
+  expect(await haft.ok("search_text", { searchPattern: "b", path: "old" })).toContain("lone CR");
+  expect(await haft.ok("read", { path: "old" })).toContain("lone CR");
+});

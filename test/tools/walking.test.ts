@@ -114,7 +114,7 @@ testWithGit("ignore files mean what they mean to git", async () => {
     writeTree(root, { ".gitignore": top, "a/.gitignore": nested });
     const expected = git("ls-files", "--others", "--exclude-standard")
       .split("\n")
-      .filter((path) => path && !path.endsWith(".gitignore"));
+      .filter((path) => path);
     expect(rows(await haft.ok("find_files", { pattern: "*", type: "file" })).sort()).toEqual(expected.sort());
   });
   await fc.assert(property, { numRuns: 300 });

@@ -1,7 +1,9 @@
 /** The calls that wait for a yes because their client cannot ask. */
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Output, request } from "./api.ts";
+import { DeliberateButton } from "./deliberate-button.tsx";
 import { Diff, Empty } from "./parts.tsx";
 
 export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): JSX.Element {
@@ -11,6 +13,7 @@ export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): J
       () => setSaid(isApproved ? "Approved. Tell the agent to repeat the call; it goes through once." : "Declined."),
       (error: Error) => setSaid(error.message),
     );
+  const layout = approvals.map(({ ticket }) => ticket).join();
   return (
     <div class="sheet">
       {approvals.map(({ ticket, principal, text }) => (
@@ -18,12 +21,12 @@ export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): J
           <h2>A call for {principal} is waiting</h2>
           <Diff text={text} />
           <div class="actions">
-            <button type="button" class="button" onClick={() => answer(ticket, false)}>
+            <DeliberateButton layout={layout} onPress={() => answer(ticket, false)}>
               Decline
-            </button>
-            <button type="button" class="button primary" onClick={() => answer(ticket, true)}>
+            </DeliberateButton>
+            <DeliberateButton layout={layout} isPrimary onPress={() => answer(ticket, true)}>
               Approve
-            </button>
+            </DeliberateButton>
           </div>
         </article>
       ))}

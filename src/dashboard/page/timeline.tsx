@@ -1,8 +1,10 @@
 /** Agents' changes, newest first, each with its diff and a way to take it back. */
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { TimelineEntry } from "../routes.ts";
 import { type Input, request, useAnswer } from "./api.ts";
+import { DeliberateButton } from "./deliberate-button.tsx";
 import { lastPart } from "./model.ts";
 import { Dialog, Diff, Empty, Tag, When } from "./parts.tsx";
 
@@ -27,8 +29,9 @@ async function undo(input: Input<"undo">): Promise<Obstacle | undefined> {
 }
 
 function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
-  const { id, tool, principal, client, at, roots, rows, rowsLeftOut, permanent, undoneBy, undoes } = entry;
-  const { data, problem } = useAnswer("diff", permanent ? undefined : { change: id });
+  const { id, tool, principal, client, at, roots, rows, rowsLeftOut, permanent, undoneBy, undoes, state } = entry;
+  const isLost = permanent || state === "pruned";
+  const { data, problem } = useAnswer("diff", isLost ? undefined : { change: id });
   const [obstacle, setObstacle] = useState<Obstacle>();
   const [isBusy, setBusy] = useState(false);
   const attempt = async (input: Input<"undo">): Promise<void> => {
@@ -46,12 +49,12 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
             {tool} by {principal} through {client} · <When at={at} /> · {roots.join(", ")}
           </p>
         </div>
-        {permanent || undoneBy ? (
-          <Tag>{permanent ? "permanent" : `undone by ${undoneBy}`}</Tag>
+        {isLost || undoneBy ? (
+          <Tag>{undoneBy ? `undone by ${undoneBy}` : permanent ? "permanent" : "pruned"}</Tag>
         ) : (
-          <button type="button" class="button primary" disabled={isBusy} onClick={() => attempt({ change: id })}>
+          <DeliberateButton layout={id} isPrimary isBusy={isBusy} onPress={() => attempt({ change: id })}>
             {undoes ? "Redo" : "Undo"}
-          </button>
+          </DeliberateButton>
         )}
       </header>
       {rows.map(({ action, from, path, detail }) => (
@@ -76,14 +79,14 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
               Close
             </button>
             {next && (
-              <button
-                type="button"
-                class={next.input.force ? "button" : "button primary"}
-                disabled={isBusy}
-                onClick={() => attempt(next.input)}
+              <DeliberateButton
+                layout={obstacle}
+                isPrimary={!next.input.force}
+                isBusy={isBusy}
+                onPress={() => attempt(next.input)}
               >
                 {next.label}
-              </button>
+              </DeliberateButton>
             )}
           </form>
         </Dialog>

@@ -6,6 +6,12 @@ import type { OpenFile } from "../host.ts";
 import { chunksOf } from "../reading.ts";
 import { LocalFile } from "./local-file.ts";
 
+/** A file that another process has open. */
+export interface HeldFile extends OpenFile {
+  /** A path to that very file. */
+  heldAs: string;
+}
+
 /** Temporary files, by number, that let ripgrep read what is on another machine or only in memory. */
 export class Copies {
   #folder?: string;
@@ -23,10 +29,14 @@ export class Copies {
   }
 
   /** Each file itself if it is on this machine's disk, or else a copy. */
-  async localOf(files: readonly OpenFile[], work: Work): Promise<LocalFile[]> {
-    const local: LocalFile[] = [];
+  async localOf(files: readonly OpenFile[], work: Work): Promise<(LocalFile | HeldFile)[]> {
+    const local: (LocalFile | HeldFile)[] = [];
     for (const [number, file] of files.entries()) {
-      local.push(file instanceof LocalFile ? file : new LocalFile(await this.add(number, file, work)));
+      local.push(
+        file instanceof LocalFile || "heldAs" in file
+          ? (file as LocalFile | HeldFile)
+          : new LocalFile(await this.add(number, file, work)),
+      );
       if (local.at(-1) !== file) this.#opened.push(local.at(-1) as LocalFile);
     }
     return local;

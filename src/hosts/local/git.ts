@@ -62,7 +62,8 @@ async function isOwn(run: Run, folder: string): Promise<boolean> {
     .map((path) => paths.resolve(folder, path));
   const above = /^(.*?)[\\/]\.git([\\/]modules[\\/].+)?$/.exec(common)?.[1];
   if (!isWithin(folder, top, paths)) return false;
-  if (own === common) return above !== undefined && isWithin(top, above || paths.sep, paths);
+  // A repository that is no folder's `.git` was made with --separate-git-dir.
+  if (own === common) return above === undefined || isWithin(top, above || paths.sep, paths);
   const backlink = await fs.promises.readFile(paths.join(own, "gitdir"), "utf8").catch(() => "");
   return paths.resolve(own, "../..") === common && paths.resolve(own, backlink.trim(), "..") === top;
 }
@@ -96,6 +97,7 @@ export async function openRepository(folder: string, signal: AbortSignal): Promi
     ).trim() || undefined;
   return {
     commitNamed: (name) => commitOf("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`),
+    emptyTree: async () => String(await run(["hash-object", "-t", "tree", "--stdin"], "")).trim(),
     commitAt: (time) =>
       commitOf("rev-list", "-1", "--first-parent", `--before=${new Date(time).toISOString()}`, "HEAD"),
 
@@ -127,6 +129,18 @@ export async function openRepository(folder: string, signal: AbortSignal): Promi
         run(["ls-files", "-oz", "--exclude-standard"]),
       ]);
       return [...new Set([...fields(tracked).map((row) => row.replace(/^\S+\t\S+\t/, "")), ...fields(untracked)])];
+    },
+
+    async submodulesAt(commit) {
+      const gitlinks = (output: Buffer): [path: string, id: string][] =>
+        [...String(output).matchAll(/(?:^|\0)160000 (?:commit )?(\w+)(?: \d)?\t([^\0]*)/g)].map(
+          ([, id = "", path = ""]) => [path, id],
+        );
+      const now = gitlinks(await run(["ls-files", "-sz"])).filter(([path]) =>
+        fs.existsSync(paths.join(folder, path, ".git")),
+      );
+      const then = new Map(now.length > 0 ? gitlinks(await run(["ls-tree", "-rz", commit])) : []);
+      return new Map(now.map(([path]) => [path, then.get(path)]));
     },
 
     read: async (blobs) =>

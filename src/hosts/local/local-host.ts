@@ -176,7 +176,17 @@ export const localHost: Host = {
       await setFolderAttributes(path, attributes);
     }),
 
-  createLink: (path, target) => explained(path, () => atEntry(path, (pinned) => fs.symlinkSync(target, pinned))),
+  createLink: (path, target, { uid, gid } = {}) =>
+    explained(path, () =>
+      atEntry(path, (pinned) => {
+        fs.symlinkSync(target, pinned);
+        try {
+          if (uid !== undefined && gid !== undefined) fs.lchownSync(pinned, uid, gid);
+        } catch {
+          // It stays this user's.
+        }
+      }),
+    ),
 
   createHardLink: (path, existing) =>
     explained(path, () => atEntry(existing, (source) => atEntry(path, (pinned) => fs.linkSync(source, pinned)))),

@@ -1,10 +1,12 @@
 /** Commands on this machine, in the user's shell. */
+
 import fs from "node:fs";
 import os from "node:os";
+import { basename } from "node:path";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
 import type { Launch } from "../../base/plan.ts";
 import type { Guard } from "../../policy/guard.ts";
-import { type Child, type Shell, type SystemInfo, unattended } from "../shell.ts";
+import { type Child, POSIX_SHELLS, type Shell, type SystemInfo, unattended } from "../shell.ts";
 import { account } from "./account.ts";
 import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
@@ -23,8 +25,9 @@ const QUICK_COMMAND_MS = 200;
 
 function usersShell(): string {
   if (WINDOWS) return process.env.ComSpec ?? "cmd.exe";
-  const works = (path?: string | null): boolean => !!path && !/nologin$|false$/.test(path) && fs.existsSync(path);
-  return [process.env.SHELL, account().shell].find(works) ?? "/bin/sh";
+  const works = (path?: string | null): boolean =>
+    !!path && POSIX_SHELLS.includes(basename(path).replace(/-[\d.]+$/, "")) && fs.existsSync(path);
+  return [process.env.SHELL || account().shell, "/bin/bash", "/usr/bin/bash"].find(works) ?? "/bin/sh";
 }
 
 function startFailure(error: unknown): ToolError {

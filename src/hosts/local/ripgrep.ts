@@ -6,7 +6,7 @@ import { KIB } from "../../base/limits.ts";
 import type { Work } from "../../base/work.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import type { Chunks, FoundMatch, OpenFile, Searcher, Tally } from "../host.ts";
-import { Copies } from "./copies.ts";
+import { Copies, type HeldFile } from "./copies.ts";
 import type { LocalFile } from "./local-file.ts";
 import { foundLines, foundMatches, type OpenEnd } from "./ripgrep-output.ts";
 
@@ -117,12 +117,13 @@ async function* bytesFrom(file: OpenFile, from: number): AsyncGenerator<Buffer> 
 }
 
 /** Hands over the open files themselves, so that ripgrep reads exactly what the guard has judged. */
-function inherit(files: readonly LocalFile[]): { operands: string[]; descriptors: number[] } {
+function inherit(files: readonly (LocalFile | HeldFile)[]): { operands: string[]; descriptors: number[] } {
   if (WINDOWS) return { operands: files.map(({ path }) => path), descriptors: [] };
-  return {
-    operands: files.map((_, index) => `/dev/fd/${FIRST_EXTRA_DESCRIPTOR + index}`),
-    descriptors: files.map(({ descriptor }) => descriptor),
-  };
+  const descriptors: number[] = [];
+  const operands = files.map((file) =>
+    "heldAs" in file ? file.heldAs : `/dev/fd/${FIRST_EXTRA_DESCRIPTOR + descriptors.push(file.descriptor) - 1}`,
+  );
+  return { operands, descriptors };
 }
 
 export function indexByName(operands: readonly string[]): Map<string, number> {
@@ -172,7 +173,7 @@ export function lineFlags(query: Query, context: number): string[] {
 
 async function matchesIn(
   query: Query,
-  files: readonly LocalFile[],
+  files: readonly (LocalFile | HeldFile)[],
   template: string | undefined,
   work: Work,
 ): Promise<FoundMatch[][]> {

@@ -1,7 +1,7 @@
 /** The scripts that start a command on a host, and that end its tree when Haft says so or is gone. */
 import type { Launch } from "../../base/plan.ts";
 import { quoted } from "../../text/shell-words.ts";
-import { unattended } from "../shell.ts";
+import { POSIX_SHELLS, unattended } from "../shell.ts";
 import type { Marker } from "./scripts.ts";
 
 export const HEARTBEAT_MS = 10_000;
@@ -33,13 +33,16 @@ for n in 1 2 3 4 5 6 7 8 9 10; do send 0 || exit; sleep 0.1 || { sleep 1; break;
 for n in 1 2 3 4 5; do send KILL || exit; done`;
 }
 
+/** Sets `haft_shell`. */
+export const CHOOSE_SHELL = `case \${SHELL##*/} in ${POSIX_SHELLS.join("|")}) haft_shell=$SHELL ;; *) haft_shell=$(command -v bash || command -v sh) ;; esac`;
+
 /** With SHLVL set, bash does not read the user's profile a second time. */
 function commandLine({ command, argv, cwd, env, tty }: Launch, mark: string): string {
   const variables = Object.entries({ ...unattended(tty), SHLVL: "1", HAFT_RUN: mark, ...env });
   // Not on a command line, where other users of the host could read them.
   const exports = variables.map(([name, value]) => `export ${quoted(`${name}=${value}`)}`).join(" && ");
-  const program = argv?.map(quoted).join(" ") ?? `"\${SHELL:-sh}" -c ${quoted(` ${command}`)}`;
-  return `cd ${quoted(cwd)} && ${exports} && exec ${program}`;
+  const program = argv?.map(quoted).join(" ") ?? `"$haft_shell" -c ${quoted(` ${command}`)}`;
+  return `${CHOOSE_SHELL}; cd ${quoted(cwd)} && ${exports} && exec ${program}`;
 }
 
 /** For a shell's stdin. It is one block, so all of it is read before the watcher takes that over. */
@@ -55,5 +58,9 @@ ${end.print("$?")}; exec >/dev/null; wait; exit; }\n`;
 
 /** For the login shell. A terminal's stdin is the user's, so the watcher needs a channel of its own. */
 export function terminalCommand(launch: Launch, mark: string, start: Marker): string {
-  return `exec sh -c ${quoted(`${start.print("$$")}; ${commandLine(launch, mark)}`)}`;
+  // Shells agree on no way to quote a line break, a quote or a `!`, so those travel as octal escapes.
+  const escaped = Buffer.from(`${start.print("$$")}; ${commandLine(launch, mark)}`)
+    .toString("latin1")
+    .replace(/[^ "-&(-[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
+  return `exec sh -c 'eval "$(printf %b "$1")"' sh '${escaped}'`;
 }

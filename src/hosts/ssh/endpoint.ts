@@ -26,6 +26,8 @@ export interface Login {
   connectTimeout?: number;
   /** In the order in which they are reached. */
   jump?: Login[];
+  /** What is wrong with its config. */
+  unusable?: string;
 }
 
 export interface Endpoint extends Login {
@@ -59,6 +61,12 @@ async function openSshSettings(name: string, label: string): Promise<(key: strin
 
 /** The jump hosts, and then the host itself. */
 export async function routeTo(login: Login, label: string, depth = 0): Promise<Endpoint[]> {
+  if (login.unusable)
+    throw new ToolError(
+      "HOST_UNREACHABLE",
+      `${label} is off: ${login.unusable}`,
+      "The user must set it, and restart Haft.",
+    );
   const theirs = login.sshConfig === undefined ? () => [] : await openSshSettings(login.sshConfig, label);
   if (depth > MOST_HOPS || (theirs("proxycommand")[0] && !login.jump)) {
     const problem =

@@ -11,6 +11,8 @@ export interface HostFacts {
   hasRipgrep: boolean;
   hasBash: boolean;
   mayIgnoreCase: boolean;
+  /** As `env` prints it. */
+  environment: string[];
 }
 
 /**
@@ -79,14 +81,14 @@ export class Session {
     const shell = new KeptShell(alias, opened);
     try {
       // The first answer also holds whatever the login's profile prints.
-      const greeting = Promise.all([shell.run(PRELUDE), shell.run(FACTS)]).catch(() => {
+      const greeting = Promise.all([shell.run(PRELUDE), shell.run(FACTS), shell.run("env")]).catch(() => {
         throw new ToolError(
           "HOST_UNREACHABLE",
           `${alias} let Haft in, but gave it no shell.`,
           "The login needs sh and SFTP.",
         );
       });
-      const [[, { output }], files] = await Promise.all([
+      const [[, { output }, env], files] = await Promise.all([
         greeting,
         channels.open<SFTPWrapper>((client, done) => client.sftp(done)),
       ]);
@@ -95,7 +97,15 @@ export class Session {
         shell,
         onUse,
         sftp: files.channel,
-        facts: { home, hasRipgrep: ripgrep === "0", hasBash: bash === "0", mayIgnoreCase: system !== "Linux" },
+        facts: {
+          home,
+          hasRipgrep: ripgrep === "0",
+          hasBash: bash === "0",
+          mayIgnoreCase: system !== "Linux",
+          environment: String(env.output)
+            .trimEnd()
+            .split(/\n(?=\w+=)/),
+        },
         closed: Promise.race([opened.closed, files.closed]),
         close: () => void [opened.channel.end(), files.channel.end()],
       });

@@ -8,7 +8,7 @@ import { hasHoles } from "../../base/holes.ts";
 import { hostsOwn, onHost } from "../../base/host-paths.ts";
 import { KIB } from "../../base/limits.ts";
 import { lineage } from "../../base/lineage.ts";
-import type { Attributes, ExtendedAttributes } from "../../base/plan.ts";
+import type { Attributes, ExtendedAttributes, Owner } from "../../base/plan.ts";
 import type { Work } from "../../base/work.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { Chunks, Entry, Files, Kind, NewFile, OpenFile, Stat } from "../host.ts";
@@ -192,11 +192,14 @@ export class SshFiles implements Files {
     });
   }
 
-  createLink(path: string, target: string): Promise<void> {
+  createLink(path: string, target: string, { uid, gid }: Owner = {}): Promise<void> {
+    const own = (name: string): string =>
+      uid === undefined ? "" : ` && { chown -h ${uid}:${gid} ${name} 2>/dev/null || :; }`;
     // Onto a folder, both `ln` and `mv` would act inside it.
     return this.#change(
       path,
-      (name) => `if [ -d ${name} ]; then echo ": File exists"; false; else ln -s -- ${quoted(target)} ${name}; fi`,
+      (name) =>
+        `if [ -d ${name} ]; then echo ": File exists"; false; else ln -s -- ${quoted(target)} ${name}${own(name)}; fi`,
     );
   }
 

@@ -9,13 +9,14 @@ import type { Launch } from "../../base/plan.ts";
 import { Work } from "../../base/work.ts";
 import { type Child, DRAIN_MS, type Ending, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
 import { connectionLost, type Opened } from "./channels.ts";
-import { HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
+import { CHOOSE_SHELL, HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
 import type { Link } from "./link.ts";
 import { Marker, outputOf } from "./scripts.ts";
 
 type Channel = Opened<ClientChannel>;
 
 const KILL_MS = 2.5 * GRACE_MS;
+const MAY_HAVE_RUN = "The command may have run in part; the host ends it. Check before you run it again.";
 
 /** Drops what a profile prints. Resolves with the marker's value. */
 function afterMarker({ channel }: Channel, marker: Marker, onOutput: (bytes: Buffer) => void): Promise<string> {
@@ -49,7 +50,7 @@ export class SshShell implements Shell {
   }
 
   async describe(): Promise<SystemInfo> {
-    const script = `uname -srm; uname -n; id -un; printf '%s\\n' "$SHELL" "$PATH"`;
+    const script = `uname -srm; uname -n; id -un; ${CHOOSE_SHELL}; printf '%s\\n' "$haft_shell" "$PATH"`;
     const lines = (await outputOf(this.#link.channels, script, new Work())).toString().split("\n");
     const [platform = "", hostname = "", user = "", shell = "", path = ""] = lines;
     return { platform, hostname, user, shell, path };
@@ -104,8 +105,7 @@ export class SshShell implements Shell {
 
   async #endOf(opened: Channel): Promise<Ending> {
     await opened.closed;
-    const next = "The command may have run in part; the host ends it. Check before you run it again.";
-    if (!opened.exit) return { code: 255, failure: connectionLost(this.#link.alias, next) };
+    if (!opened.exit) return { code: 255, failure: connectionLost(this.#link.alias, MAY_HAVE_RUN) };
     const { code, signal } = opened.exit;
     return { code: code ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0), signal };
   }
@@ -115,15 +115,19 @@ export class SshShell implements Shell {
     let isOver = false;
     const tell = (word: string): void => void (channel.writable && channel.write(`${word}\n`));
     const heartbeat = setInterval(() => tell(""), HEARTBEAT_MS).unref();
+    let giveUp: (ending: Ending) => void;
+    const givenUp = new Promise<Ending>((resolve) => (giveUp = resolve));
     const child: Child = {
       // The survivors are known a moment after the end.
-      ended: ended.finally(() => delay(0)),
+      ended: Promise.race([ended, givenUp]).finally(() => delay(0)),
       hasSurvivors: () => !isOver,
       type,
       signal: async (name) => tell(name.slice("SIG".length)),
-      async kill() {
+      kill: async () => {
         channel.end();
-        await Promise.race([closed, delay(KILL_MS, undefined, { ref: false })]);
+        if (await Promise.race([closed.then(() => true), delay(KILL_MS, false, { ref: false })])) return;
+        isOver = true;
+        giveUp({ code: 255, failure: connectionLost(this.#link.alias, MAY_HAVE_RUN) });
       },
     };
     this.#children.add(child);

@@ -44,6 +44,7 @@ export const docker = [
     { target: name, format: text.optional() },
     {
       command: ({ target, format }) => ["docker", "inspect", option("--format", format), target],
+      environment: ({ target, format }) => (format ? ["docker", "inspect", target] : undefined),
       screen: "secrets",
     },
   ),

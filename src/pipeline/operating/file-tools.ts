@@ -27,12 +27,12 @@ export const PART_TOKENS = 500_000;
 
 /** A step cannot ask for itself, so it must do no more than its line in the question says. */
 export function refuseUnconfirmed(plan: Plan, isConfirmed: boolean): void {
-  const { risks, permanent } = plan;
+  const risk = plan.risks.findLast(({ mild }) => !mild);
   refuseOverwriting(plan);
-  if (permanent && !isConfirmed)
+  if (risk && !isConfirmed)
     throw new ToolError(
       "CONFIRMATION_REQUIRED",
-      risks.at(-1)?.reason ?? "It cannot be undone.",
+      risk.reason,
       "A whitelist does not cover that; the user must confirm it.",
     );
 }

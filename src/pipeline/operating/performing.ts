@@ -1,7 +1,9 @@
 /** Carries out one prepared step. */
+
 import { attempt, ToolError } from "../../base/errors.ts";
-import { abridged, clipped, counted } from "../../base/format.ts";
+import { abridged, clipped, counted, withoutValues } from "../../base/format.ts";
 import { argvOf, type HostFacts, type ToolCall, type Words } from "../../ops/operation.ts";
+import { secretsAmong } from "../../policy/masks.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { Result } from "../reply.ts";
@@ -61,6 +63,12 @@ async function readyToUnpack(site: Site, step: Prepared): Promise<string[]> {
   return existing.length > 0 ? [`${what}: ${abridged(existing, 10)}`] : [];
 }
 
+async function secretsFor(site: Site, step: Prepared): Promise<string[]> {
+  const words = step.operation.environment?.(step.spelled);
+  const { output = "" } = words ? await runProgram(site, step, argvOf(words)) : {};
+  return secretsAmong((output.match(/"\w+=(?:[^"\\\n]|\\.)*"/g) ?? []).map((quoted) => JSON.parse(quoted) as string));
+}
+
 async function checkPlaces(site: Site, step: Prepared): Promise<void> {
   const { workspace } = site;
   const { guard } = workspace.context;
@@ -100,6 +108,7 @@ export async function perform(site: Site, step: Prepared, fileTools: FileTools):
   requireExec(site, step);
   await checkPlaces(site, step);
   const notes = await readyToUnpack(site, step);
+  const secrets = await secretsFor(site, step);
   const ran = await runProgram(site, step, argv);
-  return reported({ ...ran, notes: [...notes, ...ran.notes] }, step, site);
+  return reported({ ...ran, output: withoutValues(ran.output, secrets), notes: [...notes, ...ran.notes] }, step, site);
 }

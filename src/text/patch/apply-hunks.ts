@@ -103,6 +103,14 @@ function insertionPoint(added: readonly string[], from: number, rest: Positions,
   return from;
 }
 
+/** Whether new lines start with spaces in a file that has only tabs, or the reverse. */
+function mixesTabsAndSpaces(file: readonly string[], edits: readonly LineEdit[]): boolean {
+  const kindsIn = (lines: readonly string[]): Set<string> =>
+    new Set(lines.flatMap((line) => /^(\t| {2})(?=\s*\S)/.exec(line)?.[0] ?? []));
+  const own = kindsIn(file);
+  return own.size === 1 && [...kindsIn(edits.flatMap(({ lines }) => lines))].some((kind) => !own.has(kind));
+}
+
 /** `fileName` tells what a comment looks like. */
 export function applyHunks(
   target: Editable,
@@ -133,7 +141,7 @@ export function applyHunks(
     }),
   );
   applyLineEdits(target, edits, hunks.findLast((hunk) => hunk.finalNewline !== undefined)?.finalNewline);
-  return { forgiven: [...placer.forgiven], hasForeignUnit };
+  return { forgiven: [...placer.forgiven], hasForeignUnit: hasForeignUnit || mixesTabsAndSpaces(file, edits) };
 }
 
 /** The lines after which hunks add text with only their line number to go by. */

@@ -56,6 +56,8 @@ export class Headings {
     if (whole.length > 0) return scopesAt(whole);
     const started = this.#linesWith(heading, (at) => at === 0);
     if (started.length > 0) return scopesAt(started);
+    if (/^[\w$]+((\.|::)[\w$]+)+$/.test(heading) && this.#linesWith(heading, () => true).length === 0)
+      return this.scopesOf(heading.split(/\.|::/));
     const name = heading.replace(/\s*(\(.*|[:{]$)/s, "");
     return scopesAt(this.#linesWith(name, () => true)).filter(({ isBlock }) => isBlock);
   }

@@ -172,7 +172,7 @@ export class Placer {
       const rest = this.#anywhere(lines.slice(cut)).find(({ start }) => start > head.end);
       if (!rest) break;
       const range = rest.start > head.end + 1 ? `lines ${head.end + 1}-${rest.start}` : `line ${rest.start}`;
-      const problem = `it leaves out ${range}: ${clipped(this.#locator.trimmed[head.end] ?? "", 80)}`;
+      const problem = `it leaves out ${range}: ${clipped(this.#locator.trimmed.slice(head.end, rest.start).find(Boolean) ?? "blank", 80)}`;
       return new ToolError("NO_MATCH", `${problem}.`, "Add that as context, or start a new @@ after it.");
     }
     const top = scopes[0]?.line ?? 0;

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
 import { homedir } from "node:os";
-import paths, { join } from "node:path";
+import paths, { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, ToolError } from "../../../base/errors.ts";
 import { hashOf } from "../../../base/hash.ts";
@@ -39,6 +39,8 @@ const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
 /** Bubblewrap passes on what Haft has inherited, and other commands' terminals. Only some shells can close those. */
 const CLOSE_DESCRIPTORS = 'for f in /proc/$$/fd/*; do f=${f##*/}; [ "$f" -le 2 ] || eval "exec $f>&-"; done';
 const URL_WITH_PASSWORD = /:\/\/[^/:@]*:[^/@]+@/;
+/** With no network, these would retry for over a minute before they say why. */
+const NO_RETRIES = { npm_config_fetch_retries: "0", PIP_RETRIES: "0", CARGO_NET_RETRY: "0" };
 const GIT_MS = 10_000;
 const REMEMBERED_REACHES = 16;
 const IN_TEMPORARY = { TMPDIR: "/tmp", XDG_CACHE_HOME: "/tmp/.cache", npm_config_cache: "/tmp/.npm" };
@@ -49,6 +51,12 @@ function installed(name: string): string {
     .split(":")
     .filter((folder) => SYSTEM.some((top) => isWithin(folder, top, paths)));
   return folders.map((folder) => join(folder, name)).find(fs.existsSync) ?? "";
+}
+
+/** As on Ubuntu from 23.10 on. */
+function isHeldByAppArmor(): boolean {
+  const setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  return fs.existsSync(setting) && fs.readFileSync(setting, "latin1").trim() === "1";
 }
 
 export class Sandbox {
@@ -76,7 +84,9 @@ export class Sandbox {
     await run(sandbox.#bwrap, [...sandbox.#base(), "/bin/sh", "-c", ":"]).catch((error: { stderr?: string }) => {
       throw refusal(
         (error.stderr || messageOf(error)).trim().split("\n")[0] as string,
-        "It needs unprivileged user namespaces.",
+        isHeldByAppArmor()
+          ? "AppArmor keeps user namespaces from bwrap; give it a profile, as Haft's docs/shell.md shows."
+          : "It needs unprivileged user namespaces.",
       );
     });
     return sandbox;
@@ -120,7 +130,12 @@ export class Sandbox {
       "/run/haft/ignore": [user.ignores, ...ignoreRulesFor(hidden.map(({ path }) => path))].join("\n"),
       "/run/haft/gitconfig": `${user.config}[core]\nexcludesFile = /run/haft/ignore\n`,
     };
-    const inside = { ...IN_TEMPORARY, GIT_CONFIG_GLOBAL: "/run/haft/gitconfig", ...launch.env };
+    const inside = {
+      ...IN_TEMPORARY,
+      ...(!this.#options.network && NO_RETRIES),
+      GIT_CONFIG_GLOBAL: "/run/haft/gitconfig",
+      ...launch.env,
+    };
     const args = [
       ...this.#base(),
       ...["--dir", homedir(), "--dir", cwd],
@@ -138,7 +153,11 @@ export class Sandbox {
     const kept = Object.entries(env).filter(
       ([name, value]) => !SECRET_NAME.test(name) && !URL_WITH_PASSWORD.test(value ?? ""),
     );
-    const hints = new Hints(launch.command, this.#options.network);
+    const hints = new Hints(
+      launch.command,
+      this.#options.network,
+      hidden.map(({ path }) => basename(path)),
+    );
     return {
       program: { argv: command, cwd: "/", env: Object.fromEntries(kept) },
       see: (output) => hints.see(output),

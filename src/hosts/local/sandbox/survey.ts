@@ -1,10 +1,13 @@
 /** Finds what the guard would refuse below a folder. A folder is listed again only if it has changed. */
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import { Work } from "../../../base/work.ts";
 import type { Guard, Refusal } from "../../../policy/guard.ts";
+import { networkMountOf } from "../network/mount-table.ts";
+import { thisMachine } from "../this-machine.ts";
 import { entriesOf } from "./toolchains.ts";
 
 export interface Finding {
@@ -23,8 +26,6 @@ interface Listing {
 
 /** A folder changed again within one tick of the disk's clock would keep its stamp. */
 const CLOCK_TICK_MS = 2000;
-/** Python packages carry the public list of certificate authorities under this name. */
-const PUBLIC = "cacert.pem";
 
 /** The access rules concern what is in the caller's reach, not the folders that the operator has added for all. */
 function refusalsIn(folder: string, guard: Guard): (name: string) => Refusal | undefined {
@@ -49,8 +50,7 @@ function list(folder: string, guard: Guard, stamp: string): Listing {
     const isChannel = entry.isSocket() || entry.isFIFO();
     const whole = isFolder && guard.deniesAllIn(path) ? "denied" : undefined;
     const refusal = isChannel ? "socket" : (whole ?? refusalOf(entry.name) ?? (isPointer ? "protected" : undefined));
-    if (refusal && !(refusal === "sensitive" && entry.name === PUBLIC))
-      listing.findings.push({ path, refusal, isFolder, isLink: entry.isSymbolicLink() });
+    if (refusal) listing.findings.push({ path, refusal, isFolder, isLink: entry.isSymbolicLink() });
     if (isFolder && (!refusal || refusal === "protected") && !path.endsWith("/.git/objects"))
       listing.folders.push(path);
   }
@@ -72,6 +72,8 @@ export class Survey {
     const closed: Finding[] = [];
     let count = 0;
     for (let folder = waiting.pop(); folder !== undefined; folder = waiting.pop()) {
+      // Fails if the mount is dead, where the calls below would never return.
+      if (networkMountOf(folder)) await thisMachine.realPath(folder);
       const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
       if (!stats?.isDirectory() || listings.has(folder)) continue;
       // An earlier command may have closed it to hide its content from this search, and could open it again.

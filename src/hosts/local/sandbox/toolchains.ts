@@ -8,7 +8,9 @@ export const SYSTEM =
 
 /** What lies beside a toolchain's `bin`. The folder as a whole may also hold credentials. */
 const TOOLCHAIN_PART =
-  /^(s?bin|lib(32|64|exec)?|include|share|shims|versions|installs|plugins|toolchains|registry|tools|pkg|jmods|conf|release|ssl|pyvenv\.cfg|go\.env|VERSION|.*-linux-(gnu|musl))$/;
+  /^(s?bin|lib(32|64|exec)?|include|share|shims|versions?|installs|plugins|toolchains|registry|tools|pkg|jmods|conf|release|ssl|pyvenv\.cfg|go\.env|VERSION|.*-linux-(gnu|musl))$/;
+
+const VERSION_FILES = [".tool-versions", ".python-version", ".ruby-version", ".node-version", ".java-version"];
 
 export function realPath(path: string): string | undefined {
   try {
@@ -34,7 +36,9 @@ function partsBeside(bin: string, home: string): string[] {
   const names = entriesOf(prefix).map(({ name }) => name);
   const isPart = (name: string): boolean => TOOLCHAIN_PART.test(name) || (name === "src" && names.includes("go.env"));
   const rustup = basename(prefix) === ".cargo" ? [join(prefix, "../.rustup")] : [];
-  return [...names.filter(isPart).map((name) => join(prefix, name)), ...rustup];
+  // A shim picks its version by the user's defaults.
+  const defaults = basename(bin) === "shims" ? VERSION_FILES.map((name) => join(home, name)).filter(fs.existsSync) : [];
+  return [...names.filter(isPart).map((name) => join(prefix, name)), ...rustup, ...defaults];
 }
 
 /** Nothing in `writable` is followed: a command could have put a link there. */

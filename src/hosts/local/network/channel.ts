@@ -1,0 +1,60 @@
+/** Calls in both directions between Haft and the process that serves one mount. */
+import { type ErrorCode, messageOf, systemCode, ToolError } from "../../../base/errors.ts";
+
+type Failure = { code?: ErrorCode; problem: string; next: string; system?: string };
+type Message = { id: number; method: string; args: never[] } | { id: number; value?: unknown; failure?: Failure };
+
+interface Port {
+  on(event: "message", listener: (message: Message) => void): unknown;
+  send(message: Message, done: () => void): unknown;
+}
+
+function failureOf(error: unknown): Failure {
+  const { code, problem, next } =
+    error instanceof ToolError ? error : { code: undefined, problem: messageOf(error), next: "" };
+  return { code, problem, next, system: systemCode(error) };
+}
+
+export class Channel {
+  readonly #port: Port;
+  readonly #pending = new Map<number, { resolve(value: unknown): void; reject(error: unknown): void }>();
+  #lastId = 0;
+
+  constructor(port: Port, methods: Record<string, (...args: never[]) => unknown>) {
+    this.#port = port;
+    port.on("message", async (message) => {
+      const { id } = message;
+      if ("method" in message) {
+        try {
+          this.#send({ id, value: await methods[message.method]?.(...message.args) });
+        } catch (error) {
+          this.#send({ id, failure: failureOf(error) });
+        }
+        return;
+      }
+      const [waiter, { value, failure }] = [this.#pending.get(id), message];
+      this.#pending.delete(id);
+      if (!failure) waiter?.resolve(value);
+      else if (!failure.code) waiter?.reject(new Error(failure.problem));
+      else waiter?.reject(new ToolError(failure.code, failure.problem, failure.next, { code: failure.system }));
+    });
+  }
+
+  call<T>(method: string, ...args: unknown[]): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#pending.set(++this.#lastId, { resolve: resolve as (value: unknown) => void, reject });
+      this.#send({ id: this.#lastId, method, args: args as never[] });
+    });
+  }
+
+  /** Ends the calls that wait for an answer. */
+  fail(error: unknown): void {
+    for (const { reject } of this.#pending.values()) reject(error);
+    this.#pending.clear();
+  }
+
+  #send(message: Message): void {
+    // A process that has gone is noticed by its exit.
+    this.#port.send(message, () => {});
+  }
+}
