@@ -6,7 +6,7 @@ import { decodeFile } from "../text/codec.ts";
 /** A mistake in how Haft was started. Its message is one line that names the culprit. */
 export class ConfigError extends Error {}
 
-export class UnsetVariable extends ConfigError {}
+class UnsetVariable extends ConfigError {}
 
 export type Environment = Record<string, string | undefined>;
 

@@ -31,10 +31,10 @@ const STYLESHEET = /\.(css|scss|sass|less|styl)$/i;
 const escaped = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
 
 /** In syntax that ripgrep and JavaScript read alike. */
-function patternFor(names: readonly string[], imported: readonly string[]): string {
+function patternFor(names: readonly string[], imported: readonly string[], byStem = imported): string {
   const word = (text: string): string => `(?:^|[^A-Za-z0-9_])${text}(?:[^A-Za-z0-9_]|$)`;
   const words = names.map((name) => escaped(name.replace(/\*$/, "")) + (name.endsWith("*") ? "[A-Za-z0-9_]*" : ""));
-  const stems = imported.map((path) => escaped(stemOf(path))).filter(Boolean);
+  const stems = byStem.map((path) => escaped(stemOf(path))).filter(Boolean);
   const fileNames = imported
     .map(baseName)
     .filter((name) => name.includes("."))
@@ -49,7 +49,8 @@ function patternFor(names: readonly string[], imported: readonly string[]): stri
 
 export async function mentions(snapshot: Snapshot, _scope: string, question: MentionQuestion): Promise<Mentions> {
   const { tree, graph, view } = snapshot;
-  const { names = [], except = [] } = question;
+  const { except = [] } = question;
+  const names = (question.names ?? []).filter((name) => !/\p{Cc}/u.test(name));
   const imported = (question.imported ?? []).map((path) => tree.relative(path)).filter(Boolean);
   const leftOut = new Set(except.map((path) => tree.relative(path)));
   const isParsed = (path: string): boolean => graph.byPath.get(path)?.file.isParsed === true;
@@ -71,17 +72,22 @@ export async function mentions(snapshot: Snapshot, _scope: string, question: Men
   const query = { regex, caseSensitive: true, wholeWord: false, multiline: false };
   const { counts } = await view.context.host.searcher.count(query, "files", tree.top, candidates, view.work);
   const found = [...counts.keys()].map((path) => tree.absolute(path)).sort();
-  const [sites, test]: [Mentions["sites"], RegExp] = [[], new RegExp(regex)];
+  // In a parsed file, `./cart` means `cart.ts` if there is one, and not `cart.css`.
+  const parsedStems = new Set(isForeign ? [...graph.byPath.keys()].map(stemOf) : []);
+  const ownStems = imported.filter((path) => !parsedStems.has(stemOf(path)));
+  const [inUnparsed, inParsed] = [new RegExp(regex), new RegExp(patternFor(names, imported, ownStems) || "$.")];
+  const sites: Mentions["sites"] = [];
   let [looked, shown] = [0, 0];
   for (; looked < found.length && shown < MOST_FILES; looked++) {
     const path = found[looked] as string;
     const bytes = await attempt(() => view.open({ path }, (file) => readAll(file, 10 * LIMITS.parseBytes)));
     if (bytes instanceof ToolError || (bytes && isBinary(bytes))) continue;
+    const test = isParsed(tree.relative(path)) ? inParsed : inUnparsed;
     const lines = bytes
       ? (await decodeFile(bytes)).split("\n").flatMap((text, at) => (test.test(text) ? at + 1 : []))
       : [1];
     for (const line of lines.slice(0, MOST_TERMS)) sites.push({ path, line, isGuess: true });
-    shown++;
+    if (lines.length > 0) shown++;
   }
   return { sites, more: found.length - looked };
 }

@@ -77,7 +77,7 @@ async function flawsIn(fileName: string, text: string): Promise<Flaw[]> {
   const [language, format] = [languageOf(fileName), dataFormatOf(fileName)];
   if (!language) return format ? DATA_PARSERS[format](text, fileName) : [];
   const inTree = await withTree(language, text, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
-  return [...(language.check?.(text) ?? []), ...inTree];
+  return [...(language.check?.(text) ?? []), ...inTree].sort((a, b) => a.endLine - b.endLine);
 }
 
 export async function introducedFlaw(fileName: string, before: string, after: string): Promise<Flaw | undefined> {

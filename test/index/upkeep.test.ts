@@ -86,7 +86,7 @@ test("IDX-3: a bad file costs only itself and is named, and a new grammar starts
     expect(text).toContain(named);
   expect(text).toMatch(/broken.ts: kept/);
   expect(text).toMatch(/old.py: older/);
-  expect(await callers(haft)).toMatch(/^one.ts:2\nnot parsed/);
+  expect(await callers(haft)).toMatch(/^one.ts:2\nBy text, .*: huge.ts:1,.*\nnot parsed/);
 
   const [root, stateDir, copy] = [temporaryFolder(FILES), temporaryFolder(), temporaryFolder()];
   fs.cpSync(dirname(HAFT), join(copy, "dist"), { recursive: true });

@@ -66,15 +66,15 @@ test("files that make programs run code can be read, and written only if allowed
   await haft.ok("edit", replace(".mcp.json", "a", "b"));
 });
 
-test("a folder is moved, copied or deleted only if all that is in it may be", async () => {
+test("a folder is moved, copied or deleted with a secret in it only after a yes, and never so as to expose it", async () => {
   const haft = await startHaft({ files: { "d/deep/.env": "s", "e/credentials": "x" } });
-  for (const [tool, args] of [
-    ["move", { moves: [{ source: "d", destination: "n" }] }],
-    ["move", { moves: [{ source: "d", destination: "n" }], copy: true }],
-    ["delete", { paths: ["d"], recursive: true }],
-    ["move", { moves: [{ source: "e", destination: ".aws" }] }],
+  for (const [code, tool, args] of [
+    ["CONFIRMATION_REQUIRED", "move", { moves: [{ source: "d", destination: "n" }] }],
+    ["CONFIRMATION_REQUIRED", "move", { moves: [{ source: "d", destination: "n" }], copy: true }],
+    ["CONFIRMATION_REQUIRED", "delete", { paths: ["d"], recursive: true }],
+    ["ACCESS_DENIED", "move", { moves: [{ source: "e", destination: ".aws" }] }],
   ]) {
-    expect(await haft.refused("ACCESS_DENIED", tool, args)).not.toContain(".env");
+    expect(await haft.refused(code, tool, args)).not.toContain(".env");
   }
 });
 

@@ -38,7 +38,9 @@ describe.runIf(POSIX)("the shell", () => {
       }),
     ).toBe(`${haft.path("é dir")}\n$(x) 'y 5 kept\nin\nexit 0`);
     expect(await run(haft, "env")).not.toContain("hush");
-    expect(await run(haft, "no-such-program")).toMatch(/no-such-program: command not found\nexit 127$/);
+    expect(await run(haft, "no-such-program")).toMatch(
+      /no-such-program: command not found\nIf it is installed: .*\nexit 127$/,
+    );
     expect(await run(haft, "kill -9 $$")).toBe("killed by SIGKILL\nexit 137");
     expect(await run(haft, "head -c 1", { stdin: "x".repeat(3_000_000) })).toBe("x\nexit 0");
     expect(await haft.ok("system_info")).toMatch(

@@ -18,7 +18,7 @@ for (const programs of ["system", "busybox"]) {
       `${haft.far}/it's $(x)\n${odd}\n${odd}\nexit 0`,
     );
     expect(await run("wc -c", { stdin: "a\0".repeat(150_000) })).toBe("300000\nexit 0");
-    expect(await run("no-such-program")).toMatch(/not found\nexit 127$/);
+    expect(await run("no-such-program")).toMatch(/not found\nIf it is installed: .*\nexit 127$/);
     expect(await run("seq 200000")).toMatch(/^1\n.*left out.*\n200000\nexit 0$/s);
     expect(await run("printf 'Name? '; read n; echo hello $n", { tty: true })).toMatch(/^Name\? \nprocess p2$/);
     expect(await haft.ok("process_status", { id: "p2", input: "Zoë\n" })).toBe("Zoë\nhello Zoë\nexit 0");

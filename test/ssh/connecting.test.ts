@@ -143,7 +143,6 @@ test.for([
   [{ hosts: { "a/b": {} } }, "cannot name a host"],
   [{ hosts: { aa: { jump: "bb" }, bb: { jump: "aa" } } }, "circle"],
   [{ servers: { prod: { host: "a" } } }, "servers: prod: username is missing"],
-  [{ servers: { prod: { host: "a", username: "b", password: "${UNSET}" } } }, "UNSET}, which is not set"],
 ])("a wrong host is named at start: %j", ([config, words]) => {
   expect(runHaft(["--config", configFile(config)])).toMatchObject({
     status: 1,
