@@ -5,12 +5,12 @@ import { build } from "esbuild";
 import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
 import { licenceNotices } from "./licences.js";
 
-const { LISTED_NAMES, listingOf } = await evaluate("src/tools/listing.ts");
+const { LISTED_NAMES, listingOf } = await evaluate("src/cli/listing.ts");
 const listings = {};
 for (const name of LISTED_NAMES) listings[name] = JSON.stringify(await listingOf(name));
 
 const REPLACED = new Map([
-  [/tools[\\/]listing\.ts$/, `export const listingOf = async (name) => JSON.parse(${JSON.stringify(listings)}[name])`],
+  [/cli[\\/]listing\.ts$/, `export const listingOf = async (name) => JSON.parse(${JSON.stringify(listings)}[name])`],
   // The SDK's JSON Schema validator is a third of its size, and Haft validates with zod.
   [
     /server[\\/]dist[\\/]shimsNode\.mjs$/,
@@ -43,6 +43,7 @@ const { metafile } = await build({
     reaper: "src/hosts/local/reaper.ts",
     "mount-process": "src/hosts/local/network/mount-process.ts",
     indexer: "src/cli/indexer-process.ts",
+    "store-thread": "src/store/sqlite/store-thread.ts",
     "parser-thread": "src/languages/parser-thread.ts",
   },
   format: "esm",

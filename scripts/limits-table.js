@@ -12,7 +12,11 @@ const ROWS = [
   ["Entries walked in one call", "walkEntries", "Goes on with `more:`. A change, or the sandbox, refuses."],
   ["Files and folders in one change; matches in one `replace_text`", "changeEntries replacements", REFUSED],
   ["Looking for a deleted file's other hard links, to undo", "linkSearchMs", "It comes back on its own, and says so"],
-  ["Silence from a network mount; waiting for a locked database", "mountMs lockedMs", "The calls that need it fail"],
+  [
+    "Silence from a network mount; waiting for a locked database; silence from the state folder's disk",
+    "mountMs lockedMs storeMs",
+    "The calls that need it fail",
+  ],
   ["A `.gitignore`", "ignoreFileBytes", "Not applied"],
   [
     "A PDF, DOCX, XLSX, or a file to decode for a search; the time and memory to parse it",

@@ -34,7 +34,7 @@ function toolSection(tool) {
     ];
     return [code(name), code(typeOf(schema)), remarks.filter(Boolean).join("; ")];
   });
-  const effect = tool.effect === "reads" ? "Changes nothing." : "Off under `--read-only`.";
+  const effect = tool.mode === "reads" ? "Changes nothing." : "Off under `--read-only`.";
   return [
     `### ${tool.name}`,
     `${tool.description.replaceAll("*", "\\*")} ${effect}`,

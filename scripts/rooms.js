@@ -4,31 +4,28 @@ import { posix } from "node:path";
 
 /** Each may import only from those before it. */
 const ROOMS =
-  "base text ops policy hosts store languages journal documents processes walk llm index workspace tools pipeline config mcp http dashboard install cli".split(
+  "base text ops policy hosts store languages journal documents processes walk llm index workspace tools effects call config compat mcp http dashboard install cli".split(
     " ",
   );
 /** Where users' files and processes are reached only through `Host`. */
-const ENCLOSED = /^(ops|journal|walk|llm|workspace|tools|pipeline|mcp|index(?!\/(client|locations)\.ts))\//;
+const ENCLOSED =
+  /^(ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(client|locations)\.ts))\//;
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
 const BEHIND_WORKSPACE = /^(store|journal)\//;
-
-/** The parts of a workspace's context that can write, and that the policy does not stand before. */
-const UNGUARDED = /context\.(host|journal)\b|\b(host|journal)\b[^;{}]*\} = \S*context\b/;
 
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
 const faults = files.flatMap((name) => {
   const file = name.replaceAll("\\", "/");
   const code = readFileSync(`src/${file}`, "utf8");
-  if (file.startsWith("tools/") && UNGUARDED.test(code)) return `src/${file} may not reach past its workspace`;
   const imports = code.matchAll(/(?:from |import\()"([^"]+)"/g);
   return [...imports].flatMap(([, source]) => {
     const target = source.startsWith(".") ? posix.join(posix.dirname(file), source) : source;
     const isAllowed =
       rank(file) >= (source.startsWith(".") ? Math.max(rank(target), 0) : 0) &&
       !(ENCLOSED.test(file) && DIRECT_ACCESS.test(target)) &&
-      !(file.startsWith("tools/") && BEHIND_WORKSPACE.test(target));
+      !(/^tools\/(?!capabilities)/.test(file) && BEHIND_WORKSPACE.test(target));
     return isAllowed ? [] : `src/${file} may not import ${target}`;
   });
 });

@@ -23,6 +23,8 @@ export const LIMITS = {
   mountMs: 10_000,
   /** For a database that another program holds. */
   lockedMs: 10_000,
+  /** For any answer from the store. */
+  storeMs: 20_000,
   ignoreFileBytes: MIB,
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,

@@ -1,4 +1,4 @@
-/** A change as plain data. Tools make plans; only the pipeline carries them out. */
+/** A change as plain data. Tools make plans; only the journal carries them out. */
 import { ToolError } from "./errors.ts";
 
 /** By name, in base64. */
@@ -65,25 +65,6 @@ export interface Step {
   metadataFrom?: string;
 }
 
-export interface Launch {
-  /** For a shell. */
-  command: string;
-  /** Run as it is, in place of `command`, which then only describes it. */
-  argv?: [string, ...string[]];
-  cwd: string;
-  env?: Record<string, string>;
-  stdin?: string;
-  tty?: boolean;
-  background?: boolean;
-  timeoutMs?: number;
-}
-
-/** Something done to a process. A signal that is not named is TERM, and then KILL. */
-export type Action =
-  | ({ kind: "run" } & Launch)
-  | { kind: "type"; id: string; text: string }
-  | { kind: "signal"; id: string; signal?: NodeJS.Signals };
-
 /** A reason to ask the user first. */
 export interface Risk {
   reason: string;
@@ -101,10 +82,6 @@ export interface Plan {
   undoes?: number;
   /** Sensitive and write-protected paths that only go along with their folder, unread and unchanged. */
   carried?: ReadonlySet<string>;
-  /** In place of steps. The journal has no part in it. */
-  action?: Action;
-  /** In place of steps: operations, as the user reads them. */
-  script?: string;
 }
 
 export function isRemoval(step: Step): boolean {

@@ -1,5 +1,5 @@
 import { ConfigError } from "../config/config-file.ts";
-import { inertText } from "../pipeline/change-report.ts";
+import { inertText } from "../policy/path-syntax.ts";
 import { assemble, terminalCaller } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, print } from "./terminal.ts";
@@ -10,15 +10,15 @@ export async function approve(started: Started): Promise<number> {
   if (!hasTerminal()) throw new ConfigError("approve needs a terminal, so that a person answers.");
   const { pipeline, options } = await assemble(started);
   try {
-    const questions = options.journal.exists ? (await options.journal.open()).store.questions : undefined;
-    const waiting = questions?.waiting() ?? [];
+    const { confirmations } = options.store;
+    const waiting = await confirmations.waiting();
     if (waiting.length === 0) print(`No call is waiting in ${started.config.stateDir}.`);
     for (const { ticket, text, principal } of waiting) {
       const yes = await askYesNo(
         principal === terminalCaller().principal ? text : `For ${inertText(principal)}, ${text}`,
       );
       if (yes === undefined) return 1;
-      if (!questions?.answer(ticket, yes ? "approved" : "declined"))
+      if (!(await confirmations.answer(ticket, yes ? "approved" : "declined")))
         print("That call has expired or been made again. Run haft approve once more.\n");
       else print(yes ? "Approved. Tell the agent to repeat the call; it goes through once.\n" : "Declined.\n");
     }

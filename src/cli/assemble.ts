@@ -1,32 +1,32 @@
 /** Wires a config into a working Haft. */
 
 import { setFlagsFromString } from "node:v8";
-import { attempt, ToolError } from "../base/errors.ts";
+import { attempt, messageOf, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { onHost } from "../base/host-paths.ts";
-import type { Config } from "../config/config.ts";
+import { Pipeline, type PipelineOptions } from "../call/pipeline.ts";
+import { PROFILES } from "../compat/tools/profiles.ts";
 import type { HostConfig } from "../config/hosts.ts";
 import { llmOptionsOf } from "../config/llm.ts";
 import { defaultStateDir } from "../config/state-dir.ts";
-import type { Host } from "../hosts/host.ts";
+import type { Host, LocalHost } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
 import { IndexClient } from "../index/client.ts";
-import { LazyJournal } from "../journal/lazy-journal.ts";
+import { Journal } from "../journal/journal.ts";
 import { catalogWith } from "../ops/catalog.ts";
 import { customOperation } from "../ops/custom.ts";
-import { Caller } from "../pipeline/caller.ts";
-import { Pipeline, type PipelineOptions } from "../pipeline/pipeline.ts";
-import { Reach } from "../pipeline/reach.ts";
 import type { CommandRules } from "../policy/command-rules.ts";
 import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostReach } from "../policy/host-rules.ts";
 import { Masks, secretsAmong } from "../policy/masks.ts";
-import { PROFILES } from "../tools/profiles/profiles.ts";
-import type { Tool } from "../tools/tool.ts";
+import { threadedStore } from "../store/sqlite/threaded-store.ts";
+import type { Store } from "../store/store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
+import { Caller } from "../workspace/caller.ts";
+import { RootResolver } from "../workspace/root-resolver.ts";
 import { usable } from "../workspace/roots.ts";
 import { realSpelling } from "../workspace/spelling.ts";
 import type { Started } from "./start-up.ts";
@@ -63,14 +63,10 @@ function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, 
   };
 }
 
-async function toolsOf({ profile, toolsets, toolPrefix }: Config): Promise<Tool[]> {
-  const tools = profile ? (await PROFILES[profile]()).tools : [...new Set(toolsets.flatMap((name) => TOOLSETS[name]))];
-  return toolPrefix ? tools.map((tool) => ({ ...tool, name: toolPrefix + tool.name })) : tools;
-}
-
 export async function assemble(
   { config, log, sandbox, audit, isVisiting }: Started,
-  host: Host = thisMachine,
+  host: LocalHost = thisMachine,
+  store: Store = threadedStore(config.stateDir),
 ): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
@@ -110,27 +106,26 @@ export async function assemble(
   );
   const rules = new Rules({ ...ruleOptions, paths: hosts.paths }, reaches);
   if (reaches.size > 0) log(config.logDir ? "info" : "debug", `hosts: ${[...reaches.keys()].join(", ")}`);
-  const reach = new Reach(host, config.roots, boundaries);
-  for (const { path, unavailable } of await reach.rootsFor()) {
+  const roots = new RootResolver(host, config.roots, boundaries);
+  for (const { path, unavailable } of await roots.rootsFor()) {
     if (unavailable && !(config.allowMissingRoots && unavailable === "does not exist"))
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
-  for (const warning of denyWarnings(rules, config.deny, usable(await reach.rootsFor()))) log("warning", warning);
-  const tools = await toolsOf(config);
+  for (const warning of denyWarnings(rules, config.deny, usable(await roots.rootsFor()))) log("warning", warning);
+  const profile = config.profile && (await PROFILES[config.profile]());
+  const offered = profile?.tools ?? [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
+  const tools = offered.map((tool) => ({ ...tool, name: config.toolPrefix + tool.name }));
+  const { readOnly, confirm, maxFileSize, maxMediaSize, maxResultTokens, maxWatchers } = config;
   const options: PipelineOptions = {
-    ...config,
+    ...{ readOnly, confirm, maxFileSize, maxMediaSize, maxResultTokens, maxWatchers },
     tools,
-    reshape:
-      config.profile === "official" ? (await import("../tools/profiles/official-shapes.ts")).officialReply : undefined,
+    reshape: profile?.reshape,
     toolNames: new Set(tools.map(({ name }) => name)),
     hosts,
     rules,
-    reach,
-    journal: new LazyJournal(
-      { stateDir: config.stateDir, maxAgeMs: config.journalMaxAge, maxSize: config.journalMaxSize },
-      hosts.fresh,
-      log,
-    ),
+    roots,
+    store,
+    journal: new Journal(store, hosts.fresh, { maxAgeMs: config.journalMaxAge, maxSize: config.journalMaxSize }, log),
     index: new IndexClient({
       stateDir: config.stateDir,
       inProject: config.indexInProject,
@@ -147,6 +142,16 @@ export async function assemble(
     log,
   };
   return { pipeline: new Pipeline(options), options };
+}
+
+/** What a server does without waiting for a call: it rolls back a crashed change, and may start on the index. */
+export async function warmUp({ options }: Haft, { config, access, log }: Started, caller: Caller): Promise<void> {
+  await options.journal.recovery.beforeCall();
+  for (const root of config.index || config.llmUrl ? usable(await options.roots.rootsFor(caller)) : []) {
+    const scope = { root, path: root, isFolder: true };
+    const asking = { scope, waitMs: 0, entersSkipped: false, isUnclaimed: access !== undefined };
+    await options.index.ask("nothing", undefined, asking).catch((error: unknown) => log("warning", messageOf(error)));
+  }
 }
 
 /** For a command that ends too soon to see a request through. It still reports on the queue. */

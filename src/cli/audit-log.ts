@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { systemCode, ToolError } from "../base/errors.ts";
 import { withoutValues } from "../base/format.ts";
 import type { Log } from "../base/log.ts";
-import type { CallRecord } from "../pipeline/trail.ts";
+import type { CallRecord } from "../call/audit.ts";
 
 /** Throws if the file cannot be written now. `secrets` are masked wherever a caller has put them. */
 export function openAuditLog(path: string, secrets: readonly string[], log: Log): (record: CallRecord) => void {

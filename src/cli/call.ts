@@ -1,10 +1,10 @@
 /** `haft call`: one tool call from a terminal. */
 import { text as readText } from "node:stream/consumers";
 import { messageOf } from "../base/errors.ts";
+import type { UserAnswer } from "../call/call.ts";
 import { ConfigError } from "../config/config-file.ts";
-import { inertText } from "../pipeline/change-report.ts";
-import type { UserAnswer } from "../pipeline/consent.ts";
 import type { Claims } from "../policy/conditions.ts";
+import { inertText } from "../policy/path-syntax.ts";
 import { assemble, terminalCaller, withoutRequests } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, print } from "./terminal.ts";

@@ -2,9 +2,7 @@
 import { ToolError } from "../base/errors.ts";
 import { serveDashboard } from "../dashboard/server.ts";
 import type { Sources } from "../dashboard/sources.ts";
-import { loadSqlite } from "../store/database.ts";
-import { JobQueue } from "../store/job-queue.ts";
-import { knownProjects } from "../store/known-projects.ts";
+import { knownProjects } from "../store/sqlite/known-projects.ts";
 import { usable } from "../workspace/roots.ts";
 import { assemble, type Haft, terminalCaller, withoutRequests } from "./assemble.ts";
 import { endingSignal, exitAfter } from "./ending.ts";
@@ -45,12 +43,11 @@ function startedFor(started: Started, own: readonly string[], folder: string): S
 export async function runDashboard(started: Started, port: number): Promise<never> {
   const { stateDir } = started.config;
   const home = await assemble(withoutRequests(started));
-  const own = usable(await home.options.reach.rootsFor());
+  const own = usable(await home.options.roots.rootsFor());
   const caller = terminalCaller();
   /** The least recently used first. */
   const open = new Map<string, Promise<Haft>>();
   const close = async (haft: Promise<Haft>): Promise<void> => (await haft).pipeline.close();
-  let queue: JobQueue | undefined;
 
   const sources: Sources = {
     projects: () => [...new Set([...own, ...knownProjects(stateDir).map(({ folder }) => folder)])],
@@ -59,14 +56,11 @@ export async function runDashboard(started: Started, port: number): Promise<neve
       open.delete(folder);
       open.set(folder, haft);
       for (const [old, unused] of [...open].slice(0, -MOST_OPEN)) if (open.delete(old)) void close(unused);
-      return (await haft).pipeline.look(CLIENT, { caller, client: CLIENT }, use);
+      return (await haft).pipeline.read(CLIENT, { caller, client: CLIENT }, (workspace, { index }) =>
+        use(workspace, index),
+      );
     },
-    journal: async () => (home.options.journal.exists ? home.options.journal.open() : undefined),
-    async queue() {
-      const connect = await loadSqlite();
-      if (JobQueue.existsIn(stateDir)) queue ??= new JobQueue(connect, stateDir);
-      return queue;
-    },
+    store: home.options.store,
     workspaceFor: (change) => workspaceFor(home, change),
     async undo(change, force, answer) {
       const { pipeline } = await assemble(withoutRequests(forUndoing(started, change)));

@@ -12,8 +12,7 @@ import { checkedSettings } from "../http/safe-settings.ts";
 import { CLIENTS } from "../install/clients.ts";
 import { installedCommands } from "../install/entry.ts";
 import { Endpoint } from "../llm/endpoint.ts";
-import { inertText } from "../pipeline/change-report.ts";
-import { loadSqlite } from "../store/database.ts";
+import { inertText } from "../policy/path-syntax.ts";
 import { toQuery } from "../text/search-pattern.ts";
 import type { Root } from "../workspace/roots.ts";
 import { assemble, type Haft, withoutRequests } from "./assemble.ts";
@@ -87,8 +86,8 @@ async function checkClients(): Promise<string> {
   return found.length > 0 ? `listed in ${[...new Set(found)].join(", ")}` : "none lists Haft; haft install adds it";
 }
 
-async function checksOf(config: Config, { options: { reach, journal, hosts } }: Haft): Promise<Check[]> {
-  const roots = await reach.rootsFor();
+async function checksOf(config: Config, { options: { roots: resolver, store, hosts } }: Haft): Promise<Check[]> {
+  const roots = await resolver.rootsFor();
   const noRoots = (): string => {
     if (config.accessRules.length > 0 || config.hosts.length > 0) return "none besides what the config opens";
     throw new Warning("None. Name a folder, as a client's entry does; otherwise only a client's own roots count.");
@@ -99,10 +98,8 @@ async function checksOf(config: Config, { options: { reach, journal, hosts } }: 
       : [["root", noRoots] as Check]),
     [
       "state",
-      () =>
-        loadSqlite()
-          .then(() => journal.open())
-          .then(() => config.stateDir),
+      // Releasing a lock that nobody holds is a write that changes nothing.
+      () => store.locks.release("").then(() => config.stateDir),
     ],
     [
       "search",

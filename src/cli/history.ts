@@ -5,9 +5,9 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
-import type { Change } from "../journal/history.ts";
 import { followRenames } from "../journal/projects.ts";
-import { inertText } from "../pipeline/change-report.ts";
+import { inertText } from "../policy/path-syntax.ts";
+import type { Change } from "../store/changes.ts";
 import { changeStatus } from "../tools/undo.ts";
 import { PastChanges } from "../workspace/past-changes.ts";
 import { realSpelling } from "../workspace/spelling.ts";
@@ -33,7 +33,7 @@ function localTime(ms: number): string {
 }
 
 async function describe(haft: Haft, change: Change, { diff, change: only }: HistoryOptions): Promise<string> {
-  const workspace = workspaceFor(haft, change);
+  const [workspace, { store }] = [workspaceFor(haft, change), haft.options];
   const who = `${change.tool} by ${change.principal} through ${change.client}`;
   const heading = [
     paint("yellow", `change ${change.id}`),
@@ -41,14 +41,16 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
     inertText(who),
     ...changeStatus(change).map((part) => `(${part})`),
   ].join("  ");
-  const past = await attempt(async () => (await PastChanges.of(workspace)).get(change.id));
+  const past = await attempt(() => new PastChanges(workspace, store.changes).get(change.id));
   if (past instanceof ToolError)
     return `${heading}\n  ${past.problem} Pass the --config and --allow flags that it was made with.`;
   const rows = stepRows(workspace, past.steps, undefined, "absolute").map(
     (row) => `  ${rowText({ ...row, rev: undefined }, true)}`,
   );
   const text =
-    diff && !change.permanent ? await recordedDiff(workspace, past.steps, only ? undefined : MOST_DIFF_CHARACTERS) : "";
+    diff && !change.permanent
+      ? await recordedDiff(workspace, store, past.steps, only ? undefined : MOST_DIFF_CHARACTERS)
+      : "";
   const isCut = !only && text.length > MOST_DIFF_CHARACTERS;
   const shown = isCut
     ? `${text.slice(0, text.lastIndexOf("\n", MOST_DIFF_CHARACTERS))}\n… haft history --change ${change.id} shows the rest`
@@ -64,8 +66,8 @@ async function recordedPath(haft: Haft, path: string): Promise<string> {
   if (aliasOf(path, host.paths)) return path;
   const workspace = workspaceFor(haft, { roots: [] });
   if (workspace.isOnHost(path)) return (await workspace.locate(path)).path;
-  const [real, { journal }] = [await realSpelling(host, resolve(path)), haft.options];
-  if (journal.exists) await followRenames(host, (await journal.open()).history, real);
+  const real = await realSpelling(host, resolve(path));
+  await followRenames(host, haft.options.store.changes, real);
   return real;
 }
 

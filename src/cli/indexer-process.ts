@@ -1,19 +1,25 @@
 /** The process that holds the indexes. `index/client.ts` is its other end, and it ends when that does. */
+
+import type { Port } from "../base/rpc.ts";
+import { Rpc } from "../base/rpc.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
 import { Indexer } from "../index/indexer.ts";
-import type { IndexOptions, Request } from "../index/messages.ts";
+import type { IndexOptions, IndexRequest, NoteChange, Scope } from "../index/messages.ts";
 import { optimizeGrammars } from "../languages/parsing.ts";
+import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
 
 const CLOSING_MS = 1000;
 
 optimizeGrammars();
 let indexer: Indexer | undefined;
-process.on("message", (message: IndexOptions | { id: number; request: Request }) => {
-  if (!("request" in message)) indexer = new Indexer(thisMachine, message);
-  else
-    void indexer?.handle(message.request, (response) =>
-      process.send?.({ id: message.id, response }, undefined, undefined, () => {}),
-    );
+const rpc: Rpc = new Rpc(process as Port, {
+  start(options: IndexOptions) {
+    indexer = new Indexer(thisMachine, sqliteStore(options.stateDir), options);
+  },
+  ask: (request: IndexRequest, id: number) =>
+    indexer?.answer(request, (progress) => void rpc.call("progress", id, progress)),
+  annotate: (scope: Scope, change: NoteChange) => indexer?.annotate(scope, change),
+  touch: (paths?: string[]) => indexer?.touch(paths),
 });
 process.on("disconnect", () => {
   setTimeout(() => process.exit(0), CLOSING_MS);

@@ -5,8 +5,7 @@ import { counted } from "../base/format.ts";
 import type { AnswerTo } from "../index/client.ts";
 import type { WholeGraph } from "../index/dependencies.ts";
 import type { IndexState, Progress } from "../index/messages.ts";
-import { inertText } from "../pipeline/change-report.ts";
-import { showPath } from "../policy/path-syntax.ts";
+import { inertText, showPath } from "../policy/path-syntax.ts";
 import { indexNotes, summaryNotes } from "../workspace/index-notes.ts";
 import { assemble, withoutRequests } from "./assemble.ts";
 import type { Started } from "./start-up.ts";
@@ -63,7 +62,7 @@ async function forEachRoot<Question extends "nothing" | "wholeGraph">(
   const isUnclaimed = started.access !== undefined;
   const onProgress = process.stderr.isTTY ? drawBar : undefined;
   try {
-    for (const { path, unavailable } of (await options.reach.rootsFor()).slice(0, most)) {
+    for (const { path, unavailable } of (await options.roots.rootsFor()).slice(0, most)) {
       if (unavailable) throw new ToolError("NOT_FOUND", `${path} ${unavailable}.`, "Name a folder.");
       const asking = {
         scope: { root: path, path, isFolder: true },

@@ -11,7 +11,7 @@ import { applyChange, type FileChange, isIdle } from "../install/file-change.ts"
 import { instructionsChange, skillChanges } from "../install/guidance.ts";
 import { launchOf } from "../install/launch.ts";
 import { foldersIn, keptRestrictions } from "../install/restrictions.ts";
-import { inertText } from "../pipeline/change-report.ts";
+import { inertText } from "../policy/path-syntax.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { Flags, Started } from "./start-up.ts";
 import { askYesNo, hasTerminal, paintDiff, print } from "./terminal.ts";

@@ -1,7 +1,7 @@
 import manifest from "../../package.json" with { type: "json" };
 import { ConfigError } from "../config/config-file.ts";
 import type { Offer } from "../mcp/connection.ts";
-import { listingOf } from "../tools/listing.ts";
+import { listingOf } from "./listing.ts";
 import type { Started } from "./start-up.ts";
 
 const LEAST_KEY_BYTES = 32;

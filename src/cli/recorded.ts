@@ -4,41 +4,36 @@ import { sep } from "node:path";
 import { aliasOf } from "../base/host-paths.ts";
 import { lineage } from "../base/lineage.ts";
 import { Work } from "../base/work.ts";
-import type { Change, ChangeFilter } from "../journal/history.ts";
+import { newTrail } from "../call/audit.ts";
+import { workspaceOf } from "../call/workspaces.ts";
 import { followRenames, workTreeAround } from "../journal/projects.ts";
-import { CallTrail } from "../pipeline/trail.ts";
-import { Guard } from "../policy/guard.ts";
+import type { Change, ChangeFilter } from "../store/changes.ts";
+import { findChanges } from "../store/changes.ts";
 import { MANIFEST } from "../walk/ignore-rules.ts";
 import { realSpelling } from "../workspace/spelling.ts";
-import { Workspace } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type Haft, terminalCaller } from "./assemble.ts";
 
 export async function* changesOf(
-  { options: { journal } }: Haft,
+  { options: { journal, store } }: Haft,
   filter: ChangeFilter,
   id?: number,
 ): AsyncGenerator<Change> {
-  if (!journal.exists) return;
-  await journal.recover();
-  const { history } = await journal.open();
-  yield* id === undefined ? history.find(filter) : [history.get(id) ?? []].flat();
+  await journal.recovery.beforeCall();
+  yield* id === undefined ? findChanges(store.changes, filter) : [(await store.changes.get(id)) ?? []].flat();
 }
 
 /** Undefined for the changes of all projects. */
-export async function currentProject(
-  { options: { journal, hosts } }: Haft,
-  all?: boolean,
-): Promise<string | undefined> {
+export async function currentProject({ options: { store, hosts } }: Haft, all?: boolean): Promise<string | undefined> {
   const host = hosts.fresh;
   const here = await realSpelling(host, process.cwd());
-  const history = journal.exists ? (await journal.open()).history : undefined;
-  if (history) await followRenames(host, history, here);
+  await followRenames(host, store.changes, here);
   if (all) return undefined;
   const workTree = await workTreeAround(host, here);
   if (workTree) return workTree;
   for (const folder of lineage(here, host.paths)) {
     const entries = folder === host.home ? [] : await host.list(folder).catch(() => []);
-    if (history?.isProject(folder) || entries.some(({ name }) => MANIFEST.test(name))) return folder;
+    if ((await store.changes.isProject(folder)) || entries.some(({ name }) => MANIFEST.test(name))) return folder;
   }
   return here;
 }
@@ -53,17 +48,11 @@ export function localRoots(roots: readonly string[]): string[] {
 
 /** Under the roots that the change was made in, and today's deny rules. */
 export function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">): Workspace {
-  const caller = terminalCaller();
-  return new Workspace({
-    ...options,
-    guard: new Guard(options.rules, roots),
-    roots: localRoots(roots).map((path) => ({ path })),
-    settings: { ...options, resultTokens: options.maxResultTokens },
-    caller,
-    isAsSeen: caller.seen.atArrival(),
-    trail: new CallTrail(),
-    work: new Work(),
-    host: options.hosts.forCall(),
-    answerBy: Infinity,
-  });
+  const source = { caller: terminalCaller(), trail: newTrail(), work: new Work() };
+  return workspaceOf(
+    source,
+    localRoots(roots).map((path) => ({ path })),
+    options,
+    {},
+  );
 }

@@ -3,9 +3,7 @@ import { LIMITS } from "../base/limits.ts";
 import { ConfigError } from "../config/config-file.ts";
 import { account } from "../hosts/local/account.ts";
 import { listenForMcp } from "../http/listener.ts";
-import { CallerStore } from "../store/caller-store.ts";
-import { loadSqlite } from "../store/database.ts";
-import { assemble, connectionCaller } from "./assemble.ts";
+import { assemble, connectionCaller, warmUp } from "./assemble.ts";
 import { endingSignal, exitAfter } from "./ending.ts";
 import { offerOf } from "./offer.ts";
 import type { Started } from "./start-up.ts";
@@ -25,7 +23,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
     audit,
     writeLog,
     localUser: account().username,
-    shared: config.stateless ? new CallerStore(await loadSqlite(), config.stateDir) : undefined,
+    shared: config.stateless ? options.store.memory : undefined,
   });
   options.observers.push((record) => listener.router.metrics.countCall(record));
   const signalled = endingSignal();
@@ -35,8 +33,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
     log("warning", "there is no API key or JWKS, so whoever reaches the port may call");
   if (access && config.shell && !config.sandbox)
     log("warning", "without --sandbox, a caller who may exec anywhere can read and change all that Haft's user can");
-  await pipeline.recover();
-  if (config.index || config.llmUrl) await pipeline.startIndex(connectionCaller(), started.access !== undefined);
+  await warmUp({ pipeline, options }, started, connectionCaller());
 
   await signalled;
   log("notice", "finishing the calls under way; a second signal cancels them");

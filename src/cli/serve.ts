@@ -24,21 +24,18 @@ export async function serve(started: Started): Promise<never> {
   process.stderr.on("error", () => {});
   if (process.stdin.isTTY) process.stderr.write(GREETING);
 
-  let connection: Promise<Connection> | undefined;
-  const connect = (): Promise<Connection> => {
-    connection ??= import("./assemble.ts").then(async ({ assemble, connectionCaller }) => {
-      const { pipeline, options } = await assemble(started);
-      return { pipeline, caller: connectionCaller(), permit, takesClientRoots: options.reach.takesClientRoots };
+  let connection: Promise<Connection & { warmUp(): Promise<void> }> | undefined;
+  const connect = (): NonNullable<typeof connection> => {
+    connection ??= import("./assemble.ts").then(async ({ assemble, connectionCaller, warmUp }) => {
+      const [haft, caller] = [await assemble(started), connectionCaller()];
+      const { takesClientRoots } = haft.options.roots;
+      return { pipeline: haft.pipeline, caller, permit, takesClientRoots, warmUp: () => warmUp(haft, started, caller) };
     });
     return connection;
   };
   const clientGone = serveOnStdio(process.stdin, process.stdout, { ...(await offerOf(started)), permit, connect });
   // Even with no call, a bad root should be reported and a crashed change rolled back.
-  setTimeout(async () => {
-    const { pipeline, caller } = await connect();
-    await pipeline.recover();
-    if (config.index || config.llmUrl) await pipeline.startIndex(caller, access !== undefined);
-  }, AFTER_HANDSHAKE_MS);
+  setTimeout(async () => (await connect()).warmUp(), AFTER_HANDSHAKE_MS);
 
   await Promise.race([clientGone, endingSignal()]);
   return exitAfter(connect().then(({ pipeline }) => pipeline.close()));

@@ -3,9 +3,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
+import type { CallRecord } from "../call/audit.ts";
 import { type Config, type Loaded, loadConfig } from "../config/config.ts";
 import type { Sandbox } from "../hosts/local/sandbox/sandbox.ts";
-import type { CallRecord } from "../pipeline/trail.ts";
 import type { AccessRules } from "../policy/access-rules.ts";
 
 export type Flags = Record<string, unknown> & { config?: string[]; printConfig?: boolean };

@@ -1,6 +1,7 @@
 /** `haft undo`. */
-import type { Change } from "../journal/history.ts";
-import { inertText } from "../pipeline/change-report.ts";
+
+import { inertText } from "../policy/path-syntax.ts";
+import type { Change } from "../store/changes.ts";
 import { assemble } from "./assemble.ts";
 import { callTool } from "./call.ts";
 import { changesOf, currentProject, inProject, localRoots } from "./recorded.ts";

@@ -181,6 +181,8 @@ export type Values = {
       : ValueOf<(typeof SETTINGS)[Key]> | undefined;
 };
 
+export type ProfileName = NonNullable<Values["profile"]>;
+
 export const ALL_SETTINGS = Object.entries(SETTINGS) as [SettingKey, Setting][];
 
 export function flagOf(key: string): string {

@@ -1,11 +1,13 @@
 /** What the page can ask for. Paths of files are relative to their project. */
+
 import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
 import { KIB } from "../base/limits.ts";
 import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
 import type { Questions } from "../index/questions.ts";
-import type { Change } from "../journal/history.ts";
-import { inertText } from "../pipeline/change-report.ts";
+import { inertText } from "../policy/path-syntax.ts";
+import type { Change } from "../store/changes.ts";
+import { findChanges } from "../store/changes.ts";
 import { CodeIndex } from "../workspace/code-index.ts";
 import { PastChanges } from "../workspace/past-changes.ts";
 import { recordedDiff, type StepRow, stepRows } from "../workspace/step-summary.ts";
@@ -47,9 +49,9 @@ function ask<Question extends keyof Questions>(
   question: Question,
   args: ArgumentsOf<Question>,
 ): Promise<{ data: AnswerTo<Question>["data"]; notes: string[] }> {
-  return sources.inProject(place.project, async (workspace) => {
+  return sources.inProject(place.project, async (workspace, client) => {
     const { join, sep } = workspace.paths;
-    const index = new CodeIndex(workspace, WAIT_MS);
+    const index = new CodeIndex(workspace, client, WAIT_MS);
     const scope = index.scopeOf(await workspace.existing(join(place.project, place.path ?? "")));
     const data = await index.ask(scope, question, args, { entersSkipped: false });
     const top = join(place.project, sep);
@@ -60,14 +62,14 @@ function ask<Question extends keyof Questions>(
 }
 
 async function changeNumbered(sources: Sources, id: number): Promise<Change> {
-  const found = (await sources.journal())?.history.get(id);
+  const found = await sources.store.changes.get(id);
   if (found) return found;
   throw new ToolError("NOT_FOUND", `Change ${id} has been pruned.`, "Reload the page.");
 }
 
 async function entryOf(sources: Sources, each: Change): Promise<TimelineEntry> {
   const workspace = sources.workspaceFor(each);
-  const past = await attempt(async () => (await PastChanges.of(workspace)).get(each.id));
+  const past = await attempt(() => new PastChanges(workspace, sources.store.changes).get(each.id));
   if (past instanceof ToolError) return { ...each, rows: [], rowsLeftOut: 0, problem: past.problem };
   const rows = stepRows(workspace, past.steps);
   return { ...each, rows: rows.slice(0, MOST_ROWS), rowsLeftOut: Math.max(rows.length - MOST_ROWS, 0) };
@@ -77,23 +79,16 @@ const symbolSearch = { maxRows: MOST_ROWS, timeMs: 3000 };
 
 export const ROUTES = {
   /** Asked for every second. */
-  status: route({}, async (_, sources) => {
-    const [journal, queue] = [await sources.journal(), await sources.queue()];
-    const [latest] = journal?.history.find({}) ?? [];
-    return {
-      projects: sources.projects(),
-      lastChange: latest?.id,
-      approvals:
-        journal?.store.questions.waiting().map(({ ticket, principal, text }) => ({ ticket, principal, text })) ?? [],
-      queue: queue && {
-        jobs: queue.first(MOST_JOBS),
-        counts: queue.counts(),
-        pauses: queue.pauses(),
-        usage: queue.usage(),
-        log: queue.logLines(),
-      },
-    };
-  }),
+  status: route({}, async (_, { store, projects }) => ({
+    projects: projects(),
+    lastChange: (await store.changes.find({}))[0]?.id,
+    approvals: (await store.confirmations.waiting()).map(({ ticket, principal, text }) => ({
+      ticket,
+      principal,
+      text,
+    })),
+    queue: await store.queue.report(MOST_JOBS),
+  })),
   pulse: route({ project }, (place, sources) => ask(sources, place, "pulse", undefined)),
   atlas: route({ project }, async (place, sources) => (await ask(sources, place, "atlas", undefined)).data),
 
@@ -116,7 +111,7 @@ export const ROUTES = {
 
   timeline: route({ count: z.int().max(1000) }, async ({ count }, sources) => {
     const entries: TimelineEntry[] = [];
-    for (const each of (await sources.journal())?.history.find({}) ?? []) {
+    for await (const each of findChanges(sources.store.changes, {})) {
       if (entries.length === count) break;
       entries.push(await entryOf(sources, each));
     }
@@ -126,7 +121,8 @@ export const ROUTES = {
     const workspace = sources.workspaceFor(await changeNumbered(sources, id));
     const text = await recordedDiff(
       workspace,
-      (await (await PastChanges.of(workspace)).get(id)).steps,
+      sources.store,
+      (await new PastChanges(workspace, sources.store.changes).get(id)).steps,
       MOST_DIFF_CHARACTERS,
     );
     const rest = text.length > MOST_DIFF_CHARACTERS ? `\n… haft history --change ${id} shows the rest` : "";
@@ -143,10 +139,10 @@ export const ROUTES = {
   ),
 
   answer: route({ ticket: z.string(), isApproved: z.boolean() }, async ({ ticket, isApproved }, sources) => {
-    if (!(await sources.journal())?.store.questions.answer(ticket, isApproved ? "approved" : "declined"))
+    if (!(await sources.store.confirmations.answer(ticket, isApproved ? "approved" : "declined")))
       throw new ToolError("STALE", "That call has expired or been made again.", "Look at the list once more.");
   }),
-  retry: route({}, async (_, sources) => (await sources.queue())?.retry()),
+  retry: route({}, (_, sources) => sources.store.queue.retry()),
 };
 
 export type Routes = typeof ROUTES;

@@ -1,9 +1,9 @@
 /** What the dashboard is given to look at. */
-import type { Change } from "../journal/history.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { UserAnswer } from "../pipeline/consent.ts";
-import type { Question } from "../pipeline/reply.ts";
-import type { JobQueue } from "../store/job-queue.ts";
+
+import type { Confirmation, UserAnswer } from "../call/call.ts";
+import type { IndexClient } from "../index/client.ts";
+import type { Change } from "../store/changes.ts";
+import type { Store } from "../store/store.ts";
 import type { Reply } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -11,10 +11,8 @@ export interface Sources {
   /** The indexed folders, the last opened first. */
   projects(): string[];
   /** Under the rules that the project was indexed with. */
-  inProject<T>(folder: string, use: (workspace: Workspace) => Promise<T>): Promise<T>;
-  /** Each is undefined until a process has needed it. */
-  journal(): Promise<Journal | undefined>;
-  queue(): Promise<JobQueue | undefined>;
+  inProject<T>(folder: string, use: (workspace: Workspace, index: IndexClient) => Promise<T>): Promise<T>;
+  store: Store;
   workspaceFor(change: Change): Workspace;
-  undo(change: Change, force: boolean | undefined, answer: UserAnswer | undefined): Promise<Reply | Question>;
+  undo(change: Change, force: boolean | undefined, answer: UserAnswer | undefined): Promise<Reply | Confirmation>;
 }

@@ -106,8 +106,8 @@ export interface ReadableFiles {
   list(folder: string, unchecked?: boolean): Promise<Entry[]>;
   /** Regular files only. */
   open(path: string): Promise<OpenFile>;
-  /** The SHA-256 of a file, where the host can work that out by itself. */
-  hashOf(path: string, work: Work): Promise<string | undefined>;
+  /** The SHA-256 of a file, worked out where it lies if that is possible. */
+  hashOf(path: string, work: Work): Promise<string>;
 }
 
 export interface NewFile extends Attributes {
@@ -157,14 +157,17 @@ export interface Repository {
   read(blobs: readonly GitBlob[]): Promise<(Buffer | undefined)[]>;
 }
 
-export interface Host extends Files {
+export interface ReadableHost extends ReadableFiles {
   paths: PlatformPath;
   home: string;
   searcher: Searcher;
+}
+
+/** What this machine and an SSH host can both do. */
+export interface Host extends ReadableHost, Files {}
+
+export interface LocalHost extends Host {
   /** `onChange` gets no path when events may have been lost. */
   watch(top: string, onChange: (path?: string) => void): Watcher;
-  /** Of a folder on this machine. */
   repository(folder: string, signal: AbortSignal): Promise<Repository>;
-  /** Tells that these folders will be listed soon, in this order. */
-  expect?(folders: readonly string[]): void;
 }

@@ -5,7 +5,7 @@ import { aliasOf, onHost, withHosts } from "../base/host-paths.ts";
 import type { HostReach } from "../policy/host-rules.ts";
 import { type Masks, secretsAmong } from "../policy/masks.ts";
 import { noSuchHost } from "../policy/refusals.ts";
-import type { Files, Host, ReadableFiles, Searcher } from "./host.ts";
+import type { Files, Host, LocalHost, ReadableFiles, ReadableHost, Searcher } from "./host.ts";
 import type { RemoteHost } from "./remote-host.ts";
 import type { Shell } from "./shell.ts";
 import type { Login } from "./ssh/endpoint.ts";
@@ -30,7 +30,8 @@ export class Hosts {
   readonly fresh: Host;
   /** Knows the secrets in the environment of each machine that has been reached. */
   readonly masks: Masks;
-  readonly #local: Host;
+  readonly local: LocalHost;
+  readonly #localReader: ReadableHost;
   readonly #logins: ReadonlyMap<string, Login>;
   readonly #reaches: ReadonlyMap<string, HostReach>;
   readonly #remotes = new Map<string, Promise<RemoteHost>>();
@@ -38,7 +39,7 @@ export class Hosts {
   #localShell?: Promise<Shell>;
 
   constructor(
-    local: Host,
+    local: LocalHost,
     logins: ReadonlyMap<string, Login>,
     reaches: ReadonlyMap<string, HostReach>,
     openLocalShell: () => Promise<Shell>,
@@ -46,16 +47,18 @@ export class Hosts {
   ) {
     this.masks = masks;
     this.paths = withHosts(local.paths);
-    this.#local = local;
+    this.local = local;
     this.#logins = logins;
     this.#reaches = reaches;
     this.#openLocalShell = openLocalShell;
-    this.fresh = this.#routed<Files>([...READING, ...WRITING], async (alias) => (await this.#remote(alias)).files);
+    const filesOf = async (alias: string): Promise<Files> => (await this.#remote(alias)).files;
+    this.fresh = this.#routed<Files>([...READING, ...WRITING], filesOf);
+    this.#localReader = this.#routed<ReadableFiles>(READING, filesOf);
   }
 
-  /** For planning. What it has seen of a remote host may be a moment old. */
-  forCall(): Host {
-    if (this.#logins.size === 0) return this.fresh;
+  /** For planning: it cannot write, and what it has seen of a remote host may be a moment old. */
+  forCall(): { host: ReadableHost; listAhead?(folders: readonly string[]): void } {
+    if (this.#logins.size === 0) return { host: this.#localReader };
     const views = new Map<string, Promise<ReturnType<RemoteHost["forCall"]>>>();
     const viewOf = (alias: string): Promise<ReturnType<RemoteHost["forCall"]>> => {
       views.set(alias, views.get(alias) ?? this.#remote(alias).then((remote) => remote.forCall()));
@@ -63,10 +66,10 @@ export class Hosts {
     };
     const searcherFor = async (path = ""): Promise<Searcher> => {
       const alias = aliasOf(path, this.paths);
-      return alias === undefined ? this.#local.searcher : (await viewOf(alias)).searcher;
+      return alias === undefined ? this.local.searcher : (await viewOf(alias)).searcher;
     };
-    return {
-      ...this.#routed<ReadableFiles>(READING, async (alias) => (await viewOf(alias)).files, this.fresh),
+    const host: ReadableHost = {
+      ...this.#routed<ReadableFiles>(READING, async (alias) => (await viewOf(alias)).files),
       searcher: {
         count: async (...args) => (await searcherFor(args[2])).count(...args),
         matches: async (...args) => (await searcherFor(args[1][0]?.path)).matches(...args),
@@ -74,11 +77,12 @@ export class Hosts {
           yield* (await searcherFor(args[1][0]?.path)).lines(...args);
         },
       },
-      expect: (folders) => {
-        const alias = aliasOf(folders[0] ?? "", this.paths);
-        if (alias !== undefined) void viewOf(alias).then(({ files }) => files.expect(folders));
-      },
     };
+    const listAhead = (folders: readonly string[]): void => {
+      const alias = aliasOf(folders[0] ?? "", this.paths);
+      if (alias !== undefined) void viewOf(alias).then(({ files }) => files.listAhead(folders));
+    };
+    return { host, listAhead };
   }
 
   /** Reaches a host, and the first time finds where its folders really are. They then stay where they were. */
@@ -124,17 +128,16 @@ export class Hosts {
   #routed<Part extends object>(
     names: readonly (keyof Part & keyof Host)[],
     remote: (alias: string) => Promise<Part>,
-    rest = this.#local,
-  ): Host {
+  ): Part & ReadableHost {
     type Methods = Record<keyof Part, (...args: unknown[]) => unknown>;
     const methods = names.map((name) => [
       name,
       (path: string, ...args: unknown[]) => {
         const alias = aliasOf(path, this.paths);
         const call = (part: object): unknown => (part as Methods)[name](path, ...args);
-        return alias === undefined ? call(this.#local) : remote(alias).then(call);
+        return alias === undefined ? call(this.local) : remote(alias).then(call);
       },
     ]);
-    return { ...rest, ...Object.fromEntries(methods), paths: this.paths };
+    return { ...Object.fromEntries(methods), paths: this.paths, home: this.local.home, searcher: this.local.searcher };
   }
 }

@@ -1,12 +1,17 @@
 /** Ways to read that work on any host. */
 
-import { ToolError } from "../base/errors.ts";
+import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
+import { hashOfChunks } from "../base/hash.ts";
 import { MIB } from "../base/limits.ts";
 import { childOf } from "../base/lineage.ts";
 import type { Work } from "../base/work.ts";
-import type { ByteSource, Host, Kind, OpenFile, Stat } from "./host.ts";
+import type { ByteSource, Kind, OpenFile, ReadableHost, Stat } from "./host.ts";
 
-export async function withFile<T>(host: Host, path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
+export async function withFile<T>(
+  host: Pick<ReadableHost, "open">,
+  path: string,
+  use: (file: OpenFile) => Promise<T>,
+): Promise<T> {
   const file = await host.open(path);
   try {
     return await use(file);
@@ -41,13 +46,24 @@ export async function readAll(source: ByteSource, limit = Infinity): Promise<Buf
   return undefined;
 }
 
-export function readFile(host: Host, path: string): Promise<Buffer> {
+export function readFile(host: ReadableHost, path: string): Promise<Buffer> {
   return withFile(host, path, async (file) => (await readAll(file)) as Buffer);
+}
+
+export function hashByReading(host: Pick<ReadableHost, "open">, path: string, work: Work): Promise<string> {
+  return withFile(host, path, (file) => hashOfChunks(chunksOf(file, work)));
+}
+
+/** Undefined if it has gone or cannot be examined. Only a failure of the whole host is thrown. */
+export async function statIfAble(host: ReadableHost, path: string): Promise<Stat | undefined> {
+  const stat = await attempt(() => host.stat(path));
+  if (isHostFailure(stat)) throw stat;
+  return stat instanceof ToolError ? undefined : stat;
 }
 
 /** Everything below a folder, each folder before its content. Nothing is skipped and no link is followed. */
 export async function* everythingIn(
-  host: Host,
+  host: ReadableHost,
   folder: string,
   work: Work,
 ): AsyncGenerator<{ path: string; kind: Kind }> {

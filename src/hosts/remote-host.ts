@@ -7,6 +7,6 @@ export interface RemoteHost {
   /** Connects if need be. */
   facts(): Promise<{ home: string; mayIgnoreCase: boolean; environment: string[] }>;
   /** A view that may remember what it has seen. */
-  forCall(): { files: ReadableFiles & { expect(folders: readonly string[]): void }; searcher: Searcher };
+  forCall(): { files: ReadableFiles & { listAhead(folders: readonly string[]): void }; searcher: Searcher };
   close(): Promise<void>;
 }

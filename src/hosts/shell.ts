@@ -1,7 +1,19 @@
 /** How a host runs commands. */
 import { ToolError } from "../base/errors.ts";
-import type { Launch } from "../base/plan.ts";
 import type { Guard } from "../policy/guard.ts";
+
+export interface Launch {
+  /** For a shell. */
+  command: string;
+  /** Run as it is, in place of `command`, which then only describes it. */
+  argv?: [string, ...string[]];
+  cwd: string;
+  env?: Record<string, string>;
+  stdin?: string;
+  tty?: boolean;
+  background?: boolean;
+  timeoutMs?: number;
+}
 
 export interface Ending {
   /** As a shell would report it: 128 and more after a signal. */

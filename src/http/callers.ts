@@ -1,14 +1,14 @@
 /** Over HTTP the principal is the caller, whichever connection or session its requests come by. */
 import { LIMITS } from "../base/limits.ts";
-import { Caller } from "../pipeline/caller.ts";
-import type { CallerStore } from "../store/caller-store.ts";
+import type { MemoryStore } from "../store/store.ts";
+import { Caller } from "../workspace/caller.ts";
 
 export class Callers {
   /** The least recently seen first. */
   readonly #byPrincipal = new Map<string, Caller>();
-  readonly #shared?: CallerStore;
+  readonly #shared?: MemoryStore;
 
-  constructor(shared?: CallerStore) {
+  constructor(shared?: MemoryStore) {
     this.#shared = shared;
   }
 

@@ -2,11 +2,11 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { createMcpHandler, isLegacyRequest, type McpHttpHandler } from "@modelcontextprotocol/server";
+import type { Pipeline } from "../call/pipeline.ts";
 import type { Offer, ServerOptions } from "../mcp/connection.ts";
 import { createServer } from "../mcp/server.ts";
 import { isListen, listen } from "../mcp/subscriptions.ts";
-import type { Pipeline } from "../pipeline/pipeline.ts";
-import type { CallerStore } from "../store/caller-store.ts";
+import type { MemoryStore } from "../store/store.ts";
 import type { Exchange } from "./access-log.ts";
 import type { Visitor } from "./authenticator.ts";
 import { jsonBody } from "./body.ts";
@@ -17,7 +17,7 @@ export interface EndpointOptions extends Offer {
   pipeline: Pipeline;
   maxBodySize: number;
   /** Set with `--stateless`. */
-  shared?: CallerStore;
+  shared?: MemoryStore;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

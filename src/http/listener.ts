@@ -70,11 +70,11 @@ export async function listenForMcp(given: ListenerOptions): Promise<Listener> {
       router.isClosing = true;
       server.close();
       for (const stream of router.endpoint.streams) stream.destroy();
-      await options.pipeline.settled();
+      await options.pipeline.jobs.settled();
       // A 2025-era call that waits for its user's answer would never get it now.
       const sent = Promise.all([...router.open].map((response) => once(response, "close")));
       await Promise.race([sent, new Promise((resolve) => setTimeout(resolve, LIMITS.bodyStartMs))]);
-      await options.pipeline.settled();
+      await options.pipeline.jobs.settled();
     },
   };
 }

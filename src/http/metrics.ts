@@ -1,6 +1,6 @@
 /** Prometheus metrics. No label names a caller or a path. */
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { CallRecord } from "../pipeline/trail.ts";
+import type { CallRecord } from "../call/audit.ts";
 
 export class Metrics {
   readonly registry = new Registry();

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { isAtLeast, type LogLevel } from "../base/log.ts";
-import type { CallRecord } from "../pipeline/trail.ts";
+import type { CallRecord } from "../call/audit.ts";
 import { type AccessLogOptions, accessLine, type Exchange } from "./access-log.ts";
 import { Authenticator, type AuthenticatorOptions, Unwelcome, type Visitor } from "./authenticator.ts";
 import { Endpoint, type EndpointOptions } from "./endpoint.ts";

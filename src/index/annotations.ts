@@ -1,21 +1,15 @@
 /** The notes on one folder's files, by their paths in it. They follow a file that moves. */
+
 import type { PlatformPath } from "node:path";
-import { ToolError } from "../base/errors.ts";
+import { attempt } from "../base/errors.ts";
 import { grouped } from "../base/grouped.ts";
 import { isWithin } from "../base/lineage.ts";
-import type { InsightStore } from "../store/insight-store.ts";
-import type { Note, NoteStore } from "../store/note-store.ts";
+import type { Note } from "../store/notes.ts";
 import type { View } from "../walk/view.ts";
 import type { IndexedFile } from "./catalog.ts";
+import type { NoteBook } from "./notebook.ts";
 
-/** With `base`, the stores' paths are relative to it, so that they can move with their project. */
-export interface NoteBook {
-  store: NoteStore;
-  insights: InsightStore;
-  base?: string;
-}
-
-export function keyIn({ base }: NoteBook, absolute: string, paths: PlatformPath): string {
+export function keyIn({ base }: Pick<NoteBook, "base">, absolute: string, paths: PlatformPath): string {
   return base === undefined ? absolute : paths.relative(base, absolute).replaceAll(paths.sep, "/");
 }
 
@@ -38,16 +32,17 @@ export class Annotations {
     return new Set([...this.byPath].filter(([, { isExcluded }]) => isExcluded).map(([path]) => path));
   }
 
-  load(): void {
+  load(): Promise<void> {
     const { paths } = this.#view;
-    this.#despiteFailure(() => {
-      const stored = this.#book.store.all();
+    return this.#despiteFailure(async () => {
+      await this.#book.loadNotes();
+      const stored = this.#book.notes;
       if (stored === this.#stored) return;
       this.#stored = stored;
       this.byPath = new Map(
         [...stored]
           .filter(([key]) => isWithin(this.#absolute(key), this.#top, paths))
-          .map(([key, note]) => [keyIn({ ...this.#book, base: this.#top }, this.#absolute(key), paths), note]),
+          .map(([key, note]) => [keyIn({ base: this.#top }, this.#absolute(key), paths), note]),
       );
     });
   }
@@ -73,34 +68,15 @@ export class Annotations {
         steps.push([key, keyOf(heir.path), lastHash]);
     }
     if (steps.length === 0) return;
-    this.#despiteFailure(() =>
-      this.#book.store.update((notes) => {
-        const taken = new Set(notes.keys());
-        return steps.flatMap(([from, to, lastHash]): [string, Note][] => {
-          const note = notes.get(from);
-          if (!note || (from !== to && taken.has(to))) return [];
-          taken.add(to);
-          return [
-            [from, {}],
-            [to, { ...note, lastHash }],
-          ];
-        });
-      }),
-    );
-    this.load();
+    await this.#despiteFailure(() => this.#book.store.notes.follow(this.#book.folder, steps));
+    await this.load();
   }
 
   #absolute(key: string): string {
     return this.#view.paths.resolve(this.#book.base ?? this.#top, key);
   }
 
-  #despiteFailure(action: () => void): void {
-    try {
-      action();
-      this.failure = undefined;
-    } catch (error) {
-      if (!(error instanceof ToolError)) throw error;
-      this.failure = error.sentences;
-    }
+  async #despiteFailure(action: () => Promise<void>): Promise<void> {
+    this.failure = (await attempt(action))?.sentences;
   }
 }

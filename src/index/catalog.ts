@@ -11,7 +11,7 @@ import type { Language } from "../languages/language.ts";
 import { languageOf } from "../languages/languages.ts";
 import { parse } from "../languages/parsing.ts";
 import { baseName, type SourceFile } from "../languages/resolver.ts";
-import type { IndexStore, NewFile } from "../store/index-store.ts";
+import type { IndexStore, NewFile } from "../store/sqlite/index-store.ts";
 import { codecFor, isBinary } from "../text/codec.ts";
 import type { View } from "../walk/view.ts";
 import type { FileTree } from "./file-tree.ts";

@@ -1,12 +1,13 @@
 /** What has changed in the files, of which kind, and whom that affects. Paths in answers are absolute. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { grouped } from "../base/grouped.ts";
 import { type ChangeKind, type Delta, deltaOf, NO_FILE, type Shape } from "../languages/delta.ts";
 import { languageOf } from "../languages/languages.ts";
 import { parse } from "../languages/parsing.ts";
 import { baseName, isIn } from "../languages/resolver.ts";
-import type { Values } from "../store/insight-store.ts";
-import type { Version } from "../store/versions.ts";
+import type { InsightValues } from "../store/notes.ts";
+import type { Version } from "../store/sqlite/versions.ts";
 import { suspectsOf, type Use, usesBy } from "./affected.ts";
 import { Evaluator } from "./evaluator.ts";
 import type { Node } from "./graph.ts";
@@ -34,7 +35,7 @@ export interface ChangeRow extends Partial<Pick<Delta, "removed" | "changed" | "
   importers: string[];
   /** The most important first. Absent if there was no time to find them. */
   affected?: string[];
-  impact?: Values["impact"];
+  impact?: InsightValues["impact"];
   about?: Summary & { concepts?: string[] };
 }
 

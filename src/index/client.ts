@@ -1,12 +1,14 @@
 /** Haft's side of the indexer process, which starts with the first question and again after a crash. */
+
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { constants, setPriority } from "node:os";
 import { join } from "node:path";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Note } from "../store/note-store.ts";
-import type { Answered, Asking, IndexOptions, NoteChange, Progress, Request, Response, Scope } from "./messages.ts";
+import { Rpc } from "../base/rpc.ts";
+import type { Note } from "../store/notes.ts";
+import type { Answered, Asking, IndexOptions, NoteChange, Progress, Scope } from "./messages.ts";
 import type { Questions } from "./questions.ts";
 
 export type ArgumentsOf<Question extends keyof Questions> = Parameters<Questions[Question]>[2];
@@ -29,8 +31,8 @@ class Crashed extends ToolError {
 
 export class IndexClient {
   readonly #options: IndexOptions;
-  readonly #waiting = new Map<number, (response: Response | Crashed) => void>();
-  #child?: Promise<ChildProcess>;
+  readonly #listeners = new Map<number, Listener>();
+  #indexer?: Promise<{ child: ChildProcess; rpc: Rpc }>;
   #lastId = 0;
   #isClosed = false;
 
@@ -48,23 +50,34 @@ export class IndexClient {
     asking: Asking,
     listener: Listener = {},
   ): Promise<AnswerTo<Question>> {
-    return this.#request({ type: "ask", question, args, ...asking }, listener) as Promise<AnswerTo<Question>>;
+    const { signal } = listener;
+    const id = ++this.#lastId;
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abort = (): void => reject(signal?.reason);
+      signal?.addEventListener("abort", abort);
+      this.#listeners.set(id, listener);
+      this.#call<AnswerTo<Question>>("ask", { question, args, ...asking }, id)
+        .then(resolve, reject)
+        .finally(() => this.#listeners.delete(id) && signal?.removeEventListener("abort", abort));
+    });
   }
 
   /** Returns the note as it now stands. */
   annotate(scope: Scope, change: NoteChange): Promise<Note> {
-    return this.#request({ type: "annotate", scope, change }, {}) as Promise<Note>;
+    return this.#call("annotate", scope, change);
   }
 
   /** Haft's own changes reach the index ahead of any later question, whatever the watcher does. */
   touched(paths: string[]): void {
-    const request: Request = { type: "touched", paths: paths.length > LIMITS.batch ? undefined : paths };
-    void this.#child?.then((child) => child.send({ id: 0, request }, () => {}));
+    this.#indexer
+      ?.then(({ rpc }) => rpc.call("touch", paths.length > LIMITS.batch ? undefined : paths))
+      .catch(() => {});
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    const child = await this.#child;
+    const { child } = (await this.#indexer) ?? {};
     if (!child?.connected) return;
     const timer = setTimeout(() => child.kill("SIGKILL"), EXIT_MS);
     child.disconnect();
@@ -73,37 +86,17 @@ export class IndexClient {
   }
 
   /** Asking twice does no harm, and what was parsed before a crash is kept. */
-  #request(request: Request, listener: Listener): Promise<unknown> {
-    return this.#send(request, listener).catch((error: unknown) =>
-      error instanceof Crashed && !this.#isClosed ? this.#send(request, listener) : Promise.reject(error),
+  #call<T>(method: string, ...args: unknown[]): Promise<T> {
+    const send = async (): Promise<T> => {
+      this.#indexer ??= this.#start();
+      return (await this.#indexer).rpc.call(method, ...args);
+    };
+    return send().catch((error: unknown) =>
+      error instanceof Crashed && !this.#isClosed ? send() : Promise.reject(error),
     );
   }
 
-  async #send(request: Request, { signal, onProgress }: Listener): Promise<unknown> {
-    signal?.throwIfAborted();
-    this.#child ??= this.#start();
-    const child = await this.#child;
-    const id = ++this.#lastId;
-    let abort = (): void => {};
-    return new Promise((resolve, reject) => {
-      abort = () => reject(signal?.reason);
-      signal?.addEventListener("abort", abort);
-      this.#waiting.set(id, (response) => {
-        if (response instanceof Crashed) reject(response);
-        else if ("progress" in response) onProgress?.(response.progress);
-        else if ("error" in response) reject(new ToolError(...response.error));
-        else if ("bug" in response) reject(Object.assign(new Error("in its indexer"), { stack: response.bug }));
-        else resolve(response.result);
-      });
-      // If it cannot be sent, the process is ending, and its exit answers.
-      child.send({ id, request }, () => {});
-    }).finally(() => {
-      this.#waiting.delete(id);
-      signal?.removeEventListener("abort", abort);
-    });
-  }
-
-  async #start(): Promise<ChildProcess> {
+  async #start(): Promise<{ child: ChildProcess; rpc: Rpc }> {
     const { fork } = await import("node:child_process");
     const child = fork(join(__dirname, "indexer.js"), [], {
       // Inlining costs the compiler more than it saves.
@@ -117,15 +110,16 @@ export class IndexClient {
     } catch {
       // It is already lower.
     }
+    const rpc = new Rpc(child, {
+      progress: (id: number, progress: Progress) => this.#listeners.get(id)?.onProgress?.(progress),
+    });
     // Not as an argument, where other users could read the LLM's key.
-    child.send(this.#options, () => {});
+    rpc.call("start", this.#options).catch(() => {});
     const end = (how: string): void => {
-      this.#child = undefined;
-      for (const respond of this.#waiting.values()) respond(new Crashed(how));
+      this.#indexer = undefined;
+      rpc.fail(new Crashed(how));
     };
-    return child
-      .on("message", ({ id, response }: { id: number; response: Response }) => this.#waiting.get(id)?.(response))
-      .on("error", ({ message }) => end(message))
-      .on("exit", (code, signal) => end(signal ?? `exit ${code}`));
+    child.on("error", ({ message }) => end(message)).on("exit", (code, signal) => end(signal ?? `exit ${code}`));
+    return { child, rpc };
   }
 }

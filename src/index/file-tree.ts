@@ -7,7 +7,7 @@ import type { Watcher } from "../hosts/host.ts";
 import { baseName, folderOf, join } from "../languages/resolver.ts";
 import type { WorkTree } from "../walk/git/work-tree.ts";
 import type { SkipReason } from "../walk/skipped.ts";
-import type { View } from "../walk/view.ts";
+import type { LocalView, View } from "../walk/view.ts";
 import { type Folder, Walker } from "../walk/walker.ts";
 
 export type LeftOut = { reason: SkipReason | "excluded"; count: number; examples: readonly string[] };
@@ -49,10 +49,10 @@ export class FileTree {
   #excluded: ReadonlySet<string> = new Set();
   #sweepAt = 0;
 
-  constructor(view: View, top: string, onChange: () => void) {
+  constructor(view: LocalView, top: string, onChange: () => void) {
     this.top = top;
     this.#view = view;
-    this.#watcher = view.context.host.watch(top, (path) => {
+    this.#watcher = view.host.watch(top, (path) => {
       this.touch(path);
       onChange();
     });

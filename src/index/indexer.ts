@@ -1,20 +1,20 @@
 /** The indexer process's side: carries out requests. */
-import { messageOf, ToolError } from "../base/errors.ts";
-import type { Host } from "../hosts/host.ts";
+
+import { ToolError } from "../base/errors.ts";
+import type { LocalHost } from "../hosts/host.ts";
 import { isIn } from "../languages/resolver.ts";
-import { Damaged, loadSqlite } from "../store/database.ts";
-import type { Note } from "../store/note-store.ts";
+import type { Note } from "../store/notes.ts";
+import type { Store } from "../store/store.ts";
+import { Damaged } from "../store/store.ts";
 import { keyIn } from "./annotations.ts";
 import type { ChangeRow } from "./changes.ts";
-import type { Answered, IndexOptions, IndexState, Progress, Request, Response } from "./messages.ts";
+import type { Answered, IndexOptions, IndexRequest, IndexState, NoteChange, Progress, Scope } from "./messages.ts";
 import type { Overview } from "./overview.ts";
 import { Closed } from "./project.ts";
 import { type Opened, Projects } from "./projects.ts";
 import { QUESTIONS } from "./questions.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Summarizer } from "./summarizer.ts";
-
-type Of<Type> = Extract<Request, { type: Type }>;
 
 const PROGRESS_MS = 200;
 const MOST_PROBLEMS = 1000;
@@ -51,7 +51,7 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
 }
 
 /** The files that an agent shows an interest in by this question. */
-function concerned({ tree }: Snapshot, { question, scope }: Of<"ask">, answer: unknown): string[] {
+function concerned({ tree }: Snapshot, { question, scope }: IndexRequest, answer: unknown): string[] {
   const rows =
     question === "assess" ? (answer as ChangeRow[]) : question === "overview" ? (answer as Overview).rows : [];
   return [...(scope.isFolder && question !== "outdate" ? [] : [scope]), ...rows.slice(0, MOST_CONCERNED)].map(
@@ -60,76 +60,53 @@ function concerned({ tree }: Snapshot, { question, scope }: Of<"ask">, answer: u
 }
 
 export class Indexer {
-  readonly #host: Host;
-  readonly #projects: Promise<Projects>;
+  readonly #host: LocalHost;
+  readonly #store: Store;
+  readonly #projects: Projects;
   readonly #summarizer?: Promise<Summarizer>;
 
-  constructor(host: Host, options: IndexOptions) {
+  constructor(host: LocalHost, store: Store, options: IndexOptions) {
+    const { llm } = options;
     this.#host = host;
-    this.#projects = loadSqlite().then((connect) => new Projects(host, connect, options));
-    const { llm, stateDir } = options;
-    this.#summarizer =
-      llm &&
-      this.#projects.then(
-        async () => new (await import("./summarizer.ts")).Summarizer(await loadSqlite(), stateDir, llm),
-      );
-    this.#summarizer?.catch(() => {});
-    // Each request reports it.
-    this.#projects.catch(() => {});
+    this.#store = store;
+    this.#projects = new Projects(host, store, options);
+    this.#summarizer = llm && import("./summarizer.ts").then(({ Summarizer }) => new Summarizer(store.queue, llm));
   }
 
-  async handle(request: Request, respond: (response: Response) => void): Promise<void> {
-    try {
-      const projects = await this.#projects;
-      if (request.type === "touched") respond({ result: projects.touch(request.paths) });
-      else if (request.type === "annotate") respond({ result: this.#annotate(projects, request) });
-      else respond({ result: await this.#answer(projects, request, (progress) => respond({ progress })) });
-    } catch (error) {
-      if (error instanceof ToolError) respond({ error: [error.code, error.problem, error.next] });
-      else respond({ bug: (error as Error).stack ?? messageOf(error) });
-    }
+  touch(paths: string[] | undefined): void {
+    this.#projects.touch(paths);
   }
 
   async close(): Promise<void> {
     (await this.#summarizer)?.close();
-    await (await this.#projects).close();
+    await this.#store.close();
+    await this.#projects.close();
   }
 
-  #annotate(projects: Projects, { scope, change }: Of<"annotate">): Note {
-    const { summary, importance, isExcluded, hash } = change;
-    const book = projects.notes(scope);
-    const key = keyIn(book, scope.path, this.#host.paths);
-    book.store.update((notes) => {
-      const note = { ...notes.get(key), lastHash: hash };
-      if (summary !== undefined)
-        Object.assign(note, { summary: summary || undefined, summaryHash: hash, summaryAt: Date.now() });
-      if (importance !== undefined) note.importance = importance === "auto" ? undefined : importance;
-      return [[key, { ...note, isExcluded: isExcluded ?? note.isExcluded }]];
+  async annotate(scope: Scope, { summary, importance, isExcluded, hash }: NoteChange): Promise<Note> {
+    const book = this.#projects.notes(scope);
+    const note = await this.#store.notes.update(book.folder, keyIn(book, scope.path, this.#host.paths), {
+      lastHash: hash,
+      ...(summary !== undefined && { summary: summary || undefined, summaryHash: hash, summaryAt: Date.now() }),
+      ...(importance !== undefined && { importance: importance === "auto" ? undefined : importance }),
+      ...(isExcluded !== undefined && { isExcluded }),
     });
-    projects.forgetSizes();
-    return book.store.all().get(key) ?? {};
+    this.#projects.forgetSizes();
+    return note;
   }
 
-  async #answer(
-    projects: Projects,
-    request: Of<"ask">,
-    report: (progress: Progress) => void,
-  ): Promise<Answered<unknown>> {
+  async answer(request: IndexRequest, report: (progress: Progress) => void): Promise<Answered<unknown>> {
     for (let isRetry = false; ; isRetry = true) {
       try {
-        return await this.#answerOnce(projects, request, report);
+        return await this.#answerOnce(request, report);
       } catch (error) {
         if (isRetry || !(error instanceof Damaged || error instanceof Closed)) throw error;
       }
     }
   }
 
-  async #answerOnce(
-    projects: Projects,
-    request: Of<"ask">,
-    report: (progress: Progress) => void,
-  ): Promise<Answered<unknown>> {
-    const opened = await projects.choose(request);
+  async #answerOnce(request: IndexRequest, report: (progress: Progress) => void): Promise<Answered<unknown>> {
+    const opened = await this.#projects.choose(request);
     const { catalog, tree } = opened.project;
     const total = catalog.waitingCount;
     const timer = setInterval(() => report({ done: Math.max(total - catalog.waitingCount, 0), total }), PROGRESS_MS);
@@ -144,11 +121,11 @@ export class Indexer {
           : await this.#summarizer;
       summarizer?.attend(opened, concerned(snapshot, request, data));
       const summaries = /^(overview|nothing)$/.test(request.question)
-        ? summarizer?.stateOf(opened, snapshot)
+        ? await summarizer?.stateOf(opened, snapshot)
         : undefined;
       return { data, state: { ...stateOf(opened, snapshot, scope), summaries } };
     } catch (error) {
-      if (!snapshot || error instanceof Damaged) await projects.drop(opened, error);
+      if (!snapshot || error instanceof Damaged) await this.#projects.drop(opened, error);
       throw error;
     } finally {
       clearInterval(timer);

@@ -1,9 +1,10 @@
 /** What has been written about each file, by an agent, an LLM or its own author, and whether that still holds. */
-import { ToolError } from "../base/errors.ts";
-import type { Insight, InsightStore, Insights, Kind } from "../store/insight-store.ts";
-import type { Note } from "../store/note-store.ts";
-import type { Mark, Versions } from "../store/versions.ts";
+
+import { attempt } from "../base/errors.ts";
+import type { Insight, InsightKind, Insights, Note } from "../store/notes.ts";
+import type { Mark, Versions } from "../store/sqlite/versions.ts";
 import type { IndexedFile } from "./catalog.ts";
+import type { NoteBook } from "./notebook.ts";
 
 export interface Summary {
   summary?: string;
@@ -11,10 +12,10 @@ export interface Summary {
   isStale?: boolean;
 }
 
-export type Held<Of extends Kind> = Insight<Of> & { isStale?: boolean };
+export type Held<Of extends InsightKind> = Insight<Of> & { isStale?: boolean };
 
 export class Knowledge {
-  readonly store: InsightStore;
+  readonly book: NoteBook;
   /** Why the store cannot be used. */
   failure?: string;
   readonly #versions: Versions;
@@ -26,43 +27,44 @@ export class Knowledge {
   #searchable?: Map<string, string>;
 
   /** `keyOf` gives a path's name in the store. */
-  constructor(store: InsightStore, versions: Versions, keyOf: (path: string) => string) {
-    this.store = store;
+  constructor(book: NoteBook, versions: Versions, keyOf: (path: string) => string) {
+    this.book = book;
     this.#versions = versions;
     this.#keyOf = keyOf;
   }
 
   /** Changes whenever a summary may have. */
   get version(): number {
-    return this.store.version;
+    return this.book.version;
   }
 
-  refresh(files: ReadonlyMap<string, IndexedFile>, notes: ReadonlyMap<string, Note>, haveFilesChanged: boolean): void {
-    try {
-      this.store.load();
-      if (haveFilesChanged && this.store.byHash.size > 0) this.hold(files.values());
-      this.failure = undefined;
-    } catch (error) {
-      if (!(error instanceof ToolError)) throw error;
-      this.failure = error.sentences;
-    }
+  async refresh(
+    files: ReadonlyMap<string, IndexedFile>,
+    notes: ReadonlyMap<string, Note>,
+    haveFilesChanged: boolean,
+  ): Promise<void> {
+    const failure = await attempt(async () => {
+      await this.book.loadSummaries();
+      if (haveFilesChanged && this.book.insights.size > 0) await this.hold(files.values());
+    });
+    this.failure = failure?.sentences;
     if (haveFilesChanged) this.#marks = this.#versions.marks();
     if (haveFilesChanged || notes !== this.#notes || this.#seen !== this.version) this.#searchable = undefined;
     [this.#files, this.#notes, this.#seen] = [files, notes, this.version];
   }
 
   /** Ties summaries to the paths that have their content now, so that they still show, as stale, after an edit there. */
-  hold(files: Iterable<IndexedFile>): void {
+  async hold(files: Iterable<IndexedFile>): Promise<void> {
     const pairs = [...files]
       .filter((file) => this.insightsOn(file)?.summary ?? this.insightsOn(file)?.concepts)
       .map(({ path, hash }): [string, string] => [this.#keyOf(path), hash])
-      .filter(([key, hash]) => this.store.holders.get(key) !== hash);
-    if (pairs.length > 0) this.store.hold(pairs);
+      .filter(([key, hash]) => this.book.holders.get(key) !== hash);
+    if (pairs.length > 0) await this.book.writeSummaries((store, folder) => store.hold(folder, pairs));
   }
 
   /** On its present content. */
   insightsOn({ hash }: IndexedFile): Insights | undefined {
-    return this.store.byHash.get(hash);
+    return this.book.insights.get(hash);
   }
 
   markOf({ id }: IndexedFile): Mark | undefined {
@@ -70,11 +72,11 @@ export class Knowledge {
   }
 
   /** The LLM's last word on the file. */
-  held<Of extends Kind>(file: IndexedFile, kind: Of): Held<Of> | undefined {
+  held<Of extends InsightKind>(file: IndexedFile, kind: Of): Held<Of> | undefined {
     const own = this.insightsOn(file)?.[kind] as Insight<Of> | undefined;
     if (own) return kind !== "impact" && this.#isOvertaken(file, own.at) ? { ...own, isStale: true } : own;
-    const hash = this.store.holders.size > 0 ? this.store.holders.get(this.#keyOf(file.path)) : undefined;
-    const old = this.store.byHash.get(hash ?? "")?.[kind] as Insight<Of> | undefined;
+    const hash = this.book.holders.size > 0 ? this.book.holders.get(this.#keyOf(file.path)) : undefined;
+    const old = this.book.insights.get(hash ?? "")?.[kind] as Insight<Of> | undefined;
     return old && { ...old, isStale: true };
   }
 
@@ -97,7 +99,7 @@ export class Knowledge {
   get searchable(): ReadonlyMap<string, string> {
     if (this.#searchable) return this.#searchable;
     const texts = new Map([...this.#notes].map(([path, { summary = "" }]) => [path, summary]));
-    for (const file of this.store.byHash.size > 0 ? this.#files.values() : []) {
+    for (const file of this.book.insights.size > 0 ? this.#files.values() : []) {
       const { purpose, concepts = [] } = this.held(file, "concepts")?.value ?? {};
       const text = [texts.get(file.path) || this.held(file, "summary")?.value, purpose, ...concepts].join(" ").trim();
       if (text) texts.set(file.path, text);

@@ -147,7 +147,7 @@ export class Linker {
 
   /** A manifest can name any path, so each passes the guard, by both of its names. */
   async #locate(path: string): Promise<{ real?: string; stamp: string }> {
-    const { host, guard } = this.#view.context;
+    const { host, guard } = this.#view;
     const asked = this.#tree.absolute(path);
     const real = path.includes("\0") ? undefined : await attempt(() => host.realPath(asked));
     const isReadable = typeof real === "string" && !guard.refusal(asked, "read") && !guard.refusal(real, "read");

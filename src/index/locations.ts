@@ -6,7 +6,7 @@ import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import { isWithin } from "../base/lineage.ts";
 import { PROJECT_STATE } from "../policy/built-in-lists.ts";
-import { prepareFile } from "../store/database.ts";
+import { prepareFile } from "../store/sqlite/database.ts";
 import type { IndexOptions, Scope } from "./messages.ts";
 
 let knownVersion: string | undefined;

@@ -70,7 +70,7 @@ export async function mentions(snapshot: Snapshot, _scope: string, question: Men
   if (candidates.length === 0 || regex === "") return { sites: [], more: 0 };
 
   const query = { regex, caseSensitive: true, wholeWord: false, multiline: false };
-  const { counts } = await view.context.host.searcher.count(query, "files", tree.top, candidates, view.work);
+  const { counts } = await view.host.searcher.count(query, "files", tree.top, candidates, view.work);
   const found = [...counts.keys()].map((path) => tree.absolute(path)).sort();
   // In a parsed file, `./cart` means `cart.ts` if there is one, and not `cart.css`.
   const parsedStems = new Set(isForeign ? [...graph.byPath.keys()].map(stemOf) : []);

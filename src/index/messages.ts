@@ -1,9 +1,7 @@
-/** What passes between Haft and its indexer process. Paths are absolute. */
-import type { ErrorCode } from "../base/errors.ts";
 import type { LlmOptions } from "../llm/endpoint.ts";
 import type { GuardOptions } from "../policy/guard.ts";
 import type { PermitData } from "../policy/permit.ts";
-import type { Note } from "../store/note-store.ts";
+import type { Note } from "../store/notes.ts";
 import type { LeftOut } from "./file-tree.ts";
 import type { Questions } from "./questions.ts";
 
@@ -72,18 +70,12 @@ export interface Answered<Data> {
 
 export type NoteChange = Pick<Note, "summary" | "isExcluded"> & { importance?: number | "auto"; hash?: string };
 
-export type Request =
-  | ({ type: "ask"; question: keyof Questions; args: unknown } & Asking)
-  | { type: "annotate"; scope: Scope; change: NoteChange }
-  | { type: "touched"; paths?: string[] };
+export interface IndexRequest extends Asking {
+  question: keyof Questions;
+  args: unknown;
+}
 
 export interface Progress {
   done: number;
   total: number;
 }
-
-export type Response =
-  | { progress: Progress }
-  | { result: unknown }
-  | { error: [code: ErrorCode, problem: string, next: string] }
-  | { bug: string };

@@ -1,14 +1,16 @@
 /** One folder's index: keeps its parts current, and hands out snapshots to answer from. */
+
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { Recent } from "../base/recent.ts";
-import type { IndexStore } from "../store/index-store.ts";
-import type { View } from "../walk/view.ts";
-import { Annotations, keyIn, type NoteBook } from "./annotations.ts";
+import type { IndexStore } from "../store/sqlite/index-store.ts";
+import type { LocalView, View } from "../walk/view.ts";
+import { Annotations, keyIn } from "./annotations.ts";
 import { Catalog } from "./catalog.ts";
 import { FileTree } from "./file-tree.ts";
 import { Graph } from "./graph.ts";
 import { Knowledge } from "./knowledge.ts";
 import { Linker } from "./linker.ts";
+import type { NoteBook } from "./notebook.ts";
 import { type FileFacts, Snapshot } from "./snapshot.ts";
 import { spreadStaleness } from "./staleness.ts";
 
@@ -37,7 +39,7 @@ export class Project {
   #linked?: { graph: Graph; versions: string; isWhole?: boolean };
   #isClosed = false;
 
-  constructor(view: View, top: string, store: IndexStore, notes: NoteBook) {
+  constructor(view: LocalView, top: string, store: IndexStore, notes: NoteBook) {
     this.#store = store;
     this.tree = new FileTree(view, top, () => {
       // A failure stays in the queue, where the next question meets it.
@@ -45,9 +47,7 @@ export class Project {
     });
     this.catalog = new Catalog(view, this.tree, store);
     this.annotations = new Annotations(view, top, notes);
-    this.knowledge = new Knowledge(notes.insights, store.versions, (path) =>
-      keyIn(notes, this.tree.absolute(path), view.paths),
-    );
+    this.knowledge = new Knowledge(notes, store.versions, (path) => keyIn(notes, this.tree.absolute(path), view.paths));
     this.view = view;
     this.#linker = new Linker(view, this.tree);
   }
@@ -62,7 +62,7 @@ export class Project {
     await nextTurn();
     await nextTurn();
     await this.#inTurn(async () => {
-      this.annotations.load();
+      await this.annotations.load();
       this.tree.exclude(this.annotations.excluded);
       const suspects = await this.tree.refresh();
       const others = this.#store.news();
@@ -92,7 +92,7 @@ export class Project {
         await spreadStaleness(taken(), this.view.work);
         linked.isWhole = true;
       }
-      this.knowledge.refresh(catalog.files, this.annotations.byPath, !wasWhole);
+      await this.knowledge.refresh(catalog.files, this.annotations.byPath, !wasWhole);
       return taken();
     });
   }

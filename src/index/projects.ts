@@ -1,21 +1,21 @@
 /** The open indexes, and the choice of one for a path. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { isWithin, lineage } from "../base/lineage.ts";
 import { Work } from "../base/work.ts";
-import type { Host } from "../hosts/host.ts";
+import type { LocalHost } from "../hosts/host.ts";
 import { Guard, Rules } from "../policy/guard.ts";
 import { Permit } from "../policy/permit.ts";
-import { type Connect, Damaged } from "../store/database.ts";
-import { discardIndex, IndexStore } from "../store/index-store.ts";
-import { InsightStore } from "../store/insight-store.ts";
-import { rememberProject } from "../store/known-projects.ts";
-import { NoteStore } from "../store/note-store.ts";
+import { discardIndex, IndexStore } from "../store/sqlite/index-store.ts";
+import { rememberProject } from "../store/sqlite/known-projects.ts";
+import type { Store } from "../store/store.ts";
+import { Damaged } from "../store/store.ts";
 import { MANIFEST } from "../walk/ignore-rules.ts";
 import { View } from "../walk/view.ts";
-import type { NoteBook } from "./annotations.ts";
 import { TooManyFiles } from "./file-tree.ts";
 import { indexPath, notesPlace } from "./locations.ts";
 import type { Asking, IndexOptions, Scope } from "./messages.ts";
+import { NoteBook } from "./notebook.ts";
 import { Project } from "./project.ts";
 
 export interface Opened {
@@ -31,8 +31,8 @@ const MOST_NARROWED = 8;
 const TOO_MANY_MEMORY_MS = 10 * 60_000;
 
 export class Projects {
-  readonly #host: Host;
-  readonly #connect: Connect;
+  readonly #host: LocalHost;
+  readonly #store: Store;
   readonly #options: IndexOptions;
   readonly #rules: Rules;
   /** By folder and permit, the least recently used first. */
@@ -40,9 +40,9 @@ export class Projects {
   readonly #books = new Map<string, NoteBook>();
   readonly #tooLargeAt = new Map<string, number>();
 
-  constructor(host: Host, connect: Connect, options: IndexOptions) {
+  constructor(host: LocalHost, store: Store, options: IndexOptions) {
     this.#host = host;
-    this.#connect = connect;
+    this.#store = store;
     this.#options = options;
     this.#rules = new Rules({ ...options.rules, paths: host.paths });
   }
@@ -57,13 +57,9 @@ export class Projects {
   }
 
   notes(scope: Scope): NoteBook {
-    const { folder, base } = notesPlace(this.#options, scope);
-    const book = this.#books.get(folder) ?? {
-      store: new NoteStore(this.#connect, this.#host.paths.join(folder, "notes.db")),
-      insights: new InsightStore(this.#connect, this.#host.paths.join(folder, "summaries.db")),
-      base,
-    };
-    this.#books.set(folder, book);
+    const place = notesPlace(this.#options, scope);
+    const book = this.#books.get(place.folder) ?? new NoteBook(this.#store, place);
+    this.#books.set(place.folder, book);
     return book;
   }
 
@@ -154,7 +150,7 @@ export class Projects {
     const notes = this.notes(scope);
     const path = indexPath(this.#options, scope, folder);
     const open = (stored: Opened["stored"]): Opened => ({
-      project: new Project(view, folder, new IndexStore(this.#connect, stored === path ? path : undefined), notes),
+      project: new Project(view, folder, new IndexStore(stored === path ? path : undefined), notes),
       stored,
       isRoot: folder === scope.root && !scope.permit,
       key,

@@ -2,7 +2,7 @@
 import { abridged } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import type { Work } from "../base/work.ts";
-import type { Mark, Version } from "../store/versions.ts";
+import type { Mark, Version } from "../store/sqlite/versions.ts";
 import { suspectsOf } from "./affected.ts";
 import type { Snapshot } from "./snapshot.ts";
 

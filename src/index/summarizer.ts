@@ -1,11 +1,11 @@
 /** Keeps the queue in line with what this process's projects lack, and works it off. No question waits for it. */
+
 import { messageOf, ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Endpoint, LlmFailure, type LlmOptions } from "../llm/endpoint.ts";
 import { promptFor, valueIn } from "../llm/prompts.ts";
-import type { Connect } from "../store/database.ts";
-import { JobQueue, type Taken, type Wish } from "../store/job-queue.ts";
+import type { QueueStore, Taken, Wish } from "../store/queue.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import type { SummaryState } from "./messages.ts";
 import type { Opened } from "./projects.ts";
@@ -39,20 +39,19 @@ interface Attended {
 export class Summarizer {
   readonly #options: LlmOptions;
   readonly #endpoint: Endpoint;
-  readonly #openQueue: () => JobQueue;
+  readonly #queue: QueueStore;
   /** By their names in the queue. */
   readonly #projects = new Map<string, Attended>();
   readonly #stop = new AbortController();
-  #opened?: JobQueue;
   #timer?: NodeJS.Timeout;
   #inputTokens: number;
   /** Of Haft's own stores. */
   #failure?: string;
 
-  constructor(connect: Connect, stateDir: string, options: LlmOptions) {
+  constructor(queue: QueueStore, options: LlmOptions) {
     this.#options = options;
     this.#endpoint = new Endpoint(options);
-    this.#openQueue = () => new JobQueue(connect, stateDir);
+    this.#queue = queue;
     this.#inputTokens = options.inputTokens;
   }
 
@@ -67,7 +66,7 @@ export class Summarizer {
     this.#wake(0);
   }
 
-  stateOf(opened: Opened, snapshot: Snapshot): SummaryState {
+  async stateOf(opened: Opened, snapshot: Snapshot): Promise<SummaryState> {
     const worth = snapshot.graph.nodes.filter(({ file }) => isWorthSummary(file));
     const summaries = worth.map(({ file }) => snapshot.knowledge.summaryOf(file.path));
     const counts = {
@@ -77,10 +76,12 @@ export class Summarizer {
     const wanted = this.#wishes(snapshot, new Map()).length;
     try {
       const name = this.#nameOf(opened);
-      const failed = Math.min(this.#queue.counts(name).failed, wanted);
-      const hindrance = wanted > failed ? (this.#failure ?? this.#hindrance()) : undefined;
+      const failed = Math.min((await this.#queue.counts(name)).failed, wanted);
+      const hindrance = wanted > failed ? (this.#failure ?? (await this.#hindrance())) : undefined;
       const job =
-        wanted > 0 ? this.#queue.first(this.#options.concurrency + 1, name).find(({ problem }) => problem) : undefined;
+        wanted > 0
+          ? (await this.#queue.first(this.#options.concurrency + 1, name)).find(({ problem }) => problem)
+          : undefined;
       return {
         ...counts,
         left: wanted - failed,
@@ -98,12 +99,6 @@ export class Summarizer {
   close(): void {
     this.#stop.abort();
     clearTimeout(this.#timer);
-    this.#opened?.close();
-  }
-
-  get #queue(): JobQueue {
-    this.#opened ??= this.#openQueue();
-    return this.#opened;
   }
 
   /** A pause under another key or model says nothing about this one. */
@@ -116,10 +111,10 @@ export class Summarizer {
     return hashOf(JSON.stringify([key, typeof stored === "string" && stored, this.#endpointName])).slice(0, 16);
   }
 
-  #hindrance(): string | undefined {
-    if (this.#queue.spentToday() >= this.#options.dailyTokens)
+  async #hindrance(): Promise<string | undefined> {
+    if ((await this.#queue.spentToday()) >= this.#options.dailyTokens)
       return `today's ${this.#options.dailyTokens} tokens (llmDailyTokens) are spent`;
-    const [pause] = this.#queue.pauses(this.#endpointName);
+    const pause = await this.#queue.pauseOf(this.#endpointName);
     return pause && pause.until > Date.now()
       ? `${pause.problem}; next try in ${Math.ceil((pause.until - Date.now()) / 1000)} s`
       : undefined;
@@ -127,7 +122,7 @@ export class Summarizer {
 
   #wake(inMs: number): void {
     clearTimeout(this.#timer);
-    if (!this.#stop.signal.aborted) this.#timer = setTimeout(() => this.#guarded(async () => this.#step()), inMs);
+    if (!this.#stop.signal.aborted) this.#timer = setTimeout(() => this.#guarded(() => this.#step()), inMs);
   }
 
   #guarded(action: () => Promise<void>): void {
@@ -137,7 +132,8 @@ export class Summarizer {
     });
   }
 
-  #step(): void {
+  async #step(): Promise<void> {
+    const timer = this.#timer;
     for (const [name, project] of this.#projects)
       if (project.opened.project.isClosed) this.#projects.delete(name);
       else if (!project.isPlanning) this.#guarded(() => this.#plan(name, project));
@@ -145,13 +141,12 @@ export class Summarizer {
     const names = [...this.#projects]
       .filter(([, { planned, asked }]) => planned && asked.size === 0)
       .map(([name]) => name);
-    const job = this.#hindrance() ? undefined : this.#queue.take(names, concurrency, 5 * timeoutMs);
+    const job = (await this.#hindrance()) ? undefined : await this.#queue.take(names, concurrency, 5 * timeoutMs);
     if (job) this.#guarded(() => this.#run(job));
-    const isBusy = names.some((name) => {
-      const { waiting, running } = this.#queue.counts(name);
-      return waiting + running > 0;
-    });
-    this.#wake(job ? 0 : isBusy ? POLL_MS : REPLAN_MS);
+    const counts = await Promise.all(names.map((name) => this.#queue.counts(name)));
+    const isBusy = counts.some(({ waiting, running }) => waiting + running > 0);
+    // Something else may have set the next step meanwhile.
+    if (this.#timer === timer) this.#wake(job ? 0 : isBusy ? POLL_MS : REPLAN_MS);
   }
 
   #wishes(snapshot: Snapshot, asked: ReadonlyMap<string, number>): Wish[] {
@@ -173,11 +168,14 @@ export class Summarizer {
     const { graph, notes, tree, knowledge } = snapshot;
     const { planned, asked, overflow } = project;
     const isCurrent = planned?.graph === graph && planned.notes === notes && planned.at > Date.now() - REPLAN_MS;
-    if (isCurrent && asked.size === 0 && !(overflow > 0 && this.#queue.counts(name).waiting === 0)) return;
-    if (!planned || this.#failure) knowledge.store.prune();
-    project.overflow = this.#queue.plan(name, tree.top, this.#wishes(snapshot, asked), this.#options.queueSize);
-    project.planned = { graph, notes, at: Date.now() };
+    if (isCurrent && asked.size === 0 && !(overflow > 0 && (await this.#queue.counts(name)).waiting === 0)) return;
+    // It fails if nothing could be stored, so that no request is wasted.
+    if (!planned || this.#failure) await knowledge.book.writeSummaries((store, folder) => store.prune(folder));
+    const wishes = this.#wishes(snapshot, asked);
     asked.clear();
+    project.planned = undefined;
+    project.overflow = await this.#queue.plan(name, tree.top, wishes, this.#options.queueSize);
+    project.planned = { graph, notes, at: Date.now() };
     this.#failure = undefined;
     this.#wake(0);
   }
@@ -187,18 +185,18 @@ export class Summarizer {
     const project = this.#projects.get(job.project) as Attended;
     try {
       await this.#write(job, await project.opened.project.snapshot(Infinity));
-      queue.release(job);
+      await queue.release(job);
     } catch (error) {
       if (this.#stop.signal.aborted) return;
-      if (error instanceof LlmFailure) this.#postpone(job, error);
+      if (error instanceof LlmFailure) await this.#postpone(job, error);
       else {
-        queue.release(job, { ...job, state: "waiting", due: Date.now() + REPLAN_MS });
+        await queue.release(job, { ...job, state: "waiting", due: Date.now() + REPLAN_MS });
         project.planned = undefined;
         throw error;
       }
     }
     // Another process gets its turn at the limit if it has something more urgent.
-    this.#wake(this.#projects.has(queue.mostUrgentProject() ?? job.project) ? 0 : 1.2 * POLL_MS);
+    this.#wake(this.#projects.has((await queue.mostUrgentProject()) ?? job.project) ? 0 : 1.2 * POLL_MS);
   }
 
   async #write({ path, kind, hash, folder }: Taken, snapshot: Snapshot): Promise<void> {
@@ -214,35 +212,41 @@ export class Summarizer {
       inputTokens = Math.ceil(estimateTokens(prompt.user)),
       outputTokens = Math.ceil(estimateTokens(completion.text)),
     } = completion;
-    this.#queue.spend(folder, inputTokens, outputTokens);
-    this.#queue.setPause(this.#endpointName);
+    await this.#queue.spend(folder, inputTokens, outputTokens);
+    await this.#queue.setPause(this.#endpointName);
     const base = kind === "impact" ? (previous?.hash ?? null) : null;
-    knowledge.store.add(hash, kind, { value: valueIn(kind, completion), at, base }, this.#options.model);
-    knowledge.hold([node.file]);
-    this.#queue.log(
+    const insight = { value: valueIn(kind, completion), at, base };
+    await knowledge.book.writeSummaries((summaries, book) =>
+      summaries.add(book, hash, kind, insight, this.#options.model),
+    );
+    await knowledge.hold([node.file]);
+    await this.#queue.log(
       "info",
       `${kind} of ${path}: ${inputTokens + outputTokens} tokens in ${((Date.now() - at) / 1000).toFixed(1)} s`,
     );
   }
 
-  #postpone(job: Taken, { blame, message: problem, retryAfterMs = 0 }: LlmFailure): void {
+  async #postpone(job: Taken, { blame, message: problem, retryAfterMs = 0 }: LlmFailure): Promise<void> {
     const queue = this.#queue;
     const canShrink = blame === "size" && this.#inputTokens >= 2 * LEAST_INPUT_TOKENS;
     if (canShrink) this.#inputTokens /= 2;
     if (blame === "endpoint" || blame === "unclear") {
-      const failures = (queue.pauses(this.#endpointName)[0]?.failures ?? 0) + 1;
+      const failures = ((await queue.pauseOf(this.#endpointName))?.failures ?? 0) + 1;
       const backOff = Math.min(FIRST_WAIT_MS * 2 ** (failures - 1), LONGEST_WAIT_MS);
       const until = Date.now() + Math.max(backOff, Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS));
-      queue.setPause(this.#endpointName, { until, failures, problem });
+      await queue.setPause(this.#endpointName, { until, failures, problem });
     }
     const attempts = job.attempts + (blame === "endpoint" || canShrink ? 0 : 1);
     const state = attempts < LIMITS.llmAttempts ? "waiting" : "failed";
-    queue.release(job, {
+    await queue.release(job, {
       state,
       attempts,
       problem,
       due: Date.now() + (state === "failed" ? NEXT_CHANCE_MS : FIRST_WAIT_MS * attempts),
     });
-    queue.log("warning", `${job.kind} of ${job.path} ${state === "failed" ? "failed" : "will be retried"}: ${problem}`);
+    await queue.log(
+      "warning",
+      `${job.kind} of ${job.path} ${state === "failed" ? "failed" : "will be retried"}: ${problem}`,
+    );
   }
 }

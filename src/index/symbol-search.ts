@@ -10,10 +10,16 @@ import type { Snapshot } from "./snapshot.ts";
 import type { Thing } from "./thing.ts";
 import { Usages } from "./usages.ts";
 
+/** A line of the file at `path`; or with no path, a count of definitions. */
+interface Position {
+  at: number;
+  path?: string;
+}
+
 export interface SymbolQuestion extends Wanted {
   show: "definitions" | "callers" | "callees" | "references";
   /** A row's `cursor`, to start at that row. */
-  cursor?: string;
+  from?: Position;
   maxRows: number;
   timeMs: number;
 }
@@ -21,7 +27,7 @@ export interface SymbolQuestion extends Wanted {
 export interface SymbolRow {
   path: string;
   line: number;
-  cursor: string;
+  position: Position;
   /** The symbol that is defined here, or that this line is in. */
   name?: string;
   kind?: string;
@@ -35,7 +41,7 @@ export interface SymbolRow {
 
 export interface SymbolPage {
   rows: SymbolRow[];
-  next?: string;
+  next?: Position;
   /** The files of some of its definitions. */
   definedIn: string[];
   /** Called names that have no row. */
@@ -51,18 +57,18 @@ function placed(snapshot: Snapshot, { name, node }: Thing): { name: string; path
 function definitionPage(
   snapshot: Snapshot,
   definitions: Iterable<Definition & { isGuess?: boolean }>,
-  { cursor, maxRows }: SymbolQuestion,
+  { from, maxRows }: SymbolQuestion,
 ): Omit<SymbolPage, "definedIn"> {
   const rows: SymbolRow[] = [];
   let count = 0;
   for (const { thing, symbol, isGuess } of definitions) {
     const { kind, visibility, signature, nameLine: line, endLine } = symbol;
-    if (rows.length === maxRows) return { rows, next: String(count) };
-    if (count >= Number.parseInt(cursor ?? "0", 10))
+    if (rows.length === maxRows) return { rows, next: { at: count } };
+    if (count >= (from?.at ?? 0))
       rows.push({
         ...placed(snapshot, thing),
         line,
-        cursor: String(count),
+        position: { at: count },
         kind,
         visibility,
         signature,
@@ -77,11 +83,11 @@ function definitionPage(
 function usagePage(
   evaluator: Evaluator,
   definitions: readonly Definition[],
-  { name, show, cursor = "", maxRows, timeMs }: SymbolQuestion,
+  { name, show, from, maxRows, timeMs }: SymbolQuestion,
 ): Omit<SymbolPage, "definedIn"> {
   const { snapshot } = evaluator;
   const deadline = performance.now() + timeMs;
-  const [, firstLine = "0", firstPath = ""] = /^(\d+):(.*)$/s.exec(cursor) ?? [];
+  const { at: firstLine = 0, path: firstPath = "" } = from ?? {};
   const things = definitions.map(({ thing }) => thing);
   const usages = new Usages(evaluator, things, name, show === "callers");
   // A class and its constructors, or a function and its prototype, are one thing to a caller.
@@ -92,14 +98,14 @@ function usagePage(
   for (const node of usages.nodes.filter(({ file }) => file.path >= firstPath)) {
     const { path } = node.file;
     if (path > firstPath && (rows.length >= maxRows || performance.now() > deadline))
-      return { rows, next: `0:${path}` };
+      return { rows, next: { at: 0, path } };
     for (const { line, within, targets, isGuess } of usages.in(node)) {
-      if (path === firstPath && line < Number(firstLine)) continue;
+      if (path === firstPath && line < firstLine) continue;
       const named = areSeveral && !isGuess ? targets.map((thing) => placed(snapshot, thing)) : undefined;
       rows.push({
         path: snapshot.absolute(node),
         line,
-        cursor: `${line}:${path}`,
+        position: { at: line, path },
         name: within,
         isGuess,
         targets: named,

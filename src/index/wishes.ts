@@ -1,4 +1,5 @@
 /** Which files lack something from the LLM, and what it is shown for that. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
@@ -7,8 +8,8 @@ import { readAll } from "../hosts/reading.ts";
 import type { Shape } from "../languages/delta.ts";
 import { baseName } from "../languages/resolver.ts";
 import type { Subject } from "../llm/prompts.ts";
-import type { Kind } from "../store/insight-store.ts";
-import type { Version } from "../store/versions.ts";
+import type { InsightKind } from "../store/notes.ts";
+import type { Version } from "../store/sqlite/versions.ts";
 import { decodeFile } from "../text/codec.ts";
 import { difference } from "../text/diff.ts";
 import { toLf } from "../text/lines.ts";
@@ -26,15 +27,16 @@ export function isWorthSummary({ isParsed, isGenerated, lines }: IndexedFile): b
 }
 
 /** `previous` is the file's last earlier version. */
-export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | undefined): Kind[] {
+export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | undefined): InsightKind[] {
   if (!isWorthSummary(file)) return [];
   const { knowledge, notes } = snapshot;
-  const isMissing = (kind: Kind): boolean => knowledge.held(file, kind)?.isStale ?? !knowledge.insightsOn(file)?.[kind];
+  const isMissing = (kind: InsightKind): boolean =>
+    knowledge.held(file, kind)?.isStale ?? !knowledge.insightsOn(file)?.[kind];
   const isNews =
     previous?.hash &&
     previous.until > Date.now() - IMPACT_MS &&
     knowledge.insightsOn(file)?.impact?.base !== previous.hash;
-  const kinds: [Kind, unknown][] = [
+  const kinds: [InsightKind, unknown][] = [
     ["summary", notes.get(file.path)?.summary === undefined && isMissing("summary")],
     ["concepts", isMissing("concepts")],
     ["impact", isNews && (snapshot.deltaSince(previous)?.kind ?? "comments") !== "comments"],
@@ -43,10 +45,15 @@ export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | 
 }
 
 /** Has the summaries of important files written again. Returns how many files then lack one. */
-export function outdate(snapshot: Snapshot, scope: string, { minImportance }: { minImportance: number }): number {
+export async function outdate(
+  snapshot: Snapshot,
+  scope: string,
+  { minImportance }: { minImportance: number },
+): Promise<number> {
   const nodes = snapshot.graph.under(scope);
   const chosen = nodes.filter((node) => snapshot.importance(node).level >= minImportance);
-  snapshot.knowledge.store.outdate(chosen.map(({ file }) => file.hash));
+  const hashes = chosen.map(({ file }) => file.hash);
+  await snapshot.knowledge.book.writeSummaries((store, folder) => store.outdate(folder, hashes));
   return nodes.filter((node) => lacking(snapshot, node, undefined).length > 0).length;
 }
 
@@ -83,7 +90,7 @@ function changeText(snapshot: Snapshot, node: Node, previous: Version, text: str
 export async function subjectOf(
   snapshot: Snapshot,
   node: Node,
-  kind: Kind,
+  kind: InsightKind,
   previous: Version | undefined,
 ): Promise<Subject | undefined> {
   const { file } = node;

@@ -1,12 +1,13 @@
 /** Carries out steps whose intent is already in the journal. It may stop anywhere: `rollBack` copes. */
+
 import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
 import { inParallel, type Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
+import type { Store } from "../store/store.ts";
 import { newContent } from "./content.ts";
-import type { Images } from "./images.ts";
 import { collected, inspect, stillHolds } from "./items.ts";
 import {
   destinationExists,
@@ -20,7 +21,7 @@ import { setAside } from "./trash.ts";
 
 export interface ApplyContext {
   host: Host;
-  images: Images;
+  store: Store;
   token: string;
   work: Work;
   /** Records, durably, the hash that copying has found. */
@@ -70,10 +71,10 @@ export class Application {
   }
 
   async *#content(position: number): AsyncGenerator<Buffer> {
-    const { host, images, work, recordHash } = this.#context;
+    const { host, store, work, recordHash } = this.#context;
     const step = this.#steps[position] as Step;
     const hadHash = hashIn(step.after) !== undefined;
-    yield* newContent(step, host, images, work);
+    yield* newContent(step, host, store, work);
     if (!hadHash) await recordHash(position);
   }
 

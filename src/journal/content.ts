@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { changedMeanwhile } from "../base/errors.ts";
 import { type FileItem, type Step, spliced } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
-import type { Host } from "../hosts/host.ts";
+import type { ReadableHost } from "../hosts/host.ts";
 import { chunksOf, readFile } from "../hosts/reading.ts";
-import type { Images } from "./images.ts";
+import type { Store } from "../store/store.ts";
+import { readImage } from "./images.ts";
 import { verified } from "./items.ts";
 
-export async function* fileContent(host: Host, path: string, hash: string, work: Work): AsyncGenerator<Buffer> {
+export async function* fileContent(host: ReadableHost, path: string, hash: string, work: Work): AsyncGenerator<Buffer> {
   const file = await host.open(path);
   try {
     yield* verified(chunksOf(file, work), hash, () => changedMeanwhile(path));
@@ -18,7 +19,7 @@ export async function* fileContent(host: Host, path: string, hash: string, work:
 
 /** Fills in the hash of `copy`. */
 async function* hashing(
-  host: Host,
+  host: ReadableHost,
   source: { path: string; modified?: number },
   copy: FileItem,
   work: Work,
@@ -41,12 +42,7 @@ async function* hashing(
 }
 
 /** The bytes that a step will write, checked against the hash that was planned, if one was. */
-export async function* newContent(
-  step: Step,
-  host: Host,
-  images: Images | undefined,
-  work: Work,
-): AsyncGenerator<Buffer> {
+export async function* newContent(step: Step, host: ReadableHost, store: Store, work: Work): AsyncGenerator<Buffer> {
   const { path, content } = step;
   const hash = (step.after as FileItem).hash as string;
   if (content?.from === "bytes") yield content.bytes;
@@ -54,5 +50,5 @@ export async function* newContent(
     yield* hash ? fileContent(host, content.path, hash, work) : hashing(host, content, step.after as FileItem, work);
   else if (content?.from === "splices") {
     yield* verified([spliced(await readFile(host, path), content.splices)], hash, () => changedMeanwhile(path));
-  } else yield* (images as Images).read(hash);
+  } else yield* readImage(store, hash);
 }

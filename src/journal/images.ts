@@ -1,67 +1,36 @@
-/** File contents that changes need, stored once by hash and kept while any change uses them. */
-import { MIB } from "../base/limits.ts";
-import { Damaged } from "../store/database.ts";
+/** Streams the stored contents of files in and out of the store. */
+
+import { attempt } from "../base/errors.ts";
+import { randomId } from "../base/hash.ts";
+import type { Chunks } from "../hosts/host.ts";
+import { IMAGE_CHUNK } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
+import { Damaged } from "../store/store.ts";
 import { verified } from "./items.ts";
 
-/** Up to this size an image is a row, so that it becomes durable together with the intent. */
-export const INLINE_BYTES = MIB;
-
-export class Images {
-  readonly #store: Store;
-
-  constructor(store: Store) {
-    this.#store = store;
+export async function* readImage(store: Store, hash: string): AsyncGenerator<Buffer> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for (let offset = 0, length = IMAGE_CHUNK; length === IMAGE_CHUNK; offset += length) {
+      const chunk = await store.images.read(hash, offset);
+      length = chunk.length;
+      yield Buffer.from(chunk.buffer, chunk.byteOffset, length);
+    }
   }
+  yield* verified(chunks(), hash, () => new Damaged(store.location, "a stored file does not match its checksum"));
+}
 
-  has(hash: string): boolean {
-    const row = this.#store.database.get<{ inFile: number }>(
-      "SELECT bytes IS NULL AS inFile FROM images WHERE hash = ?",
-      hash,
-    );
-    return row !== undefined && (!row.inFile || this.#store.imageFiles.has(hash));
-  }
-
-  /** Within a transaction. Without `bytes`, the content is there already or follows through `writeLarge`. */
-  use(change: number, hash: string, bytes?: Buffer): void {
-    const { database } = this.#store;
-    // SQLite binds an empty buffer as NULL, which here would mean "in a file".
-    if (bytes?.length === 0) database.run("INSERT OR REPLACE INTO images VALUES (?, x'')", hash);
-    else if (!bytes) database.run("INSERT OR IGNORE INTO images VALUES (?, NULL)", hash);
-    else
-      database.run(
-        "INSERT INTO images VALUES (?, ?) ON CONFLICT DO UPDATE SET bytes = excluded.bytes WHERE bytes IS NOT excluded.bytes",
-        hash,
-        bytes,
-      );
-    database.run("INSERT OR IGNORE INTO image_uses VALUES (?, ?)", change, hash);
-  }
-
-  /** Only after `use` has been committed, so that pruning cannot take the file away. */
-  async writeLarge(hash: string, chunks: Iterable<Buffer> | AsyncIterable<Buffer>): Promise<void> {
-    await this.#store.imageFiles.write(hash, chunks);
-  }
-
-  async *read(hash: string): AsyncGenerator<Buffer> {
-    const { database, imageFiles } = this.#store;
-    const row = database.get<{ bytes: Uint8Array | null; inFile: number }>(
-      "SELECT bytes, bytes IS NULL AS inFile FROM images WHERE hash = ?",
-      hash,
-    );
-    if (!row) throw new Damaged(database.path, "a stored file is missing");
-    const chunks = row.inFile ? imageFiles.read(hash) : [Buffer.from(row.bytes ?? [])];
-    yield* verified(chunks, hash, () => new Damaged(database.path, "a stored file does not match its checksum"));
-  }
-
-  release(change: number): void {
-    this.#store.database.run("DELETE FROM image_uses WHERE change = ?", change);
-  }
-
-  /** Within a transaction, which keeps any other process from starting to use one meanwhile. */
-  removeUnused(): void {
-    const removed = this.#store.database.all<{ hash: string; inFile: number }>(
-      "DELETE FROM images WHERE hash NOT IN (SELECT hash FROM image_uses) RETURNING hash, bytes IS NULL AS inFile",
-    );
-    this.#store.imageFiles.remove(new Set(removed.filter(({ inFile }) => inFile).map(({ hash }) => hash)));
+/** Only for an image that a change has recorded, so that pruning cannot take it away. */
+export async function writeImage({ images }: Store, hash: string, chunks: Chunks): Promise<void> {
+  const upload = randomId();
+  let size = 0;
+  try {
+    for await (const chunk of chunks) {
+      await images.write(hash, upload, size, chunk);
+      size += chunk.length;
+    }
+    await images.endWrite(hash, upload, size);
+  } catch (error) {
+    await attempt(() => images.endWrite(hash, upload));
+    throw error;
   }
 }

@@ -1,14 +1,16 @@
 /** Rechecks a plan under its lock and writes down all that is needed to take it back, before any file changes. */
+
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { lineage } from "../base/lineage.ts";
 import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
 import { inParallel, type Work } from "../base/work.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
+import type { Author, RecordedStep } from "../store/changes.ts";
+import { IMAGE_CHUNK } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import { fileContent, newContent } from "./content.ts";
-import type { Author, History } from "./history.ts";
-import { type Images, INLINE_BYTES } from "./images.ts";
+import { writeImage } from "./images.ts";
 import { collected, stillHolds } from "./items.ts";
 import { destinationExists, writesFile } from "./layout.ts";
 
@@ -33,8 +35,6 @@ function bytesToKeep(steps: readonly Step[]): number {
 
 export interface IntentContext {
   store: Store;
-  history: History;
-  images: Images;
   host: Host;
   token: string;
   work: Work;
@@ -64,9 +64,10 @@ export class Intent {
   }
 
   async record(): Promise<number> {
-    const { history, host, work } = this.#context;
+    const { store, host, work } = this.#context;
     const { steps, undoes } = this.#plan;
-    if (undoes !== undefined && history.get(undoes)?.undoneBy !== null) throw new OutOfDate(`Change ${undoes}`);
+    if (undoes !== undefined && (await store.changes.get(undoes))?.undoneBy !== null)
+      throw new OutOfDate(`Change ${undoes}`);
     const touched = new Set<string>();
     for (const [position, step] of steps.entries()) {
       await work.pause(() => `saved ${position} of ${steps.length} for undo`);
@@ -80,20 +81,20 @@ export class Intent {
       for (const path of pathsOf(step)) touched.add(path);
     }
     await inParallel(steps, METADATA_READS, (step) => this.#readMetadata(step));
-    return this.#flush((id) => history.addSteps(id, steps));
+    return this.#flush([...steps.keys()]);
   }
 
   async recordHash(position: number): Promise<void> {
-    await this.#flush((id) => this.#context.history.setAfter(id, position, this.#plan.steps[position] as Step));
+    await this.#flush([position]);
   }
 
   async coverInPlace(position: number, bytes: Buffer): Promise<void> {
     await this.#keep((this.#plan.steps[position] as Step).after as FileItem, () => [bytes]);
-    await this.#flush((id) => this.#context.history.markInPlace(id, position));
+    await this.#flush([position], true);
   }
 
   async #secure(step: Step, followsAnother: boolean): Promise<void> {
-    const { host, images, work } = this.#context;
+    const { host, store, work } = this.#context;
     const { path, source, before, after, content } = step;
     if (source !== undefined) {
       if (!(await stillHolds(host, source, after, work))) throw changedMeanwhile(source);
@@ -104,7 +105,7 @@ export class Intent {
 
     if (content?.from === "journal") this.#waiting.push({ hash: (after as FileItem).hash as string });
     else if (writesFile(step) && isComposed(step) && this.#keepsNewContent) {
-      await this.#keep(after as FileItem, () => newContent(step, host, images, work));
+      await this.#keep(after as FileItem, () => newContent(step, host, store, work));
     }
   }
 
@@ -120,25 +121,23 @@ export class Intent {
 
   async #keep(item: FileItem, read: () => Chunks): Promise<void> {
     const hash = item.hash as string;
-    const bytes = item.size <= INLINE_BYTES ? await collected(read()) : undefined;
+    const bytes = item.size <= IMAGE_CHUNK ? await collected(read()) : undefined;
     this.#waiting.push({ hash, bytes });
     this.#waitingBytes += item.size;
     if (!bytes || this.#waitingBytes > BATCH_BYTES) await this.#flush();
-    if (!bytes) await this.#context.images.writeLarge(hash, read());
+    if (!bytes) await writeImage(this.#context.store, hash, read());
   }
 
-  /** With `last`, this and all earlier batches become durable. */
-  async #flush(last?: (id: number) => void): Promise<number> {
-    const { store, history, images, token } = this.#context;
-    const write = (): number => {
-      const id = this.id ?? history.begin(this.#author, this.#plan, this.size);
-      if (this.id === undefined) store.locks.attach(token, id);
-      for (const { hash, bytes } of this.#waiting) images.use(id, hash, bytes);
-      last?.(id);
-      return id;
-    };
-    await store.database.whenFree();
-    this.id = store.database.transaction(write, { durable: last !== undefined });
+  /** With the steps at `positions`, this and all earlier batches become durable. */
+  async #flush(positions?: number[], inPlace?: boolean): Promise<number> {
+    const { store, token } = this.#context;
+    const { permanent, undoes } = this.#plan;
+    const steps = positions?.map((position): [number, RecordedStep] => {
+      const { path, source, before, after } = this.#plan.steps[position] as Step;
+      return [position, { path, source, before, after, inPlace }];
+    });
+    const change = this.id ?? { ...this.#author, permanent, undoes, size: this.size };
+    this.id = await store.changes.record(token, change, { images: this.#waiting, steps });
     [this.#waiting, this.#waitingBytes] = [[], 0];
     return this.id;
   }

@@ -1,4 +1,5 @@
 /** What stands at a path now, in the terms that plans use. */
+
 import { createHash } from "node:crypto";
 import { attempt, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { hashOfChunks } from "../base/hash.ts";
@@ -6,7 +7,7 @@ import { aliasOf } from "../base/host-paths.ts";
 import { MIB } from "../base/limits.ts";
 import { type FileItem, type Item, sameItem } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
-import type { Chunks, Host, Stat } from "../hosts/host.ts";
+import type { Chunks, ReadableHost, Stat } from "../hosts/host.ts";
 import { chunksOf, withFile } from "../hosts/reading.ts";
 
 /** Disks keep coarse times, so a file this fresh may have changed again without its time showing it. */
@@ -22,7 +23,7 @@ export function fileItem(
   return { kind: "file", size, hash, mode, uid, gid, modified, ...linked, ...(sparse && { sparse }) };
 }
 
-async function hashed(host: Host, path: string, work: Work): Promise<FileItem | undefined> {
+async function hashed(host: ReadableHost, path: string, work: Work): Promise<FileItem | undefined> {
   try {
     return await withFile(host, path, async (file) => fileItem(file.stat, await hashOfChunks(chunksOf(file, work))));
   } catch (error) {
@@ -32,7 +33,12 @@ async function hashed(host: Host, path: string, work: Work): Promise<FileItem | 
 }
 
 /** Files up to `hashUpTo` bytes are read for their hash. */
-export async function inspect(host: Host, path: string, work: Work, hashUpTo = Infinity): Promise<Item | undefined> {
+export async function inspect(
+  host: ReadableHost,
+  path: string,
+  work: Work,
+  hashUpTo = Infinity,
+): Promise<Item | undefined> {
   const stat = await host.stat(path);
   switch (stat?.kind) {
     case undefined:
@@ -45,13 +51,17 @@ export async function inspect(host: Host, path: string, work: Work, hashUpTo = I
       return { kind: "special" };
     case "file":
       if (stat.size > hashUpTo) return fileItem(stat);
-      if (stat.size <= FETCHED_FOR_HASH) return hashed(host, path, work);
-      return host.hashOf(path, work).then((hash) => (hash ? fileItem(stat, hash) : hashed(host, path, work)));
+      return stat.size <= FETCHED_FOR_HASH ? hashed(host, path, work) : fileItem(stat, await host.hashOf(path, work));
   }
 }
 
 /** A quick last look before a path is replaced. It reads a file only if size and time leave doubt. */
-export async function stillHolds(host: Host, path: string, expected: Item | undefined, work: Work): Promise<boolean> {
+export async function stillHolds(
+  host: ReadableHost,
+  path: string,
+  expected: Item | undefined,
+  work: Work,
+): Promise<boolean> {
   // A remote file's time is in whole seconds by another clock, and a small one comes in one round trip anyway.
   if (expected?.kind === "file" && expected.hash && expected.size <= FETCHED_FOR_HASH && aliasOf(path, host.paths)) {
     const now = await attempt(() => hashed(host, path, work));

@@ -1,15 +1,17 @@
 /** Runs plans as transactions: lock, recheck, record, apply, commit; or roll back. */
+
 import { isHostFailure, messageOf, ToolError } from "../base/errors.ts";
+import { randomId } from "../base/hash.ts";
 import { folded } from "../base/lineage.ts";
 import type { Log } from "../base/log.ts";
 import { isRemoval, type Plan, pathsOf } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
+import type { Author } from "../store/changes.ts";
 import type { Lock } from "../store/locks.ts";
+import { covered } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
 import { Application } from "./apply.ts";
-import { type Author, History } from "./history.ts";
-import { Images } from "./images.ts";
 import { Intent } from "./intent.ts";
 import { Recovery } from "./recovery.ts";
 
@@ -18,68 +20,47 @@ export interface JournalLimits {
   maxSize: number;
 }
 
+const POLL_MS = 4;
 const PRUNE_INTERVAL_MS = 60_000;
 /** Pruning reads the whole history, so it waits until the journal has grown by this share of its limit. */
 const PRUNE_GROWTH = 0.05;
 
 /** Spellings that a disk may treat as one file get one key, and so do hard links. */
-export function lockKeys(plan: Plan): string[] {
+function lockKeys(plan: Plan): string[] {
   return plan.steps.flatMap((step) => [
     ...pathsOf(step).map((path) => folded(path).replaceAll("\\", "/")),
     ...(step.before?.kind === "file" && step.before.inode ? [step.before.inode] : []),
   ]);
 }
 
+/** A call's lock. It is kept while the call plans again, which is what lets two rival edits both succeed. */
+export interface LockHolder {
+  lock?: Lock;
+}
+
 export class Journal {
-  readonly store: Store;
-  readonly history: History;
-  readonly images: Images;
   readonly recovery: Recovery;
+  readonly #store: Store;
   readonly #host: Host;
   readonly #limits: JournalLimits;
   readonly #log: Log;
-  /** Locks that this process has taken and not yet released. */
-  readonly #held = new Set<string>();
+  /** Wakes the calls that wait for a lock, the longest waiter first. */
+  readonly #sleepers = new Set<() => void>();
   #lastPruned = -Infinity;
   #growth = 0;
 
   constructor(store: Store, host: Host, limits: JournalLimits, log: Log) {
-    this.store = store;
-    this.history = new History(store.database);
-    this.images = new Images(store);
-    this.recovery = new Recovery(store, this.history, this.images, host, log);
+    this.recovery = new Recovery(store, host, log);
+    this.#store = store;
     this.#host = host;
     this.#limits = limits;
     this.#log = log;
   }
 
-  async lock(keys: readonly string[], work: Work): Promise<Lock> {
-    for (;;) {
-      await this.store.database.whenFree();
-      const outcome = this.store.locks.tryTake(keys);
-      if ("taken" in outcome) {
-        this.#held.add(outcome.taken.token);
-        return outcome.taken;
-      }
-      await this.recovery.clear(outcome.blockedBy);
-      await this.store.locks.sleep();
-      await work.pause(() => "waiting for another change to these files");
-    }
-  }
-
-  unlock({ token }: Lock): void {
-    if (!this.#held.delete(token) || this.recovery.hasAbandoned(token)) return;
-    try {
-      this.store.locks.release(token);
-    } catch (error) {
-      this.recovery.abandon(token, error);
-    }
-  }
-
   /** Returns the change's number. Throws `OutOfDate`, with the lock still held, if the plan must be made again. */
-  async commit(plan: Plan, author: Author, lock: Lock, work: Work): Promise<number> {
-    const { store, history, images, recovery } = this;
-    const context = { store, history, images, host: this.#host, token: lock.token, work };
+  async commit(plan: Plan, author: Author, holder: LockHolder, work: Work): Promise<number> {
+    const token = await this.#lock(lockKeys(plan), holder, work);
+    const context = { store: this.#store, host: this.#host, token, work };
     const intent = new Intent(plan, author, context);
     const application = new Application(plan.steps, {
       ...context,
@@ -91,57 +72,86 @@ export class Journal {
     try {
       id = await intent.record();
       await application.run();
-      const finish = (): void => {
-        history.setState(id, purges ? "purging" : "done");
-        if (plan.undoes !== undefined) history.markUndone(plan.undoes, id);
-        if (plan.permanent) images.release(id);
-        if (!purges) store.locks.release(lock.token);
-      };
-      await store.database.whenFree();
-      store.database.transaction(finish, { durable: true });
+      await this.#store.changes.finish(id, purges ? "purging" : "done");
     } catch (error) {
-      throw await this.#takeBack(intent, lock, application.begun, error);
+      throw await this.#takeBack(intent, token, application.begun, error);
     }
-    if (purges)
-      await recovery.purge(id, lock.token, plan.steps).catch((error: unknown) => recovery.abandon(lock.token, error));
-    else this.#held.delete(lock.token);
-    this.#pruneIfDue(plan.permanent ? Infinity : intent.size);
+    const isUnpurged =
+      purges &&
+      (await this.recovery.purge(id, token, plan.steps).catch((error: unknown) => this.recovery.failed(token, error)));
+    // A change that is done has released its lock.
+    if (!isUnpurged) holder.lock = undefined;
+    await this.unlock(holder);
+    await this.#pruneIfDue(plan.permanent ? Infinity : intent.size);
     return id;
   }
 
-  /** Returns the error to report. */
-  async #takeBack(intent: Intent, { token }: Lock, begun: number, cause: unknown): Promise<unknown> {
-    if (intent.id === undefined) return cause;
-    try {
-      await this.recovery.rollBack(intent.id, token, begun);
-      this.#pruneIfDue(intent.size);
-      return cause;
-    } catch (error) {
-      const { problem, next } = this.recovery.abandon(token, error);
-      if (isHostFailure(cause))
-        return new ToolError(
-          cause.code,
-          `${cause.problem} The change was cut off.`,
-          "It is rolled back at the next contact; then retry.",
-        );
-      return new ToolError("IO_ERROR", `The change failed (${messageOf(cause)})\n${problem}`, next);
+  async unlock(holder: LockHolder): Promise<void> {
+    const { lock } = holder;
+    holder.lock = undefined;
+    if (lock) await this.recovery.release(lock.token);
+    const [wake] = this.#sleepers;
+    wake?.();
+  }
+
+  async #lock(keys: string[], holder: LockHolder, work: Work): Promise<string> {
+    if (holder.lock && !covered(keys, holder.lock.keys).includes(false)) return holder.lock.token;
+    if (holder.lock) await this.unlock(holder);
+    for (const lock = { token: randomId(6), keys }; ; ) {
+      const rival = await this.#store.locks.take(lock).catch((error: unknown) => {
+        // A store that has fallen silent may yet take it.
+        void this.recovery.release(lock.token);
+        throw error;
+      });
+      if (!rival) {
+        holder.lock = lock;
+        return lock.token;
+      }
+      await this.recovery.clear(rival);
+      await this.#sleep();
+      await work.pause(() => `waiting for another change to these files, on ${rival.owner.replace(/.*@/, "")}`);
     }
   }
 
-  #pruneIfDue(growth: number): void {
+  /** Returns when a lock of this process is released; or soon, since other processes send no word. */
+  #sleep(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, POLL_MS * (1 + Math.random()) + this.#sleepers.size);
+      this.#sleepers.add(wake);
+    });
+  }
+
+  /** Returns the error to report. */
+  async #takeBack({ id, size }: Intent, token: string, begun: number, cause: unknown): Promise<unknown> {
+    if (id === undefined) return cause;
+    try {
+      if ((await this.#store.changes.get(id))?.state !== "running")
+        return new ToolError("TIMEOUT", `Change ${id} was made, but its record came late.`, "Do not repeat it.");
+      await this.recovery.rollBack(id, token, begun);
+      await this.#pruneIfDue(size);
+      return cause;
+    } catch (error) {
+      const { problem, next } = this.recovery.failed(token, error);
+      if (!isHostFailure(cause))
+        return new ToolError("IO_ERROR", `The change failed (${messageOf(cause)})\n${problem}`, next);
+      const cutOff = `${cause.problem} The change was cut off.`;
+      return new ToolError(cause.code, cutOff, "It is rolled back at the next contact; then retry.");
+    }
+  }
+
+  async #pruneIfDue(growth: number): Promise<void> {
     const { maxAgeMs, maxSize } = this.#limits;
     this.#growth += growth;
     if (this.#growth < maxSize * PRUNE_GROWTH && Date.now() - this.#lastPruned < Math.min(PRUNE_INTERVAL_MS, maxAgeMs))
       return;
     [this.#growth, this.#lastPruned] = [0, Date.now()];
-    try {
-      this.store.database.transaction(() => {
-        this.history.forgetOld(Date.now() - maxAgeMs, maxSize);
-        this.images.removeUnused();
-      });
-      this.store.database.shrink();
-    } catch (error) {
-      this.#log("warning", `the journal was not pruned: ${messageOf(error)}`);
-    }
+    await this.#store.changes
+      .prune(Date.now() - maxAgeMs, maxSize)
+      .catch((error: unknown) => this.#log("warning", `the journal was not pruned: ${messageOf(error)}`));
   }
 }

@@ -1,9 +1,10 @@
 /** What applying a change and rolling it back must agree on. */
+
 import type { PlatformPath } from "node:path";
 import { folded } from "../base/lineage.ts";
 import { isRemoval, pathsOf, type Step } from "../base/plan.ts";
 import { inParallel } from "../base/work.ts";
-import type { Host } from "../hosts/host.ts";
+import type { Host, ReadableHost } from "../hosts/host.ts";
 
 /** Enough syncs at once for the disk to commit them together. */
 export const PARALLEL_WRITES = 16;
@@ -33,7 +34,7 @@ export function topmostRemovals(steps: readonly Step[], paths: PlatformPath): Ma
 }
 
 /** Whether a move's destination is taken. Where only the case changes, a disk may find the source under both names. */
-export async function destinationExists(host: Host, source: string, destination: string): Promise<boolean> {
+export async function destinationExists(host: ReadableHost, source: string, destination: string): Promise<boolean> {
   if (folded(source) !== folded(destination)) return (await host.stat(destination)) !== undefined;
   const { dirname, basename } = host.paths;
   if (!(await host.stat(dirname(destination)))) return false;

@@ -1,47 +1,43 @@
 /** Which project a change belongs to, and keeping its history with a project whose folder is renamed. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { childOf, lineage } from "../base/lineage.ts";
-import type { Host, Stat } from "../hosts/host.ts";
-import type { History } from "./history.ts";
+import type { ReadableHost, Stat } from "../hosts/host.ts";
+import type { ChangeStore, Project } from "../store/changes.ts";
 
-export interface Project {
-  path: string;
-  /** Stays the same when the folder is renamed. Absent on a disk that keeps no birth times, as inodes are reused. */
-  identity?: string;
-}
-
-async function statOf(host: Host, path: string): Promise<Stat | undefined> {
+async function statOf(host: ReadableHost, path: string): Promise<Stat | undefined> {
   const stat = await attempt(() => host.stat(path));
   return stat instanceof ToolError ? undefined : stat;
 }
 
-async function identityOf(host: Host, folder: string): Promise<string | undefined> {
+async function identityOf(host: ReadableHost, folder: string): Promise<string | undefined> {
   const stat = await statOf(host, folder);
   return stat?.kind === "folder" && stat.created > 0 ? `${stat.inode}:${stat.created}` : undefined;
 }
 
 /** A home folder that is kept in git does not make one project of all that is in it. */
-export async function workTreeAround(host: Host, folder: string): Promise<string | undefined> {
+export async function workTreeAround(host: ReadableHost, folder: string): Promise<string | undefined> {
   for (const above of lineage(folder, host.paths))
     if (above !== host.home && (await statOf(host, childOf(above, ".git", host.paths)))) return above;
   return undefined;
 }
 
 /** The git work tree around a folder on this machine, or else the root that it is in. */
-export async function projectOf(host: Host, folder: string, root: string): Promise<Project> {
+export async function projectOf(host: ReadableHost, folder: string, root: string): Promise<Project> {
   const path = (await workTreeAround(host, folder)) ?? root;
   return { path, identity: await identityOf(host, path) };
 }
 
 /** Moves the history of a renamed project to its new place, if that is `folder` or above it. */
-export async function followRenames(host: Host, history: History, folder: string): Promise<void> {
+export async function followRenames(host: ReadableHost, changes: ChangeStore, folder: string): Promise<void> {
   for (const path of lineage(folder, host.paths)) {
     const identity = await identityOf(host, path);
     if (!identity) continue;
-    for (const old of history.otherPlacesOf({ path, identity })) {
+    for (const old of await changes.otherPlacesOf({ path, identity })) {
       // A second mount shows one folder in two places; and a move that Haft made is undone from where it began.
-      if ((await identityOf(host, old)) === identity || history.hasMoved([...lineage(old, host.paths)], path)) continue;
-      history.relocate(old, { path, identity }, host.paths);
+      if ((await identityOf(host, old)) === identity || (await changes.hasMoved([...lineage(old, host.paths)], path)))
+        continue;
+      await changes.relocate(old, { path, identity });
     }
   }
 }

@@ -2,13 +2,15 @@
  * Takes back a change that failed or was cut off. It works out from the disk how far the change got,
  * touches only what is still as the change left it, and can itself be cut off and run again.
  */
+
 import { lineage } from "../base/lineage.ts";
 import { type FileItem, isRemoval, pathsOf, sameItem } from "../base/plan.ts";
 import { Work } from "../base/work.ts";
 import type { Host } from "../hosts/host.ts";
 import { readFile } from "../hosts/reading.ts";
-import type { RecordedStep } from "./history.ts";
-import type { Images } from "./images.ts";
+import type { RecordedStep } from "../store/changes.ts";
+import type { Store } from "../store/store.ts";
+import { readImage } from "./images.ts";
 import { collected, inspect } from "./items.ts";
 import { destinationExists, syncFolders, temporaryPath, topmostRemovals, writesFile } from "./layout.ts";
 import { putBack } from "./trash.ts";
@@ -26,15 +28,15 @@ export class Rollback {
   readonly leftAlone: string[] = [];
   readonly #steps: readonly RecordedStep[];
   readonly #host: Host;
-  readonly #images: Images;
+  readonly #store: Store;
   readonly #token: string;
   /** Never cancelled: a half-done rollback helps nobody. */
   readonly #work = new Work();
 
-  constructor(steps: readonly RecordedStep[], host: Host, images: Images, token: string) {
+  constructor(steps: readonly RecordedStep[], host: Host, store: Store, token: string) {
     this.#steps = steps;
     this.#host = host;
-    this.#images = images;
+    this.#store = store;
     this.#token = token;
   }
 
@@ -90,7 +92,8 @@ export class Rollback {
     if (sameItem(now, step.before)) return false;
     if (sameItem(now, step.after)) return true;
     if (step.inPlace && now?.kind === "file") {
-      const image = (item: unknown): Promise<Buffer> => collected(this.#images.read((item as FileItem).hash as string));
+      const image = (item: unknown): Promise<Buffer> =>
+        collected(readImage(this.#store, (item as FileItem).hash as string));
       if (isTorn(await readFile(host, step.path), await image(step.before), await image(step.after))) return true;
     }
     this.leftAlone.push(step.path);
@@ -109,7 +112,7 @@ export class Rollback {
       if (await destinationExists(host, path, source)) this.leftAlone.push(path);
       else await host.rename(path, source);
     } else if (before?.kind === "file") {
-      const chunks = (): AsyncGenerator<Buffer> => this.#images.read(before.hash as string);
+      const chunks = (): AsyncGenerator<Buffer> => readImage(this.#store, before.hash as string);
       if (!step.inPlace && !before.inode) {
         if (await host.createFile(this.#temporary(position), chunks(), { ...before, replaces: path }))
           return host.rename(this.#temporary(position), path);

@@ -1,7 +1,8 @@
 /** What the LLM is asked, and how its replies are read. */
+
 import * as z from "zod";
 import { clipped } from "../base/format.ts";
-import type { Kind, Values } from "../store/insight-store.ts";
+import type { InsightKind, InsightValues } from "../store/notes.ts";
 import { estimateTokens, fitTokens } from "../text/tokens.ts";
 import { type Completion, LlmFailure, type Prompt } from "./endpoint.ts";
 
@@ -45,7 +46,7 @@ const REPLIES = {
 };
 
 /** The fields are spelled out too, as some endpoints ignore the response format. */
-const TASKS: Record<Kind, string> = {
+const TASKS: Record<InsightKind, string> = {
   summary: "Say in one or two plain sentences what this file is for and what it does. No preamble, no markdown.",
   concepts:
     'Reply with JSON only: {"purpose": one short sentence, "concepts": up to 8 short terms that someone would search for to find this file}.',
@@ -65,7 +66,7 @@ function fitted({ text, outline }: Subject, tokens: number): string {
 }
 
 /** The file comes first, so that a server can reuse its work on it for the next kind. */
-export function promptFor(kind: Kind, subject: Subject, tokens: number): Prompt {
+export function promptFor(kind: InsightKind, subject: Subject, tokens: number): Prompt {
   const change = start(subject.change ?? "", tokens / 2);
   const file = `<file name=${JSON.stringify(subject.name)}>\n${fitted(subject, tokens - estimateTokens(change))}\n</file>`;
   const user = [file, change, TASKS[kind]].filter(Boolean).join("\n\n");
@@ -100,7 +101,7 @@ function objectIn(text: string): unknown {
   return undefined;
 }
 
-export function valueIn(kind: Kind, { text, isCut }: Completion): Values[Kind] {
+export function valueIn(kind: InsightKind, { text, isCut }: Completion): InsightValues[InsightKind] {
   const answer = answerIn(text);
   const fail = (problem: string): never => {
     throw new LlmFailure("job", isCut ? `${problem}, being cut at llmReplyTokens` : problem);

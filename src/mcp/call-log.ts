@@ -1,7 +1,7 @@
 /** MCP logging for 2025-era clients. A client hears only of its own calls, and only once it has set a level. */
 import type { Server, ServerContext } from "@modelcontextprotocol/server";
 import { isAtLeast, type LogLevel } from "../base/log.ts";
-import type { CallRecord } from "../pipeline/trail.ts";
+import type { CallRecord } from "../call/audit.ts";
 
 const LEVELS: Record<CallRecord["decision"], LogLevel> = {
   allowed: "info",

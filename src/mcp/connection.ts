@@ -1,12 +1,13 @@
 /** What the protocol's handlers share: who is calling, and what is on offer. */
 import type { Log } from "../base/log.ts";
-import type { Asker, Pipeline } from "../pipeline/pipeline.ts";
+import type { Origin } from "../call/call.ts";
+import type { Pipeline } from "../call/pipeline.ts";
 import type { Permit } from "../policy/permit.ts";
 import type { ListedTool } from "../tools/json-schema.ts";
 
 export type Era = "legacy" | "modern";
 
-export interface Connection extends Omit<Asker, "client"> {
+export interface Connection extends Omit<Origin, "client"> {
   pipeline: Pipeline;
   takesClientRoots: boolean;
 }

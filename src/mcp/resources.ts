@@ -1,4 +1,5 @@
 /** The instructions, files, and results that were too long for one page, as resources. */
+
 import {
   ProtocolError,
   ProtocolErrorCode,
@@ -8,6 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
+import type { PipelineOptions } from "../call/pipeline.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { ServerOptions } from "./connection.ts";
 import { helpText } from "./help.ts";
@@ -38,10 +40,10 @@ export async function lookAt<T>(
   method: string,
   uri: string,
   options: ServerOptions,
-  use: (workspace: Workspace) => Promise<T>,
+  use: (workspace: Workspace, options: PipelineOptions) => Promise<T>,
 ): Promise<T> {
   const connection = await options.connect();
-  return connection.pipeline.look(method, { ...connection, client: "" }, use).catch((error: ToolError) => {
+  return connection.pipeline.read(method, { ...connection, client: "" }, use).catch((error: ToolError) => {
     throw error.code === "NOT_FOUND"
       ? new ResourceNotFoundError(uri, error.message)
       : new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);
@@ -51,13 +53,13 @@ export async function lookAt<T>(
 async function contentOf(uri: string, options: ServerOptions): Promise<ReadResourceResult["contents"][number]> {
   if (uri === INSTRUCTIONS_URI) return { uri, mimeType: "text/markdown", text: helpText(options) };
   const path = fileIn(uri, options);
-  const { caller, permit } = await options.connect();
-  return lookAt("resources/read", uri, options, async (workspace) => {
-    const { wholeFile, wholeText } = await import("./resource-contents.ts");
-    if (path !== undefined) return { uri, ...(await wholeFile(workspace, path)) };
-    const held = uri.startsWith(RESULT) ? caller.held?.get(uri.slice(RESULT.length)) : undefined;
-    if (held?.result && held.permit === permit?.key)
-      return { uri, mimeType: "text/plain", text: wholeText(held.result) };
+  const { pipeline, ...origin } = await options.connect();
+  return lookAt("resources/read", uri, options, async (workspace, { hosts }) => {
+    const { wholeFile } = await import("./resource-contents.ts");
+    if (path !== undefined) return { uri, ...(await wholeFile(workspace, path, hosts.masks)) };
+    const text =
+      uri.startsWith(RESULT) && pipeline.pager.wholeText({ ...origin, client: "" }, uri.slice(RESULT.length));
+    if (text) return { uri, mimeType: "text/plain", text };
     throw new ToolError(
       "NOT_FOUND",
       `There is no resource ${clipped(uri, 200)}, or it has expired.`,

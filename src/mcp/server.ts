@@ -14,8 +14,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { clipped } from "../base/format.ts";
-import type { UserAnswer } from "../pipeline/consent.ts";
-import type { Question } from "../pipeline/reply.ts";
+import type { Confirmation, UserAnswer } from "../call/call.ts";
 import { printable } from "../policy/path-syntax.ts";
 import type { Reply } from "../tools/tool.ts";
 import { serveLogging } from "./call-log.ts";
@@ -31,7 +30,7 @@ function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function toQuestion({ question, ticket }: Question): InputRequiredResult {
+function toQuestion({ question, ticket }: Confirmation): InputRequiredResult {
   // Some clients accept a form with no fields unseen, and others cannot submit one.
   const properties = { [CONFIRM]: { type: "boolean", title: "Go ahead" } } as const;
   const requestedSchema = { type: "object" as const, properties, required: [CONFIRM] };
@@ -97,14 +96,14 @@ export function createServer(era: Era, options: ServerOptions): Server {
     const capabilities =
       (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ?? server.getClientCapabilities();
     const client = (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
-    const { pipeline, takesClientRoots, ...asker } = await options.connect();
+    const { pipeline, takesClientRoots, ...origin } = await options.connect();
     if (takesClientRoots && capabilities?.roots) {
       const roots = await clientRoots.current(context);
       if (!Array.isArray(roots)) return roots;
-      asker.caller.clientRoots = roots;
+      origin.caller.clientRoots = roots;
     }
     const outcome = await pipeline.call({
-      ...asker,
+      ...origin,
       client: client?.name ? printable(clipped(client.name, 60)) : "An agent",
       tool: params.name,
       args: params.arguments,

@@ -131,3 +131,8 @@ export function showPath(path: string, { paths, base, hosts }: PathContext): str
 export function asFolder(shown: string): string {
   return shown.startsWith('"') ? `${shown.slice(0, -1)}/"` : `${shown}/`;
 }
+
+/** Keeps lines and tabs, but nothing that could redraw a terminal or reorder what the user reads. */
+export function inertText(text: string): string {
+  return text.replace(/[^\n\t]+/g, escapeUnprintable);
+}

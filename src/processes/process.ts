@@ -4,9 +4,8 @@ import { sep } from "node:path";
 import { clipped } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
-import type { Launch } from "../base/plan.ts";
 import type { Work } from "../base/work.ts";
-import type { Child, Ending } from "../hosts/shell.ts";
+import type { Child, Ending, Launch } from "../hosts/shell.ts";
 import type { Output } from "./output.ts";
 
 export interface Waiting {
@@ -15,6 +14,9 @@ export interface Waiting {
   /** Whether to stop once the program seems to wait for input. */
   forPrompt?: boolean;
 }
+
+/** What a tool sees of a process: it can wait and read, but neither type nor signal. */
+export type ProcessView = Omit<Process, "child" | "kill">;
 
 const CHECK_MS = 20;
 /** Silence for this long is taken as a wait for input: after an unfinished line, and after anything else. */
@@ -31,7 +33,7 @@ export class Process {
   ending?: Ending;
   hasTimedOut = false;
   /** The span that the last look left out. */
-  skipped?: [from: number, to: number];
+  skipped?: { from: number; to: number };
   readonly #waiters = new Set<() => void>();
   #killing?: Promise<void>;
 

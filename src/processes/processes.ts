@@ -3,8 +3,8 @@
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Action, Launch } from "../base/plan.ts";
 import { inTime } from "../base/work.ts";
+import type { Launch } from "../hosts/shell.ts";
 import { notStarted, type Shell } from "../hosts/shell.ts";
 import type { Guard } from "../policy/guard.ts";
 import { Output } from "./output.ts";
@@ -15,7 +15,7 @@ export class Processes {
   readonly kept = new Map<string, Process>();
   #lastId = 0;
   /** Started by calls that have not answered yet. */
-  #inCalls = { all: 0, background: 0 };
+  readonly #inCalls = new Set<Launch>();
 
   get(id: string): Process {
     const process = this.kept.get(id) ?? this.kept.get(`p${id}`);
@@ -36,56 +36,37 @@ export class Processes {
     return id;
   }
 
-  /** Carries out an action, and lets `report` look at its process. One that is started and not kept ends with the call. On a host, its time limit counts from `since`. */
-  async perform<T>(
-    action: Action,
-    shell: Shell,
-    guard: Guard,
-    report: (process: Process) => Promise<T>,
-    since = performance.now(),
-  ): Promise<T> {
-    if (action.kind === "run") return this.#run(action, shell, guard, report, since);
-    const process = this.get(action.id);
-    if (action.kind === "type") process.child.type(action.text);
-    else await (action.signal ? process.child.signal(action.signal) : process.kill());
-    return report(process);
-  }
-
-  async #run<T>(
-    launch: Launch,
-    shell: Shell,
-    guard: Guard,
-    report: (process: Process) => Promise<T>,
-    since: number,
-  ): Promise<T> {
+  /** On an SSH host, the time limit counts from `since`. Each start needs a `release`. */
+  async start(launch: Launch, shell: Shell, guard: Guard, since: number): Promise<Process> {
+    const lasts = ({ background, tty }: Launch): boolean | undefined => background || tty;
     const running = [...this.kept.values()].filter(({ isAlive }) => isAlive).length;
-    const lasts = Number(launch.background === true || launch.tty === true);
     // A full list must not keep a short command from running.
-    const most = lasts ? LIMITS.backgroundProcesses : LIMITS.processes;
-    if (running + (lasts ? this.#inCalls.background : this.#inCalls.all) >= most)
+    const most = lasts(launch) ? LIMITS.backgroundProcesses : LIMITS.processes;
+    if (running + [...this.#inCalls].filter((each) => lasts(each) || !lasts(launch)).length >= most)
       throw new ToolError("TOO_LARGE", `You already have ${most} processes running.`, "End some with process_kill.");
-    this.#inCalls.all++;
-    this.#inCalls.background += lasts;
+    this.#inCalls.add(launch);
     const output = new Output();
-    let process: Process | undefined;
+    const { timeoutMs, cwd } = launch;
+    const left = (): number | undefined =>
+      guard.hostOf(cwd) ? timeoutMs && since + timeoutMs - performance.now() : undefined;
     try {
-      const { timeoutMs, cwd } = launch;
-      const left = (): number | undefined =>
-        guard.hostOf(cwd) ? timeoutMs && since + timeoutMs - performance.now() : undefined;
       const starting = shell.start(launch, guard, (bytes) => output.add(bytes));
       const child = await inTime(starting, left(), () => {
         starting.then((late) => late.kill()).catch(() => {});
         return notStarted(timeoutMs, true);
       });
-      process = new Process(launch, output, child, left() ?? timeoutMs);
-      return await report(process);
-    } finally {
-      if (![...this.kept.values()].includes(process as Process)) {
-        if (process?.isAlive) await process.kill();
-        output.close();
-      }
-      this.#inCalls.all--;
-      this.#inCalls.background -= lasts;
+      return new Process(launch, output, child, left() ?? timeoutMs);
+    } catch (error) {
+      output.close();
+      this.#inCalls.delete(launch);
+      throw error;
     }
+  }
+
+  /** Ends a process with the call that started it, unless it has been given an id. */
+  async release(process: Process): Promise<void> {
+    if (!this.#inCalls.delete(process.launch) || [...this.kept.values()].includes(process)) return;
+    if (process.isAlive) await process.kill();
+    process.output.close();
   }
 }

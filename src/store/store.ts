@@ -1,43 +1,49 @@
-import fs from "node:fs";
-import { join } from "node:path";
-import { type Connect, Database, loadSqlite, prepareFile } from "./database.ts";
-import { ImageFiles } from "./image-files.ts";
-import { JOURNAL_MIGRATIONS } from "./journal-format.ts";
-import { Locks } from "./locks.ts";
-import { Owners } from "./owners.ts";
-import { Questions } from "./questions.ts";
+/**
+ * Everything that Haft keeps between calls and shares between processes. Each method is atomic, takes and returns plain
+ * data, and fails with a `ToolError`. `test/store/contract.test.ts` holds an implementation to this.
+ */
 
-const JOURNAL_FILE = "journal.db";
+import { ToolError } from "../base/errors.ts";
+import type { ChangeStore, ImageStore } from "./changes.ts";
+import type { ConfirmationStore } from "./confirmations.ts";
+import type { LockStore } from "./locks.ts";
+import type { NoteStore, SummaryStore } from "./notes.ts";
+import type { QueueStore } from "./queue.ts";
 
-/** The state folder, opened. */
-export class Store {
-  readonly database: Database;
-  readonly owners: Owners;
-  readonly locks: Locks;
-  readonly questions: Questions;
-  readonly imageFiles: ImageFiles;
+export interface Store {
+  /** Where it is, for messages. */
+  location: string;
+  changes: ChangeStore;
+  images: ImageStore;
+  locks: LockStore;
+  confirmations: ConfirmationStore;
+  memory: MemoryStore;
+  notes: NoteStore;
+  summaries: SummaryStore;
+  queue: QueueStore;
+  /** Also gives up this process's locks and leases. */
+  close(): Promise<void>;
+}
 
-  private constructor(connect: Connect, folder: string) {
-    this.database = new Database(connect, join(folder, JOURNAL_FILE), JOURNAL_MIGRATIONS);
-    this.owners = new Owners(connect, join(folder, "owners"));
-    this.locks = new Locks(this.database, this.owners);
-    this.questions = new Questions(this.database);
-    this.imageFiles = new ImageFiles(join(folder, "images"));
-  }
+export type StorePart = Exclude<keyof Store, "location" | "close">;
 
-  static existsIn(folder: string): boolean {
-    return fs.existsSync(join(folder, JOURNAL_FILE));
-  }
+/** What replicas remember of a caller, so that its next call may reach any of them. Entries last a day. */
+export interface MemoryStore {
+  /** Writes `changed`, and returns all that any process has written after `position`. A null value is a deletion. */
+  exchange(
+    owner: string,
+    changed: MemoryEntry[],
+    position: number,
+  ): Promise<{ entries: MemoryEntry[]; position: number }>;
+}
 
-  static async open(folder: string): Promise<Store> {
-    const connect = await loadSqlite();
-    prepareFile(join(folder, JOURNAL_FILE));
-    return new Store(connect, folder);
-  }
+export type MemoryEntry = [key: string, value: unknown];
 
-  close(): void {
-    this.database.checkpoint();
-    this.database.close();
-    this.owners.close();
+export class Damaged extends ToolError {
+  readonly path: string;
+
+  constructor(path: string, detail: string) {
+    super("IO_ERROR", `Haft's ${path} is damaged (${detail}).`, "The user must restore it or move its folder aside.");
+    this.path = path;
   }
 }

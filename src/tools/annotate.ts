@@ -2,14 +2,15 @@ import * as z from "zod";
 import { counted } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { accessDenied } from "../policy/refusals.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
-import { annotatingTool } from "./tool.ts";
+import { readingTool } from "./tool.ts";
 
-export const annotate = annotatingTool({
+export const annotate = readingTool({
   name: "annotate",
+  mode: "annotates",
   description:
     'Keep your summary ("" clears) or importance (0-10, -1 clears) of a file or folder for later overviews, or exclude it from the index.',
+  uses: ["workspace", "annotations"],
   input: z.strictObject({
     path: z.string(),
     summary: z.string().max(LIMITS.summaryLength).optional(),
@@ -26,20 +27,18 @@ export const annotate = annotatingTool({
     queued: z.int().optional(),
   }),
 
-  async run({ path, summary, importance, exclude, resummarizeFrom }, workspace) {
+  async run({ path, summary, importance, exclude, resummarizeFrom }, { workspace, annotations }) {
     if ((summary ?? importance ?? exclude ?? resummarizeFrom) === undefined)
       throw invalid("There is nothing to keep.", "Pass summary, importance or exclude.");
     const place = await workspace.existing(path);
     // Others see it too.
-    if (workspace.context.guard.permit?.allows(place.path, "write") === false)
-      throw accessDenied(place.shown, "rule", []);
-    if (exclude && workspace.context.guard.roots.includes(place.path))
+    if (workspace.guard.permit?.allows(place.path, "write") === false) throw accessDenied(place.shown, "rule", []);
+    if (exclude && workspace.guard.roots.includes(place.path))
       throw invalid("A root cannot be excluded.", "Name a folder in it.");
     const loaded =
       place.stat.kind === "file" ? await workspace.open(place, (file) => workspace.loadOpen(file)) : undefined;
-    const index = new CodeIndex(workspace);
-    const queued = resummarizeFrom === undefined ? undefined : await index.resummarize(place, resummarizeFrom);
-    const note = await index.annotate(place, {
+    const queued = resummarizeFrom === undefined ? undefined : await annotations.resummarize(place, resummarizeFrom);
+    const note = await annotations.annotate(place, {
       summary: summary
         ?.toWellFormed()
         .replace(/[\s\0]+/g, " ")

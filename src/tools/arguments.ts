@@ -1,5 +1,7 @@
 /** Arguments that several tools share. */
+
 import * as z from "zod";
+import { cursorFormat } from "../base/cursor.ts";
 import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 
@@ -30,16 +32,10 @@ export function invalid(problem: string, next: string): ToolError {
   return new ToolError("INVALID_INPUT", problem, next);
 }
 
-export function badCursor(): ToolError {
-  return invalid(
-    "This cursor is not one that this tool gave.",
-    "Pass the arguments after more: unchanged, or leave cursor out.",
-  );
-}
+const OFFSET_CURSOR = cursorFormat({ offset: "number?" });
 
-export function offsetIn(cursor: string | undefined): number {
-  if (cursor && !/^\d{1,15}$/.test(cursor)) throw badCursor();
-  return Number(cursor ?? 0);
+export function offsetIn(cursor = ""): number {
+  return OFFSET_CURSOR.parse(cursor).offset ?? 0;
 }
 
 export function pathList({ path, paths }: { path?: string; paths?: string[] }): string[] {

@@ -3,11 +3,9 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { abridged, counted } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
 import type { ChangeRow, Earlier } from "../index/changes.ts";
-import type { Scope } from "../index/messages.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
-import { EarlierFiles } from "../workspace/earlier-files.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { EarlierFiles } from "../workspace/earlier-files.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
+import type { CodeIndexReader } from "./capabilities.ts";
 import { summarySchema, summaryText } from "./overview.ts";
 import { readingTool } from "./tool.ts";
 
@@ -89,14 +87,12 @@ function timeOf(since: string): number | undefined {
   return time;
 }
 
-async function earlierFiles(
-  workspace: Workspace,
-  index: CodeIndex,
-  scope: Scope,
+async function filesBefore(
+  earlier: EarlierFiles,
+  index: CodeIndexReader,
   since: string | undefined,
   notes: Set<string>,
 ): Promise<Earlier[]> {
-  const earlier = new EarlierFiles(workspace, scope);
   const time = since ? timeOf(since) : undefined;
   if (since) return time === undefined ? earlier.inCommit(since) : earlier.atTime(time, index);
   const uncommitted = await attempt(() => earlier.inCommit("HEAD"));
@@ -109,6 +105,7 @@ export const changes = readingTool({
   name: "changes",
   description:
     "Files changed since a git ref (default HEAD), ISO time or span like 2h: the kind of change, symbols (-removed ~changed +added) and the files affected.",
+  uses: ["workspace", "codeIndex", "earlierFiles"],
   input: z.strictObject({
     since: z
       .string()
@@ -123,15 +120,14 @@ export const changes = readingTool({
   unlisted: ["maxResults"],
   output: z.object({ files: z.array(rowSchema) }),
 
-  async run({ since, path, maxResults = Infinity }, workspace) {
-    const index = new CodeIndex(workspace);
+  async run({ since, path, maxResults = Infinity }, { workspace, codeIndex: index, earlierFiles }) {
     const scopes = await index.scopes(path);
     const notes = new Set<string>();
     const rows: ChangeRow[] = [];
     let failures = 0;
     for (const scope of scopes) {
       const answer = await attempt(async () => {
-        const files = await earlierFiles(workspace, index, scope, since, notes);
+        const files = await filesBefore(earlierFiles(scope), index, since, notes);
         return index.ask(scope, "assess", { files, timeMs: ASSESSING_MS / scopes.length });
       });
       if (!(answer instanceof ToolError)) rows.push(...answer);

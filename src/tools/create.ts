@@ -8,8 +8,10 @@ import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import { readAll } from "../hosts/reading.ts";
 import { codecFor, codecForNewFile, decodeFile, encodeExactly, isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import { splitLines, toLf, usesCrlf } from "../text/lines.ts";
-import { Draft } from "../workspace/draft.ts";
-import { type Place, requireFile, type Workspace } from "../workspace/workspace.ts";
+import type { Draft } from "../workspace/draft.ts";
+import type { Place } from "../workspace/place.ts";
+import { requireFile } from "../workspace/place.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid, optionalText } from "./arguments.ts";
 import { openForEditing, refuseDocument } from "./editing.ts";
 import { changingTool } from "./tool.ts";
@@ -32,7 +34,11 @@ function fromBase64(content: string): Buffer {
 }
 
 /** Text written over a text file takes on its encoding, BOM and CRLF, which the caller cannot see. A named encoding writes as given. */
-async function replacementBytes(workspace: Workspace, place: Place, { content, encoding }: NewFile): Promise<Buffer> {
+async function replacementBytes(
+  workspace: WorkspaceReader,
+  place: Place,
+  { content, encoding }: NewFile,
+): Promise<Buffer> {
   const head =
     place.stat && !encoding
       ? await workspace.open(place, (file) => file.read(0, Math.min(file.size, workspace.settings.maxFileSize)))
@@ -68,7 +74,11 @@ async function appendedBytes(place: Place, existing: Buffer, { content, encoding
 }
 
 /** `read` shows a document or a notebook as plain text, and that text written back would destroy it. */
-async function refuseBreakingDocument(workspace: Workspace, place: Place, { content, append }: NewFile): Promise<void> {
+async function refuseBreakingDocument(
+  workspace: WorkspaceReader,
+  place: Place,
+  { content, append }: NewFile,
+): Promise<void> {
   refuseDocument(place);
   if (!isNotebook(place.path)) return;
   const isValid = async (json: string): Promise<boolean> =>
@@ -82,7 +92,11 @@ async function refuseBreakingDocument(workspace: Workspace, place: Place, { cont
   );
 }
 
-async function draftFile(workspace: Workspace, draft: Draft, file: NewFile): Promise<[path: string, detail: string]> {
+async function draftFile(
+  workspace: WorkspaceReader,
+  draft: Draft,
+  file: NewFile,
+): Promise<[path: string, detail: string]> {
   const place = requireFile(await workspace.locate(file.path, { access: "write" }));
   if (draft.touches(place.path)) throw invalid(`${place.shown} is named twice.`, "Name each file once.");
   if (place.stat?.size && !file.encoding) await refuseBreakingDocument(workspace, place, file);
@@ -112,10 +126,10 @@ async function draftFile(workspace: Workspace, draft: Draft, file: NewFile): Pro
 export const create = changingTool({
   name: "create",
   description: 'Write files, making parents. A path ending in / makes a folder. encoding "base64" writes bytes.',
+  uses: ["workspace", "draft"],
   input: z.strictObject({ files: batchOf(fileSchema) }),
 
-  async plan({ files }, workspace) {
-    const draft = new Draft(workspace);
+  async run({ files }, { workspace, draft }) {
     const details = new Map<string, string>();
     for (const { content, ...file } of files) {
       await workspace.work.pause();
@@ -132,6 +146,6 @@ export const create = changingTool({
         );
       } else details.set(...(await draftFile(workspace, draft, { ...file, content })));
     }
-    return { plan: draft.plan(), details };
+    return { kind: "files", plan: draft.plan(), details };
   },
 });

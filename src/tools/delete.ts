@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { Draft } from "../workspace/draft.ts";
-import type { Place } from "../workspace/workspace.ts";
+import type { Place } from "../workspace/place.ts";
 import { batchOf, flag, invalid } from "./arguments.ts";
 import { changingTool } from "./tool.ts";
 
 export const remove = changingTool({
   name: "delete",
   description: "Delete files or folders. Undoable unless permanent.",
+  uses: ["workspace", "draft"],
   input: z.strictObject({
     paths: batchOf(z.string().min(1)),
     recursive: flag,
@@ -14,8 +14,8 @@ export const remove = changingTool({
     permanent: flag,
   }),
 
-  async plan({ paths, recursive, ignoreIfNotExists, permanent }, workspace) {
-    const draft = new Draft(workspace, { permanent });
+  async run({ paths, recursive, ignoreIfNotExists, permanent }, { workspace, draft }) {
+    if (permanent) draft.makePermanent();
     const lookup = { access: "write", follow: false } as const;
     const places: Place[] = [];
     for (const path of paths)
@@ -30,6 +30,6 @@ export const remove = changingTool({
       }
       await draft.remove(path);
     }
-    return { plan: draft.plan() };
+    return { kind: "files", plan: draft.plan() };
   },
 });

@@ -5,8 +5,8 @@ import type { Outside } from "../index/dependencies.ts";
 import type { Scope } from "../index/messages.ts";
 import { isProgramText, languageOf } from "../languages/languages.ts";
 import { escapeUnprintable } from "../policy/path-syntax.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
 import { optionalText } from "./arguments.ts";
+import type { CodeIndexReader } from "./capabilities.ts";
 import { readingTool } from "./tool.ts";
 
 /** Where all of a project's groups are listed. */
@@ -25,7 +25,7 @@ type Data = z.output<typeof output>;
 
 /** The most used package first. */
 export function outsideData(
-  index: CodeIndex,
+  index: CodeIndexReader,
   answers: readonly Outside[],
 ): Required<Pick<Data, "packages" | "unresolved">> {
   const uses = index.visible(answers.flatMap(({ packages }) => packages));
@@ -45,7 +45,7 @@ async function gathered<T>(answers: AsyncIterable<[number, T]>): Promise<T[]> {
   return all;
 }
 
-async function groupsIn(index: CodeIndex, scopes: Scope[], show: "cycles" | "clusters"): Promise<Data> {
+async function groupsIn(index: CodeIndexReader, scopes: Scope[], show: "cycles" | "clusters"): Promise<Data> {
   const shown = (paths: string[]): string[] => paths.flatMap((path) => index.shown(path) ?? []);
   const most = show === "clusters" && scopes[0]?.isFolder ? NAMED_MEMBERS : Infinity;
   const groups = (await gathered(index.askEach(scopes, "groups", () => ({ show })))).flat().map(({ files, loop }) => {
@@ -70,6 +70,7 @@ export const dependencies = readingTool({
   name: "dependencies",
   description:
     "What a file or folder imports (default), or who imports it and so may break, to depth; or its outside packages, import cycles or clusters.",
+  uses: ["workspace", "codeIndex"],
   input: z.strictObject({
     path: optionalText,
     show: z.enum(["imports", "importers", "packages", "cycles", "clusters"]).optional(),
@@ -78,8 +79,7 @@ export const dependencies = readingTool({
   }),
   output,
 
-  async run({ path, show = "imports", depth = 1 }, workspace) {
-    const index = new CodeIndex(workspace);
+  async run({ path, show = "imports", depth = 1 }, { workspace, codeIndex: index }) {
     const scopes = await index.scopes(path);
     const data: Data = show === "cycles" || show === "clusters" ? await groupsIn(index, scopes, show) : {};
     if (show === "imports" || show === "importers")

@@ -9,9 +9,11 @@ import { chunksOf, sourceOf } from "../hosts/reading.ts";
 import { codecFor, isBinary, SNIFF_BYTES } from "../text/codec.ts";
 import { difference } from "../text/diff.ts";
 import { toLf } from "../text/lines.ts";
-import { type Found, Walker } from "../walk/walker.ts";
+import type { Found, Walker } from "../walk/walker.ts";
 import { LineReader } from "../workspace/line-reader.ts";
-import { type Existing, requireFile, type Workspace } from "../workspace/workspace.ts";
+import type { Existing } from "../workspace/place.ts";
+import { requireFile } from "../workspace/place.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { checkedRange, invalid, lineRange, optionalText, pastTheEnd } from "./arguments.ts";
 import { type Answer, readingTool } from "./tool.ts";
 
@@ -39,7 +41,7 @@ interface Excerpt {
 }
 
 async function sideOf(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   name: string,
   path?: string,
   text?: string,
@@ -55,7 +57,7 @@ async function sideOf(
 }
 
 function withSource<T>(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   { place, text = "" }: Side,
   use: (source: ByteSource) => Promise<T>,
 ): Promise<T> {
@@ -64,7 +66,7 @@ function withSource<T>(
 
 /** Why there is no text to compare, if there is none. */
 function excerptOf(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   side: Side,
 ): Promise<Excerpt | "binary" | "too large for a diff without ranges"> {
   return withSource(workspace, side, async (source) => {
@@ -83,11 +85,11 @@ function excerptOf(
   });
 }
 
-function digest(workspace: Workspace, side: Side): Promise<string> {
+function digest(workspace: WorkspaceReader, side: Side): Promise<string> {
   return withSource(workspace, side, (source) => hashOfChunks(chunksOf(source, workspace.work)));
 }
 
-async function compareTexts(workspace: Workspace, a: Side, b: Side, context: number): Promise<Answer<Data>> {
+async function compareTexts(workspace: WorkspaceReader, a: Side, b: Side, context: number): Promise<Answer<Data>> {
   const [left, right] = [await excerptOf(workspace, a), await excerptOf(workspace, b)];
   if (typeof left === "string" || typeof right === "string") {
     const same = (await digest(workspace, a)) === (await digest(workspace, b));
@@ -118,7 +120,7 @@ async function filesBelow(walker: Walker): Promise<Map<string, Found>> {
   return files;
 }
 
-async function sameEntry(workspace: Workspace, a: Found, b: Found): Promise<boolean> {
+async function sameEntry(workspace: WorkspaceReader, a: Found, b: Found): Promise<boolean> {
   if (a.kind !== b.kind || a.kind === "special") return a.kind === b.kind;
   if (a.kind === "link") return (await workspace.readLink(a)) === (await workspace.readLink(b));
   return workspace.open(a, (left) =>
@@ -131,8 +133,8 @@ async function sameEntry(workspace: Workspace, a: Found, b: Found): Promise<bool
   );
 }
 
-async function compareFolders(workspace: Workspace, a: Existing, b: Existing): Promise<Answer<Data>> {
-  const walkers = [a, b].map(({ path }) => new Walker(workspace, path, { includeHidden: true })) as [Walker, Walker];
+async function compareFolders(workspace: WorkspaceReader, a: Existing, b: Existing): Promise<Answer<Data>> {
+  const walkers = [a, b].map(({ path }) => workspace.walk(path, { includeHidden: true })) as [Walker, Walker];
   const [left, right] = [await filesBelow(walkers[0]), await filesBelow(walkers[1])];
   const files: NonNullable<Data["files"]> = [];
   const verdicts = new Map<string, boolean | ToolError>();
@@ -161,6 +163,7 @@ async function compareFolders(workspace: Workspace, a: Existing, b: Existing): P
 export const diff = readingTool({
   name: "diff",
   description: "Compare files, folders or texts.",
+  uses: ["workspace"],
   input: z.strictObject({
     a: optionalText,
     b: optionalText,
@@ -173,7 +176,7 @@ export const diff = readingTool({
   }),
   output,
 
-  async run(args, workspace) {
+  async run(args, { workspace }) {
     const a = await sideOf(workspace, "a", args.a, args.aText, args.aRange);
     const b = await sideOf(workspace, "b", args.b, args.bText, args.bRange);
     if (a.place?.stat.kind === "folder" && b.place?.stat.kind === "folder")

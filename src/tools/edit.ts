@@ -3,9 +3,9 @@ import { concerning } from "../base/errors.ts";
 import { applyLineEdits } from "../text/line-edits.ts";
 import { splitLines, toLf } from "../text/lines.ts";
 import { applyTextEdits } from "../text/text-edits.ts";
-import { Draft } from "../workspace/draft.ts";
+import type { Existing } from "../workspace/place.ts";
 import { symbolEditsAsLines } from "../workspace/symbol-edits.ts";
-import type { Existing, Workspace } from "../workspace/workspace.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid, lineNumber, optionalText } from "./arguments.ts";
 import { type Editing, forgivenNote, openForEditing } from "./editing.ts";
 import { changingTool } from "./tool.ts";
@@ -40,7 +40,7 @@ interface FileEdits {
 /** Entries that name one file, in whatever spelling, are joined. */
 async function byFile(
   { path, edits, revision, files }: z.output<typeof input>,
-  workspace: Workspace,
+  workspace: WorkspaceReader,
 ): Promise<FileEdits[]> {
   if (files ? path || edits : path === undefined || !edits)
     throw invalid("Either path and edits, or files, is needed.", "Pass one of the two.");
@@ -75,7 +75,7 @@ async function applyEdits(
   { place, edits, revisions }: FileEdits,
   { target, adopt, hasCrlf }: Editing,
   hash: string,
-  workspace: Workspace,
+  workspace: WorkspaceReader,
 ): Promise<string[]> {
   const adopted = edits.map((edit, index) => {
     const subject = edits.length > 1 ? `${place.shown} edit ${index + 1}` : place.shown;
@@ -105,11 +105,11 @@ export const edit = changingTool({
   name: "edit",
   description:
     "Replace oldText (must match once), lines startLine-endLine (numbered as before this call; endLine=startLine-1 inserts) or a symbol's whole declaration (its doc and attributes stay unless given). One path, or several files.",
+  uses: ["workspace", "draft"],
   input,
   unlisted: ["ignoreWhitespace"],
 
-  async plan(args, workspace) {
-    const draft = new Draft(workspace);
+  async run(args, { workspace, draft }) {
     const details = new Map<string, string>();
     const notes: string[] = [];
     for (const file of await byFile(args, workspace)) {
@@ -124,6 +124,6 @@ export const edit = changingTool({
         content: { from: "bytes", bytes: edited.bytes, encoding: args.encoding },
       });
     }
-    return { plan: draft.plan(), details, notes, dryRun: args.dryRun };
+    return { kind: "files", plan: draft.plan(), details, notes, dryRun: args.dryRun };
   },
 });

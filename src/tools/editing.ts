@@ -5,7 +5,7 @@ import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import { difference } from "../text/diff.ts";
 import type { Editable } from "../text/editable-text.ts";
 import { TextFile } from "../text/text-file.ts";
-import type { Place } from "../workspace/workspace.ts";
+import type { Place } from "../workspace/place.ts";
 
 export interface Editing {
   target: Editable;

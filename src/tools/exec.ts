@@ -3,18 +3,18 @@ import { ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { inTime } from "../base/work.ts";
 import { notStarted } from "../hosts/shell.ts";
-import type { Process } from "../processes/process.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
-import { actingTool } from "./tool.ts";
+import { processTool } from "./tool.ts";
 import { workingFolder } from "./whereabouts.ts";
 
 const noNul = z.string().regex(/^[^\0]*$/, "it cannot hold a NUL character");
 
-export const exec = actingTool({
+export const exec = processTool({
   name: "exec",
   description:
     "Run a shell command. One that still runs after 40 s, or with background, goes on as a process. tty gives a terminal, for prompts and REPLs. No undo.",
+  uses: ["workspace", "processes", "auditCommand"],
   input: z.strictObject({
     command: noNul.min(1).max(LIMITS.commandLength),
     cwd: optionalText,
@@ -31,23 +31,22 @@ export const exec = actingTool({
   }),
   output: processSchema,
 
-  async plan({ cwd, host, timeoutMs, ...rest }, workspace) {
-    workspace.context.trail.commands.add(rest.command);
-    if (rest.background && !workspace.context.caller.isLasting)
+  async run({ cwd, host, timeoutMs, ...rest }, { workspace, processes, auditCommand }) {
+    auditCommand(rest.command);
+    if (rest.background && !processes.isLasting)
       throw invalid("A background process would end with this one call.", "Leave background out.");
     const { path } = await inTime(workingFolder({ host, cwd }, workspace, "exec"), timeoutMs || undefined, () =>
       notStarted(timeoutMs, false),
     );
-    const usual = rest.background || rest.tty ? undefined : workspace.context.guard.hostOf(path)?.rules.timeoutMs;
-    return { kind: "run", ...rest, cwd: path, timeoutMs: timeoutMs || usual };
+    const usual = rest.background || rest.tty ? undefined : workspace.guard.hostOf(path)?.rules.timeoutMs;
+    return { kind: "process", action: { kind: "run", ...rest, cwd: path, timeoutMs: timeoutMs || usual } };
   },
 
-  async report({ background, tty }, workspace, started) {
-    const process = started as Process;
-    const { processes, isLasting } = workspace.context.caller;
+  async report({ background, tty }, { workspace, processes }, process) {
+    const { isLasting } = processes;
     const keep = (): string => processes.keep(process);
     if (background) return { data: { id: keep() } };
-    await process.wait({ ms: workspace.waitMs, forPrompt: tty && isLasting }, workspace.work);
+    await process.wait({ ms: processes.waitMs(), forPrompt: tty && isLasting }, workspace.work);
     const output = freshOutput(process, workspace, (cursor) =>
       isLasting ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
     );

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { folded } from "../base/lineage.ts";
 import { hasWildcard } from "../text/glob.ts";
 import { Budget } from "../text/tokens.ts";
-import { type Found, Walker } from "../walk/walker.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Found } from "../walk/walker.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { depth, flag, glob, offsetIn, optionalText, walking } from "./arguments.ts";
 import { describeEntry, entrySchema, entryText } from "./entries.ts";
 import { readingTool } from "./tool.ts";
@@ -12,7 +12,7 @@ const DEFAULT_RESULTS = 200;
 
 /** Names ascend; the newest and the largest come first. Ties keep the order of the walk. */
 async function sorted(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   batches: AsyncIterable<Found[]>,
   sortBy: "name" | "modified" | "size",
 ): Promise<Found[]> {
@@ -39,6 +39,7 @@ function patternOptions(pattern: string): { pattern?: string; nameTest?: (name: 
 export const findFiles = readingTool({
   name: "find_files",
   description: "Find paths by glob, or by part of a name.",
+  uses: ["workspace"],
   input: z.strictObject({
     pattern: glob,
     path: optionalText,
@@ -55,9 +56,9 @@ export const findFiles = readingTool({
 
   async run(
     { pattern, path = ".", type, sortBy = "path", maxResults = DEFAULT_RESULTS, cursor, ...options },
-    workspace,
+    { workspace },
   ) {
-    const walker = new Walker(workspace, (await workspace.folder(path)).path, {
+    const walker = workspace.walk((await workspace.folder(path)).path, {
       ...options,
       ...patternOptions(pattern),
       unchecked: true,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { cursorFormat } from "../base/cursor.ts";
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { grouped } from "../base/grouped.ts";
@@ -6,10 +7,9 @@ import type { SymbolPage, SymbolRow } from "../index/symbol-search.ts";
 import { lastName, SYMBOL_KINDS } from "../languages/facts.ts";
 import { nearestName } from "../text/nearest.ts";
 import { Budget } from "../text/tokens.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
 import { dottedName, splitSymbol } from "../workspace/symbols.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { badCursor, flag, invalid, optionalText } from "./arguments.ts";
+import { flag, invalid, optionalText } from "./arguments.ts";
+import type { CodeIndexReader } from "./capabilities.ts";
 import { readingTool } from "./tool.ts";
 
 const LEAST_ROW_TOKENS = 6;
@@ -17,6 +17,7 @@ const LEAST_ROW_TOKENS = 6;
 const SEARCH_MS = 5000;
 const OTHER_NAMES = 30;
 const FILES_READ = 3;
+const SYMBOL_CURSOR = cursorFormat({ root: "number", at: "number", path: "text?" });
 
 const rowSchema = z.object({
   path: z.string(),
@@ -54,12 +55,12 @@ function rowsText(rows: readonly Row[]): string {
 }
 
 /** A target goes by its file where its name does not tell it from the others. */
-function shownRow(index: CodeIndex, { targets, ...row }: SymbolRow, asked: string): Row {
+function shownRow(index: CodeIndexReader, { targets, ...row }: SymbolRow, asked: string): Row {
   const uses = index.visible(targets ?? []).map(({ name, path }) => (name === asked ? path : name));
   return rowSchema.parse({ ...row, uses: abridged([...new Set(uses)], 3) || undefined });
 }
 
-function notFound(index: CodeIndex, name: string, pages: readonly SymbolPage[], isNarrowed: boolean): string {
+function notFound(index: CodeIndexReader, name: string, pages: readonly SymbolPage[], isNarrowed: boolean): string {
   const names = index.visible(pages.flatMap(({ alike = [] }) => alike)).map((each) => each.name);
   const last = (dotted: string): string => dotted.replace(/.*\./, "");
   const nearest = nearestName(last(name), names.map(last), Math.max(name.length / 3, 2));
@@ -72,6 +73,7 @@ export const findSymbol = readingTool({
   name: "find_symbol",
   description:
     "Where a symbol is defined, called or referenced, or what it calls. name may be Class.method or prefix*. path narrows where it is defined. (guess) marks a match by name alone.",
+  uses: ["workspace", "codeIndex"],
   input: z.strictObject({
     name: z.string().trim().min(1).max(500),
     kind: z.enum(SYMBOL_KINDS).optional(),
@@ -85,15 +87,13 @@ export const findSymbol = readingTool({
   output: z.object({ rows: z.array(rowSchema), instead: optionalText }),
 
   async run(
-    { name: typed, kind, path, show = "definitions", exportedOnly, maxResults = Infinity, cursor = "0/0:" },
-    workspace,
+    { name: typed, kind, path, show = "definitions", exportedOnly, maxResults = Infinity, cursor },
+    { workspace, codeIndex: index },
   ) {
     const name = dottedName(typed);
     if (/\*./.test(name) && !name.includes("operator"))
       throw invalid("A * can only end a name.", "Use prefix*, or search_text.");
-    const [, first, inner] = /^(\d{1,6})\/(\d{1,15}(?::.*)?)$/s.exec(cursor) ?? [];
-    if (first === undefined) throw badCursor();
-    const index = new CodeIndex(workspace);
+    const { root: first, ...from } = SYMBOL_CURSOR.parse(cursor || "0:0");
     const { resultTokens } = workspace.settings;
     const question = {
       name,
@@ -103,13 +103,13 @@ export const findSymbol = readingTool({
       maxRows: Math.ceil(resultTokens / LEAST_ROW_TOKENS),
       timeMs: SEARCH_MS,
     };
-    const scopes = (await index.scopes(path)).slice(Number(first));
+    const scopes = (await index.scopes(path)).slice(first);
     const budget = new Budget(resultTokens);
     const [pages, rows]: [SymbolPage[], Row[]] = [[], []];
     let more: { cursor: string } | undefined;
     const answers = index.askEach(scopes, "findSymbol", (at) => ({
       ...question,
-      cursor: at === 0 ? inner : undefined,
+      from: at === 0 ? from : undefined,
     }));
     for await (const [at, page] of answers) {
       pages.push(page);
@@ -118,17 +118,17 @@ export const findSymbol = readingTool({
         const row = shownRow(index, found, name);
         if (rows.length < maxResults && budget.takeRow(rowText(row))) rows.push(row);
         else {
-          next = found.cursor;
+          next = found.position;
           break;
         }
       }
-      more = next === undefined ? undefined : { cursor: `${Number(first) + at}/${next}` };
+      more = next === undefined ? undefined : { cursor: SYMBOL_CURSOR.format({ root: first + at, ...next }) };
       if (more) break;
     }
 
     await workspace.showedSites(rows);
     const isDefined =
-      cursor !== "0/0:" ||
+      Boolean(cursor) ||
       rows.some(({ isGuess }) => !isGuess) ||
       pages.some(({ definedIn }) => definedIn.some((file) => index.shown(file)));
     const verdict = isDefined ? undefined : notFound(index, name, pages, Boolean(path || kind));
@@ -156,8 +156,7 @@ export const findSymbol = readingTool({
 });
 
 /** The few files that define it, for a call that names a symbol and no path. */
-export async function filesDefining(name: string, workspace: Workspace): Promise<string[]> {
-  const index = new CodeIndex(workspace);
+export async function filesDefining(name: string, index: CodeIndexReader): Promise<string[]> {
   const question = { name: splitSymbol(name).name, show: "definitions", maxRows: 100, timeMs: SEARCH_MS } as const;
   const pages: SymbolPage[] = [];
   const scopes = await index.scopes(undefined);

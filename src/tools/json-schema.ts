@@ -1,7 +1,7 @@
 /** The schemas that clients see: flat, plain and short, because some reject more and all pay for it. */
 import * as z from "zod";
 import type { Access } from "../policy/permit.ts";
-import { changeOutput, needsOf, type Tool } from "./tool.ts";
+import { needsOf, type Tool } from "./tool.ts";
 
 export interface PlainSchema {
   type?: string;
@@ -45,12 +45,9 @@ export function fullInputSchema(tool: Pick<Tool, "input">): PlainSchema {
 }
 
 /** Every field is optional, because a result too long for one page comes as `text` alone. */
-function outputSchema(tool: Tool): PlainSchema {
-  if (tool.listedOutput) return plain(z.toJSONSchema(tool.listedOutput) as PlainSchema);
+function usualOutput({ output }: Tool): z.ZodObject {
   const shared = { notes: z.array(z.string()), text: z.string(), more: z.object({}) };
-  return plain(
-    z.toJSONSchema((tool.effect === "changes" ? changeOutput : tool.output).extend(shared).partial()) as PlainSchema,
-  );
+  return output.extend(shared).partial();
 }
 
 export interface ListedTool {
@@ -72,17 +69,17 @@ function without(unlisted: readonly string[], schema: PlainSchema, prefix = ""):
   return { ...schema, properties: Object.fromEntries(kept) };
 }
 
-export function listed(tool: Tool): ListedTool {
+export function listed(tool: Tool, output = usualOutput(tool)): ListedTool {
   return {
     name: tool.name,
     description: tool.description,
     inputSchema: without(tool.unlisted ?? [], fullInputSchema(tool)),
-    outputSchema: outputSchema(tool),
+    outputSchema: plain(z.toJSONSchema(output) as PlainSchema),
     needs: needsOf(tool),
     // Hints that are left out default to "changes things, perhaps destructively", which is true.
     annotations: {
-      ...(tool.effect === "reads" && !("remembers" in tool) && { readOnlyHint: true }),
-      openWorldHint: tool.effect === "acts" || "order" in tool,
+      ...(tool.mode === "reads" && !tool.remembers && { readOnlyHint: true }),
+      openWorldHint: tool.isOpenWorld ?? false,
     },
   };
 }

@@ -29,6 +29,7 @@ export const listRoots = readingTool({
   name: "list_roots",
   description: "Folders and SSH hosts you may use.",
   needs: [],
+  uses: ["workspace"],
   input: z.strictObject({ cursor: optionalText }),
   unlisted: ["cursor"],
   output: z.object({
@@ -38,11 +39,11 @@ export const listRoots = readingTool({
     rules: z.array(z.object({ paths: z.array(z.string()), operations: z.array(z.string()) })).optional(),
   }),
 
-  async run(_args, workspace) {
+  async run(_args, { workspace }) {
     const roots = workspace.roots.map(({ path, unavailable }) => ({ path: printable(path), unavailable }));
-    const granted = workspace.grants.map(({ folder, access }) => ({ path: printable(folder), granted: access }));
+    const granted = workspace.guard.grants.map(({ folder, access }) => ({ path: printable(folder), granted: access }));
     const { readOnly } = workspace.settings;
-    const { guard } = workspace.context;
+    const { guard } = workspace;
     const hosts = guard.hostsAsSeen().map((rules) =>
       hostSchema.parse({
         ...rules,

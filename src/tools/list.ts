@@ -3,8 +3,8 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../text/tokens.ts";
-import { type Folder, type Found, Walker } from "../walk/walker.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Folder, Found } from "../walk/walker.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { flag, glob, offsetIn, optionalText, walking } from "./arguments.ts";
 import { describeEntry, entrySchema, entryText } from "./entries.ts";
 import { readingTool } from "./tool.ts";
@@ -37,7 +37,7 @@ function foldersFirst(entries: Found[]): Found[] {
 }
 
 async function branchOf(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   found: Found,
   depth: number,
   { details, modes }: { details?: boolean; modes?: boolean },
@@ -59,6 +59,7 @@ function rowsOf(branches: readonly Branch[]): ListRow[] {
 export const list = readingTool({
   name: "list",
   description: "Folder tree. What does not fit folds into counts.",
+  uses: ["workspace"],
   input: z.strictObject({
     path: optionalText,
     maxDepth: z.int().min(1).default(1),
@@ -72,8 +73,8 @@ export const list = readingTool({
   unlisted: ["respectGitIgnore", "modes"],
   output: z.object({ entries: z.array(rowSchema) }),
 
-  async run({ path = ".", maxDepth, maxEntries = 1000, cursor, ...options }, workspace) {
-    const walker = new Walker(workspace, (await workspace.folder(path)).path, { ...options, maxDepth: maxDepth - 1 });
+  async run({ path = ".", maxDepth, maxEntries = 1000, cursor, ...options }, { workspace }) {
+    const walker = workspace.walk((await workspace.folder(path)).path, { ...options, maxDepth: maxDepth - 1 });
     const budget = new Budget(workspace.settings.resultTokens);
     // Every folder that may be folded pays for its count in advance.
     const reserve = ({ inside, row }: Branch): number => (inside && row.depth + 1 < maxDepth ? FOLD_TOKENS : 0);

@@ -2,8 +2,9 @@ import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { isWithin, lineage } from "../base/lineage.ts";
 import { type FileItem, hashIn } from "../base/plan.ts";
-import { Draft } from "../workspace/draft.ts";
-import type { Existing, Place, Workspace } from "../workspace/workspace.ts";
+import type { Draft } from "../workspace/draft.ts";
+import type { Existing, Place } from "../workspace/place.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { batchOf, flag, invalid } from "./arguments.ts";
 import { changingTool } from "./tool.ts";
 
@@ -16,14 +17,14 @@ const input = z.strictObject({
 
 /** Refuses moves whose outcome would hang on their order. Only a place that an earlier move left may be filled. */
 class Overlaps {
-  readonly #workspace: Workspace;
+  readonly #workspace: WorkspaceReader;
   readonly #changed = new Set<string>();
   readonly #read = new Set<string>();
   readonly #aboveAny = new Set<string>();
   readonly #aboveChanged = new Set<string>();
   readonly #vacated = new Set<string>();
 
-  constructor(workspace: Workspace) {
+  constructor(workspace: WorkspaceReader) {
     this.#workspace = workspace;
   }
 
@@ -46,7 +47,7 @@ class Overlaps {
 
 /** Clears the destination. Returns the file there instead, if a copy can simply be written over it. */
 async function makeRoom(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   draft: Draft,
   source: Existing,
   destination: Place,
@@ -77,13 +78,13 @@ async function makeRoom(
 export const move = changingTool({
   name: "move",
   description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
+  uses: ["workspace", "draft"],
   input,
   unlisted: ["preserve", "moves.overwrite"],
   transfers: ({ moves }, isRemote) =>
     moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
 
-  async plan(args, workspace) {
-    const draft = new Draft(workspace);
+  async run(args, { workspace, draft }) {
     const overlaps = new Overlaps(workspace);
     const isInside = ({ path }: Place, folder: Place): boolean =>
       path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
@@ -118,6 +119,6 @@ export const move = changingTool({
         ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
         : draft.move(source.path, destination.path));
     }
-    return { plan: draft.plan() };
+    return { kind: "files", plan: draft.plan() };
   },
 });

@@ -1,11 +1,14 @@
 /** The three tools that stand for all operations. */
+
 import * as z from "zod";
 import { LIMITS } from "../base/limits.ts";
 import { findOperations } from "../ops/finding.ts";
 import type { Operation } from "../ops/operation.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
+import type { BatchRequest } from "./ops/batch-plan.ts";
+import { planBatch } from "./ops/batch-plan.ts";
 import { describeOperation } from "./signature.ts";
-import { type Order, operatingTool, readingTool } from "./tool.ts";
+import { batchTool, readingTool } from "./tool.ts";
 
 const args = z.record(z.string(), z.unknown()).optional();
 const input = z.strictObject({
@@ -22,7 +25,7 @@ const input = z.strictObject({
   cursor: optionalText,
 });
 
-function order({
+function requestOf({
   op,
   args,
   steps,
@@ -30,7 +33,7 @@ function order({
   hosts,
   cwd,
   keepGoing,
-}: z.output<typeof input> & { keepGoing?: boolean }): Order {
+}: z.output<typeof input> & { keepGoing?: boolean }): BatchRequest {
   if (!op === !steps || (steps && args && Object.keys(args).length > 0))
     throw invalid("Either op and args, or steps, is needed.", "ops_find tells the operations.");
   return {
@@ -45,10 +48,11 @@ export const opsFind = readingTool({
   name: "ops_find",
   description:
     "Find server operations (git, Docker, systemd, network, disk, processes, archives) by plain words or name. No query lists all.",
+  uses: ["operations", "settings"],
   input: z.strictObject({ query: z.string().max(LIMITS.patternLength).optional() }),
   output: z.object({ lines: z.array(z.string()) }),
 
-  async run({ query }, { settings: { catalog, readOnly } }) {
+  async run({ query }, { operations: catalog, settings: { readOnly } }) {
     const isOffered = ({ risk, role }: Operation): boolean => !(readOnly && risk && role !== "batch");
     const found = query ? findOperations(query.trim(), Object.values(catalog).flat().filter(isOffered)) : [];
     if (found.length > 0) return { data: { lines: found.map(describeOperation) } };
@@ -67,19 +71,21 @@ export const opsFind = readingTool({
   render: ({ lines }) => lines.join("\n"),
 });
 
-export const opsInspect = operatingTool({
+export const opsInspect = batchTool({
   name: "ops_inspect",
   description: "Run read-only operations from ops_find, on one host or many at once.",
-  effect: "reads",
+  uses: ["workspace", "operations"],
+  mode: "reads",
   input,
-  order,
+  run: (given, capabilities) => planBatch(requestOf(given), capabilities),
 });
 
-export const opsChange = operatingTool({
+export const opsChange = batchTool({
   name: "ops_change",
   description:
     "Run any operations, host by host, after one confirmation. Stops at a failure; keepGoing goes on to the next host.",
-  effect: "acts",
+  uses: ["workspace", "operations"],
+  mode: "acts",
   input: input.extend({ keepGoing: flag }),
-  order,
+  run: (given, capabilities) => planBatch(requestOf(given), capabilities),
 });

@@ -4,10 +4,11 @@ import { abridged, counted, firstSentence, formatTime } from "../base/format.ts"
 import { revisionOf } from "../base/hash.ts";
 import { decodeFile } from "../text/codec.ts";
 import { splitLines } from "../text/lines.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
+import type { Existing } from "../workspace/place.ts";
 import { outlineOf, requireOutline } from "../workspace/symbols.ts";
-import type { Existing, Workspace } from "../workspace/workspace.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { flag, optionalText } from "./arguments.ts";
+import type { CodeIndexReader } from "./capabilities.ts";
 import { deltaSchema, deltaText, impactSchema, impactText } from "./changes.ts";
 import { outsideData } from "./dependencies.ts";
 import { summarySchema, summaryText } from "./overview.ts";
@@ -65,12 +66,12 @@ function knownLines(known: Partial<z.output<typeof output>>): string[] {
 
 /** What the index knows of a file. The outline itself needs none, so a failure here is only a note. */
 async function surroundings(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
+  index: CodeIndexReader,
   place: Existing,
   hash: string,
 ): Promise<{ data?: Partial<z.output<typeof output>>; notes: string[] }> {
-  if (workspace.context.guard.hostOf(place.path)) return { notes: [] };
-  const index = new CodeIndex(workspace);
+  if (workspace.guard.hostOf(place.path)) return { notes: [] };
   const known = await attempt(() => index.ask(index.scopeOf(place), "context", { hash }, { entersSkipped: false }));
   if (known instanceof ToolError) return { notes: [`Imports and importers are unknown. ${known.problem}`] };
   const { packages, unresolved } = outsideData(index, known ? [known] : []);
@@ -94,17 +95,18 @@ async function surroundings(
 export const outline = readingTool({
   name: "outline",
   description: "A source file's symbols, nested, with signatures and lines; its imports and importers.",
+  uses: ["workspace", "codeIndex"],
   input: z.strictObject({ path: z.string(), cursor: optionalText }),
   output,
 
-  async run({ path }, workspace) {
+  async run({ path }, { workspace, codeIndex }) {
     const place = await workspace.file(path);
     requireOutline(workspace, place, place.stat.size);
     const { bytes, item } = await workspace.load(place);
     const text = await decodeFile(bytes);
     const [{ symbols, errorLine }, { data, notes }] = await Promise.all([
       outlineOf(workspace, place, text),
-      surroundings(workspace, place, item.hash),
+      surroundings(workspace, codeIndex, place, item.hash),
     ]);
     workspace.saw(place, item.hash, { isOutline: true });
     const flaw = errorLine ? [`Parts did not parse, first at line ${errorLine}; symbols there may be missing.`] : [];

@@ -4,7 +4,6 @@ import { grouped } from "../base/grouped.ts";
 import type { Overview } from "../index/overview.ts";
 import { asFolder } from "../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../text/tokens.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
 import { optionalText } from "./arguments.ts";
 import { readingTool } from "./tool.ts";
 
@@ -63,6 +62,7 @@ export const overview = readingTool({
   name: "overview",
   description:
     "Start here in a project: source files by importance (0-10) with their main symbols. query ranks by words in names, comments and summaries.",
+  uses: ["workspace", "codeIndex"],
   input: z.strictObject({
     path: optionalText,
     query: z.string().max(1000).optional(),
@@ -74,8 +74,7 @@ export const overview = readingTool({
   unlisted: ["maxResults", "minImportance"],
   output,
 
-  async run({ path, query, maxTokens, maxResults = Infinity, minImportance }, workspace) {
-    const index = new CodeIndex(workspace);
+  async run({ path, query, maxTokens, maxResults = Infinity, minImportance }, { workspace, codeIndex: index }) {
     const tokens =
       maxTokens ?? Math.min(query ? DEFAULT_QUERY_TOKENS : DEFAULT_TOKENS, workspace.settings.resultTokens);
     const question = { query, minImportance, maxRows: Math.min(Math.ceil(tokens / LEAST_ROW_TOKENS), maxResults) };

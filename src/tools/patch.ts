@@ -9,8 +9,10 @@ import { splitLines } from "../text/lines.ts";
 import { applyHunks, insertionsByNumber } from "../text/patch/apply-hunks.ts";
 import { parsePatch } from "../text/patch/parse.ts";
 import { addedText, type FilePatch, type Hunk } from "../text/patch/patch.ts";
-import { Draft } from "../workspace/draft.ts";
-import { type Loaded, type Place, requireFile, type Workspace } from "../workspace/workspace.ts";
+import type { Draft } from "../workspace/draft.ts";
+import type { Place } from "../workspace/place.ts";
+import { requireFile } from "../workspace/place.ts";
+import type { Loaded, WorkspaceReader } from "../workspace/workspace.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
 import { forgivenNote, openForEditing, refuseDocument } from "./editing.ts";
 import { changingTool } from "./tool.ts";
@@ -32,16 +34,16 @@ class Patching {
   readonly details = new Map<string, string>();
   readonly notes: string[] = [];
   readonly draft: Draft;
-  readonly #workspace: Workspace;
+  readonly #workspace: WorkspaceReader;
   readonly #pending = new Map<string, Pending>();
   readonly #encoding?: string;
   readonly #isOneFile: boolean;
 
-  constructor(workspace: Workspace, encoding: string | undefined, isOneFile: boolean) {
+  constructor(workspace: WorkspaceReader, draft: Draft, encoding: string | undefined, isOneFile: boolean) {
     this.#isOneFile = isOneFile;
     this.#encoding = encoding;
     this.#workspace = workspace;
-    this.draft = new Draft(workspace);
+    this.draft = draft;
   }
 
   async apply(patch: FilePatch & { path: string }): Promise<void> {
@@ -203,7 +205,7 @@ class Patching {
 async function addressed(
   patches: FilePatch[],
   path: string | undefined,
-  workspace: Workspace,
+  workspace: WorkspaceReader,
 ): Promise<(FilePatch & { path: string })[]> {
   const place = path ? await workspace.locate(path, { access: "write" }) : undefined;
   const isBase = place?.stat?.kind === "folder";
@@ -225,16 +227,17 @@ async function addressed(
 export const patch = changingTool({
   name: "patch",
   description: "Apply a unified diff or *** Begin Patch to any number of files. Hunks are located by content.",
+  uses: ["workspace", "draft"],
   input: z.strictObject({ diff: z.string(), path: optionalText, encoding: optionalText, dryRun: flag }),
 
-  async plan({ diff, path, encoding, dryRun }, workspace) {
+  async run({ diff, path, encoding, dryRun }, { workspace, draft }) {
     const sections = await addressed(parsePatch(diff), path, workspace);
-    const patching = new Patching(workspace, encoding, sections.length === 1);
+    const patching = new Patching(workspace, draft, encoding, sections.length === 1);
     for (const section of sections) {
       await workspace.work.pause();
       await patching.apply(section);
     }
     await patching.finish();
-    return { plan: patching.draft.plan(), details: patching.details, notes: patching.notes, dryRun };
+    return { kind: "files", plan: draft.plan(), details: patching.details, notes: patching.notes, dryRun };
   },
 });

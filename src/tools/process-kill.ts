@@ -2,10 +2,9 @@ import { constants } from "node:os";
 import * as z from "zod";
 import { clipped } from "../base/format.ts";
 import { GRACE_MS } from "../hosts/shell.ts";
-import type { Process } from "../processes/process.ts";
 import { invalid, optionalText } from "./arguments.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
-import { actingTool } from "./tool.ts";
+import { processTool } from "./tool.ts";
 
 function signalNamed(typed: string): NodeJS.Signals {
   const wanted = typed.toUpperCase().replace(/^-?(SIG)?/, "");
@@ -16,19 +15,19 @@ function signalNamed(typed: string): NodeJS.Signals {
   return found[0] as NodeJS.Signals;
 }
 
-export const processKill = actingTool({
+export const processKill = processTool({
   name: "process_kill",
   description: "End a process and all that it started (TERM, then KILL), or send them another signal.",
+  uses: ["workspace"],
   input: z.strictObject({ id: z.string(), signal: optionalText }),
   output: processSchema,
 
-  async plan({ id, signal }) {
+  async run({ id, signal }) {
     const name = signal ? signalNamed(signal) : "SIGTERM";
-    return { kind: "signal", id, signal: name === "SIGTERM" ? undefined : name };
+    return { kind: "process", action: { kind: "signal", id, signal: name === "SIGTERM" ? undefined : name } };
   },
 
-  async report({ id }, workspace, signalled) {
-    const process = signalled as Process;
+  async report({ id }, { workspace }, process) {
     await process.wait({ ms: GRACE_MS }, workspace.work);
     const output = freshOutput(process, workspace, (cursor) => `: process_status ${JSON.stringify({ id, cursor })}`);
     return { data: { output, ...stateOf(process, () => id) } };

@@ -1,11 +1,13 @@
 /** What `exec`, `process_status` and `process_kill` say of a process. */
+
 import * as z from "zod";
+import { cursorFormat } from "../base/cursor.ts";
 import { formatSize } from "../base/format.ts";
 import type { Output, Passage } from "../processes/output.ts";
-import type { Process } from "../processes/process.ts";
+import type { ProcessView } from "../processes/process.ts";
 import { withoutBinary } from "../text/terminal-text.ts";
 import { fitTokens } from "../text/tokens.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { optionalText } from "./arguments.ts";
 
 export const processSchema = z.object({
@@ -15,6 +17,8 @@ export const processSchema = z.object({
   id: optionalText,
 });
 export type ProcessData = z.output<typeof processSchema>;
+
+export const OUTPUT_CURSOR = cursorFormat({ from: "number", to: "number?" });
 
 const NOT_FOUND = 127;
 const NOT_ON_PATH = "If it is installed: PATH lacks what a profile adds (nvm, pyenv). Use its full path, or bash -lic.";
@@ -49,7 +53,11 @@ function tidy(text: string): string {
 }
 
 /** The output since the last look. If that is long, its head and tail, with `hint` saying how to get the rest. */
-export function freshOutput(process: Process, { settings }: Workspace, hint: (cursor: string) => string): string {
+export function freshOutput(
+  process: ProcessView,
+  { settings }: WorkspaceReader,
+  hint: (cursor: string) => string,
+): string {
   const { output } = process;
   const [from, to] = [output.seen, output.length];
   const whole = forwards(output, from, to, settings.resultTokens - 50);
@@ -58,15 +66,15 @@ export function freshOutput(process: Process, { settings }: Workspace, hint: (cu
   const head = forwards(output, from, to, settings.resultTokens * SHARES.head);
   const tail = backwards(output, head.to, to, settings.resultTokens * SHARES.tail);
   const start = head.from > from ? from : head.to;
-  process.skipped = [start, tail.from];
-  const gap = `[${formatSize(tail.from - start)} left out${hint(process.skipped.join("-"))}]`;
+  process.skipped = { from: start, to: tail.from };
+  const gap = `[${formatSize(tail.from - start)} left out${hint(OUTPUT_CURSOR.format(process.skipped))}]`;
   return [...(head.from > from ? [] : [tidy(head.text)]), gap, tidy(tail.text)].join("\n");
 }
 
 /** One page of a span. */
 export function pagedOutput(
-  { output }: Process,
-  { settings }: Workspace,
+  { output }: ProcessView,
+  { settings }: WorkspaceReader,
   from: number,
   end: number,
 ): { text: string; next?: number } {
@@ -79,7 +87,7 @@ export function pagedOutput(
 }
 
 /** `keep` gives the process an id. */
-export function stateOf(process: Process, keep: () => string): Omit<ProcessData, "output"> {
+export function stateOf(process: ProcessView, keep: () => string): Omit<ProcessData, "output"> {
   const { ending, hasTimedOut, launch } = process;
   if (!ending) return { id: keep() };
   const remarks = [

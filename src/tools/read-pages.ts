@@ -1,11 +1,13 @@
 /** Reads ranges of a text into a result's budget, and says where to go on. */
+
 import * as z from "zod";
+import { cursorFormat } from "../base/cursor.ts";
 import { ToolError } from "../base/errors.ts";
 import type { Work } from "../base/work.ts";
 import type { LineRange } from "../text/lines.ts";
 import type { Budget } from "../text/tokens.ts";
-import { LineReader, type Position } from "../workspace/line-reader.ts";
-import { badCursor, invalid, pastTheEnd } from "./arguments.ts";
+import { LineReader } from "../workspace/line-reader.ts";
+import { invalid, pastTheEnd } from "./arguments.ts";
 import type { TextView } from "./read-view.ts";
 
 export const passageSchema = z.object({
@@ -22,22 +24,15 @@ export const spanSchema = z.object({ start: z.int(), end: z.int(), size: z.int()
 
 export type Selection = { tail: number } | LineRange;
 
-export interface Resume extends Position {
-  range: number;
-  midLine: boolean;
-  /** The file's revision; for one too large to have any, its inode. */
-  version: string;
-}
-
-export function parseResume(cursor: string): Resume {
-  const [, range, line, offset, midLine, version] = /^(\d{1,4}):(-?\d{1,15}):(\d{1,15})(\+?):(\w+)$/.exec(cursor) ?? [];
-  if (!version) throw badCursor();
-  return { range: Number(range), line: Number(line), offset: Number(offset), midLine: midLine === "+", version };
-}
-
-export function formatResume({ range, line, offset, midLine, version }: Resume): string {
-  return `${range}:${line}:${offset}${midLine ? "+" : ""}:${version}`;
-}
+/** `version` is the file's revision; for one too large to have any, its inode. `midLine` is 1 within a cut line. */
+export const READ_CURSOR = cursorFormat({
+  range: "number",
+  line: "signed",
+  offset: "number",
+  version: "text",
+  midLine: "number?",
+});
+export type Resume = ReturnType<typeof READ_CURSOR.parse>;
 
 interface Request {
   shown: string;
@@ -83,7 +78,7 @@ export async function readSpan(
   if (start > last)
     throw invalid(`${shown} has ${size} bytes, and none from ${start} to ${endByte}.`, "Use an earlier startByte.");
   const { text, end } = await new LineReader(view.source, view.codec, work).span(start, last, budget);
-  const next = end < last ? { range: 0, line: 0, offset: end, midLine: false, version } : undefined;
+  const next = end < last ? { range: 0, line: 0, offset: end, version } : undefined;
   return { span: { start, end, size, text }, invalidUtf8: view.invalidUtf8 ?? false, next };
 }
 
@@ -125,11 +120,12 @@ export async function readPassages(view: TextView, request: Request, work: Work)
         startLine: start.line,
         endLine: start.line + page.lines.length - 1,
         text: page.lines.map((line, index) => (numbered ? `${start.line + index}\t${line}` : line)).join("\n"),
-        startsMidLine: resumed?.midLine || undefined,
+        startsMidLine: resumed?.midLine ? true : undefined,
         endsMidLine: page.cutInside || undefined,
       });
     }
-    if (page.next) return { ...result, next: { ...page.next, range, midLine: page.cutInside, version } };
+    if (page.next)
+      return { ...result, next: { ...page.next, range, midLine: page.cutInside ? 1 : undefined, version } };
   }
   return result;
 }

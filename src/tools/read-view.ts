@@ -11,7 +11,8 @@ import type { ByteSource, OpenFile } from "../hosts/host.ts";
 import { readAll, sourceOf } from "../hosts/reading.ts";
 import { type Codec, codecFor, decodeFile, isBinary, SNIFF_BYTES, UTF8 } from "../text/codec.ts";
 import { LineReader } from "../workspace/line-reader.ts";
-import type { Loaded, Place, Workspace } from "../workspace/workspace.ts";
+import type { Place } from "../workspace/place.ts";
+import type { Loaded, WorkspaceReader } from "../workspace/workspace.ts";
 import { invalid } from "./arguments.ts";
 import { binaryType } from "./file-types.ts";
 import type { Media } from "./tool.ts";
@@ -49,7 +50,7 @@ function derived(text: string, kind: string): View {
 }
 
 async function documentView(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   place: Place,
   source: ByteSource,
   kind: DocumentKind,
@@ -67,7 +68,7 @@ async function documentView(
   return derived(text, summary);
 }
 
-async function binaryView(workspace: Workspace, source: ByteSource, head: Buffer): Promise<View> {
+async function binaryView(workspace: WorkspaceReader, source: ByteSource, head: Buffer): Promise<View> {
   const mimeType = await binaryType(head);
   const kind = `${mimeType ?? "binary"}, ${formatSize(source.size)}`;
   if (!mimeType) return { kind: `${kind}; if it is text, pass encoding` };
@@ -80,7 +81,7 @@ async function binaryView(workspace: Workspace, source: ByteSource, head: Buffer
 }
 
 async function contentView(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   place: Place,
   source: ByteSource,
   loaded: Loaded | undefined,
@@ -112,7 +113,7 @@ async function contentView(
   };
 }
 
-export function viewOf(workspace: Workspace, place: Place, file: OpenFile, options: ViewOptions): Promise<View> {
+export function viewOf(workspace: WorkspaceReader, place: Place, file: OpenFile, options: ViewOptions): Promise<View> {
   const make = async (): Promise<View> => {
     const loaded = await workspace.loadOpen(file);
     const view = await contentView(workspace, place, loaded ? sourceOf(loaded.bytes) : file, loaded, options);

@@ -5,15 +5,15 @@ import { hashOf } from "../base/hash.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { LONE_CR } from "../text/lines.ts";
 import { Budget } from "../text/tokens.ts";
+import type { Place } from "../workspace/place.ts";
 import { type Look, WHOLE_FILE } from "../workspace/revisions.ts";
 import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../workspace/symbols.ts";
-import type { Place, Workspace } from "../workspace/workspace.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "./arguments.ts";
 import {
-  formatResume,
   type Passage,
-  parseResume,
   passageSchema,
+  READ_CURSOR,
   type Resume,
   readPassages,
   readSpan,
@@ -75,7 +75,7 @@ function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByt
 
 /** Each declaration of that name, with its doc comment and attributes. */
 async function symbolRanges(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   place: Place,
   view: TextView | undefined,
   name: string,
@@ -129,13 +129,13 @@ class Reading {
   readonly files: FileResult[] = [];
   readonly media: Media[] = [];
   readonly notes: string[] = [];
-  readonly #workspace: Workspace;
+  readonly #workspace: WorkspaceReader;
   readonly #args: Args;
   readonly #selections: Selection[];
   readonly #budget: Budget;
   #mediaRoom: number;
 
-  constructor(workspace: Workspace, args: Args) {
+  constructor(workspace: WorkspaceReader, args: Args) {
     this.#workspace = workspace;
     this.#args = args;
     this.#selections = selectionsOf(args);
@@ -208,17 +208,18 @@ class Reading {
 export const read = readingTool({
   name: "read",
   description: "Read text of any size, images, audio, PDF, DOCX, XLSX, notebooks.",
+  uses: ["workspace", "codeIndex"],
   input,
   unlisted: ["includeHash", "startByte", "endByte"],
   output: z.object({ files: z.array(fileSchema) }),
 
-  async run(args, workspace) {
+  async run(args, { workspace, codeIndex }) {
     const paths =
       args.symbol && !args.path && !args.paths && workspace.settings.toolNames.has("find_symbol")
-        ? await (await import("./find-symbol.ts")).filesDefining(args.symbol, workspace)
+        ? await (await import("./find-symbol.ts")).filesDefining(args.symbol, codeIndex)
         : pathList(args);
     const reading = new Reading(workspace, args);
-    const from = args.cursor ? parseResume(args.cursor) : undefined;
+    const from = args.cursor ? READ_CURSOR.parse(args.cursor) : undefined;
     const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
     const errors: ToolError[] = [];
     for (const [index, path] of paths.entries()) {
@@ -229,7 +230,7 @@ export const read = readingTool({
         outcome = reading.addError(path, outcome) ? "done" : "deferred";
       }
       if (outcome === "done") continue;
-      const cursor = outcome === "deferred" ? undefined : formatResume(outcome);
+      const cursor = outcome === "deferred" ? undefined : READ_CURSOR.format(outcome);
       return { ...answer, more: { ...((args.paths || !args.path) && { paths: paths.slice(index) }), cursor } };
     }
     if (paths.length === 1 && errors[0]) throw errors[0];

@@ -5,9 +5,9 @@ import { hashOfChunks } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { chunksOf } from "../hosts/reading.ts";
 import { type Query, toQuery, toTemplate } from "../text/search-pattern.ts";
-import { Draft } from "../workspace/draft.ts";
-import { type Hit, Search } from "../workspace/search.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Draft } from "../workspace/draft.ts";
+import type { Hit, Search } from "../workspace/search.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { depth, flag, glob, optionalText, searchPattern, walking } from "./arguments.ts";
 import { refuseDocument } from "./editing.ts";
 import { rewritten } from "./replace-matches.ts";
@@ -42,14 +42,18 @@ function refuseOver(count: number, limit: number, what: string, name?: string): 
     );
 }
 
-function leftNote(workspace: Workspace, hits: readonly Hit[], why: string): string[] {
+function leftNote(workspace: WorkspaceReader, hits: readonly Hit[], why: string): string[] {
   const total = hits.reduce((sum, { count }) => sum + count, 0);
   const paths = hits.map(({ path }) => workspace.show(path));
   return total > 0 ? [`Left ${counted(total, "match", "matches")} ${why}, in ${abridged(paths, 3)}.`] : [];
 }
 
 /** The files that match, and a note on matches in another case. */
-async function findHits(workspace: Workspace, search: Search, query: Query): Promise<{ hits: Hit[]; notes: string[] }> {
+async function findHits(
+  workspace: WorkspaceReader,
+  search: Search,
+  query: Query,
+): Promise<{ hits: Hit[]; notes: string[] }> {
   const queries = query.caseSensitive ? [query, { ...query, caseSensitive: false }] : [query];
   const hits: Hit[] = [];
   const otherCase: Hit[] = [];
@@ -68,7 +72,7 @@ async function findHits(workspace: Workspace, search: Search, query: Query): Pro
 
 /** Returns the number of matches in each file, and the notebooks whose outputs or headers have others. */
 async function draftReplacements(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   search: Search,
   query: Query,
   hits: Hit[],
@@ -126,17 +130,17 @@ const DETAILED_FILES = 5;
 export const replaceText = changingTool({
   name: "replace_text",
   description: "Replace every match across files. pattern is a file glob; $1 works with isRegex.",
+  uses: ["workspace", "draft"],
   input,
   unlisted: ["respectGitIgnore", "maxDepth", "maxResults", "maxFiles"],
 
-  async plan(args, workspace) {
+  async run(args, { workspace, draft }) {
     // A caller may be able to write in only a part of the root.
     const target = await workspace.existing(args.path ?? ".", { access: args.path ? "write" : "read" });
     if (target.stat.kind === "file") refuseDocument(target);
-    const search = new Search(workspace, target, args);
+    const search = workspace.search(target, args);
     const query = toQuery(args);
     const { hits, notes } = await findHits(workspace, search, query);
-    const draft = new Draft(workspace);
     const { counts, outsideCells } = await draftReplacements(workspace, search, query, hits, args, draft);
     notes.push(...leftNote(workspace, outsideCells, "outside the sources of cells"));
 
@@ -160,6 +164,7 @@ export const replaceText = changingTool({
     if (escaped) notes.push(`${escaped} was written as two characters. If that is wrong, undo, and pass the real one.`);
     if (total > 0 && plan.steps.length === 0) notes.unshift("No change: the replacement equals what it replaces.");
     return {
+      kind: "files",
       plan,
       summary,
       isBulk: counts.size > DETAILED_FILES,

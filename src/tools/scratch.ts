@@ -12,6 +12,7 @@ export const scratch = readingTool({
   description: "Keep text under a key for this connection.",
   needs: [],
   remembers: true,
+  uses: ["scratch"],
   input: z.strictObject({
     action: z.enum(["set", "get", "delete", "list"]),
     key: z.string().max(200).optional(),
@@ -20,8 +21,7 @@ export const scratch = readingTool({
   }),
   output: z.object({ value: optionalText, keys: z.array(z.string()).optional() }),
 
-  async run({ action, key, value }, workspace) {
-    const memory = workspace.context.caller.scratch;
+  async run({ action, key, value }, { scratch: memory }) {
     const values = new Map(memory.entries());
     const keys = [...values.keys()].map(printable);
     if (action === "list") return { data: { keys } };

@@ -1,13 +1,14 @@
 /** One page of matching lines, and the cursor that continues it. */
+
 import * as z from "zod";
+import { cursorFormat } from "../base/cursor.ts";
 import { KIB } from "../base/limits.ts";
 import type { FoundLine, OpenFile } from "../hosts/host.ts";
 import { codecFor } from "../text/codec.ts";
 import type { Query } from "../text/search-pattern.ts";
 import { Budget } from "../text/tokens.ts";
 import type { Hit, Search } from "../workspace/search.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { badCursor } from "./arguments.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 
 const lineSchema = z.object({ line: z.int(), text: z.string(), context: z.boolean().optional() });
 export const fileSchema = z.object({
@@ -17,37 +18,17 @@ export const fileSchema = z.object({
 });
 export type FileRow = z.output<typeof fileSchema>;
 
-/** A line of the file and its byte offset, valid while the file's `stamp` is the same. */
-interface Restart {
-  line: number;
-  offset: number;
-  stamp: string;
-}
-
-export interface Cursor {
-  path: string;
-  line: number;
-  /** Saves searching a large file from its start again for every page. */
-  restart?: Restart;
-}
+/** `fromLine` starts at byte `offset` while the file has this `stamp`. That saves searching a large file from its start. */
+export const SEARCH_CURSOR = cursorFormat({
+  line: "number",
+  fromLine: "number?",
+  offset: "number?",
+  stamp: "text?",
+  path: "text",
+});
+export type Cursor = ReturnType<typeof SEARCH_CURSOR.parse>;
 
 const WORTH_A_RESTART = 256 * KIB;
-
-export function parseCursor(cursor: string | undefined): Cursor | undefined {
-  if (!cursor) return undefined;
-  const [, path, line, restartLine, offset, stamp] =
-    /^(.+):(\d{1,15})(?:@(\d{1,15}),(\d{1,15}),(\w+))?$/s.exec(cursor) ?? [];
-  if (!path) throw badCursor();
-  return {
-    path,
-    line: Number(line),
-    restart: stamp ? { line: Number(restartLine), offset: Number(offset), stamp } : undefined,
-  };
-}
-
-export function formatCursor({ path, line, restart }: Cursor): string {
-  return `${path}:${line}${restart ? `@${restart.line},${restart.offset},${restart.stamp}` : ""}`;
-}
 
 export function lineText({ line, text, context }: z.output<typeof lineSchema>): string {
   return `${line}${context ? "-" : ":"}${text}`;
@@ -61,7 +42,7 @@ export class LinePage {
   readonly files: FileRow[] = [];
   matches = 0;
   next?: Cursor;
-  readonly #workspace: Workspace;
+  readonly #workspace: WorkspaceReader;
   readonly #search: Search;
   readonly #query: Query;
   readonly #options: { context: number; maxResults: number; from?: Cursor };
@@ -73,7 +54,7 @@ export class LinePage {
   #lastMatch?: FoundLine;
 
   constructor(
-    workspace: Workspace,
+    workspace: WorkspaceReader,
     search: Search,
     query: Query,
     options: { context: number; maxResults: number; from?: Cursor },
@@ -101,7 +82,10 @@ export class LinePage {
   async #fillFrom(files: readonly OpenFile[]): Promise<void> {
     const { context, from } = this.#options;
     const resumed = from?.path === this.#search.walker.relative((files[0] as OpenFile).path) ? from : undefined;
-    const restart = resumed?.restart?.stamp === stampOf(files[0] as OpenFile) ? resumed.restart : undefined;
+    const restart =
+      resumed?.stamp === stampOf(files[0] as OpenFile)
+        ? { line: resumed.fromLine ?? 1, offset: resumed.offset ?? 0 }
+        : undefined;
     const bomLength = restart ? await this.#bomLength(files[0] as OpenFile) : 0;
     const offset = restart && restart.offset + (bomLength ?? 0);
     for await (const lines of this.#search.lines(this.#query, files, { context, offset })) {
@@ -137,8 +121,8 @@ export class LinePage {
     const match = this.#lastMatch;
     const canRestart =
       match && match.offset > WORTH_A_RESTART && !this.#query.multiline && (await this.#bomLength(file)) !== undefined;
-    const restart = canRestart ? { line: match.line, offset: match.offset, stamp: stampOf(file) } : undefined;
-    this.next = { path: this.#search.walker.relative(file.path), line, restart };
+    const restart = canRestart ? { fromLine: match.line, offset: match.offset, stamp: stampOf(file) } : undefined;
+    this.next = { path: this.#search.walker.relative(file.path), line, ...restart };
   }
 
   /** Undefined for UTF-16, where the searcher's offsets are not the file's. */

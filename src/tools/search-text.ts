@@ -3,10 +3,10 @@ import { counted } from "../base/format.ts";
 import { LONE_CR } from "../text/lines.ts";
 import { type Query, toQuery } from "../text/search-pattern.ts";
 import { Budget } from "../text/tokens.ts";
-import { Search } from "../workspace/search.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Search } from "../workspace/search.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { depth, flag, glob, optionalText, searchPattern, walking } from "./arguments.ts";
-import { type Cursor, type FileRow, fileSchema, formatCursor, LinePage, lineText, parseCursor } from "./search-page.ts";
+import { type Cursor, type FileRow, fileSchema, LinePage, lineText, SEARCH_CURSOR } from "./search-page.ts";
 import { readingTool } from "./tool.ts";
 
 const DEFAULT_RESULTS = 100;
@@ -26,7 +26,7 @@ interface Request {
 }
 
 async function linePage(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   search: Search,
   { query, ...options }: Request & { context: number },
 ): Promise<Page> {
@@ -58,7 +58,7 @@ function fileText({ path, count }: FileRow): string {
 
 /** The first page of counts goes on to the end, for the total. */
 async function filePage(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   search: Search,
   { query, maxResults, from }: Request,
   counts: boolean,
@@ -86,6 +86,7 @@ async function filePage(
 export const searchText = readingTool({
   name: "search_text",
   description: "Search file contents. Literal and case-blind by default; pattern is a file glob.",
+  uses: ["workspace"],
   input: z.strictObject({
     searchPattern,
     path: optionalText,
@@ -110,10 +111,10 @@ export const searchText = readingTool({
 
   async run(
     { path = ".", output = "lines", context = 0, maxResults = DEFAULT_RESULTS, cursor, ...options },
-    workspace,
+    { workspace },
   ) {
-    const search = new Search(workspace, await workspace.existing(path), options);
-    const request = { query: toQuery(options), maxResults, from: parseCursor(cursor) };
+    const search = workspace.search(await workspace.existing(path), options);
+    const request = { query: toQuery(options), maxResults, from: cursor ? SEARCH_CURSOR.parse(cursor) : undefined };
     const page =
       output === "lines"
         ? await linePage(workspace, search, { ...request, context })
@@ -124,7 +125,7 @@ export const searchText = readingTool({
     return {
       data: { files: page.files, total: page.total },
       notes: [...(hasLoneCr ? [LONE_CR] : []), ...(await search.notes(page.files.length === 0, options))],
-      more: next && { cursor: formatCursor(next) },
+      more: next && { cursor: SEARCH_CURSOR.format(next) },
     };
   },
 

@@ -5,12 +5,14 @@ import { hashOfChunks } from "../base/hash.ts";
 import { KIB } from "../base/limits.ts";
 import type { OpenFile } from "../hosts/host.ts";
 import { chunksOf } from "../hosts/reading.ts";
+import type { AllowedPath } from "../policy/guard.ts";
 import { printable } from "../policy/path-syntax.ts";
 import { codecFor, isBinary } from "../text/codec.ts";
 import { Budget, estimateTokens } from "../text/tokens.ts";
-import { Walker } from "../walk/walker.ts";
 import { LineReader } from "../workspace/line-reader.ts";
-import { type Existing, requireFile, type Workspace } from "../workspace/workspace.ts";
+import type { Existing } from "../workspace/place.ts";
+import { requireFile } from "../workspace/place.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { batchOf, flag, glob, invalid, optionalText, pathList } from "./arguments.ts";
 import { entrySchema, typeName } from "./entries.ts";
 import { binaryType, textType } from "./file-types.ts";
@@ -44,11 +46,11 @@ const rowSchema = entrySchema.partial().extend({
 });
 type Row = z.output<typeof rowSchema>;
 
-async function countLines(file: OpenFile, head: Buffer, workspace: Workspace): Promise<number> {
+async function countLines(file: OpenFile, head: Buffer, workspace: WorkspaceReader): Promise<number> {
   return new LineReader(file, await codecFor(head), workspace.work).count();
 }
 
-async function contentFacts(workspace: Workspace, file: OpenFile, alwaysCount?: boolean): Promise<Partial<Row>> {
+async function contentFacts(workspace: WorkspaceReader, file: OpenFile, alwaysCount?: boolean): Promise<Partial<Row>> {
   const sample = await file.read(0, SAMPLE_BYTES);
   if (isBinary(sample)) return { mimeType: (await binaryType(sample)) ?? "application/octet-stream" };
   const tokens = Math.ceil(
@@ -60,12 +62,12 @@ async function contentFacts(workspace: Workspace, file: OpenFile, alwaysCount?: 
 }
 
 async function folderTotals(
-  workspace: Workspace,
-  path: string,
+  workspace: WorkspaceReader,
+  path: AllowedPath,
   pattern: string | undefined,
   notes: string[],
 ): Promise<Row["totals"]> {
-  const walker = new Walker(workspace, path, { pattern });
+  const walker = workspace.walk(path, { pattern });
   const totals = { files: 0, bytes: 0, lines: 0 };
   for await (const batch of walker.entries()) {
     for (const entry of batch.filter(({ kind }) => kind === "file")) {
@@ -86,7 +88,7 @@ async function folderTotals(
 }
 
 async function checksumFacts(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   place: Existing,
   algorithm: string | undefined,
   expected: string | undefined,
@@ -99,7 +101,7 @@ async function checksumFacts(
 }
 
 async function describe(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   path: string,
   args: Args,
   expected: string | undefined,
@@ -143,10 +145,11 @@ function rowText(row: Row): string {
 export const stat = readingTool({
   name: "stat",
   description: "Type, size, times, lines, checksum. totals sums a folder.",
+  uses: ["workspace"],
   input,
   output: z.object({ entries: z.array(rowSchema) }),
 
-  async run(args, workspace) {
+  async run(args, { workspace }) {
     const paths = pathList(args);
     if (args.expected && args.expected.length !== paths.length) {
       throw invalid(

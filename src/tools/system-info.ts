@@ -7,6 +7,7 @@ export const systemInfo = readingTool({
   name: "system_info",
   description: "Where and as whom commands run: platform, user, shell, cwd, PATH.",
   needs: [],
+  uses: ["workspace", "systemInfo"],
   input: z.strictObject({ host: optionalText }),
   output: z.object({
     platform: z.string(),
@@ -18,10 +19,10 @@ export const systemInfo = readingTool({
     sandbox: optionalText,
   }),
 
-  async run({ host }, workspace) {
+  async run({ host }, { workspace, systemInfo: describe }) {
     const alias = aliasOfHost(host, workspace);
     const cwd = alias === undefined ? workspace.roots[0]?.path : (await workspace.locate(`${alias}:`)).shown;
-    const { path, sandbox, ...rest } = await (await workspace.context.hosts.shell(alias)).describe();
+    const { path, sandbox, ...rest } = await describe(alias);
     return { data: { ...rest, cwd, path, sandbox } };
   },
 

@@ -1,9 +1,11 @@
 /** What a tool is: a declaration. Schemas, annotations, the reference manual and help all come from it. */
+
 import * as z from "zod";
-import type { Action, Plan } from "../base/plan.ts";
 import type { Access } from "../policy/permit.ts";
-import type { Process } from "../processes/process.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { ProcessView } from "../processes/process.ts";
+import type { Capabilities, Capability } from "./capabilities.ts";
+import type { BatchEffect, Effect, FilesEffect, ProcessEffect } from "./effect.ts";
+import type { Arguments } from "./parse-arguments.ts";
 
 export interface Media {
   type: "image" | "audio";
@@ -33,118 +35,106 @@ export interface Answer<Data> {
   /** The arguments that differ in the call for the next page. */
   more?: Record<string, unknown>;
   media?: Media[];
-}
-
-/** What a changing tool returns. It cannot write; the pipeline runs the plan, and words the result. */
-export interface Proposal {
-  plan: Plan;
-  summary?: string;
-  /** Where all files got the same change, their paths say all. */
-  isBulk?: boolean;
-  /** In place of all that wording. */
+  /** In place of what the tool's `render` makes of the data. */
   text?: string;
-  /** By absolute path: a few words on what changed there. */
-  details?: ReadonlyMap<string, string>;
-  notes?: string[];
-  dryRun?: boolean;
-  showDiff?: boolean;
+  /** Whether the same call would give it again and change nothing. By default, unless the tool acts. */
+  repeatable?: boolean;
 }
 
-interface Declaration<Input extends z.ZodObject> {
+interface Declaration<Input extends z.ZodObject, Uses extends Capability> {
   name: string;
   description: string;
   input: Input;
+  uses: readonly Uses[];
   /** Accepted but left out of the listed schema, where every word costs tokens. `a.b` is in the items of `a`. */
   unlisted?: readonly `${keyof z.input<Input> & string}${"" | `.${string}`}`[];
-  /** Where a profile gives its results another shape. */
-  listedOutput?: z.ZodObject;
-  /** Where its effect does not tell: the access rules must allow one of these somewhere. With none, it is open to all. */
+  /** The access rules must allow one of these somewhere. With none, it is open to all. By default, as its mode says. */
   needs?: readonly Access[];
-}
-
-export interface ReadingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
-  extends Declaration<Input> {
-  /** One that annotates changes no file of the user's, only what Haft remembers of it. */
-  effect: "reads" | "annotates";
   /** Set if it keeps something for the caller, and so is not read-only to a client. */
   remembers?: true;
-  output: Output;
-  run(args: z.output<Input>, workspace: Workspace): Promise<Answer<z.output<Output>>>;
-  render(data: z.output<Output>): string;
-}
-
-export interface ChangingTool<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
-  effect: "changes";
   /** Whether this call may use the folders that are open only to transfers. */
   transfers?(args: z.output<Input>, isRemote: (path: string) => boolean): boolean;
-  plan(args: z.output<Input>, workspace: Workspace): Promise<Proposal>;
 }
 
-/** It cannot act itself: the pipeline carries out what it plans, and hands it the process to report on. */
-export interface ActingTool<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject>
-  extends Declaration<Input> {
-  effect: "acts";
+type Run<Input extends z.ZodObject, Uses extends Capability, Result> = (
+  args: z.output<Input>,
+  given: Pick<Capabilities, Uses>,
+) => Promise<Result>;
+
+interface Rendering<Output extends z.ZodObject> {
   output: Output;
-  plan(args: z.output<Input>, workspace: Workspace): Promise<Action | undefined>;
-  report(args: z.output<Input>, workspace: Workspace, process?: Process): Promise<Answer<z.output<Output>>>;
   render(data: z.output<Output>): string;
 }
 
-/** Operations to run, not yet checked. No hosts means this machine. */
-export interface Order {
-  steps: { op: string; args?: Record<string, unknown> }[];
-  hosts: string[];
-  cwd?: string;
-  keepGoing?: boolean;
-  /** From a profile's tool, whose arguments hold neither a pattern of hosts nor a cursor. */
-  isExact?: boolean;
+/** Any tool, as the pipeline sees it. */
+export interface Tool extends Declaration<z.ZodObject, Capability> {
+  /** One that annotates changes no file of the user's, only what Haft remembers of it. */
+  mode: "reads" | "annotates" | "changes" | "acts";
+  /** Whether it reaches beyond files, by running programs. */
+  isOpenWorld?: boolean;
+  output: z.ZodObject;
+  run(args: Arguments, given: Capabilities): Promise<Answer<object> | Effect>;
+  /** Makes the answer from what its effect came to. Without it, that is the answer. */
+  report?(args: Arguments, given: Capabilities, outcome: unknown): Promise<Answer<object>>;
+  render?(data: object): string;
 }
 
-export const operatingOutput = z.object({
-  results: z.array(z.object({ hosts: z.array(z.string()), text: z.string(), failed: z.boolean().optional() })),
-});
-
-/** It only says what is wanted. The pipeline lets one that reads run nothing that changes. */
-export interface OperatingTool<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
-  effect: "reads" | "acts";
-  output: typeof operatingOutput;
-  order(args: z.output<Input>): Order;
+/** A tool that returns data. */
+export function readingTool<Input extends z.ZodObject, Output extends z.ZodObject, Uses extends Capability = never>(
+  tool: Declaration<Input, Uses> &
+    Rendering<Output> & { mode?: "annotates"; run: Run<Input, Uses, Answer<z.output<Output>>> },
+): Tool {
+  return { mode: "reads", ...tool } as Tool;
 }
 
-export type Tool = ReadingTool | ChangingTool | ActingTool | OperatingTool;
+/** A tool that plans a change to files. */
+export function changingTool<Input extends z.ZodObject, Uses extends Capability = never>(
+  tool: Declaration<Input, Uses> & { run: Run<Input, Uses, FilesEffect> },
+): Tool {
+  return { ...tool, mode: "changes", output: changeOutput } as Tool;
+}
+
+/** A tool that may ask for something to be done to a process, and then reports on that process. */
+export function processTool<Input extends z.ZodObject, Output extends z.ZodObject, Uses extends Capability = never>(
+  tool: Declaration<Input, Uses> &
+    Rendering<Output> & {
+      run: Run<Input, Uses, ProcessEffect | Answer<z.output<Output>>>;
+      report(
+        args: z.output<Input>,
+        given: Pick<Capabilities, Uses>,
+        process: ProcessView,
+      ): Promise<Answer<z.output<Output>>>;
+    },
+): Tool {
+  return { ...tool, mode: "acts", isOpenWorld: true } as Tool;
+}
+
+/** A tool that asks for operations. One that reads is refused any that can change something. */
+export function batchTool<Input extends z.ZodObject, Uses extends Capability = never>(
+  tool: Declaration<Input, Uses> & { mode: "reads" | "acts"; run: Run<Input, Uses, BatchEffect> },
+): Tool {
+  const needs = [tool.mode === "reads" ? "read" : "write", "exec"];
+  return { ...tool, needs, isOpenWorld: true, output: batchOutput } as Tool;
+}
 
 const NEEDS = { reads: ["read"], annotates: ["write"], changes: ["write"], acts: ["exec"] } as const;
 
-export function needsOf(tool: Tool): readonly Access[] {
-  if (tool.needs || !("order" in tool)) return tool.needs ?? NEEDS[tool.effect];
-  return [tool.effect === "reads" ? "read" : "write", "exec"];
+export function needsOf({ needs, mode }: Tool): readonly Access[] {
+  return needs ?? NEEDS[mode];
 }
 
-export function operatingTool<Input extends z.ZodObject>(tool: Omit<OperatingTool<Input>, "output">): Tool {
-  return { ...tool, output: operatingOutput } as Tool;
+export function textOf(tool: Tool, { text, data }: Answer<object>): string {
+  return text ?? (tool.render?.(data) as string);
 }
 
-export function actingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
-  tool: Omit<ActingTool<Input, Output>, "effect">,
-): Tool {
-  return { ...tool, effect: "acts" } as Tool;
+/** Whether making this call a second time does no harm. */
+export function isRepeatable({ mode }: Tool, args: Arguments): boolean {
+  return mode !== "acts" && (mode !== "changes" || args.dryRun === true || args.list === true);
 }
 
-export function readingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
-  tool: Omit<ReadingTool<Input, Output>, "effect">,
-): Tool {
-  return { ...tool, effect: "reads" } as Tool;
-}
-
-export function annotatingTool<Input extends z.ZodObject, Output extends z.ZodObject>(
-  tool: Omit<ReadingTool<Input, Output>, "effect">,
-): Tool {
-  return { ...tool, effect: "annotates" } as Tool;
-}
-
-export function changingTool<Input extends z.ZodObject>(tool: Omit<ChangingTool<Input>, "effect">): Tool {
-  return { ...tool, effect: "changes" } as Tool;
-}
+export const batchOutput = z.object({
+  results: z.array(z.object({ hosts: z.array(z.string()), text: z.string(), failed: z.boolean().optional() })),
+});
 
 /** The structured result of every changing tool. */
 export const changeOutput = z.object({

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { ToolError } from "../base/errors.ts";
 import { abridged, formatTime } from "../base/format.ts";
-import { Draft } from "../workspace/draft.ts";
-import { type PastChange, PastChanges, planUndo } from "../workspace/past-changes.ts";
+import type { PastChange } from "../workspace/past-changes.ts";
 import { rowText, stepRows } from "../workspace/step-summary.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { flag, invalid, optionalText } from "./arguments.ts";
+import type { Capabilities } from "./capabilities.ts";
 import { changingTool } from "./tool.ts";
 
 const LISTED_CHANGES = 20;
@@ -25,7 +25,7 @@ export function changeStatus({
   ].filter((part) => part !== false);
 }
 
-function changeText(workspace: Workspace, change: PastChange, whole: boolean): string {
+function changeText(workspace: WorkspaceReader, change: PastChange, whole: boolean): string {
   const rows = stepRows(workspace, change.steps).map((row) =>
     rowText({ ...row, rev: whole ? row.rev : undefined }, true),
   );
@@ -35,7 +35,7 @@ function changeText(workspace: Workspace, change: PastChange, whole: boolean): s
   return `${change.id} ${formatTime(change.at)} ${change.tool}${status}:${whole ? `\n${rows.join("\n")}` : ` ${abridged(rows, LISTED_FILES)}`}`;
 }
 
-async function listing(workspace: Workspace, changes: AsyncIterable<PastChange>): Promise<string> {
+async function listing(workspace: WorkspaceReader, changes: AsyncIterable<PastChange>): Promise<string> {
   const rows: string[] = [];
   for await (const change of changes) {
     if (rows.length === LISTED_CHANGES) return `${rows.join("\n")}\nOlder changes are left out; narrow with path.`;
@@ -44,8 +44,12 @@ async function listing(workspace: Workspace, changes: AsyncIterable<PastChange>)
   return rows.join("\n") || "No changes.";
 }
 
-async function latest(workspace: Workspace, past: PastChanges, path: string | undefined): Promise<PastChange> {
-  for await (const change of past.find({ own: path === undefined, path, standing: true })) return change;
+async function latest(
+  workspace: WorkspaceReader,
+  history: Capabilities["history"],
+  path: string | undefined,
+): Promise<PastChange> {
+  for await (const change of history.find({ own: path === undefined, path, standing: true })) return change;
   const scope = path === undefined ? "made by you" : `to ${workspace.show(path)}`;
   throw new ToolError("NOT_FOUND", `No change ${scope} is left to undo.`, "See all with list: true, then pass change.");
 }
@@ -54,22 +58,22 @@ export const undo = changingTool({
   name: "undo",
   description:
     "Undo your latest change, a numbered one, or the latest to a path. Undoing an undo redoes. list shows history.",
+  uses: ["workspace", "draft", "history", "undoPlan"],
   input: z.strictObject({ change: z.int().min(1).optional(), path: optionalText, list: flag, force: flag }),
 
   transfers: () => true,
 
-  async plan({ change: id, path: typed, list, force = false }, workspace) {
+  async run({ change: id, path: typed, list, force = false }, { workspace, draft, history, undoPlan }) {
     if (id !== undefined && typed) throw invalid("Both change and path were given.", "Pass one of them.");
-    const past = await PastChanges.of(workspace);
-    const path = typed ? await past.pathFor(typed) : undefined;
+    const path = typed ? await history.pathFor(typed) : undefined;
     if (list) {
       const summary =
         id === undefined
-          ? await listing(workspace, past.find({ path }))
-          : changeText(workspace, await past.get(id), true);
-      return { plan: new Draft(workspace).plan(), summary };
+          ? await listing(workspace, history.find({ path }))
+          : changeText(workspace, await history.get(id), true);
+      return { kind: "files", plan: draft.plan(), summary };
     }
-    const change = id === undefined ? await latest(workspace, past, path) : await past.get(id);
+    const change = id === undefined ? await latest(workspace, history, path) : await history.get(id);
     if (change.state === "pruned")
       throw new ToolError(
         "NOT_FOUND",
@@ -83,7 +87,7 @@ export const undo = changingTool({
       );
     if (change.undoneBy !== null)
       throw invalid(`Change ${change.id} is already undone.`, `To redo it, undo change ${change.undoneBy}.`);
-    const { plan, keptFolders, unlinked } = await planUndo(workspace, past, change, force);
+    const { plan, keptFolders, unlinked } = await undoPlan(change, force);
     const note = (label: string, paths: string[]): string[] =>
       paths.length > 0
         ? [
@@ -95,6 +99,7 @@ export const undo = changingTool({
         : [];
     const why = keptFolders.length > 0 ? "" : `: its files are already as they were before it`;
     return {
+      kind: "files",
       plan,
       summary: plan.steps.length > 0 ? `undid change ${change.id}` : `Nothing to do for change ${change.id}${why}.`,
       notes: [

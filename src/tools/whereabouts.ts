@@ -2,11 +2,12 @@
 import { knownAliasIn } from "../policy/path-syntax.ts";
 import type { Access } from "../policy/permit.ts";
 import { noSuchHost } from "../policy/refusals.ts";
-import type { Existing, Workspace } from "../workspace/workspace.ts";
+import type { Existing } from "../workspace/place.ts";
+import type { WorkspaceReader } from "../workspace/workspace.ts";
 import { invalid } from "./arguments.ts";
 
 /** Undefined for this machine. */
-export function aliasOfHost(host: string | undefined, { context: { guard } }: Workspace): string | undefined {
+export function aliasOfHost(host: string | undefined, { guard }: WorkspaceReader): string | undefined {
   const alias = host?.replace(/:$/, "");
   if (!alias || alias === "local") return undefined;
   if (guard.hosts.has(alias)) return alias;
@@ -16,10 +17,10 @@ export function aliasOfHost(host: string | undefined, { context: { guard } }: Wo
 /** The folder that a command runs in. On a host, `cwd` may also be a named directory's bare name. */
 export async function workingFolder(
   { host, cwd = "" }: { host?: string; cwd?: string },
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   access: Access,
 ): Promise<Existing> {
-  const { guard } = workspace.context;
+  const { guard } = workspace;
   const alias = aliasOfHost(host, workspace);
   const named = knownAliasIn(cwd, guard.hosts);
   if (host && named !== undefined && named !== alias)

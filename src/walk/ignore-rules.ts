@@ -92,7 +92,7 @@ export function ignoringRule(
 
 /** What `start` inherits from the folders above it, up to its work tree's top or else its root. */
 export async function ignoresAbove(view: View, start: string): Promise<Ignores> {
-  const { host, guard } = view.context;
+  const { host, guard } = view;
   const upwards = [...lineage(start, host.paths)];
   const gits = await Promise.all(upwards.map((folder) => view.statOf({ path: childOf(folder, ".git", host.paths) })));
   let [top, ignores] = [upwards.indexOf(guard.reachOf(start, "read") ?? start), { chain: [] } as Ignores];
@@ -129,6 +129,6 @@ export function isToolOutput(
 }
 
 export function describeRule(view: View, { file, line }: IgnoreRule): string {
-  if (view.context.guard.refusal(file, "read")) return "by an ignore file out of reach";
+  if (view.guard.refusal(file, "read")) return "by an ignore file out of reach";
   return `by ${JSON.stringify(clipped(line, 60))} in ${view.show(file)}`;
 }

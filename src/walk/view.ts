@@ -1,32 +1,38 @@
 /** The least that a walk needs: a host, a guard, and a way to print paths. */
+
 import type { PlatformPath } from "node:path";
-import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import type { Work } from "../base/work.ts";
-import type { Host, OpenFile, Stat } from "../hosts/host.ts";
-import { withFile } from "../hosts/reading.ts";
+import type { LocalHost, OpenFile, ReadableHost, Stat } from "../hosts/host.ts";
+import { statIfAble, withFile } from "../hosts/reading.ts";
 import type { Guard } from "../policy/guard.ts";
 import { type PathContext, parsePath, printable, showPath } from "../policy/path-syntax.ts";
 
-export interface ViewContext {
-  host: Host;
+export interface ViewContext<H extends ReadableHost = ReadableHost> {
+  host: H;
   guard: Guard;
   work: Work;
+  /** Told which folders a walk will list next, so that a distant host can list them side by side. */
+  listAhead?(folders: readonly string[]): void;
 }
 
-export class View<Context extends ViewContext = ViewContext> {
-  /** For the rooms below `tools`. Tools use the methods, which apply the policy. */
-  readonly context: Context;
+export type LocalView = View<LocalHost>;
+
+export class View<H extends ReadableHost = ReadableHost> implements ViewContext<H> {
+  readonly host: H;
+  readonly guard: Guard;
   readonly work: Work;
+  readonly listAhead: ViewContext["listAhead"];
   readonly paths: PlatformPath;
   protected readonly syntax: PathContext;
 
   /** Paths below `base` print relative to it. */
-  constructor(context: Context, base: string) {
-    const { paths, home } = context.host;
-    this.context = context;
-    this.work = context.work;
-    this.paths = paths;
-    this.syntax = { paths, home, base, hosts: context.guard.hosts };
+  constructor({ host, guard, work, listAhead }: ViewContext<H>, base: string) {
+    this.host = host;
+    this.guard = guard;
+    this.work = work;
+    this.listAhead = listAhead;
+    this.paths = host.paths;
+    this.syntax = { paths: host.paths, home: host.home, base, hosts: guard.hosts };
   }
 
   show(path: string): string {
@@ -39,13 +45,10 @@ export class View<Context extends ViewContext = ViewContext> {
   }
 
   open<T>({ path }: { path: string }, use: (file: OpenFile) => Promise<T>): Promise<T> {
-    return withFile(this.context.host, path, use);
+    return withFile(this.host, path, use);
   }
 
-  /** For an entry that a walk has yielded. Undefined if it has gone or cannot be examined. */
-  async statOf({ path }: { path: string }): Promise<Stat | undefined> {
-    const stat = await attempt(() => this.context.host.stat(path));
-    if (isHostFailure(stat)) throw stat;
-    return stat instanceof ToolError ? undefined : stat;
+  statOf({ path }: { path: string }): Promise<Stat | undefined> {
+    return statIfAble(this.host, path);
   }
 }

@@ -9,7 +9,7 @@ import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
 import { firstIndex } from "../base/sorted.ts";
 import type { Entry } from "../hosts/host.ts";
-import type { Refusal } from "../policy/guard.ts";
+import type { AllowedPath, Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
 import type { WorkTree } from "./git/work-tree.ts";
@@ -47,7 +47,7 @@ export interface Folder {
 }
 
 export interface Found extends Entry {
-  path: string;
+  path: AllowedPath;
   /** The folder that it is in, and how many files that holds, skipped ones too. */
   parent: { path: string; fileCount: number };
   /** Whether it fits the caller's pattern. Folders that do not are still walked. */
@@ -111,7 +111,7 @@ export class Walker {
   #patternRejected = false;
 
   constructor(view: View, start: string, options: WalkOptions) {
-    const { paths } = view.context.host;
+    const { paths } = view.host;
     // Models often spell a glob from the top of the disk.
     const relative = (glob: string): string => (glob.startsWith(start + paths.sep) ? glob.slice(start.length) : glob);
     this.skipped = new Skipped(view);
@@ -125,12 +125,12 @@ export class Walker {
   }
 
   async top(): Promise<Folder> {
-    const names = namesOf(composed(this.start), this.#view.context.host.paths);
+    const names = namesOf(composed(this.start), this.#view.host.paths);
     return { path: this.start, names, depth: 0, ignores: await ignoresAbove(this.#view, this.start) };
   }
 
   relative(path: string): string {
-    const { sep } = this.#view.context.host.paths;
+    const { sep } = this.#view.host.paths;
     const relative = path.slice(this.start.length + (this.start.endsWith(sep) ? 0 : 1));
     return sep === "/" ? relative : relative.replaceAll(sep, "/");
   }
@@ -186,14 +186,14 @@ export class Walker {
             `No file fits the glob; ${pattern.includes("/") ? "with a slash it starts at path (**/ is any depth)" : "it must fit a whole name, as *.{c,h} does"}.`,
           ]
         : [];
-    const [first, ...others] = this.#view.context.guard.roots;
+    const [first, ...others] = this.#view.guard.roots;
     const apart = this.start === first ? others.filter((root) => !isWithin(root, first, this.#view.paths)) : [];
     const otherRoots = apart.length > 0 ? [`Other roots need their own path: ${abridged(apart, 5)}`] : [];
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }
 
   async #listing(folder: Folder, from = ""): Promise<Listing> {
-    const { host, guard } = this.#view.context;
+    const { host, guard } = this.#view;
     let entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
     if (entries instanceof ToolError) {
       if (folder.depth === 0 || isHostFailure(entries)) throw entries;
@@ -220,7 +220,7 @@ export class Walker {
 
   /** Those of a listing's next `count` entries that the policy lets through. */
   async #admitted(listing: Listing, count: number): Promise<Found[]> {
-    const { host, guard, work } = this.#view.context;
+    const { guard, work } = this.#view;
     const { folder, entries } = listing;
     const isRuled = guard.permit !== undefined && guard.permit.below(folder.path, "read") !== true;
     const found: Found[] = [];
@@ -233,7 +233,7 @@ export class Walker {
       if (admitted) found.push(admitted);
     }
     if (folder.depth < (this.#options.maxDepth ?? Infinity))
-      host.expect?.(found.flatMap(({ inside }) => inside?.path ?? []));
+      this.#view.listAhead?.(found.flatMap(({ inside }) => inside?.path ?? []));
     return found;
   }
 
@@ -241,7 +241,7 @@ export class Walker {
     const refusal = refusalOf(name);
     if (refusal !== "passage") return refusal !== "rule";
     const path = childOf(folder.path, name, this.#view.paths);
-    return kind === "folder" && leadsToReadable(this.#view.context, path, this.#passages);
+    return kind === "folder" && leadsToReadable(this.#view, path, this.#passages);
   }
 
   #admit(entry: Entry, listing: Listing): Found | undefined {
@@ -264,7 +264,7 @@ export class Walker {
       return undefined;
     }
     if (this.#exclude?.match(folder.names, name, isFolder, base)) return undefined;
-    const path = childOf(folder.path, entry.name, this.#view.context.host.paths);
+    const path = childOf(folder.path, entry.name, this.#view.host.paths);
     if (wanted && !isFolder) this.#filesWanted++;
     const refusal = refusalOf(entry.name);
     if (refusal && refusal !== "passage") {
@@ -294,7 +294,7 @@ export class Walker {
     const inside = isFolder
       ? { path, names, depth: folder.depth + 1, ignores, passing, ignoredBy: rule ? undefined : ignoredBy }
       : undefined;
-    return { name: entry.name, kind: entry.kind, path, parent, wanted, inside };
+    return { name: entry.name, kind: entry.kind, path: path as AllowedPath, parent, wanted, inside };
   }
 
   #ruleText(rule: IgnoreRule): string {

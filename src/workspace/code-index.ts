@@ -4,29 +4,32 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { counted } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/lineage.ts";
-import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
+import type { AnswerTo, ArgumentsOf, IndexClient } from "../index/client.ts";
 import type { MentionQuestion, Mentions } from "../index/mentions.ts";
 import type { IndexState, NoteChange, Scope } from "../index/messages.ts";
 import type { Questions } from "../index/questions.ts";
-import type { Note } from "../store/note-store.ts";
+import type { Note } from "../store/notes.ts";
 import { type Detail, indexNotes } from "./index-notes.ts";
+import type { Existing } from "./place.ts";
 import { sitesText } from "./sites.ts";
-import type { Existing, Workspace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 export class CodeIndex {
   readonly #workspace: Workspace;
+  readonly #index: IndexClient;
   readonly #deadline: number;
   readonly #states = new Map<string, IndexState>();
   readonly #failures: string[] = [];
 
-  constructor(workspace: Workspace, waitMs: number = LIMITS.indexWaitMs) {
+  constructor(workspace: Workspace, index: IndexClient, waitMs: number = LIMITS.indexWaitMs) {
     this.#workspace = workspace;
+    this.#index = index;
     this.#deadline = performance.now() + waitMs;
   }
 
   /** The path's; with none, those of all roots. */
   async scopes(path: string | undefined): Promise<Scope[]> {
-    const { guard } = this.#workspace.context;
+    const { guard } = this.#workspace;
     if (path || guard.roots.length === 0) return [this.scopeOf(await this.#workspace.existing(path || "."))];
     return guard.roots
       .filter((root) => this.#outermost(root) === root)
@@ -34,10 +37,10 @@ export class CodeIndex {
   }
 
   scopeOf({ path, stat }: { path: string; stat: Pick<Existing["stat"], "kind"> }): Scope {
-    if (this.#workspace.context.guard.hostOf(path))
+    if (this.#workspace.guard.hostOf(path))
       throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
     const root = this.#outermost(path);
-    const granted = this.#workspace.context.guard.reachOf(path, "read") as string;
+    const granted = this.#workspace.guard.reachOf(path, "read") as string;
     const permit = this.#permitIn(root ?? granted);
     return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder", permit };
   }
@@ -48,9 +51,9 @@ export class CodeIndex {
     args: ArgumentsOf<Question>,
     { entersSkipped = true } = {},
   ): Promise<AnswerTo<Question>["data"]> {
-    const { index, work } = this.#workspace.context;
+    const { work } = this.#workspace;
     const waitMs = Math.max(this.#deadline - performance.now(), 0);
-    const { data, state } = await index.ask(
+    const { data, state } = await this.#index.ask(
       question,
       args,
       { scope, waitMs, entersSkipped },
@@ -94,19 +97,19 @@ export class CodeIndex {
   }
 
   annotate(place: Existing, change: NoteChange): Promise<Note> {
-    return this.#workspace.context.index.annotate(this.scopeOf(place), change);
+    return this.#index.annotate(this.scopeOf(place), change);
   }
 
   /** Returns how many files there now wait for the LLM. */
   resummarize(place: Existing, minImportance: number): Promise<number> {
-    if (!this.#workspace.context.index.hasLlm)
+    if (!this.#index.hasLlm)
       throw new ToolError("UNAVAILABLE", "No LLM writes summaries.", "The user can start Haft with --llm-url.");
     return this.ask(this.scopeOf(place), "outdate", { minImportance });
   }
 
   /** Undefined if the caller may not read it. */
   shown(path: string): string | undefined {
-    return this.#workspace.context.guard.refusal(path, "read") ? undefined : this.#workspace.show(path);
+    return this.#workspace.guard.refusal(path, "read") ? undefined : this.#workspace.show(path);
   }
 
   /** The rows that the caller may read, with their paths as printed. */
@@ -124,12 +127,12 @@ export class CodeIndex {
 
   /** Callers who may read all of a root share its index. */
   #permitIn(root: string): Scope["permit"] {
-    const { permit } = this.#workspace.context.guard;
+    const { permit } = this.#workspace.guard;
     return permit?.below(root, "read") === true ? undefined : permit?.data;
   }
 
   #outermost(path: string): string | undefined {
-    const { guard, host } = this.#workspace.context;
+    const { guard, host } = this.#workspace;
     return guard.roots.filter((root) => isWithin(path, root, host.paths)).sort((a, b) => a.length - b.length)[0];
   }
 }

@@ -1,4 +1,5 @@
 /** Builds a plan step by step. Each step sees the files as the earlier ones will have left them. */
+
 import { changedMeanwhile, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
@@ -6,7 +7,7 @@ import { aliasOf } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { Attributes, Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
-import type { Host } from "../hosts/host.ts";
+import type { ReadableHost } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/reading.ts";
 import { inspect } from "../journal/items.ts";
 import { destinationExists } from "../journal/layout.ts";
@@ -17,7 +18,7 @@ const NO_HASH = -1;
 
 export class Draft {
   readonly #workspace: Workspace;
-  readonly #host: Host;
+  readonly #host: ReadableHost;
   readonly #steps: Step[] = [];
   readonly #risks: Risk[] = [];
   readonly #pending = new Map<string, Item | undefined>();
@@ -26,18 +27,14 @@ export class Draft {
   /** By inode, what is written to a file with several names. */
   readonly #linkedWrites = new Map<string, { path: string; hash?: string }>();
   readonly #carried: Set<string>;
-  readonly #askedPermanent: boolean;
+  #askedPermanent = false;
   #bytesToKeep = 0;
 
-  constructor(
-    workspace: Workspace,
-    { permanent = false, links = new Map<string, string>(), carried = new Set<string>() } = {},
-  ) {
+  constructor(workspace: Workspace, { links = new Map<string, string>(), carried = new Set<string>() } = {}) {
     this.#carried = carried;
     this.#linkTargets = links;
     this.#workspace = workspace;
-    this.#host = workspace.context.host;
-    this.#askedPermanent = permanent;
+    this.#host = workspace.host;
   }
 
   plan(undoes?: number): Plan {
@@ -48,6 +45,11 @@ export class Draft {
       risks.push({ reason: `It cannot be undone: it replaces or deletes ${sizes}.` });
     }
     return { steps: this.#steps, risks, permanent: this.#isPermanent, undoes, carried: this.#carried };
+  }
+
+  /** Before any step: the journal will keep nothing. */
+  makePermanent(): void {
+    this.#askedPermanent = true;
   }
 
   warn(risk: Risk): void {
@@ -154,7 +156,7 @@ export class Draft {
   }
 
   refuseRoot(path: string): void {
-    if (!this.#workspace.context.guard.rootsBeside(path).some((root) => isWithin(root, path, this.#host.paths))) return;
+    if (!this.#workspace.guard.rootsBeside(path).some((root) => isWithin(root, path, this.#host.paths))) return;
     throw new ToolError(
       "ACCESS_DENIED",
       `${this.#workspace.show(path)} is a root or holds one, so it stays.`,
@@ -263,7 +265,7 @@ export class Draft {
 
   /** What is left in a folder, each folder before its content. With no `destination`, it is to be deleted. */
   async #contentOf(folder: string, destination?: string): Promise<string[]> {
-    const { guard, work } = this.#workspace.context;
+    const { guard, work } = this.#workspace;
     const paths: string[] = [];
     for await (const { path, kind } of everythingIn(this.#host, folder, work)) {
       const [below, toRead] = [path.slice(folder.length), guard.refusalByName(path, "read")];
@@ -288,7 +290,7 @@ export class Draft {
 
   async #canRename(source: string, destination: string): Promise<boolean> {
     const { paths } = this.#host;
-    if (this.#workspace.context.renameFails) return false;
+    if (this.#workspace.renameFails) return false;
     for (const folder of lineage(paths.dirname(destination), paths)) {
       const stat = await this.#host.stat(folder);
       if (stat) return stat.device === (await this.#host.stat(paths.dirname(source)))?.device;

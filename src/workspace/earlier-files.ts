@@ -1,15 +1,18 @@
 /** What files were at a time or in a commit: from the index's memory, the undo journal or git. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import { isWithin } from "../base/lineage.ts";
 import { hashIn } from "../base/plan.ts";
-import type { GitBlob, Repository } from "../hosts/host.ts";
+import type { GitBlob, LocalHost, Repository } from "../hosts/host.ts";
 import type { Earlier } from "../index/changes.ts";
 import type { Scope } from "../index/messages.ts";
+import { readImage } from "../journal/images.ts";
 import { collected } from "../journal/items.ts";
 import { languageOf } from "../languages/languages.ts";
+import type { Store } from "../store/store.ts";
 import { decodeFile } from "../text/codec.ts";
 import type { CodeIndex } from "./code-index.ts";
 import { PastChanges } from "./past-changes.ts";
@@ -20,12 +23,16 @@ const MOST_BYTES = 64 * MIB;
 
 export class EarlierFiles {
   readonly #workspace: Workspace;
+  readonly #store: Store;
+  readonly #local: LocalHost;
   readonly #scope: Scope;
   readonly #folder: string;
   #room = MOST_BYTES;
 
-  constructor(workspace: Workspace, scope: Scope) {
+  constructor(workspace: Workspace, store: Store, local: LocalHost, scope: Scope) {
     this.#workspace = workspace;
+    this.#store = store;
+    this.#local = local;
     this.#scope = scope;
     this.#folder = scope.isFolder ? scope.path : workspace.paths.dirname(scope.path);
   }
@@ -44,7 +51,7 @@ export class EarlierFiles {
   }
 
   /** Those that may have changed since. */
-  async atTime(time: number, index: CodeIndex): Promise<Earlier[]> {
+  async atTime(time: number, index: Pick<CodeIndex, "ask">): Promise<Earlier[]> {
     const touched = await index.ask(this.#scope, "touchedSince", { time });
     const known = new Map<string, Earlier>(touched.filter(({ isSure }) => isSure).map((each) => [each.path, each]));
     for (const each of await this.#fromJournal(time, known)) known.set(each.path, each);
@@ -60,13 +67,11 @@ export class EarlierFiles {
   }
 
   #repository(folder = this.#folder): Promise<Repository> {
-    return this.#workspace.context.host.repository(folder, this.#workspace.work.signal);
+    return this.#local.repository(folder, this.#workspace.work.signal);
   }
 
   #isWanted(path: string): boolean {
-    return (
-      isWithin(path, this.#scope.path, this.#workspace.paths) && !this.#workspace.context.guard.refusal(path, "read")
-    );
+    return isWithin(path, this.#scope.path, this.#workspace.paths) && !this.#workspace.guard.refusal(path, "read");
   }
 
   #hasRoomFor(path: string, size: number): boolean {
@@ -98,7 +103,7 @@ export class EarlierFiles {
       paths.map((path) => (blobs.get(path) ? withContent(path, contents.get(path)) : { path, isAbsent: true })),
     );
     for (const [name, recorded] of submodules) {
-      if (this.#workspace.context.guard.refusal(join(folder, name), "read")) continue;
+      if (this.#workspace.guard.refusal(join(folder, name), "read")) continue;
       const inner = await this.#repository(join(folder, name));
       // A shallow clone may lack the commit.
       const then = recorded ? ((await inner.commitNamed(recorded)) ?? "HEAD") : await inner.emptyTree();
@@ -110,7 +115,9 @@ export class EarlierFiles {
   /** What the first of Haft's changes since then found at each path. */
   async #fromJournal(time: number, known: ReadonlyMap<string, unknown>): Promise<Earlier[]> {
     const found = new Map<string, { hash?: string; size: number } | undefined>();
-    for await (const { at, steps } of (await PastChanges.of(this.#workspace)).find({ path: this.#scope.path })) {
+    for await (const { at, steps } of new PastChanges(this.#workspace, this.#store.changes).find({
+      path: this.#scope.path,
+    })) {
       if (at <= time) break;
       for (const { path, source, before, after } of steps.toReversed()) {
         if (source !== undefined && after?.kind === "file") found.set(source, after);
@@ -121,11 +128,11 @@ export class EarlierFiles {
     const files: Earlier[] = [];
     for (const [path, item] of found) {
       if (known.has(path) || !this.#isWanted(path)) continue;
-      const { images } = await this.#workspace.context.journal.open();
-      const isKept = item?.hash !== undefined && images.has(item.hash) && this.#hasRoomFor(path, item.size);
+      const isKept =
+        item?.hash !== undefined && (await this.#store.images.has(item.hash)) && this.#hasRoomFor(path, item.size);
       files.push(
         isKept
-          ? await withContent(path, await collected(images.read(item.hash as string)))
+          ? await withContent(path, await collected(readImage(this.#store, item.hash as string)))
           : { path, isAbsent: !item, hash: item?.hash },
       );
     }

@@ -1,8 +1,10 @@
 /** Finds the names that deleted files still have elsewhere, so that undo can link to them again. */
+
 import { attempt } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import { type FileItem, isRemoval, type Step, sameItem } from "../base/plan.ts";
+import type { ReadableHost } from "../hosts/host.ts";
 import { fileItem, inspect } from "../journal/items.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -17,12 +19,10 @@ function partlyRemoved(steps: readonly Step[]): Map<string, { path: string; item
 
 /** A file has no list of its names, so this looks through the root, nearest folders first. */
 export async function survivingLinks(
-  workspace: Workspace,
+  { guard, work }: Workspace,
+  host: ReadableHost,
   steps: readonly Step[],
 ): Promise<{ found: Map<string, string>; missing: string[] }> {
-  const { hosts, guard, work } = workspace.context;
-  // A listing of a remote folder has no inodes.
-  const host = hosts.fresh;
   const wanted = partlyRemoved(steps);
   const found = new Map<string, string>();
   // What the change itself has written is about to go.

@@ -2,7 +2,7 @@ import { ToolError } from "../base/errors.ts";
 import { revisionOf } from "../base/hash.ts";
 import { hashIn, type Step } from "../base/plan.ts";
 import { Recent } from "../base/recent.ts";
-import type { Memory } from "../store/caller-store.ts";
+import type { Memory } from "../store/shared-memory.ts";
 import type { LineRange } from "../text/lines.ts";
 
 const REMEMBERED_FILES = 50_000;

@@ -1,6 +1,6 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { isWithin } from "../base/lineage.ts";
-import type { Host } from "../hosts/host.ts";
+import type { ReadableHost } from "../hosts/host.ts";
 import { realSpelling } from "./spelling.ts";
 
 export interface Root {
@@ -11,7 +11,11 @@ export interface Root {
 }
 
 /** `boundaries` must have their links resolved. */
-export async function resolveRoot(host: Host, typed: string, boundaries: readonly string[] = []): Promise<Root> {
+export async function resolveRoot(
+  host: ReadableHost,
+  typed: string,
+  boundaries: readonly string[] = [],
+): Promise<Root> {
   const root = await attempt(async (): Promise<Root> => {
     const path = await realSpelling(host, typed);
     if (boundaries.length > 0 && !boundaries.some((top) => isWithin(path, top, host.paths)))

@@ -7,8 +7,10 @@ import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/codec.ts";
 import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
 import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
+import type { Existing } from "./place.ts";
+import { requireFile } from "./place.ts";
 import { isReadAsCells, searchedText } from "./searched-text.ts";
-import { type Existing, requireFile, type Workspace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Hit {
   path: string;
@@ -52,7 +54,7 @@ export class Search {
     this.#workspace = workspace;
     this.#encoding = options.encoding || undefined;
     this.target = isFolder ? target : requireFile(target);
-    this.walker = new Walker(workspace, isFolder ? target.path : workspace.context.host.paths.dirname(target.path), {
+    this.walker = new Walker(workspace, isFolder ? target.path : workspace.host.paths.dirname(target.path), {
       ...options,
       unchecked: true,
     });
@@ -120,7 +122,7 @@ export class Search {
 
   /** Opens the text files among `hits`, a group at a time, and closes each group when the next is asked for. */
   async *opened<H extends { path: string }>(hits: readonly H[]): AsyncGenerator<(H & { file: OpenFile })[]> {
-    const { host, work } = this.#workspace.context;
+    const { host, work } = this.#workspace;
     for (let start = 0; start < hits.length; start += OPEN_AT_ONCE) {
       const files: OpenFile[] = [];
       const group: (H & { file: OpenFile })[] = [];
@@ -155,16 +157,16 @@ export class Search {
     files: readonly OpenFile[],
     options: { context: number; offset?: number },
   ): AsyncIterable<FoundLine[]> {
-    return this.#workspace.context.host.searcher.lines(query, files, options, this.#workspace.work);
+    return this.#workspace.host.searcher.lines(query, files, options, this.#workspace.work);
   }
 
   matches(query: Query, files: readonly OpenFile[], template?: string): Promise<FoundMatch[][]> {
-    return this.#workspace.context.host.searcher.matches(query, files, template, this.#workspace.work);
+    return this.#workspace.host.searcher.matches(query, files, template, this.#workspace.work);
   }
 
   async #count(query: Query, tally: Tally, operands: string[], work: Work, tellsUnreadable = false): Promise<Hit[]> {
     if (operands.length === 0) return [];
-    const { host, guard } = this.#workspace.context;
+    const { host, guard } = this.#workspace;
     const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
     for (const path of tellsUnreadable ? unreadable.map((name) => this.#absolute(name)) : []) {
       // Folders are the walker's to report.
@@ -230,7 +232,7 @@ export class Search {
   }
 
   #absolute(relative: string): string {
-    return this.#workspace.context.host.paths.join(this.walker.start, relative);
+    return this.#workspace.host.paths.join(this.walker.start, relative);
   }
 
   /** A folder stands for its files where all of them are wanted, which spares the searcher a look at each. */

@@ -1,18 +1,19 @@
 /** From a path as it was typed to the one on disk, and to a suggestion when there is none. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { childOf, composed, folded, namesOf } from "../base/lineage.ts";
-import type { Host } from "../hosts/host.ts";
+import type { ReadableHost } from "../hosts/host.ts";
 import type { Guard } from "../policy/guard.ts";
 import { nearestName } from "../text/nearest.ts";
 
 const NOT_ASCII = /[^ -~]/;
 
-async function exists(host: Host, path: string): Promise<boolean> {
+async function exists(host: ReadableHost, path: string): Promise<boolean> {
   const stat = await attempt(() => host.stat(path));
   return stat !== undefined && !(stat instanceof ToolError);
 }
 
-async function namesIn(host: Host, folder: string): Promise<string[]> {
+async function namesIn(host: ReadableHost, folder: string): Promise<string[]> {
   const entries = await attempt(() => host.list(folder));
   return entries instanceof ToolError ? [] : entries.map(({ name }) => name);
 }
@@ -20,7 +21,7 @@ async function namesIn(host: Host, folder: string): Promise<string[]> {
 type Chooser = (name: string, folder: string) => Promise<string | undefined>;
 
 /** Follows `path` name by name, letting `choose` stand in for a missing one. From where it cannot, the rest stays as typed. */
-async function respell(host: Host, path: string, choose: Chooser): Promise<string> {
+async function respell(host: ReadableHost, path: string, choose: Chooser): Promise<string> {
   const { root } = host.paths.parse(path);
   const names = namesOf(path.slice(root.length), host.paths);
   let current = root;
@@ -34,7 +35,7 @@ async function respell(host: Host, path: string, choose: Chooser): Promise<strin
 }
 
 /** Resolves links (the last one only if `follow`), and finds a name that is stored in another Unicode form. */
-export async function realSpelling(host: Host, path: string, follow = true): Promise<string> {
+export async function realSpelling(host: ReadableHost, path: string, follow = true): Promise<string> {
   const { dirname, basename, join } = host.paths;
   const resolve = async (typed: string): Promise<string> =>
     follow ? host.realPath(typed) : join(await host.realPath(dirname(typed)), basename(typed));
@@ -48,7 +49,7 @@ export async function realSpelling(host: Host, path: string, follow = true): Pro
 }
 
 /** The path as it is stored below `top`. On a disk that ignores case, writing to another spelling would rename the file. */
-export async function storedCase(host: Host, path: string, top: string): Promise<string> {
+export async function storedCase(host: ReadableHost, path: string, top: string): Promise<string> {
   if (path.length <= top.length) return path;
   const [folder, name] = [await storedCase(host, host.paths.dirname(path), top), host.paths.basename(path)];
   const otherCase = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
@@ -59,7 +60,7 @@ export async function storedCase(host: Host, path: string, top: string): Promise
 }
 
 /** The existing path that is nearest to a mistyped one, among those that the caller may see. */
-export async function nearestPath(host: Host, guard: Guard, path: string): Promise<string | undefined> {
+export async function nearestPath(host: ReadableHost, guard: Guard, path: string): Promise<string | undefined> {
   const found = await respell(host, path, async (name, folder) => {
     if (guard.refusal(folder, "read")) return undefined;
     const refusalOf = guard.refusalsIn(folder, "read");

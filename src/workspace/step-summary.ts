@@ -1,4 +1,5 @@
 /** A plan in the words that results, questions and the history all use. */
+
 import type { PlatformPath } from "node:path";
 import { attempt, ToolError } from "../base/errors.ts";
 import { counted, formatSize } from "../base/format.ts";
@@ -7,13 +8,15 @@ import { MIB } from "../base/limits.ts";
 import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
 import type { Chunks } from "../hosts/host.ts";
 import { fileContent, newContent } from "../journal/content.ts";
+import { readImage } from "../journal/images.ts";
 import { collected } from "../journal/items.ts";
 import { topmostRemovals, writesFile } from "../journal/layout.ts";
 import { asFolder, printable } from "../policy/path-syntax.ts";
+import type { Store } from "../store/store.ts";
 import { decodeFile, isBinary } from "../text/codec.ts";
 import { difference } from "../text/diff.ts";
 import { toLf } from "../text/lines.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Workspace, WorkspaceReader } from "./workspace.ts";
 
 export interface StepRow {
   action: "create" | "edit" | "move" | "delete";
@@ -28,7 +31,7 @@ const FOLDED_FOLDER = 10;
 const MOST_DIFF_CHARACTERS = 4 * MIB;
 
 /** A secret that goes along with its folder is counted, but never named or read. */
-export function isShown({ path }: Step, { context: { guard } }: Workspace): boolean {
+export function isShown({ path }: Step, { guard }: WorkspaceReader): boolean {
   return guard.refusalByName(path, "read") !== "sensitive";
 }
 
@@ -54,12 +57,12 @@ function newFolders(steps: readonly Step[], paths: PlatformPath): Map<Step, Step
 }
 
 export function stepRows(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   steps: readonly Step[],
   details?: ReadonlyMap<string, string>,
   spelling?: "absolute",
 ): StepRow[] {
-  const { paths } = workspace.context.host;
+  const { paths } = workspace;
   const removals = topmostRemovals(steps, paths);
   const folded = new Map(
     [...newFolders(steps, paths)].filter(
@@ -143,22 +146,31 @@ async function stepsDiff(
 }
 
 /** The diff of a plan that has not run yet. */
-export function plannedDiff(workspace: Workspace, steps: readonly Step[], most?: number): Promise<string> {
-  const { host, journal, work } = workspace.context;
+export function plannedDiff(
+  workspace: Workspace,
+  store: Store,
+  steps: readonly Step[],
+  most?: number,
+): Promise<string> {
+  const { host, work } = workspace;
   const read: ReadSide = async (step, side) =>
     side === "before"
       ? fileContent(host, step.path, hashIn(step.before) as string, work)
-      : newContent(step, host, step.content?.from === "journal" ? (await journal.open()).images : undefined, work);
+      : newContent(step, host, store, work);
   return stepsDiff(workspace, steps, read, most);
 }
 
 /** The diff of a change in the journal. New content that was not kept may still be on disk. */
-export async function recordedDiff(workspace: Workspace, steps: readonly Step[], most?: number): Promise<string> {
-  const { host, journal, work } = workspace.context;
-  const { images } = await journal.open();
-  const read: ReadSide = (step, side) => {
+export function recordedDiff(
+  workspace: Workspace,
+  store: Store,
+  steps: readonly Step[],
+  most?: number,
+): Promise<string> {
+  const { host, work } = workspace;
+  const read: ReadSide = async (step, side) => {
     const hash = hashIn(step[side]) as string;
-    return images.has(hash) ? images.read(hash) : fileContent(host, step.path, hash, work);
+    return (await store.images.has(hash)) ? readImage(store, hash) : fileContent(host, step.path, hash, work);
   };
   return stepsDiff(workspace, steps, read, most);
 }

@@ -8,8 +8,9 @@ import { EditableText } from "../text/editable-text.ts";
 import { lazyUnit, shiftBetween, unitOf, WrittenPassage } from "../text/indentation.ts";
 import { applyLineEdits, type LineEdit } from "../text/line-edits.ts";
 import { indentOf, isBlank, type LineRange, splitLines, trimmed } from "../text/lines.ts";
+import type { Place } from "./place.ts";
 import { requireOutline, symbolToEdit } from "./symbols.ts";
-import type { Place, Workspace } from "./workspace.ts";
+import type { WorkspaceReader } from "./workspace.ts";
 
 /** One line before a declaration. A new text's lines replace the old ones of the same kind. */
 interface LeadLine {
@@ -169,7 +170,7 @@ class Replacement {
 }
 
 export async function symbolEditsAsLines(
-  workspace: Workspace,
+  workspace: WorkspaceReader,
   place: Place,
   text: string,
   edits: readonly { symbol: string; newText: string }[],

@@ -9,13 +9,14 @@ import { LANGUAGES, languageOf } from "../languages/languages.ts";
 import type { Outline } from "../languages/parser-thread.ts";
 import { parse } from "../languages/parsing.ts";
 import { nearestName } from "../text/nearest.ts";
-import type { Place, Workspace } from "./workspace.ts";
+import type { Place } from "./place.ts";
+import type { WorkspaceReader } from "./workspace.ts";
 
-export function hasOutline(workspace: Workspace, { path }: Place, size: number): boolean {
+export function hasOutline(workspace: WorkspaceReader, { path }: Place, size: number): boolean {
   return size <= LIMITS.parseBytes && languageOf(workspace.paths.basename(path)) !== undefined;
 }
 
-export function requireOutline(workspace: Workspace, place: Place, size: number): void {
+export function requireOutline(workspace: WorkspaceReader, place: Place, size: number): void {
   if (hasOutline(workspace, place, size)) return;
   const next = "Use search_text and line numbers.";
   if (hasOutline(workspace, place, 0))
@@ -31,7 +32,7 @@ export function requireOutline(workspace: Workspace, place: Place, size: number)
   );
 }
 
-export function outlineOf(workspace: Workspace, place: Place, text: string): Promise<Outline> {
+export function outlineOf(workspace: WorkspaceReader, place: Place, text: string): Promise<Outline> {
   requireOutline(workspace, place, text.length);
   return parse("outline", workspace.paths.basename(place.path), text);
 }

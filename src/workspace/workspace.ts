@@ -7,31 +7,30 @@ import { hashOf, hashOfChunks } from "../base/hash.ts";
 import { childOf, isWithin, lineage } from "../base/lineage.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
-import type { Hosts } from "../hosts/hosts.ts";
 import { chunksOf, readAll } from "../hosts/reading.ts";
-import type { IndexClient } from "../index/client.ts";
 import { fileItem } from "../journal/items.ts";
-import type { LazyJournal } from "../journal/lazy-journal.ts";
-import type { Catalog } from "../ops/catalog.ts";
-import type { Grant } from "../policy/guard.ts";
+import type { AllowedPath, Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
 import type { Access } from "../policy/permit.ts";
 import { accessDenied, onlyReadable } from "../policy/refusals.ts";
-import type { Processes } from "../processes/processes.ts";
-import type { Memory } from "../store/caller-store.ts";
 import type { LineRange } from "../text/lines.ts";
 import { leadsToReadable } from "../walk/passages.ts";
 import { View, type ViewContext } from "../walk/view.ts";
+import type { WalkOptions } from "../walk/walker.ts";
+import { Walker } from "../walk/walker.ts";
+import type { Caller } from "./caller.ts";
 import type { PagingCache } from "./paging-cache.ts";
-import { checkRevision, type Look, type Reliance, type RevisionCheck, type SeenRevisions } from "./revisions.ts";
+import type { Existing, Place } from "./place.ts";
+import { requireFile } from "./place.ts";
+import { checkRevision, type Look, type Reliance, type RevisionCheck } from "./revisions.ts";
 import type { Root } from "./roots.ts";
+import { Search } from "./search.ts";
 import { nearestPath, oddCharacters, realSpelling, storedCase } from "./spelling.ts";
 
 export interface Settings {
   readOnly: boolean;
   /** The names of the tools on offer, so that no result points to another. */
   toolNames: ReadonlySet<string>;
-  catalog: Catalog;
   maxFileSize: number;
   maxMediaSize: number;
   /** The most that the journal keeps of one change. */
@@ -40,22 +39,8 @@ export interface Settings {
   resultTokens: number;
 }
 
-export interface Identity {
-  principal: string;
-  /** Equal to `principal` where the principal itself is the caller. */
-  id: string;
-  /** Whether it can call again, as a single call from a terminal cannot. */
-  isLasting: boolean;
-  seen: SeenRevisions;
-  cache: PagingCache;
-  processes: Processes;
-  scratch: Memory<string>;
-  /** Set for the person who owns the state folder, who sees every principal's history. */
-  isOperator?: boolean;
-}
-
 /** What a call has asked for and done, for the audit log. */
-export interface Trail {
+export interface AuditTrail {
   paths: Set<string>;
   /** Those of the paths that were refused. */
   denied: Set<string>;
@@ -66,28 +51,29 @@ export interface Trail {
 export interface WorkspaceContext extends ViewContext {
   roots: readonly Root[];
   settings: Settings;
-  caller: Identity;
+  caller: Caller;
   isAsSeen: RevisionCheck;
-  trail: Trail;
-  journal: LazyJournal;
-  index: IndexClient;
-  hosts: Hosts;
-  /** When a wait must end for the call to answer in time. */
-  answerBy: number;
+  trail: AuditTrail;
+  /** Connects to a host, and finishes what a lost connection has left half done there. */
+  connect(alias: string): Promise<void>;
   /** Set once a rename has failed between two mounts of one disk. */
   renameFails?: boolean;
 }
 
-/** A path that the guard has let through. */
-export interface Place {
-  /** Absolute, with links resolved. */
-  path: string;
-  shown: string;
-  stat?: Stat;
-}
+type Allowed = { path: AllowedPath };
 
-export interface Existing extends Place {
-  stat: Stat;
+/** What a tool sees of a workspace. It can read only what the guard has let through. */
+export interface WorkspaceReader
+  extends Pick<
+    Workspace,
+    | ("settings" | "roots" | "guard" | "paths" | "work" | "cache" | "pagedListing")
+    | ("show" | "inFull" | "isOnHost" | "endsInSeparator" | "tooLarge")
+    | ("locate" | "existing" | "file" | "folder" | "load" | "loadOpen" | "walk" | "search")
+    | ("saw" | "showedLines" | "showedSites" | "requireRevision" | "requireAsSeen")
+  > {
+  open<T>(entry: Allowed, use: (file: OpenFile) => Promise<T>): Promise<T>;
+  statOf(entry: Allowed): Promise<Stat | undefined>;
+  readLink(entry: Allowed): Promise<string>;
 }
 
 export interface Loaded {
@@ -103,36 +89,43 @@ interface Lookup {
   keepCase?: boolean;
 }
 
-export class Workspace extends View<WorkspaceContext> {
+export class Workspace extends View {
   readonly settings: Settings;
   readonly roots: readonly Root[];
   /** Folders outside the roots that this call asked for, and that the user could open to it. */
   readonly wanted: Grant[] = [];
+  readonly caller: Caller;
+  readonly trail: AuditTrail;
+  readonly renameFails?: boolean;
+  readonly #context: Pick<WorkspaceContext, "connect" | "isAsSeen">;
   readonly #contacts = new Map<string, Promise<void>>();
 
   constructor(context: WorkspaceContext) {
     super(context, context.roots[0]?.path ?? context.guard.roots[0] ?? context.host.paths.resolve("/"));
     this.settings = context.settings;
     this.roots = context.roots;
+    this.caller = context.caller;
+    this.trail = context.trail;
+    this.renameFails = context.renameFails;
+    this.#context = context;
   }
 
-  /** How long this call may still wait for a process. */
-  get waitMs(): number {
-    return this.context.caller.isLasting ? Math.max(this.context.answerBy - performance.now(), 0) : Infinity;
+  walk(start: AllowedPath, options: WalkOptions): Walker {
+    return new Walker(this, start, options);
+  }
+
+  search(target: Existing, options: WalkOptions & { encoding?: string }): Search {
+    return new Search(this, target, options);
   }
 
   get cache(): PagingCache {
-    return this.context.caller.cache;
+    return this.caller.cache;
   }
 
   /** A listing for one page of many. The same caller may come back under other access rules. */
   pagedListing<T>(request: object, offset: number, make: () => Promise<T[]>): Promise<T[]> {
-    const { permit, roots } = this.context.guard;
+    const { permit, roots } = this.guard;
     return this.cache.ofListing([request, permit?.key, roots], offset, make);
-  }
-
-  get grants(): readonly Grant[] {
-    return this.context.guard.grants;
   }
 
   isOnHost(input: string): boolean {
@@ -143,16 +136,14 @@ export class Workspace extends View<WorkspaceContext> {
     return input.endsWith("/") || input.endsWith(this.syntax.paths.sep);
   }
 
-  /** Reaches a host, and finishes what a lost connection has left half done there. */
   async contact(alias: string): Promise<void> {
-    const { hosts, journal } = this.context;
-    this.#contacts.set(alias, this.#contacts.get(alias) ?? hosts.contact(alias).then(() => journal.recover(alias)));
+    this.#contacts.set(alias, this.#contacts.get(alias) ?? this.#context.connect(alias));
     await this.#contacts.get(alias);
   }
 
   /** Judges both the name that was asked for and the real one. */
   async locate(input: string, lookup: Lookup = {}): Promise<Place> {
-    const { trail, guard } = this.context;
+    const { trail, guard } = this;
     const alias = aliasIn(input, this.syntax);
     if (alias !== undefined) await this.contact(alias);
     const asked = parsePath(input, this.syntax);
@@ -171,7 +162,7 @@ export class Workspace extends View<WorkspaceContext> {
   }
 
   async #judged(input: string, asked: string, { access = "read", follow = true, keepCase }: Lookup): Promise<Place> {
-    const { host, guard } = this.context;
+    const { host, guard } = this;
     if (
       this.roots.length === 0 &&
       !this.isOnHost(input) &&
@@ -213,19 +204,19 @@ export class Workspace extends View<WorkspaceContext> {
     if (stat && access === "write" && stat.kind !== "folder" && guard.hides(real))
       throw accessDenied(this.show(asked), "rule", []);
     if (access === "read" || guard.hostOf(real)?.mayIgnoreCase === false)
-      return { path: real, shown: this.show(real), stat };
+      return { path: real as AllowedPath, shown: this.show(real), stat };
     const top = guard.reachOf(real, access) as string;
     const path =
       keepCase && real !== top
         ? childOf(await storedCase(host, host.paths.dirname(real), top), host.paths.basename(real), host.paths)
         : await storedCase(host, real, top);
-    return { path, shown: this.show(path), stat };
+    return { path: path as AllowedPath, shown: this.show(path), stat };
   }
 
   async existing(input: string, lookup?: Lookup): Promise<Existing> {
     const place = await this.locate(input, lookup);
     if (place.stat) return place as Existing;
-    const { host, guard } = this.context;
+    const { host, guard } = this;
     const isGlob = /[*?]/.test(input);
     const nearest = isGlob
       ? undefined
@@ -249,8 +240,8 @@ export class Workspace extends View<WorkspaceContext> {
     throw new ToolError("INVALID_INPUT", `${place.shown} is not a folder.`, "Use read or stat.");
   }
 
-  async readLink({ path }: Pick<Place, "path">): Promise<string> {
-    const { host, guard } = this.context;
+  async readLink({ path }: { path: string }): Promise<string> {
+    const { host, guard } = this;
     const target = await host.readLink(path);
     return guard.hides(host.paths.resolve(host.paths.dirname(path), target)) ? "(out of reach)" : target;
   }
@@ -280,13 +271,13 @@ export class Workspace extends View<WorkspaceContext> {
   }
 
   /** Notes what the caller has now seen of this content. */
-  saw({ path }: Pick<Place, "path">, hash: string, look: Look): void {
-    this.context.caller.seen.saw(path, hash, look);
+  saw({ path }: { path: string }, hash: string, look: Look): void {
+    this.caller.seen.saw(path, hash, look);
   }
 
   /** Notes line numbers that a result shows, so that an edit which rests on them is refused once they have moved. */
   async showedLines(file: OpenFile, lines: readonly LineRange[]): Promise<void> {
-    if (!this.context.caller.isLasting || file.size > this.settings.maxFileSize) return;
+    if (!this.caller.isLasting || file.size > this.settings.maxFileSize) return;
     const hash = await this.cache.ofFile("hash", file.stat, () => hashOfChunks(chunksOf(file, this.work)));
     this.saw(file, hash, { lines });
   }
@@ -301,23 +292,27 @@ export class Workspace extends View<WorkspaceContext> {
   }
 
   /** Checks that the file is at the given revision. */
-  requireRevision({ path, shown }: Place, hash: string | undefined, given: string | undefined): void {
+  requireRevision(
+    { path, shown }: { path: string; shown: string },
+    hash: string | undefined,
+    given: string | undefined,
+  ): void {
     if (given) checkRevision(shown, hash, given);
     // An error or a dry run may show its line numbers.
-    if (hash && !this.context.caller.seen.knows(path)) this.saw({ path }, hash, {});
+    if (hash && !this.caller.seen.knows(path)) this.saw({ path }, hash, {});
   }
 
   /** Checks that what a change rests on is as the caller last saw it. */
   requireAsSeen({ path, shown }: Place, hash: string | undefined, reliance: Reliance): void {
-    if (reliance.length === 0 || this.context.isAsSeen(path, hash, reliance)) return;
+    if (reliance.length === 0 || this.#context.isAsSeen(path, hash, reliance)) return;
     const what = reliance === "content" ? "all of it" : "the lines to change";
     throw new ToolError("STALE", `${shown} has changed since you last read it.`, `Read ${what} again, then retry.`);
   }
 
   async #isPassable(folder: string): Promise<boolean> {
-    const { guard } = this.context;
+    const { guard } = this;
     if (guard.rootsBeside(folder).includes(folder)) return true;
-    return guard.reachOf(folder, "read") !== undefined && leadsToReadable(this.context, folder);
+    return guard.reachOf(folder, "read") !== undefined && leadsToReadable(this, folder);
   }
 
   /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
@@ -327,14 +322,14 @@ export class Workspace extends View<WorkspaceContext> {
     for (const rest of [names, names[0] === paths.basename(base) ? names.slice(1) : []]) {
       const path = paths.join(base, ...rest);
       const isOther = rest.length > 0 && path !== parsePath(input, this.syntax);
-      if (isOther && !this.context.guard.refusal(path, "read") && (await this.statOf({ path }))) return path;
+      if (isOther && !this.guard.refusal(path, "read") && (await this.statOf({ path }))) return path;
     }
     return undefined;
   }
 
   /** Notes the nearest existing folder of an outside path, if the user could be asked for it. */
   async want(path: string, wish: Access): Promise<void> {
-    const { host, guard } = this.context;
+    const { host, guard } = this;
     const access = wish === "read" ? wish : "write";
     for (const folder of lineage(path, host.paths)) {
       if ((await this.statOf({ path: folder }))?.kind !== "folder") continue;
@@ -343,21 +338,4 @@ export class Workspace extends View<WorkspaceContext> {
       return;
     }
   }
-}
-
-export function requireFile<P extends Place>(place: P): P {
-  if (place.stat?.kind === "folder")
-    throw new ToolError(
-      "INVALID_INPUT",
-      `${place.shown} is a folder, not a regular file.`,
-      "List it to see its files.",
-    );
-  if (place.stat && place.stat.kind !== "file") {
-    throw new ToolError(
-      "INVALID_INPUT",
-      `${place.shown} is not a regular file.`,
-      "Pipes, sockets and devices cannot be read or written.",
-    );
-  }
-  return place;
 }

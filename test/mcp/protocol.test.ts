@@ -82,7 +82,7 @@ test("the previous SDK's client works, and accepts every structured result", asy
     find_files: [{ pattern: "b.*" }, { entries: [{ path: "d/b.txt" }] }],
     search_text: [
       { searchPattern: "line", maxResults: 1 },
-      { files: [{ lines: [{ line: 1, text: "line 1" }] }], more: { cursor: "a.txt:2" } },
+      { files: [{ lines: [{ line: 1, text: "line 1" }] }], more: { cursor: "2::::a.txt" } },
     ],
     read: [{ path: "d/b.txt" }, { files: [{ passages: [{ text: "1\tb" }] }] }],
     stat: [{ path: "d/b.txt" }, { entries: [{ size: 2 }] }],

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
-import { Database, loadSqlite } from "../../src/store/database.ts";
-import { JOURNAL_MIGRATIONS } from "../../src/store/journal-format.ts";
+import { Database } from "../../src/store/sqlite/database.ts";
+import { JOURNAL_MIGRATIONS } from "../../src/store/sqlite/journal-format.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
 import { POSIX } from "../support/machine.ts";
@@ -26,10 +26,9 @@ async function afterOneEdit(files = { f: "a" }) {
 
 test("an older format is migrated with its data, and a failed migration changes nothing", async () => {
   const path = join((await afterOneEdit()).stateDir, "journal.db");
-  const connect = await loadSqlite();
   const next = "ALTER TABLE changes ADD COLUMN remark TEXT DEFAULT 'none'";
-  expect(() => new Database(connect, path, [...JOURNAL_MIGRATIONS, next, "NOT SQL"])).toThrow();
-  const migrated = new Database(connect, path, [...JOURNAL_MIGRATIONS, next]);
+  expect(() => new Database(path, [...JOURNAL_MIGRATIONS, next, "NOT SQL"]).open()).toThrow();
+  const migrated = new Database(path, [...JOURNAL_MIGRATIONS, next]);
   expect(migrated.all("SELECT tool, remark FROM changes")).toEqual([{ tool: "edit", remark: "none" }]);
   migrated.close();
 });

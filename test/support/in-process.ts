@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { assemble, connectionCaller } from "../../src/cli/assemble.ts";
 import { loadConfig } from "../../src/config/config.ts";
 import { localHost } from "../../src/hosts/local/local-host.ts";
+import { sqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
 import { temporaryFolder } from "./files.ts";
 
 /** The real pipeline on the real disk, with `before` awaited ahead of every file-system step. */
@@ -15,7 +16,7 @@ export async function interceptedHaft(root, before) {
     };
   }
   const { config } = await loadConfig({ roots: [root], stateDir: temporaryFolder() }, {}, root);
-  const { pipeline } = await assemble({ config, log: () => {} }, host);
+  const { pipeline } = await assemble({ config, log: () => {} }, host, sqliteStore(config.stateDir));
   onTestFinished(() => pipeline.close());
   const caller = connectionCaller();
   return async (tool, args, signal) =>

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { grouped } from "../../base/grouped.ts";
-import type { Usage } from "../../store/job-queue.ts";
+import type { Usage } from "../../store/queue.ts";
 import { type Output, request } from "./api.ts";
 import { lastPart } from "./model.ts";
 import { Empty, number, Section, Stats, Tag } from "./parts.tsx";

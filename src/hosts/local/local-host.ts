@@ -8,8 +8,8 @@ import { systemCode } from "../../base/errors.ts";
 import { withoutHoles } from "../../base/holes.ts";
 import type { Attributes } from "../../base/plan.ts";
 import { Recent } from "../../base/recent.ts";
-import type { Entry, Host } from "../host.ts";
-import { stampOf } from "../reading.ts";
+import type { Entry, LocalHost } from "../host.ts";
+import { hashByReading, stampOf } from "../reading.ts";
 import { explainSystemError } from "../system-errors.ts";
 import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
 import { attributesToKeep, extendedAttributesOf, setAttributes } from "./metadata.ts";
@@ -94,7 +94,7 @@ function entriesOf(path: string, pinned: string): Entry[] {
   return entries;
 }
 
-export const localHost: Host = {
+export const localHost: LocalHost = {
   paths,
   home: homedir(),
   searcher: ripgrep,
@@ -131,7 +131,7 @@ export const localHost: Host = {
 
   open: (path) => explained(path, () => new LocalFile(path)),
 
-  hashOf: async () => undefined,
+  hashOf: (path, work) => hashByReading(localHost, path, work),
 
   extendedAttributes: (path) => explained(path, () => extendedAttributesOf(path)),
 

@@ -1,5 +1,6 @@
 /** This machine's files. Those on a network mount go through another process, as a call on a dead one never returns. */
-import type { Host } from "../host.ts";
+import type { Host, LocalHost } from "../host.ts";
+import { hashByReading } from "../reading.ts";
 import { localHost } from "./local-host.ts";
 import { networkMountBehind, networkMountOf, parentsOfNetworkMounts } from "./network/mount-table.ts";
 import type { NetworkMount } from "./network/network-mount.ts";
@@ -59,7 +60,7 @@ async function besideMounts(folder: string, names: readonly string[]): Promise<r
   return all;
 }
 
-export const thisMachine: Host = {
+export const thisMachine: LocalHost = {
   ...localHost,
   ...(Object.fromEntries(forwarded) as Partial<Host>),
   realPath: (path) =>
@@ -68,6 +69,7 @@ export const thisMachine: Host = {
       (mount) => mount.call("realPath", path),
       () => localHost.realPath(path),
     ),
+  hashOf: (path, work) => hashByReading(thisMachine, path, work),
   open: (path) =>
     either(
       networkMountOf(path),

@@ -69,17 +69,17 @@ export class CallView implements ReadableFiles {
     return opening;
   }
 
-  hashOf(path: string, work: Work): Promise<string | undefined> {
+  hashOf(path: string, work: Work): Promise<string> {
     return this.#once(`hash ${path}`, () => this.#files.hashOf(path, work));
   }
 
-  expect(folders: readonly string[]): void {
+  listAhead(folders: readonly string[]): void {
     for (const folder of folders.toReversed()) this.#expected.push(folder);
     while (this.#listing < LISTINGS_AT_ONCE && this.#expected.length > 0) {
       this.#listing++;
       const next = (): void => {
         this.#listing--;
-        this.expect([]);
+        this.listAhead([]);
       };
       this.list(this.#expected.pop() as string).then(next, next);
     }

@@ -1,6 +1,7 @@
 /** The scripts that start a command on a host, and that end its tree when Haft says so or is gone. */
-import type { Launch } from "../../base/plan.ts";
+
 import { quoted } from "../../text/shell-words.ts";
+import type { Launch } from "../shell.ts";
 import { POSIX_SHELLS, unattended } from "../shell.ts";
 import type { Marker } from "./scripts.ts";
 

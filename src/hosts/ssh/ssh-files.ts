@@ -12,7 +12,7 @@ import type { Attributes, ExtendedAttributes, Owner } from "../../base/plan.ts";
 import type { Work } from "../../base/work.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { Chunks, Entry, Files, Kind, NewFile, OpenFile, Stat } from "../host.ts";
-import { sourceOf } from "../reading.ts";
+import { hashByReading, sourceOf } from "../reading.ts";
 import type { Link } from "./link.ts";
 import { copyAttributesScript, parseAttributes, readAttributesScript, writeAttributesScript } from "./metadata.ts";
 import { outputOf } from "./scripts.ts";
@@ -130,10 +130,13 @@ export class SshFiles implements Files {
     });
   }
 
-  async hashOf(path: string, work: Work): Promise<string | undefined> {
+  async hashOf(path: string, work: Work): Promise<string> {
     const file = quoted(this.#own(path));
     const script = `[ -f ${file} ] && { sha256sum <${file} || shasum -a 256 <${file}; }`;
-    return /^[\da-f]{64}/.exec((await outputOf(this.#link.channels, script, work)).toString())?.[0];
+    return (
+      /^[\da-f]{64}/.exec((await outputOf(this.#link.channels, script, work)).toString())?.[0] ??
+      hashByReading(this, path, work)
+    );
   }
 
   async extendedAttributes(path: string): Promise<ExtendedAttributes> {

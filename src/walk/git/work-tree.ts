@@ -20,7 +20,7 @@ const indexes = new Recent<{ stamp: string; index: IndexFile }>(KEPT_NAMES);
 
 /** These files count wherever they are, and are never shown. */
 async function withGitFile<T>(view: View, path: string, use: (file: OpenFile) => Promise<T>): Promise<T | undefined> {
-  const outcome = await attempt(async () => view.open({ path: await view.context.host.realPath(path) }, use));
+  const outcome = await attempt(async () => view.open({ path: await view.host.realPath(path) }, use));
   if (isHostFailure(outcome)) throw outcome;
   return outcome instanceof ToolError ? undefined : outcome;
 }

@@ -1,11 +1,11 @@
 /** Does the file calls for one network mount, so that a dead one holds up only this process. */
 import fs from "node:fs";
+import { Rpc } from "../../../base/rpc.ts";
 import { Work } from "../../../base/work.ts";
 import type { Query } from "../../../text/search-pattern.ts";
 import type { NewFile, Tally } from "../../host.ts";
 import type { LocalFile } from "../local-file.ts";
 import { localHost } from "../local-host.ts";
-import { Channel } from "./channel.ts";
 
 const files = new Map<number, LocalFile>();
 
@@ -18,13 +18,13 @@ function ping(): void {
 
 async function* chunksFor(upload: number): AsyncGenerator<Buffer> {
   for (;;) {
-    const chunk = await channel.call<Buffer | undefined>("nextChunk", upload);
+    const chunk = await rpc.call<Buffer | undefined>("nextChunk", upload);
     if (!chunk) return;
     yield chunk;
   }
 }
 
-const channel = new Channel(process as never, {
+const rpc = new Rpc(process as never, {
   ...(localHost as object),
   ping,
   realPath(path: string) {

@@ -3,16 +3,16 @@ import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import { Rpc } from "../../../base/rpc.ts";
 import { inTime } from "../../../base/work.ts";
 import type { Chunks, NewFile, Stat } from "../../host.ts";
 import type { HeldFile } from "../copies.ts";
-import { Channel } from "./channel.ts";
 
 const PING_MS = 250;
 
 interface Helper {
   child: ChildProcess;
-  channel: Channel;
+  rpc: Rpc;
   calls: number;
   pinging?: NodeJS.Timeout;
   /** Set once it has ended, or until it has shown that the mount is back. */
@@ -83,7 +83,7 @@ export class NetworkMount {
         throw error;
       }
     };
-    const helper: Helper = { child, channel: new Channel(child, { nextChunk }), calls: 0 };
+    const helper: Helper = { child, rpc: new Rpc(child, { nextChunk }), calls: 0 };
     const ended = (): void =>
       this.#end(helper, new ToolError("IO_ERROR", `The process that serves ${this.#path} has ended.`, "Retry."));
     child.on("error", ended).on("exit", ended).unref();
@@ -93,7 +93,7 @@ export class NetworkMount {
 
   #end(helper: Helper, failure: ToolError): void {
     helper.failure ??= failure;
-    helper.channel.fail(failure);
+    helper.rpc.fail(failure);
     // What it has not begun must not happen later.
     helper.child.kill("SIGKILL");
     if (this.#helper === helper) this.#helper = undefined;
@@ -104,7 +104,7 @@ export class NetworkMount {
     // The timer also keeps Haft alive while it waits.
     if (helper.calls++ === 0) helper.pinging = setInterval(() => void this.#ping(helper), PING_MS);
     try {
-      return await helper.channel.call(method, ...args);
+      return await helper.rpc.call(method, ...args);
     } finally {
       if (--helper.calls === 0) clearInterval(helper.pinging);
     }
@@ -114,7 +114,7 @@ export class NetworkMount {
     const problem = `The disk at ${this.#path} has given no answer for ${LIMITS.mountMs / 1000} s.`;
     const silence = new ToolError("TIMEOUT", problem, "The user must reconnect or unmount it.");
     if (
-      (await inTime(helper.channel.call("ping"), LIMITS.mountMs, () => silence).catch((error: unknown) => error)) !==
+      (await inTime(helper.rpc.call("ping"), LIMITS.mountMs, () => silence).catch((error: unknown) => error)) !==
       silence
     )
       return;
@@ -122,7 +122,7 @@ export class NetworkMount {
     // Calls fail at once until a new process gets an answer.
     const next = this.#current();
     next.failure = silence;
-    next.channel.call("ping").then(
+    next.rpc.call("ping").then(
       () => (next.failure = undefined),
       () => {},
     );

@@ -1,0 +1,99 @@
+/** Names what a change to files' surfaces breaks: their callers, and imports that now lead nowhere. */
+
+import { attempt, ToolError } from "../../base/errors.ts";
+import { abridged, clipped } from "../../base/format.ts";
+import { grouped } from "../../base/grouped.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { isRemoval, type Step } from "../../base/plan.ts";
+import type { Caller, LostImport } from "../../index/changes.ts";
+import type { IndexClient } from "../../index/client.ts";
+import type { MentionQuestion } from "../../index/mentions.ts";
+import type { Delta } from "../../languages/delta.ts";
+import { lastName } from "../../languages/facts.ts";
+import { CodeIndex } from "../../workspace/code-index.ts";
+import { sitesText } from "../../workspace/sites.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import type { Versions } from "./source-versions.ts";
+
+const SHOWN_NAMES = 5;
+
+interface Change {
+  /** By path, where a surface has lost something. */
+  deltas: ReadonlyMap<string, Delta>;
+  steps: readonly Step[];
+  files: readonly Versions[];
+  isMade: boolean;
+}
+
+const firstLine = (lines: readonly number[]): string => String(lines[0]);
+
+const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
+  deltas.get(source)?.removed.includes(broken) === true;
+
+function callerLines(callers: readonly Caller[], change: Change): string[] {
+  const moved = new Set(change.steps.map(({ source }) => source));
+  const stranded = callers.filter(({ source }) => moved.has(source));
+  const byFate = grouped(
+    callers.filter(({ source }) => !moved.has(source)),
+    (caller) => `${caller.broken} ${isRemoved(caller, change) ? "is gone" : "has changed"}`,
+  );
+  return [
+    // A file's first mention is its import, which is all that must change.
+    ...(stranded.length > 0 ? [`The old path is still used at ${sitesText(stranded, firstLine)}`] : []),
+    ...[...byFate].map(([what, uses]) => `${what}; used at ${sitesText(uses)}`),
+  ];
+}
+
+/** Those that the change wrote, or that lost their way when their file moved. */
+function importLines(lost: readonly LostImport[], { files }: Change, index: CodeIndex): string[] {
+  const byPath = new Map(files.map((file) => [file.step.path, file]));
+  const fresh = index.visible(
+    lost.filter(({ path, source }) => {
+      const file = byPath.get(path);
+      return file?.step.source || file?.texts?.before.includes(source) === false;
+    }),
+  );
+  const sources = [...new Set(fresh.map(({ source }) => clipped(source, 80)))];
+  return fresh.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${sitesText(fresh)}`] : [];
+}
+
+/** What another file would have to spell out to be affected. */
+function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]): MentionQuestion {
+  const moved = new Set(steps.map(({ source }) => source));
+  const deleted = new Set(steps.filter(isRemoval).map(({ path }) => path));
+  return {
+    names: changed
+      .flatMap(([path, { broken }]) => (moved.has(path) ? [] : broken.map(lastName)))
+      .filter((name) => /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(name) && name !== "default"),
+    imported: changed.map(([path]) => path).filter((path) => moved.has(path) || deleted.has(path)),
+  };
+}
+
+export async function breakageNotes(change: Change, workspace: Workspace, client: IndexClient): Promise<string[]> {
+  const { deltas, steps, isMade } = change;
+  const index = new CodeIndex(workspace, client, LIMITS.callersWaitMs);
+  const written = new Set(steps.map(({ path }) => path));
+  const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
+  const readable = [...deltas].filter(([path]) => !workspace.guard.refusal(path, "read") && !scopeOf(path).isGranted);
+  const [callers, lost, unparsed]: [Caller[], LostImport[], string[]] = [[], [], []];
+  for (const [root, changed] of grouped(readable, ([path]) => scopeOf(path).root)) {
+    const question = {
+      changes: changed.map(([path, { broken }]) => ({ path, broken })),
+      written: isMade ? [...written] : [],
+    };
+    const answer = await attempt(() =>
+      index.ask({ ...scopeOf(root), isFolder: true }, "breakage", question, { entersSkipped: false }),
+    );
+    if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
+    // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
+    // which only its new content can show.
+    const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller, change)) || !written.has(caller.path);
+    callers.push(...index.visible(answer.callers.filter(isBroken)));
+    lost.push(...answer.lostImports);
+    const scope = { ...scopeOf(root), isFolder: true };
+    unparsed.push(...(await index.mentionNotes([scope], { ...lostTerms(changed, steps), except: [...written] })));
+  }
+  await workspace.showedSites([...callers, ...index.visible(lost)]);
+  const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
+  return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...unparsed, ...index.notes("progress")];
+}

@@ -1,0 +1,78 @@
+/** Warns of what a plan does to code, whatever tool made it: new syntax errors, and broken callers. It never stops a change. */
+
+import { attempt, ToolError } from "../../base/errors.ts";
+import { abridged, clipped, counted } from "../../base/format.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { isComposed, type Step } from "../../base/plan.ts";
+import type { Delta } from "../../languages/delta.ts";
+import { parse } from "../../languages/parsing.ts";
+import type { Backends } from "../../tools/capabilities.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { breakageNotes } from "./broken-callers.ts";
+import { sourceVersions, type Versions } from "./source-versions.ts";
+
+const SHOWN_WARNINGS = 5;
+
+interface Findings {
+  notes: string[];
+  /** By path, where a surface has lost something. */
+  deltas: Map<string, Delta>;
+}
+
+export interface CodeCheck {
+  notes(isMade: boolean): Promise<string[]>;
+}
+
+async function examine(files: readonly Versions[], workspace: Workspace, wantsDeltas: boolean): Promise<Findings> {
+  const deadline = performance.now() + LIMITS.checkingMs;
+  const warnings: string[] = [];
+  const deltas = new Map<string, Delta>();
+  let unchecked = 0;
+  for (const { step, texts } of files) {
+    const path = step.source ?? step.path;
+    const hasTime = performance.now() < deadline && !workspace.work.signal.aborted;
+    const wantsDelta = wantsDeltas && !workspace.guard.hostOf(path);
+    const found =
+      texts &&
+      hasTime &&
+      (await attempt(() => parse("compared", workspace.paths.basename(path), texts.before, texts.after, wantsDelta)));
+    if (!found || found instanceof ToolError) {
+      if (isComposed(step)) unchecked++;
+      continue;
+    }
+    const { flaw, delta } = found;
+    if (flaw && isComposed(step)) {
+      const line = clipped(texts.after.split("\n", flaw.line).at(-1)?.trim() ?? "", 80);
+      warnings.push(
+        `Warning: new syntax error at ${workspace.show(path)}:${flaw.line}${flaw.what ? ` (${flaw.what})` : ""}: ${line}`,
+      );
+    } else if (delta?.broken.length) deltas.set(path, delta);
+  }
+  const notes = [
+    warnings.length > 0 && abridged(warnings, SHOWN_WARNINGS, "\n"),
+    unchecked > 0 && `Syntax not checked in ${counted(unchecked, "file")}: too large or slow to parse.`,
+  ];
+  return { notes: notes.filter((note) => note !== false), deltas };
+}
+
+/** Resolves once it has read the old content, so that parsing can run beside the change's disk writes. */
+export async function startCodeCheck(
+  steps: readonly Step[],
+  workspace: Workspace,
+  { store, index }: Backends,
+): Promise<CodeCheck> {
+  const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
+  const files = await sourceVersions(steps, workspace, store, isTraced);
+  const findings = examine(files, workspace, isTraced);
+  return {
+    async notes(isMade) {
+      const { notes, deltas } = await findings;
+      if (deltas.size === 0) return notes;
+      // The change stands, so not even a cancellation may turn its result into an error.
+      const callers = await breakageNotes({ deltas, steps, files, isMade }, workspace, index).catch((error: unknown) =>
+        workspace.work.signal.aborted ? [] : Promise.reject(error),
+      );
+      return [...notes, ...callers];
+    },
+  };
+}

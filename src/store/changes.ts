@@ -1,0 +1,105 @@
+/** The history of changes, and the file contents (images) that undo needs. */
+import { MIB } from "../base/limits.ts";
+import type { Plan, Step } from "../base/plan.ts";
+
+export interface Project {
+  path: string;
+  /** Stays the same when the folder is renamed. Absent on a disk that keeps no birth times, as inodes are reused. */
+  identity?: string;
+}
+
+export interface Author {
+  principal: string;
+  caller: string;
+  /** The client program's own name for itself. */
+  client: string;
+  tool: string;
+  roots: readonly string[];
+  project: Project;
+}
+
+/**
+ * `running` is rolled back after a crash; `purging` only has deleted files left to clear away. Of a
+ * `pruned` one only the row is left, so that undo does not step over it unawares.
+ */
+export type ChangeState = "running" | "purging" | "done" | "pruned";
+
+export interface Change extends Omit<Author, "project"> {
+  /** Its folder. */
+  project: string;
+  id: number;
+  at: number;
+  state: ChangeState;
+  permanent: boolean;
+  undoes: number | null;
+  undoneBy: number | null;
+}
+
+export interface RecordedStep extends Step {
+  inPlace?: boolean;
+}
+
+export interface ChangeFilter {
+  principal?: string;
+  caller?: string;
+  /** Changes that touch this path or anything below it; `separator` is its host's. */
+  touching?: { path: string; separator: string };
+  /** Besides those, the changes of projects at or below that path, which may have touched only other machines. */
+  withProjects?: boolean;
+  /** Leaves out undos, and what is undone. */
+  standing?: boolean;
+}
+
+export interface NewChange extends Author, Pick<Plan, "permanent" | "undoes"> {
+  /** What it counts for against the journal's limit. */
+  size: number;
+}
+
+/** An addition to a running change. With `steps`, it and all earlier ones survive a power cut. */
+export interface ChangeRecord {
+  /** An image without `bytes` is stored already, or follows through `ImageStore.write`. */
+  images: { hash: string; bytes?: Uint8Array }[];
+  /** Each replaces the step at its position. */
+  steps?: [position: number, step: RecordedStep][];
+}
+
+export interface ChangeStore {
+  get(id: number): Promise<Change | undefined>;
+  /** One page of finished changes with numbers below `before`, newest first. */
+  find(filter: ChangeFilter, before?: number): Promise<Change[]>;
+  steps(id: number): Promise<RecordedStep[]>;
+  /** Starts a change under a lock, or adds to the one with this number. Returns the number. */
+  record(token: string, change: NewChange | number, record: ChangeRecord): Promise<number>;
+  /** Commits durably, and marks what the change undoes. `done` also releases its lock. */
+  finish(id: number, state: "purging" | "done"): Promise<void>;
+  /** For a change that has been rolled back. */
+  forget(id: number): Promise<void>;
+  /** Drops old changes, the content of those that exceed their project's `maxSize`, and unused images. */
+  prune(madeBefore: number, maxSize: number): Promise<void>;
+  isProject(path: string): Promise<boolean>;
+  /** The other paths under which changes were made in this same folder. */
+  otherPlacesOf(project: Required<Project>): Promise<string[]>;
+  /** Whether a change that stands has moved one of `sources` to `path` or a folder above it. */
+  hasMoved(sources: readonly string[], path: string): Promise<boolean>;
+  /** Rewrites the paths in the finished changes of a project whose folder was `old`. */
+  relocate(old: string, project: Required<Project>): Promise<void>;
+}
+
+/** An image up to this size goes in with its `ChangeRecord`. Larger ones are written and read in chunks of it. */
+export const IMAGE_CHUNK = MIB;
+
+/** Images are stored once by hash, and kept while any change uses them. */
+export interface ImageStore {
+  has(hash: string): Promise<boolean>;
+  /** Shorter than `IMAGE_CHUNK` only at the end. */
+  read(hash: string, offset: number): Promise<Uint8Array>;
+  /** `upload` tells apart writers of the same image. */
+  write(hash: string, upload: string, offset: number, bytes: Uint8Array): Promise<void>;
+  /** Makes an upload durable and readable. With no `size`, discards it. */
+  endWrite(hash: string, upload: string, size?: number): Promise<void>;
+}
+
+export async function* findChanges(changes: ChangeStore, filter: ChangeFilter): AsyncGenerator<Change> {
+  for (let page = await changes.find(filter); page.length > 0; page = await changes.find(filter, page.at(-1)?.id))
+    yield* page;
+}

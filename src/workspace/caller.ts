@@ -1,0 +1,49 @@
+/** One stdio connection, one principal over HTTP, or the person at the command line; and all that belongs to it. */
+
+import type { Grant } from "../policy/guard.ts";
+import { Processes } from "../processes/processes.ts";
+import type { Memory } from "../store/shared-memory.ts";
+import { SharedMemory } from "../store/shared-memory.ts";
+import type { MemoryStore } from "../store/store.ts";
+import { PagingCache } from "./paging-cache.ts";
+import { SeenRevisions } from "./revisions.ts";
+
+interface CallerOptions extends Pick<Caller, "principal" | "id" | "isLasting" | "isOperator"> {
+  /** Set where its calls may reach other replicas. */
+  shared?: MemoryStore;
+}
+
+export class Caller {
+  readonly principal: string;
+  /** Equal to `principal` where the principal itself is the caller. */
+  readonly id: string;
+  /** Whether it can call again, as a single call from a terminal cannot. */
+  readonly isLasting: boolean;
+  /** Set for the person who owns the state folder, who sees every principal's history. */
+  readonly isOperator?: boolean;
+  readonly seen: SeenRevisions;
+  readonly scratch: Memory<string>;
+  readonly cache = new PagingCache();
+  readonly processes = new Processes();
+  readonly grants: Grant[] = [];
+  /** Calls that must copy because their rename failed. They may come back with a confirmation. */
+  readonly failedRenames = new Set<string>();
+  /** The folders that the client offers, as it spells them. */
+  clientRoots: string[] = [];
+  /** Empty unless other replicas serve it too. */
+  readonly shared: SharedMemory<unknown>[] = [];
+
+  constructor({ principal, id, isLasting, isOperator, shared }: CallerOptions) {
+    this.principal = principal;
+    this.id = id;
+    this.isLasting = isLasting;
+    this.isOperator = isOperator;
+    const memory = <Value>(kind: string): Memory<Value> | undefined => {
+      const each = shared && new SharedMemory<Value>(shared, `${kind} ${id}`);
+      if (each) this.shared.push(each);
+      return each;
+    };
+    this.seen = new SeenRevisions(memory("seen"));
+    this.scratch = memory("scratch") ?? new Map();
+  }
+}
