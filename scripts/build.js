@@ -1,5 +1,5 @@
 // Bundles Haft into dist/: in chunks, so that a start loads only what it needs.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
 import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
@@ -9,27 +9,12 @@ const { LISTED_NAMES, listingOf } = await evaluate("src/cli/listing.ts");
 const listings = {};
 for (const name of LISTED_NAMES) listings[name] = JSON.stringify(await listingOf(name));
 
-const REPLACED = new Map([
-  [/cli[\\/]listing\.ts$/, `export const listingOf = async (name) => JSON.parse(${JSON.stringify(listings)}[name])`],
-  // The SDK's JSON Schema validator is a third of its size, and Haft validates with zod.
-  [
-    /server[\\/]dist[\\/]shimsNode\.mjs$/,
-    `export const process = globalThis.process;
-     export class DefaultJsonSchemaValidator { getValidator() { throw new Error("scripts/build.js leaves this out"); } }`,
-  ],
-]);
-const replaceModules = {
-  name: "replace-modules",
-  setup(bundler) {
-    for (const [filter, contents] of REPLACED) bundler.onLoad({ filter }, () => ({ contents }));
-    // The SDK builds a schema for every protocol type as it loads. Marked as pure, the unused ones are dropped.
-    bundler.onLoad({ filter: /core[\\/]dist[\\/]schemas-\w+\.mjs$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace(
-        /^const (\w+Schema) = (.*(?:\n[\t\]})].*)*);$/gm,
-        "const $1 = /* @__PURE__ */ (() => $2)();",
-      ),
-    }));
-  },
+const storedListing = {
+  name: "stored-listing",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /src[\\/]cli[\\/]listing\.ts$/ }, () => ({
+      contents: `export const listingOf = async (name) => JSON.parse(${JSON.stringify(listings)}[name])`,
+    })),
 };
 
 rmSync("dist", { recursive: true, force: true });
@@ -49,9 +34,12 @@ const { metafile } = await build({
   format: "esm",
   splitting: true,
   metafile: true,
-  plugins: [replaceModules],
-  // Its ES module build would not survive the second pass.
-  alias: { "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs" },
+  plugins: [storedListing],
+  alias: {
+    // Its ES module build would not survive the second pass.
+    "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs",
+    "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.js",
+  },
 });
 
 // esbuild only splits ES modules, but CommonJS starts faster: Node then loads neither its module loader

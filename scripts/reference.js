@@ -4,7 +4,7 @@ import { evaluate } from "./evaluate.js";
 import { LIMIT_ROWS } from "./limits-table.js";
 
 const { TOOLSETS } = await evaluate("src/tools/toolsets.ts");
-const { ALL_SETTINGS, flagOf } = await evaluate("src/config/settings.ts");
+const { ALL_SETTINGS, flagOf, jsonSchemaOf } = await evaluate("scripts/config-schema.js");
 const { fullInputSchema } = await evaluate("src/tools/json-schema.ts");
 
 const { BUILT_IN, HAFTS_OWN } = await evaluate("src/ops/catalog.ts");
@@ -68,9 +68,9 @@ const GENERATED = {
   "docs/limits.md": table(["What", "Limit", "Past it"], LIMIT_ROWS),
   "docs/configuration.md": table(
     ["Key", "Flag", "Variable", "Default", "Meaning"],
-    ALL_SETTINGS.map(([key, { help, type, fallback, variable, noFlag }]) => [
+    ALL_SETTINGS.map(([key, { help, placeholder, fallback, variable, noFlag }]) => [
       code(key),
-      noFlag ? (key === "roots" ? "arguments" : "") : code([flagOf(key), type.placeholder].filter(Boolean).join(" ")),
+      noFlag ? (key === "roots" ? "arguments" : "") : code([flagOf(key), placeholder].filter(Boolean).join(" ")),
       code(variable),
       code(fallback),
       help,
@@ -87,7 +87,7 @@ const CONFIG_SCHEMA = {
     ...Object.fromEntries(
       ALL_SETTINGS.map(([key, { help, type, fallback }]) => [
         key,
-        { description: fallback ? `${help} Default: ${fallback}` : help, ...type.schema },
+        { description: fallback ? `${help} Default: ${fallback}` : help, ...jsonSchemaOf(type) },
       ]),
     ),
   },

@@ -17,22 +17,19 @@ function positive(text: string): number {
 }
 
 function settingOptions(): Option[] {
-  return ALL_SETTINGS.filter(([, { noFlag }]) => !noFlag).map(([key, { help, type, fallback, variable }]) => {
-    const remarks = [type.split && "repeatable", fallback && `default ${fallback}`, variable]
-      .filter(Boolean)
-      .join("; ");
-    const option = new Option(
-      flagOf(key) + (type.placeholder ? ` <${type.placeholder}>` : ""),
-      remarks ? `${help} (${remarks})` : help,
-    );
-    // The whole stays too, in case a comma is part of a name.
-    return type.split
-      ? option.argParser((text, earlier: string[] = []) => [
-          ...earlier,
-          ...new Set([text, ...(type.split?.(text) ?? [])]),
-        ])
-      : option;
-  });
+  return ALL_SETTINGS.filter(([, { noFlag }]) => !noFlag).map(
+    ([key, { help, fallback, variable, placeholder, split }]) => {
+      const remarks = [split && "repeatable", fallback && `default ${fallback}`, variable].filter(Boolean).join("; ");
+      const option = new Option(
+        flagOf(key) + (placeholder ? ` <${placeholder}>` : ""),
+        remarks ? `${help} (${remarks})` : help,
+      );
+      // The whole stays too, in case a comma is part of a name.
+      return split
+        ? option.argParser((text, earlier: string[] = []) => [...earlier, ...new Set([text, ...split(text)])])
+        : option;
+    },
+  );
 }
 
 export function createProgram(): Command {

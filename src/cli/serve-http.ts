@@ -25,7 +25,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
     localUser: account().username,
     shared: config.stateless ? options.store.memory : undefined,
   });
-  options.observers.push((record) => listener.router.metrics.countCall(record));
+  options.observers.push((record) => listener.metrics.countCall(record));
   const signalled = endingSignal();
   // At any log level, as nothing else tells a port that the system has picked.
   writeLog(`haft: listening on ${listener.url}\n`);

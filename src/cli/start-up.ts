@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { systemCode } from "../base/errors.ts";
 import { createLog, type Log } from "../base/log.ts";
 import type { CallRecord } from "../call/audit.ts";
+import { OTHER_SERVERS } from "../compat/config/other-servers.ts";
 import { type Config, type Loaded, loadConfig } from "../config/config.ts";
 import type { Sandbox } from "../hosts/local/sandbox/sandbox.ts";
 import type { AccessRules } from "../policy/access-rules.ts";
@@ -39,7 +40,7 @@ export async function openSandbox(config: Config): Promise<Sandbox> {
 
 /** Checks the config, and opens nothing. */
 export async function configure(flags: Flags, roots: string[], ownLog?: Log): Promise<Started & Pick<Loaded, "print">> {
-  const { config, warnings, print } = await loadConfig({ ...flags, roots }, process.env, process.cwd());
+  const { config, warnings, print } = await loadConfig({ ...flags, roots }, process.env, process.cwd(), OTHER_SERVERS);
   const writeLog = (line: string): void => {
     process.stderr.write(line);
     if (config.logDir) copyToFolder(config.logDir, line);

@@ -13,6 +13,9 @@ export type Environment = Record<string, string | undefined>;
 /** The values of the secret variables that a config uses, by their names. */
 export type Secrets = Map<string, string>;
 
+/** Fills in the variables of a value that stands under `key`. */
+export type Expand = (value: unknown, key: string) => unknown;
+
 /** Expands after parsing, so that a variable's value is only ever text. `$${` is a literal `${`. Secret-looking ones go into `secrets`. */
 export function expanded(
   value: unknown,
@@ -27,21 +30,20 @@ export function expanded(
       Object.entries(value).map(([name, item]) => [name, expanded(item, name, file, environment, secrets)]),
     );
   if (typeof value !== "string") return value;
-  return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string) => {
+  return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped: string, name: string, at: number) => {
     if (escaped) return written.slice(1);
     const text = environment[name];
     if (text === undefined) throw new UnsetVariable(`${key} in ${file} uses \${${name}}, which is not set.`);
+    // `${HOME}/**` must not become the whole disk.
+    if (text === "" && (value[at - 1] === "/" || value[at + written.length] === "/"))
+      throw new UnsetVariable(`${key} in ${file} uses \${${name}} in a path, but it is empty.`);
     if (SECRET_NAME.test(`${name} ${key}`) && text !== "") secrets.set(name, text);
     return text;
   });
 }
 
 /** What `expand` would refuse in a value for want of a variable. */
-export function unsetIn(
-  value: unknown,
-  key: string,
-  expand: (value: unknown, key: string) => unknown,
-): string | undefined {
+export function unsetIn(value: unknown, key: string, expand: Expand): string | undefined {
   try {
     expand(value, key);
     return undefined;
@@ -51,26 +53,11 @@ export function unsetIn(
   }
 }
 
-/**
- * Go also reads `$NAME`, and an unset variable as empty. In an access rule that would widen `/home/$USER/**`, so there
- * it is left to be refused.
- */
-export function withBracedVariables(value: unknown, environment: Environment): unknown {
-  const braced = (part: unknown, isRule: boolean): unknown =>
-    JSON.parse(JSON.stringify(part ?? null), (_, text: unknown) =>
-      typeof text === "string"
-        ? text.replace(/\$(?:\{(\w+)\}|([a-z_]\w*))/gi, (_whole, inBraces?: string, bare = "") =>
-            isRule || environment[inBraces ?? bare] !== undefined ? `\${${inBraces ?? bare}}` : "",
-          )
-        : text,
-    );
-  return Object.fromEntries(Object.entries(value as object).map(([key, part]) => [key, braced(part, key === "rbac")]));
-}
-
 const ODD_SPACE = "[\\u00a0\\u2000-\\u200b\\u202f\\u3000\\ufeff]";
 /** What pasting from a page or a word processor leaves. YAML would take most of it for part of a name. */
 const SLIPS: [sign: RegExp, name: string][] = [
   [/^```/, "a Markdown fence"],
+  [/^\s*\/[/*]\s/, "a comment that neither JSON nor YAML allows"],
   [
     new RegExp(
       `^[ \\t-]*${ODD_SPACE}|^[^:]*(${ODD_SPACE}:|: *${ODD_SPACE})|[[{,] *${ODD_SPACE}|${ODD_SPACE} *([\\]},]|$)`,

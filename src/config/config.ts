@@ -1,28 +1,22 @@
+import type * as z from "zod";
+import type { Expand } from "./config-file.ts";
+import { hostsSchema } from "./hosts.ts";
+import { parseValue, path } from "./schemas.ts";
 /** Flags, variables and files become one validated value. A flag beats a variable, which beats a file; lists add up. */
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
-import { messageOf, ToolError } from "../base/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { MASK, withoutValues } from "../base/format.ts";
 import { lineage } from "../base/lineage.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
-import { fromAchetronic, isAchetronicFile } from "./achetronic.ts";
-import { fromBroker, isBrokerFile } from "./broker.ts";
-import {
-  ConfigError,
-  type Environment,
-  expanded,
-  readConfigFile,
-  type Secrets,
-  withBracedVariables,
-} from "./config-file.ts";
+import { ConfigError, type Environment, expanded, readConfigFile, type Secrets } from "./config-file.ts";
 import { withVariables } from "./hosts.ts";
-import { fromMcpSsh, isMcpSshFile } from "./mcp-ssh.ts";
+import type { Setting } from "./schemas.ts";
 import { ALL_SETTINGS, flagOf, SETTINGS, type SettingKey, type Values } from "./settings.ts";
 import { defaultStateDir } from "./state-dir.ts";
-import type { Setting } from "./value-types.ts";
 
 export interface Config extends Omit<Values, "toolsets"> {
   toolsets: ToolsetName[];
@@ -41,55 +35,79 @@ export interface Loaded {
   print(): string;
 }
 
-interface Source {
-  values: Record<string, unknown>;
-  /** What relative paths start from. */
-  base: string;
-  label(key: SettingKey): string;
-  /** Set for another program's file, whose values have been parsed already. */
+interface ConfigFile {
+  values: Partial<Values>;
   isForeign?: boolean;
 }
 
-const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
-/** By profile: what its server reads, in the working folder, when no file is named. */
-const USUAL_FILES = new Map<unknown, string>([
-  ["mcp-ssh", "config.json"],
-  ["achetronic", "config.yaml"],
-]);
-
-function variableSource(environment: Environment, base: string, warnings: string[]): Source {
-  const values: Source["values"] = {};
-  for (const [key, { variable, type, isLenient }] of ALL_SETTINGS) {
-    const text = variable && environment[variable]?.trim();
-    if (!text) continue;
-    const raw = isLenient && type.placeholder !== "URL" ? text.toLowerCase() : text;
-    try {
-      if (isLenient) type.parse(raw, base);
-      values[key] = (type.split ?? type.splitVariable)?.(raw) ?? raw;
-    } catch (error) {
-      warnings.push(`${variable} is ignored: ${messageOf(error)}.`);
-    }
-  }
-  return { values, base, label: (key) => (SETTINGS[key] as Setting).variable as string };
+/** How the configs of other servers are read. `compat/` has the one implementation. */
+export interface OtherServers {
+  /** Undefined for a file that is none of theirs. */
+  read(
+    raw: Record<string, unknown>,
+    folder: string,
+    expand: Expand,
+    environment: Environment,
+  ): Partial<Values> | undefined;
+  /** The file that such a server would read besides those that are given. */
+  impliedFile(
+    profile: unknown,
+    environment: Environment,
+    given: readonly ConfigFile[],
+  ): { name: string; namedBy: string } | undefined;
+  withHabits(values: Values): Values;
 }
 
-async function fileSource(path: string, environment: Environment, secrets: Secrets): Promise<Source> {
-  const raw = await readConfigFile(path);
-  const expand = (value: unknown, key: string): unknown => expanded(value, key, path, environment, secrets);
-  const where = { base: paths.dirname(path), label: (key: SettingKey) => `${key} in ${path}` };
+const PROJECT_MARKERS = [".git", "package.json", "pyproject.toml"];
+
+/** `label` names the place of a mistake. */
+function parsed(type: z.ZodType, raw: unknown, base: string, label: string): unknown {
   try {
-    if (isMcpSshFile(raw)) return { ...where, values: fromMcpSsh(raw, where.base, expand), isForeign: true };
-    if (isBrokerFile(raw)) return { ...where, values: fromBroker(expand(raw, ""), environment), isForeign: true };
-    if (isAchetronicFile(raw)) {
-      const expandAsGo = (value: unknown): unknown => expand(withBracedVariables(value, environment), "a value");
-      return { ...where, values: fromAchetronic(raw, where.base, expandAsGo), isForeign: true };
-    }
+    return raw === undefined || raw === null ? undefined : parseValue(type, raw, base);
   } catch (error) {
-    if (error instanceof ConfigError) throw error;
-    throw new ConfigError(`${path}: ${messageOf(error).replace(/\.$/, "")}.`);
+    throw new ConfigError(`${label}: ${messageOf(error)}.`);
   }
-  const { hosts, ...others } = raw;
-  const values: Source["values"] = { ...(expand(others, "") as object), hosts: withVariables(hosts, expand) };
+}
+
+function eachSetting(read: (key: SettingKey, setting: Setting) => unknown): Partial<Values> {
+  return Object.fromEntries(ALL_SETTINGS.map(([key, setting]) => [key, read(key, setting)]));
+}
+
+function fromVariables(environment: Environment, base: string, warnings: string[]): Partial<Values> {
+  return eachSetting((_, { variable, type, isLenient, placeholder, split, splitVariable }) => {
+    const text = variable && environment[variable]?.trim();
+    if (!text) return undefined;
+    const raw = isLenient && placeholder !== "URL" ? text.toLowerCase() : text;
+    try {
+      return parsed(
+        type,
+        (split ?? splitVariable)?.(raw) ?? raw,
+        base,
+        isLenient ? `${variable} is ignored` : variable,
+      );
+    } catch (error) {
+      if (!isLenient) throw error;
+      return void warnings.push(messageOf(error));
+    }
+  });
+}
+
+async function fromFile(
+  path: string,
+  environment: Environment,
+  secrets: Secrets,
+  others: OtherServers,
+): Promise<ConfigFile> {
+  const [raw, folder] = [await readConfigFile(path), paths.dirname(path)];
+  const expand: Expand = (value, key) => expanded(value, key, path, environment, secrets);
+  try {
+    const values = others.read(raw, folder, expand, environment);
+    if (values) return { values, isForeign: true };
+  } catch (error) {
+    throw error instanceof ConfigError ? error : new ConfigError(`${path}: ${messageOf(error).replace(/\.$/, "")}.`);
+  }
+  const [{ hosts, ...rest }, unusable] = [raw, new Map<string, string>()];
+  const values: typeof raw = { ...(expand(rest, "") as object), hosts: withVariables(hosts, expand, unusable) };
   const unknown = Object.keys(values).find(
     (key) => !Object.hasOwn(SETTINGS, key) && key !== "$schema" && key !== "configFiles",
   );
@@ -97,22 +115,9 @@ async function fileSource(path: string, environment: Environment, secrets: Secre
     const nearest = nearestName(unknown.replace(/[-_]/g, ""), Object.keys(SETTINGS), 4);
     throw new ConfigError(`Unknown key "${unknown}" in ${path}.${nearest ? ` Did you mean ${nearest}?` : ""}`);
   }
-  return { ...where, values };
-}
-
-/** `sources` come strongest first. */
-function settle(key: SettingKey, { type, fallback }: Setting, sources: readonly Source[]): unknown {
-  const given = sources.flatMap(({ values, base, label, isForeign }) => {
-    try {
-      return values[key] === undefined || values[key] === null
-        ? []
-        : [isForeign ? values[key] : type.parse(values[key], base)];
-    } catch (error) {
-      throw new ConfigError(`${label(key)}: ${error instanceof ToolError ? error.problem : `${messageOf(error)}.`}`);
-    }
-  });
-  if (type.accumulates) return [...new Set(given.flat())];
-  return given[0] ?? (fallback === undefined ? type.unset : type.parse(fallback, ""));
+  const read = (key: SettingKey, { type }: Setting): unknown =>
+    parsed(key === "hosts" ? hostsSchema(unusable) : type, values[key], folder, `${key} in ${path}`);
+  return { values: eachSetting(read) };
 }
 
 /** Desktop apps start servers in `/` or the home folder, which nobody means to hand over by a flag like this. */
@@ -127,21 +132,6 @@ function workingRoots({ allowCwd, walkCwd }: Values, cwd: string, warnings: stri
   return [...(walkCwd ? [[...lineage(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
 }
 
-/** What a profile's server does with no flag for it. */
-function withHabits(values: Values): Values {
-  const { profile, baseDir } = values;
-  const roots = [...(baseDir ? [baseDir] : []), ...values.roots];
-  return {
-    ...values,
-    roots,
-    allowCwd: values.allowCwd || (profile === "filescope" && roots.length === 0 && !values.walkCwd),
-    index: values.index || profile === "filescope",
-    shell: values.shell || profile === "achetronic",
-    structured: values.structured || profile === "official",
-    toolPrefix: profile === "achetronic" ? values.toolPrefix : "",
-  };
-}
-
 function toolsetsOf({ toolsets, shell, ops, hosts }: Values): ToolsetName[] {
   const chosen = new Set<ToolsetName>(toolsets);
   if (shell) chosen.add("shell");
@@ -154,33 +144,28 @@ export async function loadConfig(
   flags: Record<string, unknown> & { config?: string[] },
   environment: Environment,
   cwd: string,
+  others: OtherServers,
 ): Promise<Loaded> {
   const secrets: Secrets = new Map();
-  const configFiles = (flags.config ?? []).map((file) => SETTINGS.stateDir.type.parse(file, cwd));
-  const files: Source[] = [];
-  for (const file of configFiles) files.push(await fileSource(file, environment, secrets));
+  const configFiles = (flags.config ?? []).map((file) => parsed(path, file, cwd, "--config") as string);
+  const files: ConfigFile[] = [];
+  for (const file of configFiles) files.push(await fromFile(file, environment, secrets, others));
   const warnings: string[] = [];
-  const named = environment.MCP_SSH_CONFIG || (files.length === 0 && USUAL_FILES.get(flags.profile));
-  const theirs =
-    named && !files.some(({ isForeign, values }) => isForeign && values.hosts) && paths.resolve(cwd, named);
-  if (theirs && !existsSync(theirs))
-    warnings.push(
-      `${environment.MCP_SSH_CONFIG ? "MCP_SSH_CONFIG" : `--profile ${flags.profile}`} names ${theirs}, which does not exist.`,
-    );
-  else if (theirs) {
-    configFiles.push(theirs);
-    files.push(await fileSource(theirs, environment, secrets));
-  }
+  const implied = others.impliedFile(flags.profile, environment, files);
+  const theirs = implied && paths.resolve(cwd, implied.name);
+  if (theirs && !existsSync(theirs)) warnings.push(`${implied.namedBy} names ${theirs}, which does not exist.`);
+  else if (theirs && configFiles.push(theirs)) files.push(await fromFile(theirs, environment, secrets, others));
   const direct = [
-    { values: flags, base: cwd, label: (key: SettingKey) => (key === "roots" ? "A root" : flagOf(key)) },
-    variableSource(environment, cwd, warnings),
+    eachSetting((key, { type }) => parsed(type, flags[key], cwd, key === "roots" ? "A root" : flagOf(key))),
+    fromVariables(environment, cwd, warnings),
   ];
-  // A later file wins over an earlier one, but adds to the end of its lists.
-  const entries = ALL_SETTINGS.map(([key, setting]) => [
-    key,
-    settle(key, setting, [...direct, ...(setting.type.accumulates ? files : files.toReversed())]),
-  ]);
-  const values = withHabits(Object.fromEntries(entries) as Values);
+  const merged = eachSetting((key, { type, fallback, accumulates, unset }) => {
+    // A later file wins over an earlier one, but adds to the end of its lists.
+    const sources = [...direct, ...(accumulates ? files : files.toReversed()).map(({ values }) => values)];
+    const given = sources.map((source): unknown => source[key]).filter((value) => value !== undefined);
+    return accumulates ? [...new Set(given.flat())] : (given[0] ?? parsed(type, fallback, "", key) ?? unset);
+  });
+  const values = others.withHabits(merged as Values);
   const roots = [...new Set([...values.roots, ...workingRoots(values, cwd, warnings)])];
   const hosts = [...new Map(values.hosts.map((host) => [host.rules.alias, host])).values()];
   for (const { rules, login } of hosts)

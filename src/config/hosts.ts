@@ -1,22 +1,10 @@
 /** The `hosts` of a config file. */
-
+import * as z from "zod";
 import type { Login } from "../hosts/ssh/endpoint.ts";
 import type { HostRules } from "../policy/host-rules.ts";
+import type { Expand } from "./config-file.ts";
 import { unsetIn } from "./config-file.ts";
-import {
-  boolean,
-  choice,
-  duration,
-  either,
-  fields,
-  integer,
-  listOf,
-  mapOf,
-  path,
-  regex,
-  text,
-  type ValueType,
-} from "./value-types.ts";
+import { boolean, choice, converted, duration, fields, integer, listOf, mapOf, path, regex, text } from "./schemas.ts";
 
 export interface HostConfig {
   login: Login;
@@ -24,19 +12,12 @@ export interface HostConfig {
   rules: Omit<HostRules, "shell"> & { shell?: boolean };
 }
 
-const fingerprint: ValueType<string> = {
-  parse(raw, base) {
-    if (/^(SHA256:)?[\w+/]{43}=?$/.test(text.parse(raw, base))) return raw as string;
-    throw new Error("expected a fingerprint, SHA256:…, as ssh-keygen -l prints it");
-  },
-};
-const regexes = listOf(regex, "none");
-const remotePath: ValueType<string> = {
-  parse(raw, base) {
-    if (/^(\/|~$|~\/)/.test(text.parse(raw, base))) return raw as string;
-    throw new Error("expected a path that starts with / or ~");
-  },
-};
+const fingerprint = text.regex(
+  /^(SHA256:)?[\w+/]{43}=?$/,
+  "expected a fingerprint, SHA256:…, as ssh-keygen -l prints it",
+);
+const regexes = listOf(regex);
+const remotePath = text.regex(/^(\/|~$|~\/)/, "expected a path that starts with / or ~");
 const LOGIN = {
   sshConfig: text,
   address: text,
@@ -46,17 +27,19 @@ const LOGIN = {
   key: path,
   passphrase: text,
   agent: boolean,
-  hostKey: listOf(fingerprint, "none"),
-  knownHosts: listOf(path, "none"),
+  hostKey: listOf(fingerprint),
+  knownHosts: listOf(path),
   checkHostKey: boolean,
   connectTimeout: duration(100, 40_000),
 };
 const HOST = fields({
   ...LOGIN,
-  jump: listOf(either(text, fields(LOGIN)), "none"),
+  jump: listOf(z.union([text, fields(LOGIN)])),
   description: text,
-  directories: mapOf(either(remotePath, fields({ path: remotePath, description: text }, ["path"]))),
-  roots: listOf(remotePath, "none"),
+  directories: mapOf(
+    z.union([remotePath.transform((path) => ({ path })), fields({ path: remotePath, description: text }, ["path"])]),
+  ),
+  roots: listOf(remotePath),
   readOnly: boolean,
   confirm: choice(["risky", "changes", "never"]),
   shell: boolean,
@@ -77,26 +60,20 @@ export function checkedAlias(alias: string): string {
   throw new Error(`"${alias}" cannot name a host: it must not be local or file, start with . or ~, or hold / \\ or :`);
 }
 
-const UNUSABLE = Symbol();
-
 /** Fills in the variables of a file's `hosts`. One that is not set puts its own host out of use, and no other. */
-export function withVariables(raw: unknown, expand: (value: unknown, key: string) => unknown): unknown {
+export function withVariables(raw: unknown, expand: Expand, unusable: Map<string, string>): unknown {
   if (!raw || typeof raw !== "object" || Array.isArray(raw)) return raw;
   const filled = Object.entries(raw).map(([alias, host]: [string, unknown]) => {
-    const unusable = unsetIn(host, alias, expand);
-    if (!unusable) return [alias, expand(host, alias)];
-    const rest = Object.entries(host as object).filter(([key, value]) => !unsetIn(value, key, expand));
-    return [alias, { ...(expand(Object.fromEntries(rest), alias) as object), [UNUSABLE]: unusable }];
+    const why = unsetIn(host, alias, expand);
+    if (why) unusable.set(alias, why);
+    const rest = why && Object.entries(host as object).filter(([key, value]) => !unsetIn(value, key, expand));
+    return [alias, expand(rest ? Object.fromEntries(rest) : host, alias)];
   });
   return Object.fromEntries(filled);
 }
 
-export const hosts: ValueType<HostConfig[]> = {
-  schema: mapOf(HOST).schema,
-  unset: [],
-  accumulates: true,
-  parse(raw, base) {
-    const all = mapOf(HOST).parse(raw, base);
+export function hostsSchema(unusable = new Map<string, string>()): z.ZodType<HostConfig[]> {
+  return converted(mapOf(HOST), (all) => {
     /** A jump host given by name is another entry, or else one of `~/.ssh/config`. */
     const loginOf = (name: string, depth: number): Login => {
       if (depth > Object.keys(all).length) throw new Error(`the jump hosts of ${name} lead in a circle`);
@@ -107,20 +84,19 @@ export const hosts: ValueType<HostConfig[]> = {
         if (!hop.address && !hop.sshConfig) throw new Error(`${name}.jump needs an address`);
         return hop;
       });
-      const unusable = host && (raw as Record<string, { [UNUSABLE]?: string } | null>)[name]?.[UNUSABLE];
-      return { ...login, unusable, sshConfig: login.sshConfig ?? (login.address ? undefined : name), jump };
+      return {
+        ...login,
+        unusable: unusable.get(name),
+        sshConfig: login.sshConfig ?? (login.address ? undefined : name),
+        jump,
+      };
     };
     return Object.entries(all).map(([alias, host]) => ({
       login: loginOf(alias, 0),
       rules: {
         alias: checkedAlias(alias),
         description: host.description,
-        directories: Object.fromEntries(
-          Object.entries(host.directories ?? {}).map(([name, each]) => [
-            name,
-            typeof each === "string" ? { path: each } : (each as { path: string }),
-          ]),
-        ),
+        directories: host.directories ?? {},
         roots: host.roots ?? [],
         readOnly: host.readOnly ?? false,
         confirm: host.confirm,
@@ -134,5 +110,5 @@ export const hosts: ValueType<HostConfig[]> = {
         timeoutMs: host.timeout,
       },
     }));
-  },
-};
+  });
+}

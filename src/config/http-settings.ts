@@ -1,10 +1,10 @@
 /** The settings of the HTTP transport. */
+import * as z from "zod";
 import { KIB, MIB } from "../base/limits.ts";
 import { accessLog, oauth } from "./access.ts";
-import { boolean, choice, duration, integer, listOf, path, type Setting, size, text, url } from "./value-types.ts";
+import { boolean, choice, duration, integer, listOf, path, type Setting, size, text, url, written } from "./schemas.ts";
 
 const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"] as const;
-const file = { ...path, placeholder: "FILE" };
 const textList = listOf(text, "comma", { replaces: true });
 
 export const HTTP_SETTINGS = {
@@ -31,9 +31,10 @@ export const HTTP_SETTINGS = {
   jwtAudience: { help: "The audiences that a JWT may name; * for any. The public URL by default.", type: textList },
   jwtAlgorithms: {
     help: "The algorithms that a JWT may use. By default RS, PS and ES 256 to 512, and EdDSA.",
-    type: { ...listOf(choice(ALGORITHMS), "comma", { replaces: true }), unset: [...ALGORITHMS] },
+    type: listOf(choice(ALGORITHMS), "comma", { replaces: true }),
+    unset: [...ALGORITHMS],
   },
-  jwtAllow: { help: "A CEL condition on payload that every JWT must meet.", type: listOf(text, "none") },
+  jwtAllow: { help: "A CEL condition on payload that every JWT must meet.", type: listOf(text) },
   oauth: { help: "What the OAuth metadata says, where the JWT settings do not tell.", type: oauth, noFlag: true },
   publicUrl: { help: "The URL at which clients reach /mcp.", type: url, variable: "FS_PUBLIC_URL", isLenient: true },
   allowedHosts: {
@@ -54,11 +55,7 @@ export const HTTP_SETTINGS = {
   },
   trustProxy: {
     help: "Whose X-Forwarded headers count: a number of hops, or addresses and subnets.",
-    type: {
-      ...text,
-      schema: { anyOf: [text.schema, { type: "integer" }] },
-      parse: (raw) => text.parse(String(raw), ""),
-    },
+    type: written(z.coerce.string().min(1), { placeholder: "TEXT", json: { type: ["string", "integer"] } }),
     variable: "FS_TRUST_PROXY",
   },
   rateLimitRpm: {
@@ -68,8 +65,8 @@ export const HTTP_SETTINGS = {
     isLenient: true,
   },
   maxBodySize: { help: "The largest HTTP request.", type: size(KIB, 128 * MIB), fallback: "4MB" },
-  tlsCert: { help: "Serve HTTPS with this PEM certificate chain.", type: file },
-  tlsKey: { help: "Its PEM private key.", type: file },
+  tlsCert: { help: "Serve HTTPS with this PEM certificate chain.", type: path, placeholder: "FILE" },
+  tlsKey: { help: "Its PEM private key.", type: path, placeholder: "FILE" },
   stateless: { help: "Keep no sessions, so that replicas can share a state folder.", type: boolean },
   requestStateKey: {
     help: "Sign pending confirmations with this key of 32 bytes or more.",

@@ -1,8 +1,9 @@
 /** The settings for summaries. */
+
 import { readFileSync } from "node:fs";
 import type { LlmOptions } from "../llm/endpoint.ts";
+import { converted, duration, integer, type Setting, text, url } from "./schemas.ts";
 import type { Values } from "./settings.ts";
-import { duration, integer, type Setting, text, url, type ValueType } from "./value-types.ts";
 
 const WSL_HOST = "wsl-host";
 
@@ -16,26 +17,25 @@ function defaultGateway(): string | undefined {
   }
 }
 
-export const endpointUrl: ValueType<string> = {
-  placeholder: "URL",
-  parse(raw, base) {
-    const parsed = new URL(url.parse(raw, base));
-    if (parsed.username || parsed.password || parsed.search)
-      throw new Error("expected a URL with no password or query; a key goes in llmApiKey");
-    if (parsed.hostname === WSL_HOST) parsed.hostname = defaultGateway() ?? WSL_HOST;
-    return parsed.origin + (parsed.pathname.replace(/(\/chat\/completions)?\/*$/, "") || "/v1");
-  },
-};
+export const endpointUrl = converted(url, (typed) => {
+  const parsed = new URL(typed);
+  if (parsed.username || parsed.password || parsed.search)
+    throw new Error("expected a URL with no password or query; a key goes in llmApiKey");
+  if (parsed.hostname === WSL_HOST) parsed.hostname = defaultGateway() ?? WSL_HOST;
+  return parsed.origin + (parsed.pathname.replace(/(\/chat\/completions)?\/*$/, "") || "/v1");
+});
 
 export const LLM_SETTINGS = {
   llmUrl: {
     help: "An OpenAI-compatible endpoint that writes summaries. Your code is sent to it.",
     type: endpointUrl,
+    placeholder: "URL",
     variable: "HAFT_LLM_URL",
   },
   llmModel: {
     help: "The model to ask for.",
-    type: { ...text, placeholder: "NAME" },
+    type: text,
+    placeholder: "NAME",
     fallback: "default",
     variable: "HAFT_LLM_MODEL",
   },

@@ -1,19 +1,20 @@
 /** The `operations` of a config file. */
+import * as z from "zod";
 import { type Declared, PLACEHOLDER } from "../ops/declared.ts";
-import { boolean, choice, fields, listOf, mapOf, regex, text, type ValueType } from "./value-types.ts";
+import { boolean, choice, converted, fields, listOf, mapOf, regex, text } from "./schemas.ts";
 
-const word: ValueType<string> = { parse: (raw, base) => text.parse(typeof raw === "number" ? String(raw) : raw, base) };
+const word = z.union([text, z.number().transform(String)]);
 const PARAMETER = fields({
   type: choice(["string", "integer", "switch", "readPath", "writePath"]),
   pattern: regex,
-  choices: listOf(word, "none"),
+  choices: listOf(word),
   flag: text,
   optional: boolean,
 });
 const OPERATION = fields(
   {
     description: text,
-    command: listOf(word, "none"),
+    command: listOf(word),
     parameters: mapOf(PARAMETER),
     effect: choice(["reads", "changes"]),
     risk: choice(["normal", "high", "critical"]),
@@ -49,22 +50,18 @@ function flawOf({ name, command, parameters, risk }: Declared): string | undefin
   return undefined;
 }
 
-export const operations: ValueType<Declared[]> = {
-  schema: mapOf(OPERATION).schema,
-  unset: [],
-  accumulates: true,
-  parse: (raw, base) =>
-    Object.entries(mapOf(OPERATION).parse(raw, base)).map(([name, { effect, risk, parameters = {}, ...given }]) => {
-      const declared = {
-        ...given,
-        name,
-        parameters: Object.fromEntries(
-          Object.entries(parameters).map(([key, each]) => [key, { type: "string", ...each }]),
-        ),
-        risk: effect === "changes" ? (risk ?? "normal") : undefined,
-      } as Declared;
-      const flaw = flawOf(declared);
-      if (flaw) throw new Error(`${name}: ${flaw}`);
-      return declared;
-    }),
-};
+export const operations = converted(mapOf(OPERATION), (all) =>
+  Object.entries(all).map(([name, { effect, risk, parameters = {}, ...given }]) => {
+    const declared = {
+      ...given,
+      name,
+      parameters: Object.fromEntries(
+        Object.entries(parameters).map(([key, each]) => [key, { type: "string", ...each }]),
+      ),
+      risk: effect === "changes" ? (risk ?? "normal") : undefined,
+    } as Declared;
+    const flaw = flawOf(declared);
+    if (flaw) throw new Error(`${name}: ${flaw}`);
+    return declared;
+  }),
+);

@@ -1,25 +1,17 @@
+import * as z from "zod";
+import { hostsSchema } from "./hosts.ts";
+import { SPLITTERS, SYNTAX, written } from "./schemas.ts";
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
 
 import { GIB, KIB, MIB } from "../base/limits.ts";
 import { LOG_LEVELS } from "../base/log.ts";
 import { accessRule } from "./access.ts";
-import { hosts } from "./hosts.ts";
 import { HTTP_SETTINGS } from "./http-settings.ts";
 import { LLM_SETTINGS } from "./llm.ts";
 import { operations } from "./operations.ts";
-import {
-  boolean,
-  choice,
-  duration,
-  folders,
-  integer,
-  listOf,
-  path,
-  pattern,
-  regex,
-  type Setting,
-  size,
-} from "./value-types.ts";
+import { boolean, choice, duration, integer, listOf, path, pattern, regex, type Setting, size } from "./schemas.ts";
+
+const TABLE = { noFlag: true, accumulates: true };
 
 export const SETTINGS = {
   roots: {
@@ -44,7 +36,8 @@ export const SETTINGS = {
   },
   rootBoundary: {
     help: "Roots and grants must be below this folder; a client's roots count inside it.",
-    type: folders,
+    // A flag names one, and a variable or a file may name several.
+    type: written(listOf(path), { placeholder: "DIR", unset: [], splitVariable: SPLITTERS.path }),
     variable: "FS_ROOT_BOUNDARY",
   },
   readOnly: { help: "Offer no tool that changes files or runs commands.", type: boolean },
@@ -74,11 +67,13 @@ export const SETTINGS = {
   ops: { help: "Add the ops toolset, and let operations run on this machine.", type: boolean },
   profile: {
     help: "Offer another server's tools in place of Haft's own.",
-    type: { ...choice(["official", "achetronic", "extended", "filescope", "mcp-ssh"]), placeholder: "NAME" },
+    type: choice(["official", "achetronic", "extended", "filescope", "mcp-ssh"]),
+    placeholder: "NAME",
   },
   toolPrefix: {
     help: "What the achetronic profile's tool names start with. It may be empty.",
-    type: { placeholder: "TEXT", parse: String },
+    type: z.coerce.string(),
+    placeholder: "TEXT",
     fallback: "filesystem_mcp_",
   },
   sandbox: { help: "Hold commands to the path rules, with bubblewrap. Linux only.", type: boolean },
@@ -90,11 +85,11 @@ export const SETTINGS = {
   },
   commandBlacklist: {
     help: "Refuse commands that match, also inside pipes and substitutions.",
-    type: listOf(regex, "none"),
+    type: listOf(regex),
   },
   commandWhitelist: {
     help: "Do not ask about a single simple command that starts like this.",
-    type: listOf(regex, "none"),
+    type: listOf(regex),
   },
   singleCommand: { help: "Accept nothing but one simple command in each call.", type: boolean },
   index: { help: "Build the code index at launch, not at the first question.", type: boolean },
@@ -103,8 +98,8 @@ export const SETTINGS = {
     type: boolean,
     variable: "HAFT_INDEX_IN_PROJECT",
   },
-  hosts: { help: "SSH hosts, by alias.", type: hosts, noFlag: true },
-  operations: { help: "Your own operations, by name.", type: operations, noFlag: true },
+  hosts: { help: "SSH hosts, by alias.", type: z.lazy(hostsSchema), ...TABLE },
+  operations: { help: "Your own operations, by name.", type: operations, ...TABLE },
   transferRoots: {
     help: "Local folders that only uploads and downloads may use.",
     type: listOf(path, "path"),
@@ -143,15 +138,16 @@ export const SETTINGS = {
   },
   logLevel: {
     help: "The least severe message that goes to stderr.",
-    type: choice(LOG_LEVELS, { warn: "warning" }),
+    type: z.preprocess((level) => (level === "warn" ? "warning" : level), choice(LOG_LEVELS)),
+    placeholder: "LEVEL",
     fallback: "info",
     variable: "FS_LOG_LEVEL",
     isLenient: true,
   },
-  auditLog: { help: "Append one JSON line for each call to this file.", type: { ...path, placeholder: "FILE" } },
+  auditLog: { help: "Append one JSON line for each call to this file.", type: path, placeholder: "FILE" },
   accessRules: {
     help: "Who may read, write and run where. The first match wins.",
-    type: listOf(accessRule, "none"),
+    type: listOf(accessRule),
     noFlag: true,
   },
   accessDefault: {
@@ -170,7 +166,7 @@ export const SETTINGS = {
 } satisfies Record<string, Setting>;
 
 export type SettingKey = keyof typeof SETTINGS;
-type ValueOf<S extends Setting> = ReturnType<S["type"]["parse"]>;
+type ValueOf<S extends Setting> = z.output<S["type"]>;
 
 /** A setting is always present if it has a fallback, or is a list or a switch. */
 export type Values = {
@@ -183,7 +179,10 @@ export type Values = {
 
 export type ProfileName = NonNullable<Values["profile"]>;
 
-export const ALL_SETTINGS = Object.entries(SETTINGS) as [SettingKey, Setting][];
+export const ALL_SETTINGS = Object.entries<Setting>(SETTINGS).map(([key, setting]): [SettingKey, Setting] => [
+  key as SettingKey,
+  { ...SYNTAX.get(setting.type), ...setting },
+]);
 
 export function flagOf(key: string): string {
   return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -1,6 +1,6 @@
+import type { HttpBindings } from "@hono/node-server";
 /** One JSON line for each request. A query string may hold a token, so it is left out. */
 
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { MASK } from "../base/format.ts";
 import { SECRET_NAME } from "../policy/built-in-lists.ts";
 import { withoutSecrets } from "../policy/secrets.ts";
@@ -10,22 +10,13 @@ export interface AccessLogOptions {
   redactedHeaders?: string[];
 }
 
-export interface Exchange {
-  request: IncomingMessage;
-  response: ServerResponse;
-  path: string;
-  address: string;
-  /** Once known. */
-  principal?: string;
-}
-
 const CREDENTIAL = /auth|cookie|session|jwt|assertion|signature|^referer$|^mcp-param-/;
 /** Too short to hold a secret's shape, so not worth searching. */
 const SHORT = 40;
 
 export function accessLine(
-  { request, response, path, address, principal }: Exchange,
-  durationMs: number,
+  { incoming: request, outgoing: response }: HttpBindings,
+  { path, address, principal, durationMs }: { path: string; address: string; principal?: string; durationMs: number },
   { excludedHeaders = [], redactedHeaders = [] }: AccessLogOptions = {},
 ): string {
   const isIn = (list: string[], name: string): boolean => list.some((each) => each.toLowerCase() === name);

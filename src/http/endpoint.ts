@@ -1,13 +1,11 @@
-/** `/mcp`: hands a request from someone known to the SDK, by its era, and sends the answer back. */
-import { once } from "node:events";
 import type { ServerResponse } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
 import { createMcpHandler, isLegacyRequest, type McpHttpHandler } from "@modelcontextprotocol/server";
 import type { Pipeline } from "../call/pipeline.ts";
 import type { Offer, ServerOptions } from "../mcp/connection.ts";
 import { createServer } from "../mcp/server.ts";
 import { isListen, listen } from "../mcp/subscriptions.ts";
 import type { MemoryStore } from "../store/store.ts";
-import type { Exchange } from "./access-log.ts";
 import type { Visitor } from "./authenticator.ts";
 import { jsonBody } from "./body.ts";
 import { Callers } from "./callers.ts";
@@ -22,21 +20,6 @@ export interface EndpointOptions extends Offer {
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-async function send(
-  answer: Response,
-  response: ServerResponse,
-  isStream: boolean,
-  ended: Promise<unknown>,
-): Promise<void> {
-  response.writeHead(answer.status, [...answer.headers].flat());
-  if (isStream) response.flushHeaders();
-  const reader = answer.body?.getReader();
-  void ended.then(() => reader?.cancel()).catch(() => {});
-  for (let part = await reader?.read(); part && !part.done; part = await reader?.read())
-    if (!response.write(part.value)) await Promise.race([once(response, "drain"), ended]);
-  response.end();
-}
-
 export class Endpoint {
   readonly sessions = new Sessions();
   /** Answers that end only when their client goes. */
@@ -49,12 +32,15 @@ export class Endpoint {
     this.#callers = new Callers(options.shared);
   }
 
-  async serve({ request, response, address }: Exchange, visitor: Visitor): Promise<void> {
+  async serve(
+    request: Request,
+    { incoming, outgoing: response }: HttpBindings,
+    visitor: Visitor,
+    address: string,
+  ): Promise<Response> {
     const { pipeline, maxBodySize, shared } = this.#options;
-    const gone = new AbortController();
     const ended = new Promise<void>((resolve) => (response.closed ? resolve() : response.once("close", resolve)));
-    void ended.then(() => response.writableEnded || gone.abort());
-    const body = request.method === "POST" ? await jsonBody(request, maxBodySize) : undefined;
+    const body = request.method === "POST" ? await jsonBody(incoming, maxBodySize) : undefined;
     const { principal, permit, expiresAt = Infinity } = visitor;
     const options: ServerOptions = {
       ...this.#options,
@@ -68,8 +54,6 @@ export class Endpoint {
         takesClientRoots: false,
       }),
     };
-    const headers = request.headers as Record<string, string>;
-    const webRequest = new Request("http://haft/mcp", { method: request.method, headers, signal: gone.signal });
     const isStream =
       request.method === "GET" || (body as { method?: string } | null)?.method === "subscriptions/listen";
     if (isStream) {
@@ -77,11 +61,9 @@ export class Endpoint {
       this.streams.add(response);
       void ended.then(() => this.streams.delete(response) && clearTimeout(timer));
     }
-    const answer =
-      !shared && (await isLegacyRequest(webRequest, body))
-        ? await this.sessions.serve(webRequest, body, visitor, options, ended)
-        : await (await this.#handlerFor(body, options, ended)).fetch(webRequest, { parsedBody: body });
-    await send(answer, response, isStream, ended);
+    return !shared && (await isLegacyRequest(request, body))
+      ? await this.sessions.serve(request, body, visitor, options, ended)
+      : await (await this.#handlerFor(body, options, ended)).fetch(request, { parsedBody: body });
   }
 
   /** One for each request, so that no caller's listener hears what is watched for another. */

@@ -1,5 +1,5 @@
 /** What is asked of every request before anyone is believed: where it is addressed to, and where it comes from. */
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { BlockList, isIP } from "node:net";
 import { Refusal } from "./refusal.ts";
 
@@ -44,26 +44,16 @@ export class Gate {
     );
   }
 
-  /** Throws, or lets the page that sent it read the answer. */
-  admit({ headers: { host = "", origin } }: IncomingMessage, response: ServerResponse): void {
+  /** Throws, or returns the headers that let the page which sent it read the answer. */
+  admit({ headers: { host = "", origin } }: IncomingMessage): Record<string, string> {
     const hostname = hostnameOf(host);
     if (!hostname || this.#hosts?.has(hostname) === false)
       throw new Refusal(403, "This Host is not allowed. The operator can add it to --allowed-hosts.");
-    if (origin === undefined) return;
+    if (origin === undefined) return {};
     const page = URL.parse(origin);
     if (!page || !(this.#origins.has(page.hostname) || this.#origins.has(page.origin)))
       throw new Refusal(403, "This Origin is not allowed. The operator can add it to --allowed-origins.");
-    response.setHeader("access-control-allow-origin", origin);
-    response.setHeader("access-control-expose-headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After");
-    response.setHeader("vary", "Origin");
+    const exposed = "Mcp-Session-Id, WWW-Authenticate, Retry-After";
+    return { "access-control-allow-origin": origin, "access-control-expose-headers": exposed, vary: "Origin" };
   }
-}
-
-export function answerPreflight({ headers }: IncomingMessage, response: ServerResponse): void {
-  response.writeHead(204, {
-    "access-control-allow-methods": "GET, POST, DELETE, OPTIONS",
-    "access-control-allow-headers": headers["access-control-request-headers"] ?? "Authorization, Content-Type",
-    "access-control-max-age": "600",
-  });
-  response.end();
 }

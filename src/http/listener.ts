@@ -1,12 +1,17 @@
 /** Opens the port, if the settings are safe to open it with, and closes it without cutting a change short. */
+
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf, systemCode, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
+import { Endpoint } from "./endpoint.ts";
 import { inUrl } from "./gate.ts";
-import { Router, type RouterOptions } from "./router.ts";
+import { Metrics } from "./metrics.ts";
+import { listenerFor } from "./refusal.ts";
+import type { RouterOptions } from "./router.ts";
+import { mcpRoutes } from "./router.ts";
 import { checkedSettings } from "./safe-settings.ts";
 
 export interface ListenerOptions extends RouterOptions {
@@ -17,7 +22,7 @@ export interface ListenerOptions extends RouterOptions {
 
 export interface Listener {
   url: string;
-  router: Router;
+  metrics: Metrics;
   /** Takes no more requests, and resolves when those under way have been answered. */
   drain(): Promise<void>;
 }
@@ -60,19 +65,22 @@ export async function listenOn(server: http.Server, port: number, address: strin
 
 export async function listenForMcp(given: ListenerOptions): Promise<Listener> {
   const options = checkedSettings(given);
-  const router = new Router(options);
-  const server = (await serverFor(options)).on("request", router.handle);
+  const endpoint = new Endpoint(options);
+  const metrics = new Metrics(new Set(options.tools.map(({ name }) => name)), () => endpoint.sessions.count);
+  const server = await serverFor(options);
+  const unfinished = new Set<http.ServerResponse>();
+  server.on("request", (_, response) => unfinished.add(response.once("close", () => unfinished.delete(response))));
+  server.on("request", listenerFor(mcpRoutes(options, endpoint, metrics, () => !server.listening)));
   const port = await listenOn(server, options.port, options.httpHost);
   return {
     url: `http${options.tlsCert ? "s" : ""}://${inUrl(options.httpHost)}:${port}/mcp`,
-    router,
+    metrics,
     async drain() {
-      router.isClosing = true;
       server.close();
-      for (const stream of router.endpoint.streams) stream.destroy();
+      for (const stream of endpoint.streams) stream.destroy();
       await options.pipeline.jobs.settled();
       // A 2025-era call that waits for its user's answer would never get it now.
-      const sent = Promise.all([...router.open].map((response) => once(response, "close")));
+      const sent = Promise.all([...unfinished].map((response) => once(response, "close")));
       await Promise.race([sent, new Promise((resolve) => setTimeout(resolve, LIMITS.bodyStartMs))]);
       await options.pipeline.jobs.settled();
     },

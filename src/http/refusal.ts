@@ -1,36 +1,38 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { RequestListener } from "node:http";
+/** How a request fails. */
 
-/** After a refusal, the rest of a body is taken for this long, so that its sender gets to read the answer. */
-const LINGER_MS = 2000;
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import type { ErrorHandler } from "hono";
+import { ToolError } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
+
+export type NodeEnv = { Bindings: HttpBindings };
+
 const SERVER_ERROR = -32000;
 
 /** Ends a request with a status, and says why. */
 export class Refusal extends Error {
-  readonly status: number;
-  readonly headers: OutgoingHttpHeaders;
-  /** For JSON-RPC. */
-  readonly code: number;
+  readonly response: () => Response;
 
-  constructor(status: number, message: string, headers: OutgoingHttpHeaders = {}, code = SERVER_ERROR) {
+  /** `code` is for JSON-RPC. */
+  constructor(status: number, message: string, headers = {}, code = SERVER_ERROR) {
     super(message);
-    this.status = status;
-    this.headers = headers;
-    this.code = code;
+    this.response = () => Response.json({ jsonrpc: "2.0", error: { code, message }, id: null }, { status, headers });
   }
 }
 
-export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: OutgoingHttpHeaders): void {
-  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+export function answerFailure(log: Log): ErrorHandler {
+  return (error) => {
+    if (!(error instanceof Refusal || error instanceof ToolError)) log("error", error.stack ?? error.message);
+    const other =
+      error instanceof ToolError
+        ? new Refusal(409, error.sentences)
+        : new Refusal(500, "Haft failed; its log says why.");
+    return (error instanceof Refusal ? error : other).response();
+  };
 }
 
-export function refuse(
-  request: IncomingMessage,
-  response: ServerResponse,
-  { status, code, message, headers }: Refusal,
-): void {
-  if (response.headersSent) return void response.destroy();
-  sendJson(response, status, { jsonrpc: "2.0", error: { code, message }, id: null }, headers);
-  if (request.complete) return;
-  request.resume();
-  setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
+/** A request whose Host and path make no URL never reaches the app. */
+export function listenerFor({ fetch }: { fetch: Parameters<typeof getRequestListener>[0] }): RequestListener {
+  return getRequestListener(fetch, { errorHandler: () => new Refusal(403, "This Host is not allowed.").response() });
 }

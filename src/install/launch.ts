@@ -1,7 +1,8 @@
 /** The command line that starts this very Haft, whatever the PATH and the working folder. */
+
 import { existsSync, realpathSync } from "node:fs";
+import { parseValue, path } from "../config/schemas.ts";
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
-import { path } from "../config/value-types.ts";
 
 const REACH_FLAGS = ["config", "baseDir", "walkCwd", "allowCwd"];
 const OWN_REACH = ["achetronic", "filescope", "mcp-ssh"];
@@ -18,14 +19,16 @@ export function launchOf(
   flags: Record<string, unknown>,
   usual = ["--walk-cwd"],
 ): [command: string, args: string[]] {
-  const absolute = (given: unknown): string => path.parse(given, process.cwd());
-  const settings = ALL_SETTINGS.filter(([key]) => flags[key] !== undefined).flatMap(([key, { type }]) => {
-    if (!type.placeholder) return flagOf(key);
-    const values = [flags[key]].flat().map(/^(DIR|FILE)$/.test(type.placeholder) ? absolute : String);
-    return (
-      type.split && !type.accumulates ? [values.filter((each) => !each.includes(",")).join(",")] : values
-    ).flatMap((value) => [flagOf(key), value]);
-  });
+  const absolute = (given: unknown): string => parseValue(path, given, process.cwd());
+  const settings = ALL_SETTINGS.filter(([key]) => flags[key] !== undefined).flatMap(
+    ([key, { placeholder, split, accumulates }]) => {
+      if (!placeholder) return flagOf(key);
+      const values = [flags[key]].flat().map(/^(DIR|FILE)$/.test(placeholder) ? absolute : String);
+      return (split && !accumulates ? [values.filter((each) => !each.includes(",")).join(",")] : values).flatMap(
+        (value) => [flagOf(key), value],
+      );
+    },
+  );
   const files = ((flags.config ?? []) as string[]).flatMap((file) => ["--config", absolute(file)]);
   // It would widen what a config, or a profile's own default, has chosen.
   const hasReach =

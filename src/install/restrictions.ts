@@ -26,7 +26,7 @@ export function keptRestrictions(old: readonly string[], args: readonly string[]
 /** The folders that a command line serves. */
 export function foldersIn(command: readonly string[]): string[] {
   const words = spelledOut(command);
-  const switches = ALL_SETTINGS.flatMap(([key, { type }]) => (type.placeholder ? [] : flagOf(key)));
+  const switches = ALL_SETTINGS.flatMap(([key, { placeholder }]) => (placeholder ? [] : flagOf(key)));
   const first = /^(node|python|deno|bun)/.test(basename(words[0] ?? "")) ? 2 : 1;
   return words.filter((word, at) => {
     const before = words[at - 1] ?? "";

@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { assemble, connectionCaller } from "../../src/cli/assemble.ts";
+import { OTHER_SERVERS } from "../../src/compat/config/other-servers.ts";
 import { loadConfig } from "../../src/config/config.ts";
 import { localHost } from "../../src/hosts/local/local-host.ts";
 import { sqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
@@ -15,7 +16,7 @@ export async function interceptedHaft(root, before) {
       return method(...args);
     };
   }
-  const { config } = await loadConfig({ roots: [root], stateDir: temporaryFolder() }, {}, root);
+  const { config } = await loadConfig({ roots: [root], stateDir: temporaryFolder() }, {}, root, OTHER_SERVERS);
   const { pipeline } = await assemble({ config, log: () => {} }, host, sqliteStore(config.stateDir));
   onTestFinished(() => pipeline.close());
   const caller = connectionCaller();

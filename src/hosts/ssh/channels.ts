@@ -1,12 +1,16 @@
 /** Hands out channels on one host's connections: shares them, keeps within the server's limit, and renews what is lost. */
+
 import type { EventEmitter } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Client, ClientChannel, ExecOptions } from "ssh2";
 import { messageOf, ToolError } from "../../base/errors.ts";
+import type { CommandChannel, CommandOptions } from "./connection.ts";
 import { type Connection, connect } from "./connection.ts";
 import { type Login, routeTo } from "./endpoint.ts";
 
-export type Opener<Channel> = (client: Client, done: (error: Error | undefined, channel: Channel) => void) => void;
+export type Opener<Channel> = (
+  client: Connection["client"],
+  done: (error: Error | undefined, channel: Channel) => void,
+) => void;
 
 export interface Opened<Channel> {
   channel: Channel;
@@ -75,7 +79,7 @@ export class Channels {
     }
   }
 
-  exec(command: string, options: ExecOptions = {}): Promise<Opened<ClientChannel>> {
+  exec(command: string, options: CommandOptions = {}): Promise<Opened<CommandChannel>> {
     return this.open((client, done) => client.exec(command, options, done));
   }
 

@@ -1,4 +1,4 @@
-/** Logs in to a host, through its jump hosts, and notices when it falls silent. */
+/** Logs in to a host, through its jump hosts, and notices when it falls silent. No other file knows the SSH library. */
 import fs from "node:fs";
 import { connect as connectTcp, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
@@ -8,8 +8,15 @@ import { decodeFile } from "../../text/codec.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { keyRefusal, knownKeys } from "./host-keys.ts";
 
+export type CommandChannel = ssh2.ClientChannel;
+export type CommandOptions = Pick<ssh2.ExecOptions, "pty">;
+export type Sftp = ssh2.SFTPWrapper;
+export type SftpStats = ssh2.Stats;
+export type SftpEntry = ssh2.FileEntryWithStats;
+
+/** All that Haft needs of a transport. */
 export interface Connection {
-  client: Client;
+  client: Pick<Client, "exec" | "sftp" | "once" | "off" | "emit" | "setMaxListeners">;
   closed: Promise<void>;
   close(): void;
 }

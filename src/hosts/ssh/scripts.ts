@@ -1,8 +1,9 @@
 /** Runs scripts in a host's `sh`. They go in on stdin, so neither the login shell nor a length limit has a say in them. */
-import type { ClientChannel } from "ssh2";
+
 import { randomId } from "../../base/hash.ts";
 import type { Work } from "../../base/work.ts";
 import { type Channels, connectionLost, type Opened } from "./channels.ts";
+import type { CommandChannel } from "./connection.ts";
 
 export interface Outcome {
   status: number;
@@ -47,7 +48,7 @@ const HUNG_MS = 120_000;
 
 /** One shell that stays, for quick scripts. Many can be under way, so each costs one round trip. */
 export class KeptShell {
-  readonly #channel: ClientChannel;
+  readonly #channel: CommandChannel;
   readonly #waiting: {
     marker: Marker;
     parts: Buffer[];
@@ -57,7 +58,7 @@ export class KeptShell {
   readonly #watchdog: NodeJS.Timeout;
   #loss?: Error;
 
-  constructor(alias: string, { channel, closed, dropConnection }: Opened<ClientChannel>) {
+  constructor(alias: string, { channel, closed, dropConnection }: Opened<CommandChannel>) {
     this.#channel = channel;
     this.#watchdog = setTimeout(() => this.#waiting.length > 0 && dropConnection(), HUNG_MS).unref();
     channel.stderr.resume();

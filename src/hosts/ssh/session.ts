@@ -1,9 +1,10 @@
 /** What file operations on a host go through: SFTP for bytes and listings, and a kept shell for what SFTP cannot do. */
-import type { SFTPWrapper } from "ssh2";
+
 import { ToolError } from "../../base/errors.ts";
 import { quoted } from "../../text/shell-words.ts";
 import { explainSystemError } from "../system-errors.ts";
 import { type Channels, connectionLost } from "./channels.ts";
+import type { Sftp } from "./connection.ts";
 import { KeptShell } from "./scripts.ts";
 
 export interface HostFacts {
@@ -55,14 +56,14 @@ export class Session {
   readonly close: () => void;
   readonly #alias: string;
   readonly #shell: KeptShell;
-  readonly #sftp: SFTPWrapper;
+  readonly #sftp: Sftp;
   readonly #pending = new Set<(error: unknown) => void>();
   readonly #onUse: () => void;
   #isClosed = false;
 
   private constructor(
     alias: string,
-    parts: { shell: KeptShell; sftp: SFTPWrapper; onUse(): void } & Pick<Session, "facts" | "closed" | "close">,
+    parts: { shell: KeptShell; sftp: Sftp; onUse(): void } & Pick<Session, "facts" | "closed" | "close">,
   ) {
     ({ facts: this.facts, closed: this.closed, close: this.close, shell: this.#shell, sftp: this.#sftp } = parts);
     this.#alias = alias;
@@ -90,7 +91,7 @@ export class Session {
       });
       const [[, { output }, env], files] = await Promise.all([
         greeting,
-        channels.open<SFTPWrapper>((client, done) => client.sftp(done)),
+        channels.open<Sftp>((client, done) => client.sftp(done)),
       ]);
       const [home = "", ripgrep, bash, system] = output.toString().trimEnd().split("\n").slice(-4);
       return new Session(alias, {
@@ -140,7 +141,7 @@ export class Session {
   /** One SFTP request. The protocol has one code for most failures, which `otherwise` then stands for. */
   request<T = void>(
     path: string,
-    send: (sftp: SFTPWrapper, done: (error: Error | null | undefined, value?: T) => void) => void,
+    send: (sftp: Sftp, done: (error: Error | null | undefined, value?: T) => void) => void,
     otherwise?: string,
   ): Promise<T> {
     this.#onUse();

@@ -1,7 +1,6 @@
 /** A host's files. Requests that do not depend on each other go out together, as round trips are what costs. */
 
 import { type PlatformPath, posix } from "node:path";
-import type { FileEntryWithStats, SFTPWrapper, Stats } from "ssh2";
 import { attempt, systemCode, ToolError } from "../../base/errors.ts";
 import { hashOf } from "../../base/hash.ts";
 import { hasHoles } from "../../base/holes.ts";
@@ -13,6 +12,7 @@ import type { Work } from "../../base/work.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { Chunks, Entry, Files, Kind, NewFile, OpenFile, Stat } from "../host.ts";
 import { hashByReading, sourceOf } from "../reading.ts";
+import type { Sftp, SftpEntry, SftpStats } from "./connection.ts";
 import type { Link } from "./link.ts";
 import { copyAttributesScript, parseAttributes, readAttributesScript, writeAttributesScript } from "./metadata.ts";
 import { outputOf } from "./scripts.ts";
@@ -31,7 +31,7 @@ const SFTP_END = "End of file";
 
 const octal = (mode: number): string => mode.toString(8).padStart(5, "0");
 
-function kindOf(stats: Stats): Kind {
+function kindOf(stats: SftpStats): Kind {
   return stats.isFile() ? "file" : stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "special";
 }
 
@@ -257,15 +257,15 @@ export class SshFiles implements Files {
     session: Session,
     path: string,
     script: (name: string) => string,
-  ): Promise<{ stats: Stats; output: Buffer }> {
+  ): Promise<{ stats: SftpStats; output: Buffer }> {
     const ran = attempt(() => this.#atEntry(session, path, script));
-    const stats = await session.request<Stats>(path, (sftp, done) => sftp.lstat(this.#own(path), done));
+    const stats = await session.request<SftpStats>(path, (sftp, done) => sftp.lstat(this.#own(path), done));
     const output = await ran;
     if (output instanceof ToolError) throw output;
     return { stats, output };
   }
 
-  #statOf(stats: Stats, about: string): Stat {
+  #statOf(stats: SftpStats, about: string): Stat {
     const [, device = 0, inode = 0, links = 1, sectors = Infinity] = about.trim().split(" ").map(Number);
     const { size, uid, gid } = stats;
     const [modified, accessed] = [stats.mtime * 1000, stats.atime * 1000];
@@ -303,13 +303,13 @@ export class SshFiles implements Files {
     return this.#resolved(session, shown, posix.resolve(folder, target, `.${rest}`), hops - 1);
   }
 
-  async #entries(session: Session, folder: string): Promise<FileEntryWithStats[]> {
+  async #entries(session: Session, folder: string): Promise<SftpEntry[]> {
     const handle = await session.request<Buffer>(folder, (sftp, done) => sftp.opendir(this.#own(folder), done));
-    const batch = (): Promise<FileEntryWithStats[] | undefined> =>
+    const batch = (): Promise<SftpEntry[] | undefined> =>
       session.request(folder, (sftp, done) =>
         sftp.readdir(handle, (error, list) => done(error?.message === SFTP_END ? undefined : error, list)),
       );
-    const entries: FileEntryWithStats[] = [];
+    const entries: SftpEntry[] = [];
     try {
       for (let count = 3; ; count = Math.min(4 * count, 64)) {
         const batches = await Promise.all(Array.from({ length: count }, batch));
@@ -327,7 +327,7 @@ export class SshFiles implements Files {
     shown: string,
     offset: number,
     chunks: Chunks,
-    finish: (set: (attributes: Parameters<SFTPWrapper["fsetstat"]>[1]) => Promise<void>) => Promise<void>,
+    finish: (set: (attributes: Parameters<Sftp["fsetstat"]>[1]) => Promise<void>) => Promise<void>,
   ): Promise<void> {
     const WRITE_ONLY = 2;
     const handle = await session.request<Buffer>(
@@ -350,7 +350,7 @@ export class SshFiles implements Files {
 }
 
 /** Only OpenSSH's server has it, and the library throws for others. */
-function fsync(sftp: SFTPWrapper, handle: Buffer, done: (error?: Error | null) => void): void {
+function fsync(sftp: Sftp, handle: Buffer, done: (error?: Error | null) => void): void {
   try {
     sftp.ext_openssh_fsync(handle, done);
   } catch {

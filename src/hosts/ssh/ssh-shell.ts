@@ -1,8 +1,8 @@
 /** Commands on a host. Each has a channel of its own, and is sent once, whatever happens. */
+
 import { constants } from "node:os";
 import type { PlatformPath } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import type { ClientChannel } from "ssh2";
 import { randomId } from "../../base/hash.ts";
 import { hostsOwn } from "../../base/host-paths.ts";
 import { Work } from "../../base/work.ts";
@@ -10,10 +10,11 @@ import type { Launch } from "../shell.ts";
 import { type Child, DRAIN_MS, type Ending, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
 import { connectionLost, type Opened } from "./channels.ts";
 import { CHOOSE_SHELL, HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
+import type { CommandChannel } from "./connection.ts";
 import type { Link } from "./link.ts";
 import { Marker, outputOf } from "./scripts.ts";
 
-type Channel = Opened<ClientChannel>;
+type Channel = Opened<CommandChannel>;
 
 const KILL_MS = 2.5 * GRACE_MS;
 const MAY_HAVE_RUN = "The command may have run in part; the host ends it. Check before you run it again.";

@@ -1,4 +1,5 @@
 /** What git knows of a work tree besides its `.gitignore` files: further ignore rules, and which files are tracked. */
+
 import { sep } from "node:path";
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { aliasOf, onHost } from "../../base/host-paths.ts";
@@ -58,9 +59,9 @@ async function trackedNames(view: View, gitDir: string, idBytes: number, ignores
 }
 
 function filesOf(view: View, top: string): GitFiles & { configFolder: string; onMachine(path: string): string } {
-  const { paths, context } = view;
+  const { paths, host, guard } = view;
   const alias = aliasOf(top, paths);
-  const home = alias === undefined ? context.host.home : (context.guard.hostOf(top)?.home as string);
+  const home = alias === undefined ? host.home : (guard.hostOf(top)?.home as string);
   return {
     paths,
     configFolder: paths.join(

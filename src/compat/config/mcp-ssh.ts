@@ -1,10 +1,23 @@
 /** The config file of jadchene/mcp-ssh, with the meaning that it has there. Unknown keys are ignored, unless misspelt. */
 
 import paths from "node:path";
-import type { Login } from "../hosts/ssh/endpoint.ts";
-import { unsetIn } from "./config-file.ts";
-import { checkedAlias, type HostConfig } from "./hosts.ts";
-import { boolean, fields, integer, listOf, mapOf, path, regex, text, type ValueType } from "./value-types.ts";
+import * as z from "zod";
+import type { Expand } from "../../config/config-file.ts";
+import { unsetIn } from "../../config/config-file.ts";
+import { checkedAlias, type HostConfig } from "../../config/hosts.ts";
+import {
+  boolean,
+  converted,
+  fields,
+  integer,
+  listOf,
+  mapOf,
+  parseValue,
+  path,
+  regex,
+  text,
+} from "../../config/schemas.ts";
+import type { Login } from "../../hosts/ssh/endpoint.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** Its built-in list. Without `rm`, deleting is left to the tool that `allowedRemoteRoots` binds. */
@@ -13,34 +26,31 @@ const NEVER_DELETED = /^\/(etc|usr|bin|sbin|var|root|home|boot|dev|proc|sys)?\/*
 
 const EXPANDED = ["host", "username", "password", "privateKeyPath", "passphrase"];
 
-function unlessOff<Server>(server: ValueType<Server>): ValueType<Server | undefined> {
+function unlessOff<Server>(server: z.ZodType<Server>): z.ZodType<Server | undefined> {
   const switches = fields({ enable: boolean, enabled: boolean, disabled: boolean }, [], "ignore");
-  return {
-    parse(raw, base) {
-      const { enable = true, enabled = true, disabled = false } = switches.parse(raw, base);
-      return enable && enabled && !disabled ? server.parse(raw, base) : undefined;
-    },
-  };
+  return converted(z.unknown(), (raw, base) => {
+    const { enable = true, enabled = true, disabled = false } = parseValue(switches, raw, base);
+    return enable && enabled && !disabled ? parseValue(server, raw, base) : undefined;
+  });
 }
 
 export function isMcpSshFile(values: Record<string, unknown>): boolean {
   return Object.hasOwn(values, "servers");
 }
 
-/** `expand` fills in variables, for the key that it is given. */
 export function fromMcpSsh(
   values: Record<string, unknown>,
   folder: string,
-  expand: (value: unknown, key: string) => unknown,
+  expand: Expand,
 ): { hosts: HostConfig[]; transferRoots?: string[]; logDir?: string } {
-  const filled = (key: string, type: ValueType<string> = text): ValueType<string | undefined> => ({
-    parse: (raw, base) => (raw === "" ? undefined : type.parse(expand(raw, key), base)),
-  });
+  const filled = (key: string, type: z.ZodType<string> = text): z.ZodType<string | undefined> =>
+    converted(z.unknown(), (raw, base) => (raw === "" ? undefined : parseValue(type, expand(raw, key), base)));
   /** A variable that is not set puts only its server out of use. */
-  const ofServer = (key: string, type?: ValueType<string>): ValueType<string | undefined> => ({
-    parse: (raw, base) => (unsetIn(raw, key, expand) ? String(raw) : filled(key, type).parse(raw, base)),
-  });
-  const anyText: ValueType<string> = { parse: (raw) => String(raw) };
+  const ofServer = (key: string, type?: z.ZodType<string>): z.ZodType<string | undefined> =>
+    converted(z.unknown(), (raw, base) =>
+      unsetIn(raw, key, expand) ? String(raw) : parseValue(filled(key, type), raw, base),
+    );
+  const anyText = z.coerce.string();
   const connection = {
     host: ofServer("host"),
     port: integer(1, 65_535),
@@ -50,7 +60,7 @@ export function fromMcpSsh(
     privateKey: anyText,
     passphrase: ofServer("passphrase", anyText),
     strictHostKeyChecking: boolean,
-    hostKeySha256: listOf(text, "none"),
+    hostKeySha256: listOf(text),
   };
   const hop = fields(connection, ["host", "username"], "ignore");
   const server = {
@@ -58,19 +68,19 @@ export function fromMcpSsh(
     proxyJump: hop,
     readOnly: boolean,
     desc: anyText,
-    allowedRemoteRoots: listOf(text, "none"),
+    allowedRemoteRoots: listOf(text),
     workingDirectories: mapOf(fields({ path: text, desc: anyText }, ["path"], "ignore")),
   };
   const top = {
     servers: mapOf(unlessOff(fields(server, ["host", "username"], "ignore"))),
     logDir: filled("logDir"),
     defaultTimeout: integer(100, 3_600_000),
-    allowedLocalRoots: listOf(filled("allowedLocalRoots", path), "none"),
-    commandBlacklist: listOf(regex, "none"),
-    commandWhitelist: listOf(regex, "none"),
+    allowedLocalRoots: listOf(filled("allowedLocalRoots", path)),
+    commandBlacklist: listOf(regex),
+    commandWhitelist: listOf(regex),
   };
-  const file = fields(top, ["servers"], "ignore").parse(values, folder);
-  const loginOf = (given: ReturnType<typeof hop.parse>): Login => ({
+  const file = parseValue(fields(top, ["servers"], "ignore"), values, folder);
+  const loginOf = (given: z.output<typeof hop>): Login => ({
     address: given.host,
     port: given.port,
     user: given.username,
@@ -96,7 +106,7 @@ export function fromMcpSsh(
         directories: Object.fromEntries(
           Object.entries(given.workingDirectories ?? {}).map(([name, each]) => [
             name,
-            { path: each.path as string, description: each.desc },
+            { path: each.path, description: each.desc },
           ]),
         ),
         roots: [],
