@@ -29,7 +29,7 @@ const { metafile } = await build({
     "mount-process": "src/hosts/local/network/mount-process.ts",
     indexer: "src/cli/indexer-process.ts",
     "store-thread": "src/store/sqlite/store-thread.ts",
-    "parser-thread": "src/languages/parser-thread.ts",
+    "parser-thread": "src/languages/shared/parser-thread.ts",
   },
   format: "esm",
   splitting: true,

@@ -8,7 +8,7 @@ const { ALL_SETTINGS, flagOf, jsonSchemaOf } = await evaluate("scripts/config-sc
 const { fullInputSchema } = await evaluate("src/tools/json-schema.ts");
 
 const { BUILT_IN, HAFTS_OWN } = await evaluate("src/ops/catalog.ts");
-const { signatureOf } = await evaluate("src/tools/signature.ts");
+const { signatureOf } = await evaluate("src/tools/ops/signature.ts");
 
 const code = (text) => (text === undefined ? "" : `\`${String(text).replaceAll("|", "\\|")}\``);
 const table = (header, rows) =>

@@ -9,7 +9,7 @@ const ROOMS =
   );
 /** Where users' files and processes are reached only through `Host`. */
 const ENCLOSED =
-  /^(ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(client|locations)\.ts))\//;
+  /^(ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
 const BEHIND_WORKSPACE = /^(store|journal)\//;

@@ -1,9 +1,9 @@
 /** What the server keeps in memory for a caller's later call, and the cursor that refers to it. */
 
+import { Recent } from "../base/bounded-cache.ts";
 import { cursorFormat } from "../base/cursor.ts";
 import { ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
-import { Recent } from "../base/recent.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Caller } from "../workspace/caller.ts";

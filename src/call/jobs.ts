@@ -3,7 +3,7 @@
 import { ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
-import { Work } from "../base/work.ts";
+import { Work } from "../base/task-context.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Call, Handler, Outcome } from "./call.ts";
 import { explained } from "./call.ts";

@@ -1,7 +1,7 @@
 /** The one entrance for every call, whatever carries it. */
 
 import type { ToolError } from "../base/errors.ts";
-import { Work } from "../base/work.ts";
+import { Work } from "../base/task-context.ts";
 import type { Reply, Tool } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Observer } from "./audit.ts";

@@ -1,7 +1,7 @@
 /** The way of every call, inside its wrappers: parse, plan, authorize, confirm, perform, render. */
 
 import type { Log } from "../base/log.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import { filesHandler } from "../effects/files/files-handler.ts";
 import { replanning } from "../effects/files/replanning.ts";
 import type { EffectContext, EffectHandler, Services } from "../effects/handler.ts";

@@ -13,7 +13,7 @@ import type { Host, LocalHost } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
-import { IndexClient } from "../index/client.ts";
+import { IndexClient } from "../index/worker/client.ts";
 import { Journal } from "../journal/journal.ts";
 import { catalogWith } from "../ops/catalog.ts";
 import { customOperation } from "../ops/custom.ts";
@@ -26,9 +26,9 @@ import { threadedStore } from "../store/sqlite/threaded-store.ts";
 import type { Store } from "../store/store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { Caller } from "../workspace/caller.ts";
+import { realSpelling } from "../workspace/real-path.ts";
 import { RootResolver } from "../workspace/root-resolver.ts";
 import { usable } from "../workspace/roots.ts";
-import { realSpelling } from "../workspace/spelling.ts";
 import type { Started } from "./start-up.ts";
 
 export interface Haft {

@@ -1,11 +1,11 @@
-/** The process that holds the indexes. `index/client.ts` is its other end, and it ends when that does. */
+/** The process that holds the indexes. `index/worker/client.ts` is its other end, and it ends when that does. */
 
 import type { Port } from "../base/rpc.ts";
 import { Rpc } from "../base/rpc.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
-import { Indexer } from "../index/indexer.ts";
-import type { IndexOptions, IndexRequest, NoteChange, Scope } from "../index/messages.ts";
-import { optimizeGrammars } from "../languages/parsing.ts";
+import { Indexer } from "../index/worker/indexer.ts";
+import type { IndexOptions, IndexRequest, NoteChange, Scope } from "../index/worker/messages.ts";
+import { optimizeGrammars } from "../languages/shared/parser-client.ts";
 import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
 
 const CLOSING_MS = 1000;

@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
 import { nearestName } from "../text/nearest.ts";
-import { serve } from "./serve.ts";
+import { serve } from "./commands/serve.ts";
 import { configure, type Flags, type Started, startUp } from "./start-up.ts";
 
 function append(value: string, earlier: string[] = []): string[] {
@@ -78,7 +78,7 @@ export function createProgram(): Command {
     .option("--claims <JSON>", "Apply the access rules as for a token with these claims.")
     .action((tool: string, json = "{}", roots: string[], { claims }) =>
       run(roots, async ({ config, ...started }) => {
-        const { callTool, parseJsonArgument } = await import("./call.ts");
+        const { callTool, parseJsonArgument } = await import("./commands/call.ts");
         return callTool(
           {
             ...started,
@@ -100,7 +100,7 @@ export function createProgram(): Command {
     .option("--all", "In any folder.")
     .option("--no-diff", "Leave the diffs out.")
     .action((path, options) =>
-      run([], async (started) => (await import("./history.ts")).showHistory(started, path, options)),
+      run([], async (started) => (await import("./commands/history.ts")).showHistory(started, path, options)),
     );
   program
     .command("undo")
@@ -108,19 +108,25 @@ export function createProgram(): Command {
     .argument("[N]", "The change's number, from haft history.", positive)
     .option("--all", "The latest one in any folder.")
     .option("--force", "Also where a file has changed since. That can be undone too.")
-    .action((id, options) => run([], async (started) => (await import("./undo.ts")).undoChange(started, id, options)));
+    .action((id, options) =>
+      run([], async (started) => (await import("./commands/undo.ts")).undoChange(started, id, options)),
+    );
   program
     .command("index")
     .description("Build or refresh the code index, and with --llm-url the summaries.")
     .argument("[DIR...]", "The current folder by default.")
-    .action((roots: string[]) => run(roots, async (started) => (await import("./indexing.ts")).buildIndex(started)));
+    .action((roots: string[]) =>
+      run(roots, async (started) => (await import("./commands/index-and-graph.ts")).buildIndex(started)),
+    );
   program
     .command("graph")
     .description("Print the import graph.")
     .argument("[DIR]", "The current folder by default.")
     .addOption(new Option("--format <FORMAT>", "How to write it.").choices(["json", "mermaid", "dot"]).default("json"))
     .action((root: string | undefined, { format }) =>
-      run(root ? [root] : [], async (started) => (await import("./indexing.ts")).printGraph(started, format)),
+      run(root ? [root] : [], async (started) =>
+        (await import("./commands/index-and-graph.ts")).printGraph(started, format),
+      ),
     );
   program
     .command("dashboard")
@@ -129,13 +135,13 @@ export function createProgram(): Command {
     .action((roots: string[]) =>
       // A port from the config or a variable is meant for the MCP server.
       run(roots, async (started) =>
-        (await import("./dashboard.ts")).runDashboard(started, Number(program.opts().port ?? 0)),
+        (await import("./commands/dashboard.ts")).runDashboard(started, Number(program.opts().port ?? 0)),
       ),
     );
   program
     .command("approve")
     .description("Answer the calls that wait for a yes because their client cannot ask.")
-    .action(() => run([], async (started) => (await import("./approve.ts")).approve(started)));
+    .action(() => run([], async (started) => (await import("./commands/approve.ts")).approve(started)));
   program
     .command("install")
     .description("Add Haft to a client's config, with the folders and any settings that are given here.")
@@ -154,7 +160,7 @@ export function createProgram(): Command {
     .action(async (client: string, roots: string[], options) => {
       const flags = program.opts<Flags>();
       if (flags.printConfig) return void (await startUp(flags, roots));
-      const { install } = await import("./install.ts");
+      const { install } = await import("./commands/install.ts");
       process.exitCode = await install(await configure(flags, roots), { ...options, client, roots, flags });
     });
   program
@@ -164,7 +170,7 @@ export function createProgram(): Command {
     .action(async (roots: string[]) => {
       const flags = program.opts<Flags>();
       if (flags.printConfig) return void (await startUp(flags, roots));
-      process.exitCode = await (await import("./doctor.ts")).doctor(flags, roots);
+      process.exitCode = await (await import("./commands/doctor.ts")).doctor(flags, roots);
     });
   return program;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { messageOf, systemCode } from "../base/errors.ts";
 import { SECRET_NAME } from "../policy/built-in-lists.ts";
-import { decodeFile } from "../text/codec.ts";
+import { decodeFile } from "../text/encoding/codec.ts";
 
 /** A mistake in how Haft was started. Its message is one line that names the culprit. */
 export class ConfigError extends Error {}

@@ -9,7 +9,7 @@ import { homedir } from "node:os";
 import paths from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { MASK, withoutValues } from "../base/format.ts";
-import { lineage } from "../base/lineage.ts";
+import { lineage } from "../base/paths.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
 import { ConfigError, type Environment, expanded, readConfigFile, type Secrets } from "./config-file.ts";

@@ -1,6 +1,6 @@
 /** The `operations` of a config file. */
 import * as z from "zod";
-import { type Declared, PLACEHOLDER } from "../ops/declared.ts";
+import { type Declared, PLACEHOLDER } from "../ops/custom-declaration.ts";
 import { boolean, choice, converted, fields, listOf, mapOf, regex, text } from "./schemas.ts";
 
 const word = z.union([text, z.number().transform(String)]);

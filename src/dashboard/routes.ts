@@ -3,14 +3,14 @@
 import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
 import { KIB } from "../base/limits.ts";
-import type { AnswerTo, ArgumentsOf } from "../index/client.ts";
-import type { Questions } from "../index/questions.ts";
+import type { Questions } from "../index/queries/queries.ts";
+import type { AnswerTo, ArgumentsOf } from "../index/worker/client.ts";
 import { inertText } from "../policy/path-syntax.ts";
 import type { Change } from "../store/changes.ts";
 import { findChanges } from "../store/changes.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
-import { PastChanges } from "../workspace/past-changes.ts";
-import { recordedDiff, type StepRow, stepRows } from "../workspace/step-summary.ts";
+import { CodeIndex } from "../workspace/code/code-index.ts";
+import { PastChanges } from "../workspace/history/past-changes.ts";
+import { recordedDiff, type StepRow, stepRows } from "../workspace/history/step-summary.ts";
 import type { Sources } from "./sources.ts";
 
 export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {

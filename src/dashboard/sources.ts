@@ -1,7 +1,7 @@
 /** What the dashboard is given to look at. */
 
 import type { Confirmation, UserAnswer } from "../call/call.ts";
-import type { IndexClient } from "../index/client.ts";
+import type { IndexClient } from "../index/worker/client.ts";
 import type { Change } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import type { Reply } from "../tools/tool.ts";

@@ -1,11 +1,11 @@
 /** PDF, Word and Excel files as text. They are parsed in a process of their own, where a bad file costs only itself. */
 import { join } from "node:path";
+import { Recent } from "../base/bounded-cache.ts";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
-import { Recent } from "../base/recent.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 
 export type DocumentKind = "pdf" | "docx" | "xlsx";
 

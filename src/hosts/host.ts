@@ -1,6 +1,6 @@
 import type { PlatformPath } from "node:path";
 import type { Attributes, ExtendedAttributes, Owner } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { Query } from "../text/search-pattern.ts";
 
 export type Kind = "file" | "folder" | "link" | "special";

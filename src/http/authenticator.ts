@@ -1,6 +1,7 @@
 /** From an Authorization header to who is calling. */
+
+import { Recent } from "../base/bounded-cache.ts";
 import { hashOf, isSameSecret } from "../base/hash.ts";
-import { Recent } from "../base/recent.ts";
 import { type AccessRules, compileConditions } from "../policy/access-rules.ts";
 import type { Claims, Condition } from "../policy/conditions.ts";
 import type { Permit } from "../policy/permit.ts";

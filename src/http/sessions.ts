@@ -1,6 +1,6 @@
 /** 2025-era clients need a session for confirmations and subscriptions. Each is bound to its caller, and expires. */
 import { isInitializeRequest, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
-import { grouped } from "../base/grouped.ts";
+import { grouped } from "../base/group-by.ts";
 import { randomId } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { ServerOptions } from "../mcp/connection.ts";

@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ToolError } from "../base/errors.ts";
-import { TextFile } from "../text/text-file.ts";
+import { TextFile } from "../text/encoding/text-file.ts";
 import type { Client } from "./clients.ts";
 import { bytesAt, type FileChange, marked } from "./file-change.ts";
 import { type Format, inline, isTable, Unreadable } from "./formats/format.ts";

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
-import { TextFile } from "../text/text-file.ts";
+import { TextFile } from "../text/encoding/text-file.ts";
 import { bytesAt, type FileChange, marked } from "./file-change.ts";
 import { appended } from "./formats/format.ts";
 

@@ -3,9 +3,9 @@
 import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
-import { inParallel, type Work } from "../base/work.ts";
+import { inParallel, type Work } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
-import { everythingIn } from "../hosts/reading.ts";
+import { everythingIn } from "../hosts/read-helpers.ts";
 import type { Store } from "../store/store.ts";
 import { newContent } from "./content.ts";
 import { collected, inspect, stillHolds } from "./items.ts";

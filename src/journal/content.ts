@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { changedMeanwhile } from "../base/errors.ts";
 import { type FileItem, type Step, spliced } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { ReadableHost } from "../hosts/host.ts";
-import { chunksOf, readFile } from "../hosts/reading.ts";
+import { chunksOf, readFile } from "../hosts/read-helpers.ts";
 import type { Store } from "../store/store.ts";
 import { readImage } from "./images.ts";
 import { verified } from "./items.ts";

@@ -2,9 +2,9 @@
 
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
-import { lineage } from "../base/lineage.ts";
+import { lineage } from "../base/paths.ts";
 import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
-import { inParallel, type Work } from "../base/work.ts";
+import { inParallel, type Work } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Author, RecordedStep } from "../store/changes.ts";
 import { IMAGE_CHUNK } from "../store/changes.ts";

@@ -6,9 +6,9 @@ import { hashOfChunks } from "../base/hash.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { MIB } from "../base/limits.ts";
 import { type FileItem, type Item, sameItem } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { Chunks, ReadableHost, Stat } from "../hosts/host.ts";
-import { chunksOf, withFile } from "../hosts/reading.ts";
+import { chunksOf, withFile } from "../hosts/read-helpers.ts";
 
 /** Disks keep coarse times, so a file this fresh may have changed again without its time showing it. */
 const RACY_MS = 2500;

@@ -2,10 +2,10 @@
 
 import { isHostFailure, messageOf, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
-import { folded } from "../base/lineage.ts";
 import type { Log } from "../base/log.ts";
+import { folded } from "../base/paths.ts";
 import { isRemoval, type Plan, pathsOf } from "../base/plan.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Author } from "../store/changes.ts";
 import type { Lock } from "../store/locks.ts";

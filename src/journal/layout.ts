@@ -1,9 +1,9 @@
 /** What applying a change and rolling it back must agree on. */
 
 import type { PlatformPath } from "node:path";
-import { folded } from "../base/lineage.ts";
+import { folded } from "../base/paths.ts";
 import { isRemoval, pathsOf, type Step } from "../base/plan.ts";
-import { inParallel } from "../base/work.ts";
+import { inParallel } from "../base/task-context.ts";
 import type { Host, ReadableHost } from "../hosts/host.ts";
 
 /** Enough syncs at once for the disk to commit them together. */

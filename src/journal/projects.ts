@@ -1,7 +1,7 @@
 /** Which project a change belongs to, and keeping its history with a project whose folder is renamed. */
 
 import { attempt, ToolError } from "../base/errors.ts";
-import { childOf, lineage } from "../base/lineage.ts";
+import { childOf, lineage } from "../base/paths.ts";
 import type { ReadableHost, Stat } from "../hosts/host.ts";
 import type { ChangeStore, Project } from "../store/changes.ts";
 

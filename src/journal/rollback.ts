@@ -3,11 +3,11 @@
  * touches only what is still as the change left it, and can itself be cut off and run again.
  */
 
-import { lineage } from "../base/lineage.ts";
+import { lineage } from "../base/paths.ts";
 import { type FileItem, isRemoval, pathsOf, sameItem } from "../base/plan.ts";
-import { Work } from "../base/work.ts";
+import { Work } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
-import { readFile } from "../hosts/reading.ts";
+import { readFile } from "../hosts/read-helpers.ts";
 import type { RecordedStep } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import { readImage } from "./images.ts";

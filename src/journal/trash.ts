@@ -1,7 +1,7 @@
 /** A removal first renames its target aside, which is quick, atomic and needs no space to take back. */
 import { systemCode } from "../base/errors.ts";
-import { childOf } from "../base/lineage.ts";
-import { Work } from "../base/work.ts";
+import { childOf } from "../base/paths.ts";
+import { Work } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 
 export async function setAside(host: Host, path: string, aside: string): Promise<void> {

@@ -1,10 +1,10 @@
 /** What a language is: a grammar, what its nodes declare and refer to, and how its imports find their files. */
 
-import type { CodeSymbol, SymbolKind, Visibility } from "./facts.ts";
-import type { Expression, Reader } from "./reader.ts";
-import type { ResolverFactory } from "./resolver.ts";
-import type { Flaw } from "./syntax-errors.ts";
-import type { SyntaxNode } from "./syntax-tree.ts";
+import type { CodeSymbol, SymbolKind, Visibility } from "./shared/facts.ts";
+import type { Expression, Reader } from "./shared/reader.ts";
+import type { ResolverFactory } from "./shared/resolver.ts";
+import type { Flaw } from "./shared/syntax-errors.ts";
+import type { SyntaxNode } from "./shared/syntax-tree.ts";
 
 export interface Declared {
   kind: SymbolKind;

@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { lookup } from "mrmime";
 import type { Masks } from "../policy/masks.ts";
-import { codecFor, isBinary } from "../text/codec.ts";
+import { codecFor, isBinary } from "../text/encoding/codec.ts";
 import { WHOLE_FILE } from "../workspace/revisions.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 

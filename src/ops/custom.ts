@@ -1,6 +1,6 @@
 /** Turns an operator's declaration into an operation. */
 import * as z from "zod";
-import { type Declared, type DeclaredParameter, PLACEHOLDER } from "./declared.ts";
+import { type Declared, type DeclaredParameter, PLACEHOLDER } from "./custom-declaration.ts";
 import { type Operation, operation } from "./operation.ts";
 import { CWD, GREP, path, READ, WRITE, word } from "./parameters.ts";
 

@@ -1,10 +1,10 @@
 /** The operator's access rules, and the permit that they give to the holder of some claims. */
 
 import type { PlatformPath } from "node:path";
+import { Recent } from "../base/bounded-cache.ts";
 import { messageOf, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import { composed } from "../base/lineage.ts";
-import { Recent } from "../base/recent.ts";
+import { composed } from "../base/paths.ts";
 import { expandBraces } from "../text/glob.ts";
 import { type Claims, type Condition, compileCondition } from "./conditions.ts";
 import { type Access, type Clause, OPERATIONS, Permit } from "./permit.ts";

@@ -1,4 +1,4 @@
-import { isWithin } from "../base/lineage.ts";
+import { isWithin } from "../base/paths.ts";
 import { fixedPart } from "../text/glob.ts";
 import { Guard, Rules } from "./guard.ts";
 

@@ -1,7 +1,7 @@
 /** The one place that decides whether a path may be read or written. It only judges text; hosts resolve links. */
 import type { PlatformPath } from "node:path";
 import { aliasOf, onHost } from "../base/host-paths.ts";
-import { childOf, folded, isWithin, namesOf } from "../base/lineage.ts";
+import { childOf, folded, isWithin, namesOf } from "../base/paths.ts";
 import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
 import { PROJECT_STATE, PUBLIC, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
 import type { HostReach, HostRules } from "./host-rules.ts";

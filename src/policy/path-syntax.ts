@@ -5,7 +5,7 @@ import { messageOf, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { hostsOwn, onHost } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
-import { isWithin, namesOf } from "../base/lineage.ts";
+import { isWithin, namesOf } from "../base/paths.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { HostReach } from "./host-rules.ts";
 import { noSuchHost } from "./refusals.ts";

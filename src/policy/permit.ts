@@ -1,7 +1,7 @@
 /** What the access rules leave one caller: an ordered list of globs, with its claims filled in. The first match wins. */
 import type { PlatformPath } from "node:path";
 import { aliasOf } from "../base/host-paths.ts";
-import { composed, folded, namesOf } from "../base/lineage.ts";
+import { composed, folded, namesOf } from "../base/paths.ts";
 import { compileGlob, GlobSet } from "../text/glob.ts";
 
 export const OPERATIONS = ["read", "write", "exec"] as const;

@@ -4,7 +4,7 @@ import { sep } from "node:path";
 import { clipped } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { Child, Ending, Launch } from "../hosts/shell.ts";
 import type { Output } from "./output.ts";
 

@@ -3,7 +3,7 @@
 import { ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { inTime } from "../base/work.ts";
+import { inTime } from "../base/task-context.ts";
 import type { Launch } from "../hosts/shell.ts";
 import { notStarted, type Shell } from "../hosts/shell.ts";
 import type { Guard } from "../policy/guard.ts";

@@ -1,5 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
-import { composed } from "../base/lineage.ts";
+import { composed } from "../base/paths.ts";
 import { compileGlob, type Glob, GlobSet, isAnchored } from "./glob.ts";
 
 export interface IgnoreRule extends Glob {

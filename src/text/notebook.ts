@@ -3,10 +3,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
+import { firstIndex } from "../base/binary-search.ts";
 import { ToolError } from "../base/errors.ts";
-import { grouped } from "../base/grouped.ts";
-import { firstIndex } from "../base/sorted.ts";
-import { type Editable, EditableText, type Span, type Splice } from "./editable-text.ts";
+import { grouped } from "../base/group-by.ts";
+import { type Editable, EditableText, type Span, type Splice } from "./edits/editable-text.ts";
 import { toLf } from "./lines.ts";
 
 const multiline = z.union([z.string(), z.array(z.string()).transform((lines) => lines.join(""))]);

@@ -5,19 +5,19 @@
 
 import type { Hosts } from "../hosts/hosts.ts";
 import type { SystemInfo } from "../hosts/shell.ts";
-import type { IndexClient } from "../index/client.ts";
-import type { Scope } from "../index/messages.ts";
+import type { IndexClient } from "../index/worker/client.ts";
+import type { Scope } from "../index/worker/messages.ts";
 import type { Catalog } from "../ops/catalog.ts";
 import type { Process, ProcessView } from "../processes/process.ts";
 import type { Memory } from "../store/shared-memory.ts";
 import type { Store } from "../store/store.ts";
-import { CodeIndex } from "../workspace/code-index.ts";
+import { CodeIndex } from "../workspace/code/code-index.ts";
 import { Draft } from "../workspace/draft.ts";
-import { EarlierFiles } from "../workspace/earlier-files.ts";
-import type { PastChange } from "../workspace/past-changes.ts";
-import { PastChanges } from "../workspace/past-changes.ts";
-import type { Undoing } from "../workspace/undo-plan.ts";
-import { planUndo } from "../workspace/undo-plan.ts";
+import { EarlierFiles } from "../workspace/history/earlier-files.ts";
+import type { PastChange } from "../workspace/history/past-changes.ts";
+import { PastChanges } from "../workspace/history/past-changes.ts";
+import type { Undoing } from "../workspace/history/undo-plan.ts";
+import { planUndo } from "../workspace/history/undo-plan.ts";
 import type { Settings, Workspace, WorkspaceReader } from "../workspace/workspace.ts";
 
 type NoteWriting = "annotate" | "resummarize";

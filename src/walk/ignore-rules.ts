@@ -3,10 +3,10 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, lineage, namesOf } from "../base/lineage.ts";
+import { childOf, composed, lineage, namesOf } from "../base/paths.ts";
 import type { Entry } from "../hosts/host.ts";
-import { readAll } from "../hosts/reading.ts";
-import { decodeFile } from "../text/codec.ts";
+import { readAll } from "../hosts/read-helpers.ts";
+import { decodeFile } from "../text/encoding/codec.ts";
 import { type IgnoreRule, parseGitignore } from "../text/gitignore.ts";
 import type { GlobSet } from "../text/glob.ts";
 import { WorkTree } from "./git/work-tree.ts";

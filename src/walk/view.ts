@@ -1,9 +1,9 @@
 /** The least that a walk needs: a host, a guard, and a way to print paths. */
 
 import type { PlatformPath } from "node:path";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { LocalHost, OpenFile, ReadableHost, Stat } from "../hosts/host.ts";
-import { statIfAble, withFile } from "../hosts/reading.ts";
+import { statIfAble, withFile } from "../hosts/read-helpers.ts";
 import type { Guard } from "../policy/guard.ts";
 import { type PathContext, parsePath, printable, showPath } from "../policy/path-syntax.ts";
 

@@ -3,18 +3,18 @@
  * stable order, so they agree on what exists and a cursor can simply be a path.
  */
 
+import { firstIndex } from "../base/binary-search.ts";
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, isWithin, namesOf } from "../base/lineage.ts";
-import { firstIndex } from "../base/sorted.ts";
+import { childOf, composed, isWithin, namesOf } from "../base/paths.ts";
 import type { Entry } from "../hosts/host.ts";
 import type { AllowedPath, Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
 import { type GlobSet, globSet } from "../text/glob.ts";
 import type { WorkTree } from "./git/work-tree.ts";
 import { describeRule, type Ignores, ignoresAbove, ignoresInside, ignoringRule, isToolOutput } from "./ignore-rules.ts";
-import { leadsToReadable } from "./passages.ts";
+import { leadsToReadable } from "./passable-folders.ts";
 import { Skipped } from "./skipped.ts";
 import type { View } from "./view.ts";
 

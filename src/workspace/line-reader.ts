@@ -1,10 +1,10 @@
 /** Reads lines from a file of any size and encoding, holding one chunk of it at a time. */
 import { isUtf8 } from "node:buffer";
 import { MIB } from "../base/limits.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { ByteSource } from "../hosts/host.ts";
-import { chunksOf } from "../hosts/reading.ts";
-import type { Codec } from "../text/codec.ts";
+import { chunksOf } from "../hosts/read-helpers.ts";
+import type { Codec } from "../text/encoding/codec.ts";
 import { type Budget, fitTokens } from "../text/tokens.ts";
 
 export interface Position {

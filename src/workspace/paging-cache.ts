@@ -1,8 +1,9 @@
 /** What one page has worked out and the next would need again. Without it, paging would cost the square of the size. */
+
+import { Recent } from "../base/bounded-cache.ts";
 import { KIB, MIB } from "../base/limits.ts";
-import { Recent } from "../base/recent.ts";
 import type { Stat } from "../hosts/host.ts";
-import { stampOf } from "../hosts/reading.ts";
+import { stampOf } from "../hosts/read-helpers.ts";
 
 const CAPACITY_BYTES = 64 * MIB;
 const MIN_FILE_BYTES = 64 * KIB;

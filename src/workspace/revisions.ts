@@ -1,7 +1,7 @@
+import { Recent } from "../base/bounded-cache.ts";
 import { ToolError } from "../base/errors.ts";
 import { revisionOf } from "../base/hash.ts";
 import { hashIn, type Step } from "../base/plan.ts";
-import { Recent } from "../base/recent.ts";
 import type { Memory } from "../store/shared-memory.ts";
 import type { LineRange } from "../text/lines.ts";
 

@@ -1,4 +1,4 @@
-import { lineage } from "../base/lineage.ts";
+import { lineage } from "../base/paths.ts";
 import type { ReadableHost } from "../hosts/host.ts";
 import type { Permit } from "../policy/permit.ts";
 import type { Caller } from "./caller.ts";

@@ -1,7 +1,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
-import { isWithin } from "../base/lineage.ts";
+import { isWithin } from "../base/paths.ts";
 import type { ReadableHost } from "../hosts/host.ts";
-import { realSpelling } from "./spelling.ts";
+import { realSpelling } from "./real-path.ts";
 
 export interface Root {
   /** With links resolved. */

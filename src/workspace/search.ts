@@ -2,9 +2,9 @@
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import type { Work } from "../base/work.ts";
+import type { Work } from "../base/task-context.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
-import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/codec.ts";
+import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/encoding/codec.ts";
 import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
 import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
 import type { Existing } from "./place.ts";

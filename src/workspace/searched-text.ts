@@ -3,8 +3,8 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import type { OpenFile } from "../hosts/host.ts";
-import { readAll, sourceOf } from "../hosts/reading.ts";
-import { codecFor, decodeFile, encodingOr, isBinary, isWide, namesUtf8, SNIFF_BYTES } from "../text/codec.ts";
+import { readAll, sourceOf } from "../hosts/read-helpers.ts";
+import { codecFor, decodeFile, encodingOr, isBinary, isWide, namesUtf8, SNIFF_BYTES } from "../text/encoding/codec.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** With UTF-8 named as its encoding, a notebook is its JSON, as in `read`. */

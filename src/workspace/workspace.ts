@@ -2,19 +2,19 @@
 
 import { attempt, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
-import { grouped } from "../base/grouped.ts";
+import { grouped } from "../base/group-by.ts";
 import { hashOf, hashOfChunks } from "../base/hash.ts";
-import { childOf, isWithin, lineage } from "../base/lineage.ts";
+import { childOf, isWithin, lineage } from "../base/paths.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
-import { chunksOf, readAll } from "../hosts/reading.ts";
+import { chunksOf, readAll } from "../hosts/read-helpers.ts";
 import { fileItem } from "../journal/items.ts";
 import type { AllowedPath, Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
 import type { Access } from "../policy/permit.ts";
 import { accessDenied, onlyReadable } from "../policy/refusals.ts";
 import type { LineRange } from "../text/lines.ts";
-import { leadsToReadable } from "../walk/passages.ts";
+import { leadsToReadable } from "../walk/passable-folders.ts";
 import { View, type ViewContext } from "../walk/view.ts";
 import type { WalkOptions } from "../walk/walker.ts";
 import { Walker } from "../walk/walker.ts";
@@ -22,10 +22,10 @@ import type { Caller } from "./caller.ts";
 import type { PagingCache } from "./paging-cache.ts";
 import type { Existing, Place } from "./place.ts";
 import { requireFile } from "./place.ts";
+import { nearestPath, oddCharacters, realSpelling, storedCase } from "./real-path.ts";
 import { checkRevision, type Look, type Reliance, type RevisionCheck } from "./revisions.ts";
 import type { Root } from "./roots.ts";
 import { Search } from "./search.ts";
-import { nearestPath, oddCharacters, realSpelling, storedCase } from "./spelling.ts";
 
 export interface Settings {
   readOnly: boolean;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Hosts } from "../../src/hosts/hosts.ts";
 import { localHost } from "../../src/hosts/local/local-host.ts";
-import { readFile } from "../../src/hosts/reading.ts";
+import { readFile } from "../../src/hosts/read-helpers.ts";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { interceptedHaft } from "../support/in-process.ts";
 import { POSIX, testWithSshd } from "../support/machine.ts";

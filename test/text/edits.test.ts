@@ -2,11 +2,11 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { difference } from "../../src/text/diff.ts";
-import { EditableText } from "../../src/text/editable-text.ts";
-import { applyLineEdits } from "../../src/text/line-edits.ts";
-import { occurrences } from "../../src/text/occurrences.ts";
-import { applyTextEdits } from "../../src/text/text-edits.ts";
-import { TextIndex } from "../../src/text/text-index.ts";
+import { EditableText } from "../../src/text/edits/editable-text.ts";
+import { applyLineEdits } from "../../src/text/edits/line-edits.ts";
+import { occurrences } from "../../src/text/edits/occurrences.ts";
+import { applyTextEdits } from "../../src/text/edits/text-edits.ts";
+import { TextIndex } from "../../src/text/edits/text-index.ts";
 import { numberedLines } from "../support/files.ts";
 
 const smallText = fc.string({ unit: fc.constantFrom("a", "b", "c", "\n"), maxLength: 40 });

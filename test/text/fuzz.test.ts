@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ToolError } from "../../src/base/errors.ts";
 import { parsePath, showPath } from "../../src/policy/path-syntax.ts";
-import { EditableText } from "../../src/text/editable-text.ts";
+import { EditableText } from "../../src/text/edits/editable-text.ts";
 import { globSet } from "../../src/text/glob.ts";
 import { applyHunks } from "../../src/text/patch/apply-hunks.ts";
 import { parsePatch } from "../../src/text/patch/parse.ts";

@@ -2,7 +2,7 @@ import { createTwoFilesPatch, structuredPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ToolError } from "../../src/base/errors.ts";
-import { EditableText } from "../../src/text/editable-text.ts";
+import { EditableText } from "../../src/text/edits/editable-text.ts";
 import { applyHunks } from "../../src/text/patch/apply-hunks.ts";
 import { parsePatch } from "../../src/text/patch/parse.ts";
 

@@ -1,19 +1,19 @@
 /** The tools of achetronic/filesystem-mcp, without the prefix that their names get. Its arguments count lines from 0. */
 import * as z from "zod";
 import { batchOf, flag, optionalText } from "../../tools/arguments.ts";
-import { create } from "../../tools/create.ts";
-import { diff } from "../../tools/diff.ts";
-import { edit } from "../../tools/edit.ts";
-import { exec } from "../../tools/exec.ts";
-import { list } from "../../tools/list.ts";
-import { processKill } from "../../tools/process-kill.ts";
-import { processStatus } from "../../tools/process-status.ts";
-import { read } from "../../tools/read.ts";
-import { scratch } from "../../tools/scratch.ts";
-import { searchText } from "../../tools/search-text.ts";
-import { systemInfo } from "../../tools/system-info.ts";
+import { create } from "../../tools/edit/create.ts";
+import { edit } from "../../tools/edit/edit.ts";
+import { undo } from "../../tools/history/undo.ts";
+import { diff } from "../../tools/read/diff.ts";
+import { read } from "../../tools/read/read.ts";
+import { list } from "../../tools/search/list.ts";
+import { searchText } from "../../tools/search/search-text.ts";
+import { exec } from "../../tools/shell/exec.ts";
+import { processKill } from "../../tools/shell/process-kill.ts";
+import { processStatus } from "../../tools/shell/process-status.ts";
+import { scratch } from "../../tools/shell/scratch.ts";
+import { systemInfo } from "../../tools/shell/system-info.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { undo } from "../../tools/undo.ts";
 import { forward } from "./forwarding.ts";
 
 const path = z.string();

@@ -1,18 +1,18 @@
 /** The tools of CyberT33N/mcp-filesystem-extended. */
 import * as z from "zod";
 import { batchOf, flag, lineNumber, optionalText } from "../../tools/arguments.ts";
-import { create } from "../../tools/create.ts";
-import { remove } from "../../tools/delete.ts";
-import { diff } from "../../tools/diff.ts";
-import { edit } from "../../tools/edit.ts";
-import { findFiles } from "../../tools/find-files.ts";
-import { list } from "../../tools/list.ts";
-import { listRoots } from "../../tools/list-roots.ts";
-import { move } from "../../tools/move.ts";
+import { create } from "../../tools/edit/create.ts";
+import { remove } from "../../tools/edit/delete.ts";
+import { edit } from "../../tools/edit/edit.ts";
+import { move } from "../../tools/edit/move.ts";
 import type { Arguments } from "../../tools/parse-arguments.ts";
-import { read } from "../../tools/read.ts";
-import { searchText } from "../../tools/search-text.ts";
-import { stat } from "../../tools/stat.ts";
+import { diff } from "../../tools/read/diff.ts";
+import { listRoots } from "../../tools/read/list-roots.ts";
+import { read } from "../../tools/read/read.ts";
+import { stat } from "../../tools/read/stat.ts";
+import { findFiles } from "../../tools/search/find-files.ts";
+import { list } from "../../tools/search/list.ts";
+import { searchText } from "../../tools/search/search-text.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { forward, fromTop } from "./forwarding.ts";
 

@@ -1,13 +1,13 @@
 /** The tools of FileScopeMCP. They are about one project at a time, which each caller chooses. */
 
 import * as z from "zod";
-import { annotate } from "../../tools/annotate.ts";
 import { optionalText } from "../../tools/arguments.ts";
-import { changes } from "../../tools/changes.ts";
-import { dependencies } from "../../tools/dependencies.ts";
-import { findSymbol } from "../../tools/find-symbol.ts";
-import { outline } from "../../tools/outline.ts";
-import { overview } from "../../tools/overview.ts";
+import { annotate } from "../../tools/code/annotate.ts";
+import { changes } from "../../tools/code/changes.ts";
+import { dependencies } from "../../tools/code/dependencies.ts";
+import { findSymbol } from "../../tools/code/find-symbol.ts";
+import { outline } from "../../tools/code/outline.ts";
+import { overview } from "../../tools/code/overview.ts";
 import { readingTool, type Tool } from "../../tools/tool.ts";
 import type { Context } from "./forwarding.ts";
 import { forward } from "./forwarding.ts";

@@ -3,9 +3,9 @@
 import * as z from "zod";
 import { BUILT_IN, HAFTS_OWN } from "../../ops/catalog.ts";
 import { planBatch } from "../../tools/ops/batch-plan.ts";
+import { aliasOfHost } from "../../tools/shell/working-directory.ts";
 import type { Answer, Tool } from "../../tools/tool.ts";
 import { batchTool } from "../../tools/tool.ts";
-import { aliasOfHost } from "../../tools/whereabouts.ts";
 
 const ON_A_SERVER = { serverAlias: z.string().min(1).max(128) };
 

@@ -1,8 +1,8 @@
 /** The panel about the chosen file or folder. */
 import type { JSX } from "preact";
-import { grouped } from "../../base/grouped.ts";
-import type { AtlasFile } from "../../index/atlas.ts";
-import type { FileContext } from "../../index/file-context.ts";
+import { grouped } from "../../base/group-by.ts";
+import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
+import type { FileContext } from "../../index/queries/file-context.ts";
 import { useAnswer } from "./api.ts";
 import { type Entry, isStale, lastPart, type Project, type Select } from "./model.ts";
 import { Importance, number, Paths, PathText, Section, Stats, Tag, When } from "./parts.tsx";

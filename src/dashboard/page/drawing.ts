@@ -1,6 +1,6 @@
 /** Draws one frame of the graph. What it draws is bounded by the screen, not by the project. */
 import type { ZoomTransform } from "d3-zoom";
-import type { AtlasFile } from "../../index/atlas.ts";
+import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
 import { type Circle, type Folding, type Layout, type Link, linksOf, SMALL_PROJECT } from "./layout.ts";
 import { isStale } from "./model.ts";
 

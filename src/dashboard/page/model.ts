@@ -1,5 +1,5 @@
 /** A project's files as a tree of folders. */
-import type { AtlasFile } from "../../index/atlas.ts";
+import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
 
 export interface Entry {
   /** Empty for the top. */

@@ -1,7 +1,7 @@
 /** The LLM's jobs, token use and log. */
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { grouped } from "../../base/grouped.ts";
+import { grouped } from "../../base/group-by.ts";
 import type { Usage } from "../../store/queue.ts";
 import { type Output, request } from "./api.ts";
 import { lastPart } from "./model.ts";

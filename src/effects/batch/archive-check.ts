@@ -1,7 +1,7 @@
 /** Judges what an archive holds before it is unpacked. */
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
-import { childOf, isWithin, lineage } from "../../base/lineage.ts";
+import { childOf, isWithin, lineage } from "../../base/paths.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import type { Workspace } from "../../workspace/workspace.ts";

@@ -3,7 +3,7 @@
 import { ToolError } from "../../base/errors.ts";
 import { abridged } from "../../base/format.ts";
 import { onHost } from "../../base/host-paths.ts";
-import { everythingIn } from "../../hosts/reading.ts";
+import { everythingIn } from "../../hosts/read-helpers.ts";
 import { judgeCommand } from "../../policy/command-rules.ts";
 import { accessDenied, refusedInside } from "../../policy/refusals.ts";
 import { commandText, quoted } from "../../text/shell-words.ts";

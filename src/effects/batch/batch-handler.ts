@@ -2,7 +2,7 @@
 
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { inParallel } from "../../base/work.ts";
+import { inParallel } from "../../base/task-context.ts";
 import type { Operation } from "../../ops/operation.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { BatchEffect } from "../../tools/effect.ts";

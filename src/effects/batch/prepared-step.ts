@@ -1,13 +1,13 @@
 /** Makes one step exact for one host: its folder, its paths as the guard has judged them, and its command. */
 
 import { aliasOf, hostsOwn } from "../../base/host-paths.ts";
-import { isWithin } from "../../base/lineage.ts";
+import { isWithin } from "../../base/paths.ts";
 import { argvOf, type PathUse } from "../../ops/operation.ts";
 import type { HostRules } from "../../policy/host-rules.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { BatchStep } from "../../tools/effect.ts";
-import { linePattern } from "../../tools/line-pattern.ts";
 import type { Arguments } from "../../tools/parse-arguments.ts";
+import { linePattern } from "../../tools/shell/line-pattern.ts";
 import type { Place } from "../../workspace/place.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { EffectContext } from "../handler.ts";

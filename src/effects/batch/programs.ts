@@ -9,7 +9,7 @@ import type { Launch } from "../../hosts/shell.ts";
 import type { Process } from "../../processes/process.ts";
 import { commandText } from "../../text/shell-words.ts";
 import { withoutBinary } from "../../text/terminal-text.ts";
-import { freshOutput } from "../../tools/process-report.ts";
+import { freshOutput } from "../../tools/shell/process-report.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { processHandler } from "../process/process-handler.ts";
 import { withSudo } from "./authorization.ts";

@@ -2,7 +2,7 @@
 
 import type * as z from "zod";
 import { abridged, clipped } from "../../base/format.ts";
-import { grouped } from "../../base/grouped.ts";
+import { grouped } from "../../base/group-by.ts";
 import { commandText } from "../../text/shell-words.ts";
 import type { BatchStep } from "../../tools/effect.ts";
 import type { batchOutput } from "../../tools/tool.ts";

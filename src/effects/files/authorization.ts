@@ -2,16 +2,16 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { abridged, MASK } from "../../base/format.ts";
-import { isWithin, lineage } from "../../base/lineage.ts";
+import { isWithin, lineage } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { isRemoval, type Plan, pathsOf } from "../../base/plan.ts";
 import type { Kind } from "../../hosts/host.ts";
-import { everythingIn, readFile } from "../../hosts/reading.ts";
+import { everythingIn, readFile } from "../../hosts/read-helpers.ts";
 import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
 import type { Masks } from "../../policy/masks.ts";
 import type { Access } from "../../policy/permit.ts";
 import { accessDenied, refusedInside } from "../../policy/refusals.ts";
-import { decodeFile } from "../../text/codec.ts";
+import { decodeFile } from "../../text/encoding/codec.ts";
 import { splitLines, toLf, trimmed } from "../../text/lines.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { EffectContext } from "../handler.ts";

@@ -2,16 +2,16 @@
 
 import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
-import { grouped } from "../../base/grouped.ts";
+import { grouped } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isRemoval, type Step } from "../../base/plan.ts";
-import type { Caller, LostImport } from "../../index/changes.ts";
-import type { IndexClient } from "../../index/client.ts";
-import type { MentionQuestion } from "../../index/mentions.ts";
-import type { Delta } from "../../languages/delta.ts";
-import { lastName } from "../../languages/facts.ts";
-import { CodeIndex } from "../../workspace/code-index.ts";
-import { sitesText } from "../../workspace/sites.ts";
+import type { Caller, LostImport } from "../../index/queries/changes.ts";
+import type { MentionQuestion } from "../../index/queries/mentions.ts";
+import type { IndexClient } from "../../index/worker/client.ts";
+import type { Delta } from "../../languages/shared/delta.ts";
+import { lastName } from "../../languages/shared/facts.ts";
+import { CodeIndex } from "../../workspace/code/code-index.ts";
+import { sitesText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Versions } from "./source-versions.ts";
 

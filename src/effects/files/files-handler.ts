@@ -6,7 +6,7 @@ import { projectOf } from "../../journal/projects.ts";
 import type { Project } from "../../store/changes.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
 import type { Answer } from "../../tools/tool.ts";
-import { plannedDiff } from "../../workspace/step-summary.ts";
+import { plannedDiff } from "../../workspace/history/step-summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { EffectContext, EffectHandler, Verdict } from "../handler.ts";
 import { authorizePlan, needsConfirmation, refuseMaskedWrites } from "./authorization.ts";

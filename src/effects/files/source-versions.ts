@@ -4,14 +4,14 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { type FileItem, isComposed, isRemoval, type Step, spliced } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
-import { readFile } from "../../hosts/reading.ts";
+import { readFile } from "../../hosts/read-helpers.ts";
 import { readImage } from "../../journal/images.ts";
 import { collected } from "../../journal/items.ts";
 import { dataFormatOf, languageOf } from "../../languages/languages.ts";
 import type { Store } from "../../store/store.ts";
-import { decodeFile, isBinary } from "../../text/codec.ts";
+import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
 import { toLf } from "../../text/lines.ts";
-import { isShown } from "../../workspace/step-summary.ts";
+import { isShown } from "../../workspace/history/step-summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export interface Versions {

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Work } from "../../base/work.ts";
+import type { Work } from "../../base/task-context.ts";
 import type { OpenFile } from "../host.ts";
-import { chunksOf } from "../reading.ts";
+import { chunksOf } from "../read-helpers.ts";
 import { LocalFile } from "./local-file.ts";
 
 /** A file that another process has open. */

@@ -5,7 +5,7 @@ import paths from "node:path";
 import { systemCode, ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
 import { LIMITS, MIB } from "../../base/limits.ts";
-import { isWithin } from "../../base/lineage.ts";
+import { isWithin } from "../../base/paths.ts";
 import type { GitBlob, Repository } from "../host.ts";
 
 const SAFE_SETTINGS: [string, string][] = [

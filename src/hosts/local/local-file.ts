@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { promisify } from "node:util";
 import { ToolError } from "../../base/errors.ts";
-import { hasHoles } from "../../base/holes.ts";
 import { KIB } from "../../base/limits.ts";
+import { hasHoles } from "../../base/sparse-files.ts";
 import type { Kind, OpenFile, Stat } from "../host.ts";
 import { explainSystemError } from "../system-errors.ts";
-import { openExactly } from "./pinning.ts";
+import { openExactly } from "./exact-path.ts";
 
 const readAsync = promisify(fs.read);
 /** Up to here a read is over sooner than a trip to the thread pool would be. */

@@ -10,8 +10,8 @@ import { type Child, POSIX_SHELLS, type Shell, type SystemInfo, unattended } fro
 import { account } from "./account.ts";
 import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
-import { type Program, type Spawned, spawnWithPipes, spawnWithTerminal } from "./spawning.ts";
-import { Warden } from "./warden.ts";
+import { type Program, type Spawned, spawnWithPipes, spawnWithTerminal } from "./spawn.ts";
+import { Warden } from "./watchdog.ts";
 
 export interface LocalShellOptions {
   /** The names of the variables that hold Haft's own secrets. */

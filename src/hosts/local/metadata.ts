@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { messageOf } from "../../base/errors.ts";
 import { ACL_ATTRIBUTES, type Attributes, type ExtendedAttributes } from "../../base/plan.ts";
-import { atEntry } from "./pinning.ts";
+import { atEntry } from "./exact-path.ts";
 
 type Library = typeof import("@napi-rs/xattr");
 

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
 import { KIB } from "../../base/limits.ts";
-import type { Work } from "../../base/work.ts";
+import type { Work } from "../../base/task-context.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import type { Chunks, FoundMatch, OpenFile, Searcher, Tally } from "../host.ts";
 import { Copies, type HeldFile } from "./copies.ts";

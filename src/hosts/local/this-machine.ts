@@ -1,6 +1,6 @@
 /** This machine's files. Those on a network mount go through another process, as a call on a dead one never returns. */
 import type { Host, LocalHost } from "../host.ts";
-import { hashByReading } from "../reading.ts";
+import { hashByReading } from "../read-helpers.ts";
 import { localHost } from "./local-host.ts";
 import { networkMountBehind, networkMountOf, parentsOfNetworkMounts } from "./network/mount-table.ts";
 import type { NetworkMount } from "./network/network-mount.ts";

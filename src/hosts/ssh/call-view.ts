@@ -1,9 +1,9 @@
 /** A host's files as one call plans with them: each question is asked once. The journal rechecks on the host itself. */
 import type { PlatformPath } from "node:path";
+import { Recent } from "../../base/bounded-cache.ts";
 import { isHostFailure } from "../../base/errors.ts";
-import { childOf } from "../../base/lineage.ts";
-import { Recent } from "../../base/recent.ts";
-import type { Work } from "../../base/work.ts";
+import { childOf } from "../../base/paths.ts";
+import type { Work } from "../../base/task-context.ts";
 import type { Entry, OpenFile, ReadableFiles, Stat } from "../host.ts";
 import type { Probe, SshFiles } from "./ssh-files.ts";
 import { RemoteFile } from "./transfer.ts";

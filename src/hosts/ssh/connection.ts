@@ -4,7 +4,7 @@ import { connect as connectTcp, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import ssh2, { type AnyAuthMethod, type Client, type ParsedKey, type ServerHostKeyAlgorithm } from "ssh2";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
-import { decodeFile } from "../../text/codec.ts";
+import { decodeFile } from "../../text/encoding/codec.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { keyRefusal, knownKeys } from "./host-keys.ts";
 

@@ -2,7 +2,7 @@
 import { createHash, createHmac } from "node:crypto";
 import fs from "node:fs";
 import { ToolError } from "../../base/errors.ts";
-import { decodeFile } from "../../text/codec.ts";
+import { decodeFile } from "../../text/encoding/codec.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 export interface KnownKey {

@@ -1,7 +1,7 @@
 /** Runs scripts in a host's `sh`. They go in on stdin, so neither the login shell nor a length limit has a say in them. */
 
 import { randomId } from "../../base/hash.ts";
-import type { Work } from "../../base/work.ts";
+import type { Work } from "../../base/task-context.ts";
 import { type Channels, connectionLost, type Opened } from "./channels.ts";
 import type { CommandChannel } from "./connection.ts";
 

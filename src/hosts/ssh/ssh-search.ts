@@ -5,7 +5,7 @@ import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { formatSize } from "../../base/format.ts";
 import { hostsOwn } from "../../base/host-paths.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { inParallel, type Work } from "../../base/work.ts";
+import { inParallel, type Work } from "../../base/task-context.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { FoundLine, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";

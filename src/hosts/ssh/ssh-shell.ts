@@ -5,7 +5,7 @@ import type { PlatformPath } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { randomId } from "../../base/hash.ts";
 import { hostsOwn } from "../../base/host-paths.ts";
-import { Work } from "../../base/work.ts";
+import { Work } from "../../base/task-context.ts";
 import type { Launch } from "../shell.ts";
 import { type Child, DRAIN_MS, type Ending, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
 import { connectionLost, type Opened } from "./channels.ts";

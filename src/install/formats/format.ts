@@ -1,4 +1,4 @@
-import type { Splice } from "../../text/editable-text.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
 
 /** Changes one key of a config's text by splices, as no library writes a file back just as it was. */
 export interface Format {

@@ -1,5 +1,5 @@
 import { createScanner, findNodeAtLocation, type Node, type ParseError, parse, parseTree } from "jsonc-parser";
-import type { Splice } from "../../text/editable-text.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
 import { linesAt } from "../../text/lines.ts";
 import { type Format, inline, insertion, isTable, lineStart, nested, Unreadable } from "./format.ts";
 

@@ -1,5 +1,5 @@
 import { parse, type TomlError } from "smol-toml";
-import type { Span } from "../../text/editable-text.ts";
+import type { Span } from "../../text/edits/editable-text.ts";
 import { appended, type Format, inline, insertion, isTable, lineEnd, Unreadable } from "./format.ts";
 
 /** A header or a key with its value, as whole lines. */

@@ -1,8 +1,8 @@
-import type { SymbolKind } from "../facts.ts";
 import { type Declared, each, type Language, type Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { call, ignored, member, mention, through, typeName, valueOfType } from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import type { SymbolKind } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { call, ignored, member, mention, through, typeName, valueOfType } from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { withoutMacros } from "./macros.ts";
 
 function innerOf(declarator: SyntaxNode): SyntaxNode | undefined {

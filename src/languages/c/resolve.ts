@@ -1,7 +1,7 @@
 /** Includes, by the compiler's flags where the project states them, and else by a guess. */
 
-import { grouped } from "../../base/grouped.ts";
-import { entriesAt, json, stringsAt } from "../manifest-data.ts";
+import { grouped } from "../../base/group-by.ts";
+import { entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
 import {
   firstOf,
   folderOf,
@@ -12,7 +12,7 @@ import {
   type Project,
   type Resolver,
   suffixFinder,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 interface SearchPath {
   quoted: string[];

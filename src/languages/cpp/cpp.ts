@@ -1,10 +1,10 @@
 import { c, declaration, declaring, tagged, withBody } from "../c/c.ts";
-import { EVERYTHING, type Visibility } from "../facts.ts";
 import { bundledGrammar, each, type Language } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { bases, call, generic, mention, self, through, typeAlias } from "../rules.ts";
-import { labelAbove } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import { EVERYTHING, type Visibility } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { bases, call, generic, mention, self, through, typeAlias } from "../shared/rules.ts";
+import { labelAbove } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const template = generic("unique_ptr shared_ptr optional");
 

@@ -1,6 +1,6 @@
-import { EVERYTHING } from "../facts.ts";
 import { bundledGrammar, type Declared, each, type Language, type Rule, statedVisibility } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
+import { EVERYTHING } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
 import {
   bases,
   bound,
@@ -14,9 +14,9 @@ import {
   valueOfType,
   variable,
   without,
-} from "../rules.ts";
-import { plainName } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 function fields(node: SyntaxNode): Declared[] {
   const kind = node.children.some(({ type, text }) => type === "modifier" && text === "const")

@@ -1,6 +1,6 @@
 /** A `using` names a namespace; the types that are used pick its files. */
-import { DeclaredNames, declarersIn, outwards } from "../declared-names.ts";
-import type { Import } from "../facts.ts";
+import { DeclaredNames, declarersIn, outwards } from "../shared/declared-names.ts";
+import type { Import } from "../shared/facts.ts";
 import {
   folderOf,
   foldersAbove,
@@ -10,7 +10,7 @@ import {
   type Resolver,
   type SourceFile,
   type Target,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 interface Assembly {
   /** The folders of the projects that it refers to, at any distance, and its own. */

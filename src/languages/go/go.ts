@@ -12,8 +12,8 @@ import {
   typeName,
   valueOfType,
   variable,
-} from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 /** With one value for several names, as from a call, only the first name's type is known. */
 function variables(namesOf: (node: SyntaxNode) => SyntaxNode[], valueField: string): Rule {

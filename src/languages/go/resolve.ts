@@ -1,7 +1,7 @@
 /** An import names a folder; the names that are used pick its files. */
 
-import { grouped } from "../../base/grouped.ts";
-import { DeclaredNames } from "../declared-names.ts";
+import { grouped } from "../../base/group-by.ts";
+import { DeclaredNames } from "../shared/declared-names.ts";
 import {
   baseName,
   folderOf,
@@ -11,7 +11,7 @@ import {
   type Project,
   type Resolver,
   type SourceFile,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 const isTest = ({ path }: SourceFile): boolean => path.endsWith("_test.go");
 

@@ -1,5 +1,5 @@
-import { EVERYTHING } from "../facts.ts";
 import { bundledGrammar, type Declared, each, type Language, type Rule, statedVisibility } from "../language.ts";
+import { EVERYTHING } from "../shared/facts.ts";
 import {
   bases,
   binder,
@@ -18,8 +18,8 @@ import {
   valueOfType,
   variable,
   without,
-} from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 function fields(node: SyntaxNode): Declared[] {
   const modifiers = node.ofType("modifiers")?.text ?? "";

@@ -1,5 +1,5 @@
-import { DeclaredNames, declarersIn } from "../declared-names.ts";
-import { nearest, type Project, type Resolver, type SourceFile, type Target } from "../resolver.ts";
+import { DeclaredNames, declarersIn } from "../shared/declared-names.ts";
+import { nearest, type Project, type Resolver, type SourceFile, type Target } from "../shared/resolver.ts";
 
 export async function createResolver({ sources }: Project): Promise<Resolver> {
   const declared = new DeclaredNames(declarersIn(sources));

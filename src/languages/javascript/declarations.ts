@@ -1,6 +1,6 @@
-import type { SymbolKind } from "../facts.ts";
 import { type Declarations, type Declared, each } from "../language.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import type { SymbolKind } from "../shared/facts.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const FUNCTIONS = new Set(["arrow_function", "function_expression", "generator_function"]);
 const CASTS = new Set(["as_expression", "satisfies_expression", "parenthesized_expression"]);

@@ -1,10 +1,11 @@
 /** The rules for what a file imports and exports. */
-import { EVERYTHING, MODULE_VALUE } from "../facts.ts";
+
 import type { Rules } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { literal } from "../rules.ts";
-import { plainName } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import { EVERYTHING, MODULE_VALUE } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { literal } from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 function taken(statement: SyntaxNode, source: string, name: SyntaxNode, reader: Reader): Expression {
   return reader.import(statement, source, { name: plainName(name.text) }, name);

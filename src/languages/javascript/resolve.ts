@@ -1,9 +1,9 @@
 /** TypeScript's way of resolving, which takes in Node's. It needs nothing installed or built. */
 import { isBuiltin } from "node:module";
 import { exports as exported, imports as imported, type Package } from "resolve.exports";
-import { grouped } from "../../base/grouped.ts";
-import type { Import } from "../facts.ts";
-import { at, entriesAt, json, stringsAt } from "../manifest-data.ts";
+import { grouped } from "../../base/group-by.ts";
+import type { Import } from "../shared/facts.ts";
+import { at, entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
 import {
   folderOf,
   foldersAbove,
@@ -15,7 +15,7 @@ import {
   type Resolution,
   type Resolver,
   type SourceFile,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 import { mappedPaths, type Tsconfig, Tsconfigs } from "./tsconfig.ts";
 
 interface Manifest {

@@ -1,6 +1,6 @@
-import { EVERYTHING, MODULE_VALUE } from "../facts.ts";
 import { each, type Rule, type Rules } from "../language.ts";
-import { BUILTIN, type Expression, type Reader } from "../reader.ts";
+import { EVERYTHING, MODULE_VALUE } from "../shared/facts.ts";
+import { BUILTIN, type Expression, type Reader } from "../shared/reader.ts";
 import {
   type Binder,
   bases,
@@ -14,9 +14,9 @@ import {
   self,
   through,
   variable,
-} from "../rules.ts";
-import { plainName } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { isExports, receiverOf } from "./declarations.ts";
 import { loadedBy, MODULE_RULES } from "./modules.ts";
 

@@ -1,7 +1,7 @@
 /** The parts of tsconfig.json and jsconfig.json that decide where an import leads. */
 import { type GlobSet, globSet } from "../../text/glob.ts";
-import { at, entriesAt, json, stringsAt } from "../manifest-data.ts";
-import { baseName, folderOf, foldersAbove, join, type Project } from "../resolver.ts";
+import { at, entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
+import { baseName, folderOf, foldersAbove, join, type Project } from "../shared/resolver.ts";
 
 /** Folders and targets are relative to the project. */
 export interface Settings {

@@ -1,9 +1,9 @@
-import { MODULE_VALUE } from "../facts.ts";
 import { type Declared, each, type Language, type Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { builtin, call, ignored, literal, member, mention, returning, through, variable } from "../rules.ts";
-import { plainName } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import { MODULE_VALUE } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { builtin, call, ignored, literal, member, mention, returning, through, variable } from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 function asFunction(name: SyntaxNode | undefined, value: SyntaxNode | undefined): Declared | undefined {
   if (value?.type !== "function_definition") return undefined;

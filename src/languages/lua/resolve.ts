@@ -1,4 +1,4 @@
-import { at, json, stringsAt } from "../manifest-data.ts";
+import { at, json, stringsAt } from "../shared/manifest-data.ts";
 import {
   baseName,
   firstOf,
@@ -9,7 +9,7 @@ import {
   type Project,
   type Resolver,
   suffixFinder,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 const ROCK_MODULE = /(?:\[\s*["']([^"']+)["']\s*\]|(\w+))\s*=\s*["']([^"']+\.lua)["']/g;
 

@@ -1,8 +1,8 @@
 /** PHP settles what a name means from the file alone, so each is written out in full as it is read. */
 import type { Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { literal } from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { literal } from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 /** Starts a full name. Followed by a namespace, it starts one that is there or else global. */
 export const ROOT = "\\";

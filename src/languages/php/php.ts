@@ -1,6 +1,17 @@
 import { bundledGrammar, each, type Language, type Rule, statedVisibility } from "../language.ts";
-import { bases, binder, builtin, member, optional, returned, returning, through, variable, without } from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import {
+  bases,
+  binder,
+  builtin,
+  member,
+  optional,
+  returned,
+  returning,
+  through,
+  variable,
+  without,
+} from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { fullName, include, use } from "./names.ts";
 
 const NAMES_A_CLASS =

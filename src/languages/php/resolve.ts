@@ -1,6 +1,6 @@
 /** A class is found by its declaration. Composer's maps settle between namesakes, and tell what should be here. */
-import { DeclaredNames, declarersIn, outwards } from "../declared-names.ts";
-import { entriesAt, json, stringsAt } from "../manifest-data.ts";
+import { DeclaredNames, declarersIn, outwards } from "../shared/declared-names.ts";
+import { entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
 import {
   firstOf,
   folderOf,
@@ -13,7 +13,7 @@ import {
   type Resolver,
   type SourceFile,
   type Target,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 import { ROOT } from "./names.ts";
 
 export async function createResolver(project: Project): Promise<Resolver> {

@@ -1,6 +1,6 @@
 /** Python's own rules for indentation, which the grammar is too forgiving to enforce. */
-import { widthOf } from "../../text/indentation.ts";
-import type { Flaw } from "../syntax-errors.ts";
+import { widthOf } from "../../text/edits/indentation.ts";
+import type { Flaw } from "../shared/syntax-errors.ts";
 
 /** A comment, a string, a joined line, or one character that is no space. */
 const TOKEN =

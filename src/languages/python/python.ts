@@ -1,6 +1,6 @@
-import { EVERYTHING } from "../facts.ts";
 import { bundledGrammar, each, type Language, type Rule } from "../language.ts";
-import type { Reader } from "../reader.ts";
+import { EVERYTHING } from "../shared/facts.ts";
+import type { Reader } from "../shared/reader.ts";
 import {
   type Binder,
   bases,
@@ -18,8 +18,8 @@ import {
   through,
   variable,
   without,
-} from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { indentationFlaws } from "./indentation.ts";
 
 const SELF = ["self", "cls"];

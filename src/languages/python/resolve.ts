@@ -1,4 +1,4 @@
-import { at, entriesAt, stringsAt, toml } from "../manifest-data.ts";
+import { at, entriesAt, stringsAt, toml } from "../shared/manifest-data.ts";
 import {
   baseName,
   folderOf,
@@ -10,7 +10,7 @@ import {
   type Resolution,
   type Resolver,
   type SourceFile,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 const ENDINGS = ["/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyx", ".pyw"];
 

@@ -1,4 +1,4 @@
-import { DeclaredNames, type Declarer, declarersIn, outwards } from "../declared-names.ts";
+import { DeclaredNames, type Declarer, declarersIn, outwards } from "../shared/declared-names.ts";
 import {
   baseName,
   firstOf,
@@ -9,7 +9,7 @@ import {
   manifests,
   type Project,
   type Resolver,
-} from "../resolver.ts";
+} from "../shared/resolver.ts";
 
 const squeezed = (name: string): string => name.toLowerCase().replace(/[_-]/g, "");
 

@@ -1,8 +1,8 @@
 import { bundledGrammar, each, type Language, type Rule, statedVisibility } from "../language.ts";
-import type { Reader } from "../reader.ts";
-import { bases, binder, builtin, literal, member, mention, self, through, variable } from "../rules.ts";
-import { labelAbove } from "../symbols.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import type { Reader } from "../shared/reader.ts";
+import { bases, binder, builtin, literal, member, mention, self, through, variable } from "../shared/rules.ts";
+import { labelAbove } from "../shared/symbols.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const bindNames = binder(["identifier", "constant"], ["value"], ["call", "element_reference", "scope_resolution"]);
 const bindAll: Rule = (node, reader) => bindNames(node, undefined, reader, node);

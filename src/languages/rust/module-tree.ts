@@ -1,6 +1,14 @@
 /** The modules of each crate, from its root file down through its `mod` items. */
-import { at, entriesAt, stringsAt, toml } from "../manifest-data.ts";
-import { baseName, folderOf, foldersAbove, join, manifests, type Project, type SourceFile } from "../resolver.ts";
+import { at, entriesAt, stringsAt, toml } from "../shared/manifest-data.ts";
+import {
+  baseName,
+  folderOf,
+  foldersAbove,
+  join,
+  manifests,
+  type Project,
+  type SourceFile,
+} from "../shared/resolver.ts";
 
 export interface Module {
   file: SourceFile;

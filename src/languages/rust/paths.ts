@@ -1,9 +1,10 @@
 /** The rules for `mod`, `use` and the paths in expressions. */
-import { EVERYTHING, INLINE } from "../facts.ts";
+
 import type { Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import { literal } from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import { EVERYTHING, INLINE } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import { literal } from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const ANCHOR = /^(crate|self|super)$/;
 

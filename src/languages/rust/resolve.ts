@@ -1,6 +1,6 @@
-import { grouped } from "../../base/grouped.ts";
-import { EVERYTHING, type Import, INLINE } from "../facts.ts";
-import { firstOf, folderOf, join, type Project, type Resolution, type Resolver } from "../resolver.ts";
+import { grouped } from "../../base/group-by.ts";
+import { EVERYTHING, type Import, INLINE } from "../shared/facts.ts";
+import { firstOf, folderOf, join, type Project, type Resolution, type Resolver } from "../shared/resolver.ts";
 import { type Module, ModuleTree } from "./module-tree.ts";
 
 /** A module, and the names that remain inside it. */

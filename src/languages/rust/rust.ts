@@ -1,5 +1,5 @@
 import { bundledGrammar, each, type Language, type Rule } from "../language.ts";
-import type { Expression } from "../reader.ts";
+import type { Expression } from "../shared/reader.ts";
 import {
   type Binder,
   binder,
@@ -19,7 +19,7 @@ import {
   typeParameter,
   variable,
   without,
-} from "../rules.ts";
+} from "../shared/rules.ts";
 import { withoutItemMacros } from "./item-macros.ts";
 import { module, scoped, use } from "./paths.ts";
 import { tokens } from "./tokens.ts";

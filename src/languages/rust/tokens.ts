@@ -1,8 +1,9 @@
 /** A macro's arguments are only tokens. But `use` and `mod` can be made out, and a name before a bracket is nearly always a call. */
-import { EVERYTHING } from "../facts.ts";
+
 import type { Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+import { EVERYTHING } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { bring, pathOf } from "./paths.ts";
 
 const isName = ({ type }: SyntaxNode): boolean => /^(identifier|self|super|crate)$/.test(type);

@@ -2,7 +2,7 @@ import { classField, DECLARATIONS } from "../javascript/declarations.ts";
 import { javascript } from "../javascript/javascript.ts";
 import { bindPattern, functionRule, RULES } from "../javascript/rules.ts";
 import { bundledGrammar, each, type Language, type Rule } from "../language.ts";
-import { BUILTIN } from "../reader.ts";
+import { BUILTIN } from "../shared/reader.ts";
 import {
   bases,
   builtin,
@@ -15,7 +15,7 @@ import {
   typeName,
   typeParameter,
   variable,
-} from "../rules.ts";
+} from "../shared/rules.ts";
 
 const parameter: Rule = (node, reader) => {
   if (node.first?.type === "this") return reader.bindName("this", reader.typed(node.child("type")), node.start);

@@ -1,5 +1,5 @@
-import { grouped } from "../../base/grouped.ts";
-import { baseName, firstOf, folderOf, join, nearest, type Project, type Resolver } from "../resolver.ts";
+import { grouped } from "../../base/group-by.ts";
+import { baseName, firstOf, folderOf, join, nearest, type Project, type Resolver } from "../shared/resolver.ts";
 
 export async function createResolver(project: Project): Promise<Resolver> {
   const named = project.sources

@@ -1,6 +1,6 @@
-import { EVERYTHING } from "../facts.ts";
 import { type Declared, each, type Language, type Rule } from "../language.ts";
-import type { Expression, Reader } from "../reader.ts";
+import { EVERYTHING } from "../shared/facts.ts";
+import type { Expression, Reader } from "../shared/reader.ts";
 import {
   builtin,
   call,
@@ -13,8 +13,8 @@ import {
   through,
   variable,
   without,
-} from "../rules.ts";
-import type { SyntaxNode } from "../syntax-tree.ts";
+} from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const CONTAINER = /^(struct|union|opaque|enum|error_set)_declaration$/;
 

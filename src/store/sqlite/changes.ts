@@ -1,7 +1,7 @@
 /** The history of changes, in `journal.db`. */
 
 import paths from "node:path";
-import { isWithin } from "../../base/lineage.ts";
+import { isWithin } from "../../base/paths.ts";
 import type { Change, ChangeStore, NewChange, RecordedStep } from "../changes.ts";
 import { Damaged } from "../store.ts";
 import type { Database, Direct } from "./database.ts";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { systemCode } from "../../base/errors.ts";
-import { withoutHoles } from "../../base/holes.ts";
+import { withoutHoles } from "../../base/sparse-files.ts";
 import type { ImageStore } from "../changes.ts";
 import { IMAGE_CHUNK } from "../changes.ts";
 import { Damaged } from "../store.ts";

@@ -6,7 +6,7 @@ import { Worker } from "node:worker_threads";
 import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Rpc } from "../../base/rpc.ts";
-import { inTime } from "../../base/work.ts";
+import { inTime } from "../../base/task-context.ts";
 import type { Store, StorePart } from "../store.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";
 

@@ -1,8 +1,8 @@
 /** Turns placed hunks into line edits, with new lines at the file's own indentation. */
 import { concerning, ToolError } from "../../base/errors.ts";
-import type { Editable } from "../editable-text.ts";
-import { lazyUnit, unclearIndentation, type WrittenLine, WrittenPassage, widthOf } from "../indentation.ts";
-import { applyLineEdits, type LineEdit } from "../line-edits.ts";
+import type { Editable } from "../edits/editable-text.ts";
+import { lazyUnit, unclearIndentation, type WrittenLine, WrittenPassage, widthOf } from "../edits/indentation.ts";
+import { applyLineEdits, type LineEdit } from "../edits/line-edits.ts";
 import { indentOf, isBlank, splitLines } from "../lines.ts";
 import { Locator, type Positions } from "./locate.ts";
 import { type Hunk, isContext, oldTexts } from "./patch.ts";

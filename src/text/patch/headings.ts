@@ -1,5 +1,5 @@
 /** Finds the lines that a hunk's `@@` heading names, and how far the declaration on each reaches. */
-import { opensAnything, widthOf } from "../indentation.ts";
+import { opensAnything, widthOf } from "../edits/indentation.ts";
 import { indentOf } from "../lines.ts";
 import type { Locator } from "./locate.ts";
 

@@ -1,9 +1,9 @@
 /** Finds where a hunk's old lines are in a file, by content, forgiving more at each step. */
-import { firstIndex } from "../../base/sorted.ts";
-import { commentLines } from "../comments.ts";
+import { firstIndex } from "../../base/binary-search.ts";
+import { commentLines } from "../edits/comments.ts";
+import { plainPunctuation } from "../edits/no-match.ts";
+import { occurrences } from "../edits/occurrences.ts";
 import { trimmed, trimmedEnd } from "../lines.ts";
-import { plainPunctuation } from "../no-match.ts";
-import { occurrences } from "../occurrences.ts";
 
 /** The file line of each old line. Undefined for a blank line that the file lacks. */
 export type Positions = (number | undefined)[];

@@ -1,8 +1,8 @@
 /** Decides where each hunk goes: by content, inside its heading. Line numbers only choose between equal places. */
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
+import { ambiguous, noMatch } from "../edits/no-match.ts";
 import { indentOf } from "../lines.ts";
-import { ambiguous, noMatch } from "../no-match.ts";
 import { Headings, isDeclaration, type Scope } from "./headings.ts";
 import type { Candidate, Locator, Positions, Starts } from "./locate.ts";
 import { type Hunk, type HunkLine, isContext, oldTexts } from "./patch.ts";

@@ -3,8 +3,8 @@
 import { ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
 import type { Catalog } from "../../ops/catalog.ts";
-import { findOperations } from "../../ops/finding.ts";
 import type { Operation } from "../../ops/operation.ts";
+import { findOperations } from "../../ops/search.ts";
 import { knownAliasIn } from "../../policy/path-syntax.ts";
 import { globSet, hasWildcard } from "../../text/glob.ts";
 import { nearestName } from "../../text/nearest.ts";
@@ -12,10 +12,10 @@ import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { invalid } from "../arguments.ts";
 import type { Capabilities } from "../capabilities.ts";
 import type { BatchEffect, BatchStep } from "../effect.ts";
-import { linePattern } from "../line-pattern.ts";
 import { type Arguments, parseArguments } from "../parse-arguments.ts";
-import { describeOperation, signatureOf } from "../signature.ts";
-import { aliasOfHost } from "../whereabouts.ts";
+import { linePattern } from "../shell/line-pattern.ts";
+import { aliasOfHost } from "../shell/working-directory.ts";
+import { describeOperation, signatureOf } from "./signature.ts";
 
 export interface BatchRequest {
   steps: { op: string; args?: Arguments }[];

@@ -1,6 +1,6 @@
 /** The few of git's settings that decide which files it sees. Reading them here runs nothing, and needs no git. */
 import type { PlatformPath } from "node:path";
-import { namesOf } from "../../base/lineage.ts";
+import { namesOf } from "../../base/paths.ts";
 import { compileGlob, GlobSet } from "../../text/glob.ts";
 
 export interface GitFiles {

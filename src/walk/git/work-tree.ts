@@ -1,15 +1,15 @@
 /** What git knows of a work tree besides its `.gitignore` files: further ignore rules, and which files are tracked. */
 
 import { sep } from "node:path";
+import { firstIndex } from "../../base/binary-search.ts";
+import { Recent } from "../../base/bounded-cache.ts";
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { aliasOf, onHost } from "../../base/host-paths.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { composed } from "../../base/lineage.ts";
-import { Recent } from "../../base/recent.ts";
-import { firstIndex } from "../../base/sorted.ts";
+import { composed } from "../../base/paths.ts";
 import type { OpenFile } from "../../hosts/host.ts";
-import { readAll, stampOf } from "../../hosts/reading.ts";
-import { decodeFile } from "../../text/codec.ts";
+import { readAll, stampOf } from "../../hosts/read-helpers.ts";
+import { decodeFile } from "../../text/encoding/codec.ts";
 import type { View } from "../view.ts";
 import { type GitFiles, settingsIn } from "./config.ts";
 import { type IndexFile, parseIndex, SUBMODULE } from "./index-file.ts";

@@ -1,7 +1,7 @@
 /** Does the file calls for one network mount, so that a dead one holds up only this process. */
 import fs from "node:fs";
 import { Rpc } from "../../../base/rpc.ts";
-import { Work } from "../../../base/work.ts";
+import { Work } from "../../../base/task-context.ts";
 import type { Query } from "../../../text/search-pattern.ts";
 import type { NewFile, Tally } from "../../host.ts";
 import type { LocalFile } from "../local-file.ts";

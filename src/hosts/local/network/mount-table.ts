@@ -1,7 +1,7 @@
 /** Tells which paths lie on a disk that can stop answering. Only Linux lists its mounts without touching them. */
 import fs from "node:fs";
 import paths from "node:path";
-import { isWithin } from "../../../base/lineage.ts";
+import { isWithin } from "../../../base/paths.ts";
 
 const TABLE = "/proc/self/mountinfo";
 const NETWORK_TYPE = /^(nfs4?|cifs|smb3|ceph|glusterfs|lustre|afs|davfs|fuse(\.(?!fuse-overlayfs|lxcfs|snapfuse).+)?)$/;

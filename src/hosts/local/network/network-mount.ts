@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import { Rpc } from "../../../base/rpc.ts";
-import { inTime } from "../../../base/work.ts";
+import { inTime } from "../../../base/task-context.ts";
 import type { Chunks, NewFile, Stat } from "../../host.ts";
 import type { HeldFile } from "../copies.ts";
 

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import paths, { join, relative } from "node:path";
 import { promisify } from "node:util";
-import { isWithin, lineage } from "../../../base/lineage.ts";
+import { isWithin, lineage } from "../../../base/paths.ts";
 
 /** Runs git where a repository's config can do no harm. Undefined if it fails. */
 export type RunGit = (repository: string, ...args: string[]) => Promise<Buffer | undefined>;

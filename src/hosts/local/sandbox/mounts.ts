@@ -3,7 +3,7 @@ import fs from "node:fs";
 import paths, { basename, dirname } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import { isWithin, lineage } from "../../../base/lineage.ts";
+import { isWithin, lineage } from "../../../base/paths.ts";
 import type { Guard } from "../../../policy/guard.ts";
 import type { Finding } from "./survey.ts";
 import { realPath, SYSTEM } from "./toolchains.ts";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import { Work } from "../../../base/work.ts";
+import { Work } from "../../../base/task-context.ts";
 import type { Guard, Refusal } from "../../../policy/guard.ts";
 import { networkMountOf } from "../network/mount-table.ts";
 import { thisMachine } from "../this-machine.ts";

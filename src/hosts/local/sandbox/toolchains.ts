@@ -1,7 +1,7 @@
 /** What a sandboxed command may read beside its roots: the system, and the toolchains on the search path. */
 import fs from "node:fs";
 import paths, { basename, dirname, join } from "node:path";
-import { isWithin } from "../../../base/lineage.ts";
+import { isWithin } from "../../../base/paths.ts";
 
 export const SYSTEM =
   "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /nix/store /snap /sys/devices/system/cpu".split(" ");

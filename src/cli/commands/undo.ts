@@ -1,0 +1,46 @@
+/** `haft undo`. */
+
+import { inertText } from "../../policy/path-syntax.ts";
+import type { Change } from "../../store/changes.ts";
+import { assemble } from "../assemble.ts";
+import { changesOf, currentProject, inProject, localRoots } from "../project-history.ts";
+import type { Started } from "../start-up.ts";
+import { print } from "../terminal.ts";
+import { callTool } from "./call.ts";
+
+/** An undo is no business of the index's, and is possible whatever tools agents are offered. */
+export function forUndoing(started: Started, { roots }: Change): Started {
+  return {
+    ...started,
+    access: undefined,
+    config: { ...started.config, toolsets: ["files"], profile: undefined, toolPrefix: "", roots: localRoots(roots) },
+  };
+}
+
+/** Runs the `undo` tool under the roots that the change was made in. */
+export async function undoChange(
+  started: Started,
+  id: number | undefined,
+  { force, all }: { force?: boolean; all?: boolean },
+): Promise<number> {
+  const haft = await assemble(started);
+  const project = await currentProject(haft, all || id !== undefined);
+  let change: Change | undefined;
+  for await (const candidate of changesOf(haft, { ...inProject(project), standing: true }, id)) {
+    change = candidate;
+    break;
+  }
+  await haft.pipeline.close();
+  if (!change) {
+    const what = id === undefined ? "Nothing is left to undo" : `There is no change ${id}`;
+    const where = project
+      ? `${inertText(project)}. For other folders, pass --all`
+      : `the journal in ${started.config.stateDir}`;
+    print(`NOT_FOUND: ${what} in ${where}.`);
+    return 1;
+  }
+  // Results print paths relative to the first root, which need not be the current folder.
+  const roots = localRoots(change.roots);
+  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
+  return callTool(forUndoing(started, change), "undo", { change: change.id, force });
+}

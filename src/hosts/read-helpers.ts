@@ -1,0 +1,96 @@
+/** Ways to read that work on any host. */
+
+import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
+import { hashOfChunks } from "../base/hash.ts";
+import { MIB } from "../base/limits.ts";
+import { childOf } from "../base/paths.ts";
+import type { Work } from "../base/task-context.ts";
+import type { ByteSource, Kind, OpenFile, ReadableHost, Stat } from "./host.ts";
+
+export async function withFile<T>(
+  host: Pick<ReadableHost, "open">,
+  path: string,
+  use: (file: OpenFile) => Promise<T>,
+): Promise<T> {
+  const file = await host.open(path);
+  try {
+    return await use(file);
+  } finally {
+    await file.close();
+  }
+}
+
+export function sourceOf(bytes: Buffer): ByteSource {
+  return { size: bytes.length, read: async (offset, length) => bytes.subarray(offset, offset + length) };
+}
+
+/** Each chunk is valid only until the next is asked for, which keeps memory flat. */
+export async function* chunksOf(source: ByteSource, work: Work, from = 0): AsyncGenerator<Buffer> {
+  const length = source.size > 0 ? Math.min(MIB, Math.max(source.size - from, 0) + 1) : MIB;
+  const reused = Buffer.allocUnsafe(length);
+  for (let offset = from; ; offset += length) {
+    await work.pause(() => `read ${Math.round((100 * offset) / source.size)}%`);
+    const chunk = await source.read(offset, length, reused);
+    if (chunk.length > 0) yield chunk;
+    if (chunk.length < length) return;
+  }
+}
+
+/** The whole content, or undefined if it is over `limit`. Files in /proc are longer than they say. */
+export async function readAll(source: ByteSource, limit = Infinity): Promise<Buffer | undefined> {
+  for (let length = source.size + 1; length <= limit + 1; length = Math.min(limit + 1, 8 * length + 4096)) {
+    const bytes = await source.read(0, length);
+    if (bytes.length < length) return bytes;
+    if (length > limit) break;
+  }
+  return undefined;
+}
+
+export function readFile(host: ReadableHost, path: string): Promise<Buffer> {
+  return withFile(host, path, async (file) => (await readAll(file)) as Buffer);
+}
+
+export function hashByReading(host: Pick<ReadableHost, "open">, path: string, work: Work): Promise<string> {
+  return withFile(host, path, (file) => hashOfChunks(chunksOf(file, work)));
+}
+
+/** Undefined if it has gone or cannot be examined. Only a failure of the whole host is thrown. */
+export async function statIfAble(host: ReadableHost, path: string): Promise<Stat | undefined> {
+  const stat = await attempt(() => host.stat(path));
+  if (isHostFailure(stat)) throw stat;
+  return stat instanceof ToolError ? undefined : stat;
+}
+
+/** Everything below a folder, each folder before its content. Nothing is skipped and no link is followed. */
+export async function* everythingIn(
+  host: ReadableHost,
+  folder: string,
+  work: Work,
+): AsyncGenerator<{ path: string; kind: Kind }> {
+  const waiting = [folder];
+  for (let current = waiting.pop(); current !== undefined; current = waiting.pop()) {
+    for (const { name, kind } of await host.list(current)) {
+      const path = childOf(current, name, host.paths);
+      if (name.includes("\uFFFD") && !(await host.stat(path))) {
+        throw new ToolError(
+          "INVALID_INPUT",
+          `The name of ${path} is not valid UTF-8.`,
+          "Rename it by other means first.",
+        );
+      }
+      await work.pause(() => `looking through ${folder}`);
+      yield { path, kind };
+      if (kind === "folder") waiting.push(path);
+    }
+  }
+}
+
+/** Longer than a tick of the clock that stamps files. */
+const CLOCK_TICK_MS = 50;
+
+/** Differs after any later change to an entry. Undefined if it is too fresh, or its times too coarse, to be sure. */
+export function stampOf({ inode, size, modified, changed }: Stat, readAt = Date.now()): string | undefined {
+  return changed % 1000 !== 0 && changed < readAt - CLOCK_TICK_MS
+    ? `${inode} ${size} ${modified} ${changed}`
+    : undefined;
+}

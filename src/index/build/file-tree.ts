@@ -1,0 +1,180 @@
+/** Which files a folder holds by the walking policy, kept current by a watcher and by sweeps. */
+
+import { attempt, ToolError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { isWithin } from "../../base/paths.ts";
+import type { Watcher } from "../../hosts/host.ts";
+import { baseName, folderOf, join } from "../../languages/shared/resolver.ts";
+import type { WorkTree } from "../../walk/git/work-tree.ts";
+import type { SkipReason } from "../../walk/skipped.ts";
+import type { LocalView, View } from "../../walk/view.ts";
+import { type Folder, Walker } from "../../walk/walker.ts";
+
+export type LeftOut = { reason: SkipReason | "excluded"; count: number; examples: readonly string[] };
+
+interface Listed {
+  folder: Folder;
+  /** By name: whether it is a folder. */
+  entries: Map<string, boolean>;
+  leftOut: LeftOut[];
+}
+
+/** These decide what is ignored at any depth below them. */
+const RULE_FILES = [".gitignore", ".git"];
+
+export class TooManyFiles extends ToolError {
+  constructor(folder: string) {
+    super(
+      "TOO_LARGE",
+      `${folder} holds over ${LIMITS.indexEntries} files and folders, too many to index.`,
+      "Pass the path of one project in it, or leave folders out with annotate.",
+    );
+  }
+}
+
+/** Paths are relative to the top, with forward slashes. */
+export class FileTree {
+  readonly paths = new Set<string>();
+  /** Goes up whenever `paths` changes. */
+  version = 0;
+  isWatched = true;
+  readonly top: string;
+  readonly #view: View;
+  readonly #watcher: Watcher;
+  readonly #folders = new Map<string, Listed>();
+  /** By folder: the names in it that have had an event. */
+  #events = new Map<string, Set<string>>();
+  /** Git's index and settings change with no event in a watched folder. */
+  readonly #workTrees = new Map<string, WorkTree>();
+  #excluded: ReadonlySet<string> = new Set();
+  #sweepAt = 0;
+
+  constructor(view: LocalView, top: string, onChange: () => void) {
+    this.top = top;
+    this.#view = view;
+    this.#watcher = view.host.watch(top, (path) => {
+      this.touch(path);
+      onChange();
+    });
+  }
+
+  get leftOut(): LeftOut[] {
+    return [...this.#folders.keys()].sort().flatMap((path) => this.#folders.get(path)?.leftOut ?? []);
+  }
+
+  absolute(path: string): string {
+    return this.#view.paths.join(this.top, path);
+  }
+
+  relative(absolute: string): string {
+    const { paths } = this.#view;
+    return paths.relative(this.top, absolute).replaceAll(paths.sep, "/");
+  }
+
+  has(path: string): boolean {
+    return this.paths.has(path) || this.#folders.has(path);
+  }
+
+  exclude(paths: ReadonlySet<string>): void {
+    if ([...paths].join("\0") !== [...this.#excluded].join("\0")) this.touch();
+    this.#excluded = paths;
+  }
+
+  /** With no path, anything may have changed. */
+  touch(absolute?: string): void {
+    if (absolute === undefined || isWithin(this.top, absolute, this.#view.paths)) this.#sweepAt = 0;
+    else if (isWithin(absolute, this.top, this.#view.paths)) {
+      let path = this.relative(absolute);
+      while (folderOf(path) !== "" && !this.#folders.has(folderOf(path))) path = folderOf(path);
+      this.#events.set(folderOf(path), (this.#events.get(folderOf(path)) ?? new Set()).add(baseName(path)));
+    }
+  }
+
+  /** Catches up with the disk. Returns the files that came, went or may have changed, unless nothing has happened. */
+  async refresh(): Promise<Set<string> | undefined> {
+    const events = this.#events;
+    const suspects = new Set<string>();
+    this.#events = new Map();
+    for (const workTree of this.#workTrees.values()) if (await workTree.isOutdated(this.#view)) this.#sweepAt = 0;
+    if (performance.now() >= this.#sweepAt) await this.#sweep(suspects);
+    else if (events.size === 0) return undefined;
+    else
+      for (const [path, names] of events) {
+        const listed = this.#folders.get(path);
+        if (listed)
+          await this.#list(
+            path,
+            listed.folder,
+            RULE_FILES.some((name) => names.has(name)) ? undefined : names,
+            suspects,
+          );
+      }
+    return suspects;
+  }
+
+  close(): void {
+    this.#watcher.close();
+  }
+
+  /** Some disks send no events, so even a watched tree is swept: rarely enough to cost next to nothing. */
+  async #sweep(suspects: Set<string>): Promise<void> {
+    const start = performance.now();
+    this.#sweepAt = Infinity;
+    this.isWatched = true;
+    this.#workTrees.clear();
+    await this.#list("", await new Walker(this.#view, this.top, {}).top(), undefined, suspects);
+    const cost = performance.now() - start;
+    const pause = this.isWatched ? Math.max(10_000, 500 * cost) : Math.max(200, 5 * cost);
+    this.#sweepAt = Math.min(this.#sweepAt, performance.now() + pause);
+  }
+
+  /** Looks into the entries in `names` and the new ones; without `names`, into all. */
+  async #list(path: string, folder: Folder, names: Set<string> | undefined, suspects: Set<string>): Promise<void> {
+    // Watching starts first, so that nothing falls between it and the listing.
+    if (!this.#watcher.add(folder.path)) this.#stopTrustingEvents();
+    const walker = new Walker(this.#view, this.top, {});
+    const listing = await attempt(() => walker.children(folder));
+    if (listing instanceof ToolError) this.#stopTrustingEvents();
+    for (const workTree of walker.workTrees) this.#workTrees.set(workTree.top, workTree);
+    const listed: Listed = { folder, entries: new Map(), leftOut: [] };
+    const found = (listing instanceof ToolError ? [] : listing).filter(({ name, kind, path: absolute }) => {
+      const reason = this.#excluded.has(join(path, name)) ? "excluded" : kind === "link" ? kind : undefined;
+      if (reason) listed.leftOut.push({ reason, count: 1, examples: [absolute] });
+      return !reason && kind !== "special";
+    });
+    for (const [reason, skipped] of walker.skipped.counts) listed.leftOut.push({ reason, ...skipped });
+    for (const { name, inside } of found) listed.entries.set(name, inside !== undefined);
+    const before = this.#folders.get(path)?.entries;
+    for (const [name, wasFolder] of before ?? [])
+      if (listed.entries.get(name) !== wasFolder) this.#drop(join(path, name), suspects);
+    this.#folders.set(path, listed);
+    if (this.paths.size + this.#folders.size + (before ? 0 : found.length) > LIMITS.indexEntries)
+      throw new TooManyFiles(this.top);
+
+    for (const { name, inside } of found) {
+      const child = path === "" ? name : `${path}/${name}`;
+      const isNew = !this.has(child);
+      if (!isNew && names && !names.has(name)) continue;
+      if (inside) await this.#list(child, inside, undefined, suspects);
+      else {
+        suspects.add(child);
+        this.paths.add(child);
+        if (isNew) this.version++;
+      }
+    }
+  }
+
+  #drop(path: string, suspects: Set<string>): void {
+    for (const name of this.#folders.get(path)?.entries.keys() ?? []) this.#drop(join(path, name), suspects);
+    if (this.#folders.delete(path)) this.#watcher.remove(this.absolute(path));
+    if (this.paths.delete(path)) {
+      suspects.add(path);
+      this.version++;
+    }
+  }
+
+  #stopTrustingEvents(): void {
+    this.isWatched = false;
+    if (this.#sweepAt < Infinity) this.#sweepAt = 0;
+  }
+}

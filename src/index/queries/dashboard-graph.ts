@@ -1,0 +1,74 @@
+/** A whole project in one compact answer, for the dashboard. Paths are relative to the indexed folder. */
+import { CALLABLE, type IndexedSymbol, UNKNOWN } from "../../languages/shared/facts.ts";
+import type { Snapshot } from "../build/snapshot.ts";
+import type { Graph, Node } from "../graph/graph.ts";
+import type { Summary } from "../summaries/file-summaries.ts";
+import { clusters, tangles } from "./groups.ts";
+
+export interface AtlasFile extends Summary {
+  path: string;
+  language: string;
+  lines: number;
+  importance: number;
+  /** Places in the list of files. */
+  needs: number[];
+  /** Numbered from the largest down. */
+  cluster?: number;
+  cycle?: number;
+  /** Whether something that it uses has changed since it last did. */
+  isOvertaken?: boolean;
+}
+
+export type AtlasSymbol = Pick<IndexedSymbol, "fullName" | "kind" | "visibility" | "signature" | "nameLine">;
+
+const serials = new WeakMap<object, number>();
+let lastSerial = 0;
+
+function numbered(groups: readonly Node[][]): Map<Node, number> {
+  return new Map(
+    groups.toSorted((a, b) => b.length - a.length).flatMap((members, at) => members.map((node) => [node, at])),
+  );
+}
+
+function serialOf(value: Graph | Snapshot["notes"]): number {
+  if (!serials.has(value)) serials.set(value, ++lastSerial);
+  return serials.get(value) as number;
+}
+
+/** Differs whenever the atlas may. */
+export function pulse({ graph, notes, knowledge }: Snapshot): string {
+  return [process.pid, serialOf(graph), serialOf(notes), knowledge.version].join(".");
+}
+
+export function atlas(snapshot: Snapshot): { pulse: string; files: AtlasFile[] } {
+  const { graph, knowledge } = snapshot;
+  const [cycleOf, clusterOf] = [numbered(tangles(graph)), numbered(clusters(graph))];
+  const files = graph.nodes.map((node) => ({
+    path: node.file.path,
+    language: node.file.language.name,
+    lines: node.file.lines,
+    importance: snapshot.importance(node).level,
+    needs: node.needs.map(({ number }) => number),
+    cluster: clusterOf.get(node),
+    cycle: cycleOf.get(node),
+    isOvertaken: knowledge.markOf(node.file) && true,
+    ...knowledge.summaryOf(node.file.path),
+  }));
+  return { pulse: pulse(snapshot), files };
+}
+
+export function symbolsOf(snapshot: Snapshot, path: string): AtlasSymbol[] {
+  const node = snapshot.graph.byPath.get(path);
+  const symbols = node ? snapshot.facts(node).symbols : [];
+  return symbols
+    .filter(
+      ({ isLocal, kind, parent }) => !isLocal && kind !== "impl" && !CALLABLE.has(symbols[parent ?? UNKNOWN]?.kind),
+    )
+    .map(({ fullName, kind, visibility, signature, nameLine }) => ({
+      fullName,
+      kind,
+      visibility,
+      signature,
+      nameLine,
+    }));
+}

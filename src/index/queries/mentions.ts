@@ -1,0 +1,93 @@
+/** Where files that Haft cannot parse mention a name or import a file. These are found by text, so they are guesses. */
+import { attempt, ToolError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { readAll } from "../../hosts/read-helpers.ts";
+import { isProgramText } from "../../languages/languages.ts";
+import { baseName, isIn } from "../../languages/shared/resolver.ts";
+import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
+import type { Snapshot } from "../build/snapshot.ts";
+import { stemOf } from "../graph/affected.ts";
+
+export interface MentionQuestion {
+  /** Each may end in `*`. */
+  names?: string[];
+  /** Absolute paths of files or folders. */
+  imported?: string[];
+  /** Absolute paths of files to leave out. */
+  except?: string[];
+}
+
+export interface Mentions {
+  sites: { path: string; line: number; isGuess: true }[];
+  /** Further files that match. */
+  more: number;
+}
+
+const MOST_FILES = 10;
+const MOST_TERMS = 100;
+const IMPORT = "(?:import|require|include|from|source|use|using|load|extends|src|href|dofile|open)";
+const STYLESHEET = /\.(css|scss|sass|less|styl)$/i;
+
+const escaped = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
+
+/** In syntax that ripgrep and JavaScript read alike. */
+function patternFor(names: readonly string[], imported: readonly string[], byStem = imported): string {
+  const word = (text: string): string => `(?:^|[^A-Za-z0-9_])${text}(?:[^A-Za-z0-9_]|$)`;
+  const words = names.map((name) => escaped(name.replace(/\*$/, "")) + (name.endsWith("*") ? "[A-Za-z0-9_]*" : ""));
+  const stems = byStem.map((path) => escaped(stemOf(path))).filter(Boolean);
+  const fileNames = imported
+    .map(baseName)
+    .filter((name) => name.includes("."))
+    .map(escaped);
+  const any = (parts: string[]): string => word(`(?:${[...new Set(parts)].slice(0, MOST_TERMS).join("|")})`);
+  const whole = [...words, ...fileNames];
+  return [
+    ...(whole.length > 0 ? [any(whole)] : []),
+    ...(stems.length > 0 ? [`(?:^|[^A-Za-z])${IMPORT}.{0,200}${any(stems)}`] : []),
+  ].join("|");
+}
+
+export async function mentions(snapshot: Snapshot, _scope: string, question: MentionQuestion): Promise<Mentions> {
+  const { tree, graph, view } = snapshot;
+  const { except = [] } = question;
+  const names = (question.names ?? []).filter((name) => !/\p{Cc}/u.test(name));
+  const imported = (question.imported ?? []).map((path) => tree.relative(path)).filter(Boolean);
+  const leftOut = new Set(except.map((path) => tree.relative(path)));
+  const isParsed = (path: string): boolean => graph.byPath.get(path)?.file.isParsed === true;
+  // An import of a file with no grammar may have gone unresolved, so every file is a suspect.
+  const isForeign = imported.some(
+    (path) => tree.paths.has(path) && !graph.byPath.has(path) && isProgramText(baseName(path)),
+  );
+  const candidates = [...tree.paths].filter(
+    (path) =>
+      (isForeign || !isParsed(path)) &&
+      isProgramText(baseName(path)) &&
+      (imported.length > 0 || !STYLESHEET.test(path)) &&
+      !leftOut.has(path) &&
+      !imported.some((target) => isIn(path, target)),
+  );
+  const regex = patternFor(names, imported);
+  if (candidates.length === 0 || regex === "") return { sites: [], more: 0 };
+
+  const query = { regex, caseSensitive: true, wholeWord: false, multiline: false };
+  const { counts } = await view.host.searcher.count(query, "files", tree.top, candidates, view.work);
+  const found = [...counts.keys()].map((path) => tree.absolute(path)).sort();
+  // In a parsed file, `./cart` means `cart.ts` if there is one, and not `cart.css`.
+  const parsedStems = new Set(isForeign ? [...graph.byPath.keys()].map(stemOf) : []);
+  const ownStems = imported.filter((path) => !parsedStems.has(stemOf(path)));
+  const [inUnparsed, inParsed] = [new RegExp(regex), new RegExp(patternFor(names, imported, ownStems) || "$.")];
+  const sites: Mentions["sites"] = [];
+  let [looked, shown] = [0, 0];
+  for (; looked < found.length && shown < MOST_FILES; looked++) {
+    const path = found[looked] as string;
+    const bytes = await attempt(() => view.open({ path }, (file) => readAll(file, 10 * LIMITS.parseBytes)));
+    if (bytes instanceof ToolError || (bytes && isBinary(bytes))) continue;
+    const test = isParsed(tree.relative(path)) ? inParsed : inUnparsed;
+    const lines = bytes
+      ? (await decodeFile(bytes)).split("\n").flatMap((text, at) => (test.test(text) ? at + 1 : []))
+      : [1];
+    for (const line of lines.slice(0, MOST_TERMS)) sites.push({ path, line, isGuess: true });
+    if (lines.length > 0) shown++;
+  }
+  return { sites, more: found.length - looked };
+}

@@ -1,0 +1,35 @@
+/** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
+
+import { outdate } from "../summaries/summary-requests.ts";
+import { assess, breakage, touchedSince } from "./changes.ts";
+import { atlas, pulse, symbolsOf } from "./dashboard-graph.ts";
+import { dependencies, outside, wholeGraph } from "./dependencies.ts";
+import { context } from "./file-context.ts";
+import { groups } from "./groups.ts";
+import { mentions } from "./mentions.ts";
+import { overview } from "./overview.ts";
+import { findSymbol } from "./symbol-search.ts";
+
+/** For when only the index's state is wanted. */
+function nothing(): void {}
+
+export const QUESTIONS = {
+  overview,
+  findSymbol,
+  dependencies,
+  outside,
+  groups,
+  context,
+  wholeGraph,
+  touchedSince,
+  assess,
+  breakage,
+  mentions,
+  atlas,
+  pulse,
+  symbolsOf,
+  outdate,
+  nothing,
+};
+
+export type Questions = typeof QUESTIONS;

@@ -1,0 +1,119 @@
+/** Who calls or mentions a symbol. */
+
+import { grouped } from "../../base/group-by.ts";
+import { DEFAULT_NAME, importedName, lastName, otherNames } from "../../languages/shared/facts.ts";
+import { renamedTerm, usedTerm } from "../../languages/shared/search-terms.ts";
+import { symbolAt } from "../build/snapshot.ts";
+import { byNumber, type Node } from "../graph/graph.ts";
+import type { Evaluator } from "./evaluator.ts";
+import { mayMean } from "./guesses.ts";
+import { isMember, isThing, keyOf, type Meaning, type Thing } from "./resolved-symbol.ts";
+
+export interface Usage {
+  line: number;
+  /** The symbol that the line is in. */
+  within?: string;
+  targets: Thing[];
+  isGuess: boolean;
+}
+
+/** The name under which a module's own value is imported. */
+
+export class Usages {
+  /** The files that may hold one, in the order of their paths. */
+  readonly nodes: Node[];
+  readonly #evaluator: Evaluator;
+  readonly #callsOnly: boolean;
+  readonly #targets: Map<string, Thing[]>;
+  /** Every name that a target goes by. */
+  readonly #names = new Set<string>();
+
+  /** With no targets, it finds the mentions of `name`, which is from outside the project. */
+  constructor(evaluator: Evaluator, targets: readonly Thing[], name: string, callsOnly: boolean) {
+    this.#evaluator = evaluator;
+    this.#callsOnly = callsOnly;
+    const all = new Map(
+      [...targets, ...(callsOnly ? this.#typesMadeBy(targets) : [])].map((each) => [keyOf(each), each]),
+    );
+    this.#targets = grouped(all.values(), (target) => lastName(target.name));
+    for (const each of all.size > 0 ? this.#targets.keys() : [lastName(name)]) this.#names.add(each);
+    this.nodes = [...this.#gatherNames()].sort(byNumber);
+  }
+
+  in(node: Node): Usage[] {
+    const facts = this.#evaluator.snapshot.facts(node);
+    const byLine = new Map<number, Usage>();
+    for (const [position, reference] of facts.references.entries()) {
+      const [, , name = "", line, isCall] = reference;
+      if (line === undefined || (this.#callsOnly && !isCall) || !this.#names.has(name)) continue;
+      const meaning = this.#evaluator.evaluate({ node, facts }, position);
+      const meant = this.#meant(meaning);
+      const sure = meant.filter((target) => this.#isOnlyBody(target, meaning, node));
+      const mention = { node, facts, reference, meaning };
+      const targets =
+        meant.length > 0
+          ? sure.length > 0
+            ? sure
+            : meant
+          : (this.#targets.get(name) ?? []).filter((each) => mayMean(this.#evaluator, mention, each));
+      if (targets.length === 0 && (this.#targets.size > 0 || isThing(meaning))) continue;
+      const [earlier, isGuess] = [byLine.get(line), sure.length === 0];
+      if (earlier?.isGuess === isGuess) earlier.targets = [...new Set([...earlier.targets, ...targets])];
+      else if (!earlier || !isGuess)
+        byLine.set(line, { line, within: symbolAt(facts, line)?.fullName, targets, isGuess });
+    }
+    return [...byLine.values()].sort((a, b) => a.line - b.line);
+  }
+
+  #meant(meaning: Meaning): Thing[] {
+    return this.#evaluator
+      .denoted(meaning)
+      .flatMap(
+        (thing) => this.#targets.get(lastName(thing.name))?.filter((each) => this.#evaluator.isSame(thing, each)) ?? [],
+      );
+  }
+
+  /** False where a prototype has several definitions, and this one is not plainly the caller's. */
+  #isOnlyBody(target: Thing, meaning: Meaning, caller: Node): boolean {
+    const things = this.#evaluator.denoted(meaning);
+    const isTarget = (thing: Thing): boolean => keyOf(thing) === keyOf(target);
+    if (things.some(isTarget) || !target.symbols.some(({ hasBody }) => hasBody)) return true;
+    return things.flatMap((thing) => this.#evaluator.bodiesOf(thing, caller)).every(isTarget);
+  }
+
+  /** A constructor is called by its type's name. */
+  #typesMadeBy(targets: readonly Thing[]): Thing[] {
+    return targets.flatMap((target) => {
+      const [name, holder] = [lastName(target.name), this.#evaluator.members.holderOf(target)];
+      const { constructors = [] } = target.node.file.language.naming;
+      return isThing(holder) && [...constructors, lastName(holder.name)].includes(name) ? holder : [];
+    });
+  }
+
+  /** Follows renaming exports and variables. Returns the files that use any of the names. */
+  #gatherNames(): Set<Node> {
+    const { snapshot } = this.#evaluator;
+    const users = new Set<Node>();
+    const renamers = new Set([...this.#targets.values()].flat().map(({ node }) => node));
+    const add = (name: string): void => {
+      this.#names.add(name);
+      // Nearly every file imports some default, so only the importers of this one are looked at.
+      if (name === DEFAULT_NAME && !this.#targets.get(name)?.some(isMember)) return;
+      for (const node of snapshot.withTerm(usedTerm(name))) users.add(node);
+      if (this.#targets.size > 0) for (const node of snapshot.withTerm(renamedTerm(name))) renamers.add(node);
+    };
+    for (const name of [...this.#names]) add(name);
+    for (const node of renamers) {
+      const facts = snapshot.facts(node);
+      users.add(node);
+      for (const [alias, position] of otherNames(facts)) {
+        const isCandidate = this.#names.has(facts.references[position]?.[2] ?? "");
+        if (!isCandidate || this.#meant(this.#evaluator.evaluate({ node, facts }, position)).length === 0) continue;
+        const name = importedName(alias);
+        if (name === DEFAULT_NAME) for (const importer of node.neededBy) renamers.add(importer);
+        if (!this.#names.has(name)) add(name);
+      }
+    }
+    return users;
+  }
+}

@@ -1,0 +1,124 @@
+import * as z from "zod";
+import { ToolError } from "../../base/errors.ts";
+import { isWithin, lineage } from "../../base/paths.ts";
+import { type FileItem, hashIn } from "../../base/plan.ts";
+import type { Draft } from "../../workspace/draft.ts";
+import type { Existing, Place } from "../../workspace/place.ts";
+import type { WorkspaceReader } from "../../workspace/workspace.ts";
+import { batchOf, flag, invalid } from "../arguments.ts";
+import { changingTool } from "../tool.ts";
+
+const input = z.strictObject({
+  moves: batchOf(z.strictObject({ source: z.string(), destination: z.string(), overwrite: flag })),
+  copy: flag,
+  overwrite: flag,
+  preserve: flag.describe("a copy keeps times and owners"),
+});
+
+/** Refuses moves whose outcome would hang on their order. Only a place that an earlier move left may be filled. */
+class Overlaps {
+  readonly #workspace: WorkspaceReader;
+  readonly #changed = new Set<string>();
+  readonly #read = new Set<string>();
+  readonly #aboveAny = new Set<string>();
+  readonly #aboveChanged = new Set<string>();
+  readonly #vacated = new Set<string>();
+
+  constructor(workspace: WorkspaceReader) {
+    this.#workspace = workspace;
+  }
+
+  claim({ path, shown }: Place, use: "read" | "vacate" | "fill"): void {
+    if (use === "fill" && this.#vacated.delete(path)) return;
+    const upwards = [...lineage(path, this.#workspace.paths)];
+    const clashes =
+      use === "read"
+        ? this.#aboveChanged.has(path) || upwards.some((above) => this.#changed.has(above))
+        : this.#aboveAny.has(path) || upwards.some((above) => this.#changed.has(above) || this.#read.has(above));
+    if (clashes) throw invalid(`${shown} overlaps another path of this call.`, "Use separate calls.");
+    (use === "read" ? this.#read : this.#changed).add(path);
+    if (use === "vacate") this.#vacated.add(path);
+    for (const above of upwards) {
+      this.#aboveAny.add(above);
+      if (use !== "read") this.#aboveChanged.add(above);
+    }
+  }
+}
+
+/** Clears the destination. Returns the file there instead, if a copy can simply be written over it. */
+async function makeRoom(
+  workspace: WorkspaceReader,
+  draft: Draft,
+  source: Existing,
+  destination: Place,
+  { copy, overwrite }: z.output<typeof input>,
+): Promise<FileItem | undefined> {
+  if (!(copy ? destination.stat : await draft.isTaken(destination.path, source.path))) return undefined;
+  const isFolder = destination.stat?.kind === "folder";
+  if (isFolder !== (source.stat.kind === "folder")) {
+    throw new ToolError(
+      "ALREADY_EXISTS",
+      `${destination.shown} is ${isFolder ? "a folder" : "not a folder"}.`,
+      "Give the complete new path, with its name.",
+    );
+  }
+  const alternative = isFolder
+    ? "end destination in / to put it inside, set overwrite to replace all of it"
+    : "set overwrite";
+  if (!overwrite) draft.warn({ reason: `${destination.shown} exists and would be replaced.`, alternative });
+  else if (isFolder && (await draft.hasContent(destination.path)))
+    draft.warn({ reason: `All that is in ${destination.shown} is deleted.`, mild: true });
+  const replaced = isFolder ? undefined : await draft.itemAt(destination.path);
+  if (replaced?.kind === "file") workspace.requireAsSeen(destination, hashIn(replaced), "content");
+  if (copy && replaced?.kind === "file" && source.stat.kind === "file") return replaced;
+  await draft.remove(destination.path);
+  return undefined;
+}
+
+export const move = changingTool({
+  name: "move",
+  description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
+  uses: ["workspace", "draft"],
+  input,
+  unlisted: ["preserve", "moves.overwrite"],
+  transfers: ({ moves }, isRemote) =>
+    moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
+
+  async run(args, { workspace, draft }) {
+    const overlaps = new Overlaps(workspace);
+    const isInside = ({ path }: Place, folder: Place): boolean =>
+      path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
+    for (const typed of args.moves) {
+      await workspace.work.pause();
+      const source = await workspace.existing(typed.source, { access: args.copy ? "read" : "write", follow: false });
+      const intoFolder =
+        workspace.endsInSeparator(typed.destination) &&
+        (source.stat.kind !== "folder" ||
+          (await workspace.locate(typed.destination, { access: "write" })).stat !== undefined);
+      const name = intoFolder ? workspace.paths.basename(source.path) : "";
+      const destination = await workspace.locate(typed.destination + name, {
+        access: "write",
+        follow: false,
+        keepCase: true,
+      });
+      if (source.path === destination.path)
+        throw invalid(`${source.shown} is both source and destination.`, "Choose another destination.");
+      if (isInside(destination, source) || isInside(source, destination)) {
+        throw invalid(
+          `One of ${source.shown} and ${destination.shown} is inside the other.`,
+          "Choose a destination outside it.",
+        );
+      }
+      overlaps.claim(source, args.copy ? "read" : "vacate");
+      overlaps.claim(destination, "fill");
+      const overwritten = await makeRoom(workspace, draft, source, destination, {
+        ...args,
+        overwrite: typed.overwrite ?? args.overwrite,
+      });
+      await (args.copy
+        ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
+        : draft.move(source.path, destination.path));
+    }
+    return { kind: "files", plan: draft.plan() };
+  },
+});

@@ -1,0 +1,241 @@
+import * as z from "zod";
+import { attempt, ToolError } from "../../base/errors.ts";
+import { clipped } from "../../base/format.ts";
+import { hashOf } from "../../base/hash.ts";
+import { printable } from "../../policy/path-syntax.ts";
+import { LONE_CR } from "../../text/lines.ts";
+import { Budget } from "../../text/tokens.ts";
+import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../../workspace/code/symbols.ts";
+import type { Place } from "../../workspace/place.ts";
+import { type Look, WHOLE_FILE } from "../../workspace/revisions.ts";
+import type { WorkspaceReader } from "../../workspace/workspace.ts";
+import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "../arguments.ts";
+import { type Media, readingTool } from "../tool.ts";
+import {
+  type Passage,
+  passageSchema,
+  READ_CURSOR,
+  type Resume,
+  readPassages,
+  readSpan,
+  type Selection,
+  spanSchema,
+} from "./read-pages.ts";
+import { type TextView, viewOf } from "./read-view.ts";
+
+const input = z.strictObject({
+  path: optionalText,
+  paths: batchOf(z.string()).optional(),
+  startLine: lineNumber.optional(),
+  endLine: lineNumber.optional(),
+  ranges: batchOf(lineRange).optional(),
+  head: lineNumber.optional(),
+  tail: lineNumber.optional(),
+  symbol: optionalText.describe("name or Class.method; needs no path"),
+  lineNumbers: z.boolean().default(true),
+  encoding: optionalText,
+  pages: optionalText.describe("PDF: 1-3,7"),
+  sheet: optionalText,
+  startByte: z.int().min(0).optional().describe("from 0; the text keeps its line ends"),
+  endByte: z.int().min(0).optional().describe("exclusive"),
+  includeHash: flag,
+  cursor: optionalText,
+});
+type Args = z.output<typeof input>;
+
+const fileSchema = z.object({
+  path: z.string(),
+  error: z.string().optional(),
+  kind: z.string().optional(),
+  rev: z.string().optional(),
+  totalLines: z.int().optional(),
+  passages: z.array(passageSchema).optional(),
+  span: spanSchema.optional(),
+  invalidUtf8: z.boolean().optional(),
+  sha256: z.string().optional(),
+});
+export type FileResult = z.output<typeof fileSchema>;
+
+const MOST_MEDIA = 20;
+
+function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByte, endByte }: Args): Selection[] {
+  if (
+    [startLine ?? endLine, startByte ?? endByte, ranges, head, tail, symbol || undefined].filter(
+      (given) => given !== undefined,
+    ).length > 1
+  ) {
+    throw invalid(
+      "startLine/endLine, ranges, head, tail and symbol exclude each other.",
+      "Pass one; ranges takes several spans.",
+    );
+  }
+  if (tail !== undefined) return [{ tail }];
+  return (ranges ?? [{ startLine, endLine: head ?? endLine }]).map(checkedRange);
+}
+
+/** Each declaration of that name, with its doc comment and attributes. */
+async function symbolRanges(
+  workspace: WorkspaceReader,
+  place: Place,
+  view: TextView | undefined,
+  name: string,
+): Promise<Selection[]> {
+  requireOutline(workspace, place, view?.source.size ?? 0);
+  const text = view?.codec.decode(await view.source.read(view.codec.bom.length, view.source.size)) ?? "";
+  const symbols = symbolsNamed(place, await outlineOf(workspace, place, text), name);
+  return symbols.map(({ leadLine, endLine }) => ({ startLine: leadLine, endLine }));
+}
+
+function rangeText({ startLine, endLine }: Passage): string {
+  return `${startLine}${startLine < 0 ? " to " : "-"}${endLine}`;
+}
+
+function header({ path, kind, rev, totalLines, passages, span }: FileResult): string {
+  const total = totalLines === undefined ? "" : ` of ${totalLines}`;
+  const lines = passages && (passages.length > 0 ? `lines ${passages.map(rangeText).join(", ")}${total}` : "(empty)");
+  return [
+    path,
+    kind && `(${kind})`,
+    lines,
+    span && `bytes ${span.start}-${span.end} of ${span.size}`,
+    rev && `rev ${rev}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function fileText(file: FileResult): string {
+  if (file.error) return `${file.path}: ${file.error}`;
+  const { passages = [] } = file;
+  const [first, last] = [passages[0], passages.at(-1)];
+  return [
+    header(file) + (first?.startsMidLine ? `, line ${first.startLine} continued` : ""),
+    ...(file.span ? [file.span] : passages).map(({ text }) => text),
+    ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
+    ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
+    ...((file.totalLines ?? 1) === 1 && first?.endLine === 1 && first.text.includes("\r") ? [LONE_CR] : []),
+    ...(file.sha256 ? [`sha256 ${file.sha256}`] : []),
+  ].join("\n");
+}
+
+/** Byte spans are paged from the start to the end, so the last one completes a look. */
+function lookOf({ passages, span, totalLines }: FileResult, fromStart: boolean): Look {
+  if (passages) return { lines: passages, lineCount: totalLines };
+  return !span || (fromStart && span.end === span.size) ? WHOLE_FILE : {};
+}
+
+/** One result being filled, file by file. */
+class Reading {
+  readonly files: FileResult[] = [];
+  readonly media: Media[] = [];
+  readonly notes: string[] = [];
+  readonly #workspace: WorkspaceReader;
+  readonly #args: Args;
+  readonly #selections: Selection[];
+  readonly #budget: Budget;
+  #mediaRoom: number;
+
+  constructor(workspace: WorkspaceReader, args: Args) {
+    this.#workspace = workspace;
+    this.#args = args;
+    this.#selections = selectionsOf(args);
+    this.#budget = new Budget(workspace.settings.resultTokens);
+    this.#mediaRoom = workspace.settings.maxMediaSize;
+  }
+
+  /** False if there is no room for it. */
+  addError(path: string, error: ToolError): boolean {
+    const file = { path: printable(clipped(path, 200)), error: error.message };
+    return this.#budget.takeRow(fileText(file)) && this.files.push(file) > 0;
+  }
+
+  /** Says whether the file is done, must wait for the next page, or goes on there. */
+  async add(path: string, from: Resume | undefined): Promise<"done" | "deferred" | Resume> {
+    const place = await this.#workspace.file(path);
+    return this.#workspace.open(place, async (file) => {
+      const opensPage = this.files.length === 0;
+      const { text, media, mediaSize = 0, hash, rev, kind } = await viewOf(this.#workspace, place, file, this.#args);
+      const result: FileResult = { path: place.shown, kind, rev };
+      if (!this.#budget.takeRow(`${header(result)} lines 0000-0000 of 0000\n`)) return "deferred";
+      if (media && (mediaSize > this.#mediaRoom || this.media.length >= MOST_MEDIA)) return "deferred";
+      const request = {
+        shown: place.shown,
+        version: rev ?? `i${file.stat.inode}`,
+        selections: this.#args.symbol
+          ? await symbolRanges(this.#workspace, place, text, this.#args.symbol)
+          : this.#selections,
+        numbered: this.#args.lineNumbers,
+        budget: this.#budget,
+        opensPage,
+        from,
+      };
+      const { work } = this.#workspace;
+      const isBytes = (this.#args.startByte ?? this.#args.endByte) !== undefined;
+      const read =
+        text && (await (isBytes ? readSpan(text, request, this.#args, work) : readPassages(text, request, work)));
+      if (read?.next && read.passages?.length === 0) return "deferred";
+      if (read)
+        Object.assign(result, {
+          passages: read.passages,
+          span: read.span,
+          totalLines: read.totalLines,
+          invalidUtf8: read.invalidUtf8 || undefined,
+        });
+      if (read && this.#args.includeHash)
+        result.sha256 = hashOf(read.span?.text ?? (read.passages ?? []).map((passage) => passage.text).join("\n"));
+      if (media) this.media.push(media);
+      if (hash) this.#workspace.saw(place, hash, lookOf(result, !this.#args.startByte));
+      this.#mediaRoom -= mediaSize;
+      this.files.push(result);
+      const readsAll =
+        this.#selections.every((selection) => "endLine" in selection && selection.endLine === Infinity) &&
+        !this.#args.symbol;
+      if (
+        read?.next &&
+        opensPage &&
+        !from &&
+        readsAll &&
+        this.#workspace.settings.toolNames.has("outline") &&
+        hasOutline(this.#workspace, place, file.size)
+      ) {
+        this.notes.push("Long file: outline lists its symbols, and symbol reads one.");
+      }
+      return read?.next ?? "done";
+    });
+  }
+}
+
+export const read = readingTool({
+  name: "read",
+  description: "Read text of any size, images, audio, PDF, DOCX, XLSX, notebooks.",
+  uses: ["workspace", "codeIndex"],
+  input,
+  unlisted: ["includeHash", "startByte", "endByte"],
+  output: z.object({ files: z.array(fileSchema) }),
+
+  async run(args, { workspace, codeIndex }) {
+    const paths =
+      args.symbol && !args.path && !args.paths && workspace.settings.toolNames.has("find_symbol")
+        ? await (await import("../code/find-symbol.ts")).filesDefining(args.symbol, codeIndex)
+        : pathList(args);
+    const reading = new Reading(workspace, args);
+    const from = args.cursor ? READ_CURSOR.parse(args.cursor) : undefined;
+    const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
+    const errors: ToolError[] = [];
+    for (const [index, path] of paths.entries()) {
+      await workspace.work.pause(() => `read ${index} of ${paths.length} files`);
+      let outcome = await attempt(() => reading.add(path, index === 0 ? from : undefined));
+      if (outcome instanceof ToolError) {
+        errors.push(outcome);
+        outcome = reading.addError(path, outcome) ? "done" : "deferred";
+      }
+      if (outcome === "done") continue;
+      const cursor = outcome === "deferred" ? undefined : READ_CURSOR.format(outcome);
+      return { ...answer, more: { ...((args.paths || !args.path) && { paths: paths.slice(index) }), cursor } };
+    }
+    if (paths.length === 1 && errors[0]) throw errors[0];
+    return answer;
+  },
+
+  render: ({ files }) => files.map(fileText).join("\n\n"),
+});

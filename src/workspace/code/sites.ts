@@ -1,0 +1,22 @@
+/** Places in files, as a note lists them. */
+import { abridged } from "../../base/format.ts";
+import { grouped } from "../../base/group-by.ts";
+
+export interface Site {
+  path: string;
+  line: number;
+  isGuess?: boolean;
+}
+
+const SHOWN_FILES = 10;
+const SHOWN_LINES = 5;
+
+const someLines = (lines: readonly number[]): string => abridged(lines, SHOWN_LINES, ",");
+
+export function sitesText(sites: readonly Site[], linesText = someLines): string {
+  const places = [...grouped(sites, ({ path }) => path)].map(([path, inFile]) => {
+    const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
+    return `${path}:${linesText(lines)}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
+  });
+  return abridged(places, SHOWN_FILES, " ");
+}
