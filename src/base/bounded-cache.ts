@@ -1,5 +1,5 @@
 /** A map that forgets its least recently written entries once their weights pass a bound. */
-export class Recent<Value> {
+export class BoundedCache<Value> {
   readonly #entries = new Map<string, { value: Value; weight: number }>();
   readonly #capacity: number;
   #weight = 0;

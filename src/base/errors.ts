@@ -67,7 +67,7 @@ export async function attempt<T>(action: () => Promise<T>): Promise<T | ToolErro
 }
 
 /** Runs `action`, naming `subject` in any error that the caller will read. */
-export function concerning<T>(subject: string, action: () => T): T {
+export function withSubject<T>(subject: string, action: () => T): T {
   try {
     return action();
   } catch (error) {

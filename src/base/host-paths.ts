@@ -14,7 +14,7 @@ export function onHost(alias: string, hostsOwnPath: string, { sep }: Pick<Platfo
 }
 
 /** A remote path as its host spells it. */
-export function hostsOwn(path: string, { sep }: Pick<PlatformPath, "sep">): string {
+export function withoutAlias(path: string, { sep }: Pick<PlatformPath, "sep">): string {
   return path.slice(path.indexOf(":") + 1).replaceAll(sep, "/");
 }
 
@@ -32,7 +32,7 @@ export function withHosts(paths: PlatformPath): PlatformPath {
     parse: (path) => (prefixOf(path) ? { ...paths.parse(path), root: prefixOf(path) + paths.sep } : paths.parse(path)),
     resolve(first = "", ...rest) {
       if (!prefixOf(first)) return paths.resolve(first, ...rest);
-      return onHost(aliasOf(first, paths) as string, paths.posix.resolve(hostsOwn(first, paths), ...rest), paths);
+      return onHost(aliasOf(first, paths) as string, paths.posix.resolve(withoutAlias(first, paths), ...rest), paths);
     },
   };
 }

@@ -2,7 +2,7 @@ import type { PlatformPath } from "node:path";
 import { aliasOf } from "./host-paths.ts";
 
 /** An absolute path, then each folder above it. */
-export function* lineage(path: string, paths: PlatformPath): Generator<string> {
+export function* ancestors(path: string, paths: PlatformPath): Generator<string> {
   for (let current = path, last = ""; current !== last; last = current, current = paths.dirname(current)) yield current;
 }
 

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 const TURN_MS = 2;
 const PROGRESS_INTERVAL_MS = 500;
 
-interface WorkOptions {
+interface TaskOptions {
   signal?: AbortSignal;
   /** After this long, work that can be continued should return what it has. */
   timeMs?: number;
@@ -11,7 +11,7 @@ interface WorkOptions {
 }
 
 /** One call's share of the process: its cancellation, its time and its progress reports. */
-export class Work {
+export class TaskContext {
   readonly signal: AbortSignal;
   readonly startedAt = performance.now();
   readonly #deadline: number;
@@ -19,7 +19,7 @@ export class Work {
   #turnStart = performance.now();
   #lastReport = this.#turnStart;
 
-  constructor({ signal = new AbortController().signal, timeMs = Infinity, onProgress }: WorkOptions = {}) {
+  constructor({ signal = new AbortController().signal, timeMs = Infinity, onProgress }: TaskOptions = {}) {
     this.signal = signal;
     this.#deadline = this.#turnStart + timeMs;
     this.#onProgress = onProgress;
@@ -30,10 +30,10 @@ export class Work {
   }
 
   /** Work that can be stopped on its own, as well as with this. */
-  branch(): { work: Work; stop(): void } {
+  branch(): { task: TaskContext; stop(): void } {
     const controller = new AbortController();
     const signal = AbortSignal.any([this.signal, controller.signal]);
-    return { work: new Work({ signal }), stop: () => controller.abort() };
+    return { task: new TaskContext({ signal }), stop: () => controller.abort() };
   }
 
   report(progress: string): void {
@@ -72,10 +72,10 @@ export async function inParallel<T>(
 }
 
 /** Stops waiting after `ms`, if that is given. The work itself goes on. */
-export function inTime<T>(work: Promise<T>, ms: number | undefined, late: () => Error): Promise<T> {
-  if (ms === undefined) return work;
+export function inTime<T>(task: Promise<T>, ms: number | undefined, late: () => Error): Promise<T> {
+  if (ms === undefined) return task;
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(late()), ms);
-    void work.then(resolve, reject).finally(() => clearTimeout(timer));
+    void task.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -28,7 +28,7 @@ export interface CallRecord {
 
 export type Observer = (record: CallRecord) => void;
 
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 const COMMAND_LENGTH = 4000;
 const DECISIONS: Partial<Record<ErrorCode, CallRecord["decision"]>> = {
   ACCESS_DENIED: "denied",
@@ -39,7 +39,7 @@ const DECISIONS: Partial<Record<ErrorCode, CallRecord["decision"]>> = {
 
 function some<Item>(items: Iterable<Item>): Item[] | undefined {
   const all = [...items];
-  return all.length > 0 ? all.slice(0, MOST_LISTED) : undefined;
+  return all.length > 0 ? all.slice(0, MAX_LISTED) : undefined;
 }
 
 export function newTrail(): AuditTrail {
@@ -61,7 +61,7 @@ export function audit<T>(
       address,
       tool: clipped(tool, 60),
       paths: some(trail.paths),
-      pathsLeftOut: Math.max(trail.paths.size - MOST_LISTED, 0) || undefined,
+      pathsLeftOut: Math.max(trail.paths.size - MAX_LISTED, 0) || undefined,
       denied: some(trail.denied),
       commands: some(trail.commands)?.map((command) => clipped(commandWithoutSecrets(command), COMMAND_LENGTH)),
       decision: code ? (DECISIONS[code] ?? "failed") : "ticket" in Object(ending) ? "asked" : "allowed",
@@ -71,9 +71,9 @@ export function audit<T>(
     };
     for (const observe of observers) observe(entry);
   };
-  let work: Promise<unknown> | undefined;
-  const answer = action({ trail, continueAs: (promise) => (work = promise) });
-  const recordAtEnd = (): unknown => (work ?? answer).then(record, record);
+  let task: Promise<unknown> | undefined;
+  const answer = action({ trail, continueAs: (promise) => (task = promise) });
+  const recordAtEnd = (): unknown => (task ?? answer).then(record, record);
   if (observers.length > 0) answer.then(recordAtEnd, recordAtEnd);
   return answer;
 }

@@ -36,7 +36,7 @@ export interface Call extends Origin {
   onProgress?: (message: string) => void;
   trail: AuditTrail;
   /** To be told of work that may go on after the call has answered. */
-  continueAs(work: Promise<unknown>): void;
+  continueAs(task: Promise<unknown>): void;
 }
 
 /** A tool's whole answer, not yet cut into pages. */

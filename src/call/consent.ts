@@ -7,7 +7,7 @@ import { attempt, ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import type { Verdict } from "../effects/handler.ts";
 import type { Grant } from "../policy/guard.ts";
-import { inertText, printable } from "../policy/path-syntax.ts";
+import { printable, terminalSafe } from "../policy/path-syntax.ts";
 import { commandWithoutSecrets } from "../policy/secrets.ts";
 import type { ConfirmationStore, StoredConfirmation } from "../store/confirmations.ts";
 import type { Effect } from "../tools/effect.ts";
@@ -120,7 +120,7 @@ export class Consent {
         "Look at them, then call again to ask anew.",
       );
     }
-    const question = await this.#ask({ plan: digest }, inertText(await describe()));
+    const question = await this.#ask({ plan: digest }, terminalSafe(await describe()));
     if (this.#call.canAsk) return question;
     const risks = verdict.risks?.filter(({ mild }) => !mild) ?? [];
     const alternative =

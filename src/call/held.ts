@@ -1,6 +1,6 @@
 /** What the server keeps in memory for a caller's later call, and the cursor that refers to it. */
 
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { cursorFormat } from "../base/cursor.ts";
 import { ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
@@ -31,7 +31,7 @@ export function expired(): ToolError {
 
 /** A value goes back only to its own caller, under the same access rules, and to no other tool. */
 export class Held<Value> {
-  readonly #byCaller = new WeakMap<Caller, Recent<{ value: Value; tool: Tool; permit?: string }>>();
+  readonly #byCaller = new WeakMap<Caller, BoundedCache<{ value: Value; tool: Tool; permit?: string }>>();
 
   get({ caller, permit, tool }: Origin & { tool?: Tool }, id: string): Value | undefined {
     const held = this.#byCaller.get(caller)?.get(id);
@@ -39,7 +39,7 @@ export class Held<Value> {
   }
 
   set({ caller, permit, tool }: Call, id: string, value: Value, characters: number): void {
-    if (!this.#byCaller.has(caller)) this.#byCaller.set(caller, new Recent(HELD_CHARACTERS));
+    if (!this.#byCaller.has(caller)) this.#byCaller.set(caller, new BoundedCache(HELD_CHARACTERS));
     this.#byCaller.get(caller)?.set(id, { value, tool, permit: permit?.key }, characters);
   }
 }

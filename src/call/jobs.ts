@@ -3,7 +3,7 @@
 import { ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
-import { Work } from "../base/task-context.ts";
+import { TaskContext } from "../base/task-context.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Call, Handler, Outcome } from "./call.ts";
 import { explained } from "./call.ts";
@@ -36,7 +36,7 @@ export class Jobs {
     this.#log = log;
   }
 
-  wrap(run: (call: Call, work: Work) => Promise<Outcome>): Handler {
+  wrap(run: (call: Call, task: TaskContext) => Promise<Outcome>): Handler {
     return async (call) => {
       const cursor = heldCursorIn(call.args);
       const held = cursor ? this.#held.get(call, cursor.id) : { args: call.args };
@@ -63,14 +63,14 @@ export class Jobs {
     return this.settled();
   }
 
-  #start(call: Call, run: (call: Call, work: Work) => Promise<Outcome>): Job {
+  #start(call: Call, run: (call: Call, task: TaskContext) => Promise<Outcome>): Job {
     const controller = new AbortController();
     const { signal } = controller;
     const onProgress = (message: string): void => {
       job.progress = message;
       job.onProgress?.(message);
     };
-    const outcome = run(call, new Work({ signal, timeMs: this.#maxCallMs * WALKING_SHARE, onProgress }))
+    const outcome = run(call, new TaskContext({ signal, timeMs: this.#maxCallMs * WALKING_SHARE, onProgress }))
       .catch((error: unknown) => {
         throw signal.aborted && !(error instanceof ToolError) ? cancelled(call.tool) : explained(error, this.#log);
       })

@@ -1,7 +1,7 @@
 /** The one entrance for every call, whatever carries it. */
 
 import type { ToolError } from "../base/errors.ts";
-import { Work } from "../base/task-context.ts";
+import { TaskContext } from "../base/task-context.ts";
 import type { Reply, Tool } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Observer } from "./audit.ts";
@@ -43,7 +43,7 @@ export class Pipeline {
     this.pager = new Pager(options.maxResultTokens);
     this.jobs = new Jobs(options.maxCallMs, options.log);
     this.watches = new Watches(options.hosts.local, options.maxWatchers);
-    const run = this.jobs.wrap((call, work) => runCall(call, work, options));
+    const run = this.jobs.wrap((call, task) => runCall(call, task, options));
     this.#handle = this.pager.wrap<Confirmation>(masking(options.hosts.masks, run));
   }
 
@@ -63,7 +63,9 @@ export class Pipeline {
   ): Promise<T> {
     const options = this.#options;
     return this.#audited({ ...origin, tool: name }, ({ trail }) =>
-      withWorkspaces({ ...origin, trail, work: new Work() }, options, (newWorkspace) => use(newWorkspace(), options)),
+      withWorkspaces({ ...origin, trail, task: new TaskContext() }, options, (newWorkspace) =>
+        use(newWorkspace(), options),
+      ),
     );
   }
 

@@ -1,7 +1,7 @@
 /** The way of every call, inside its wrappers: parse, plan, authorize, confirm, perform, render. */
 
 import type { Log } from "../base/log.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import { filesHandler } from "../effects/files/files-handler.ts";
 import { replanning } from "../effects/files/replanning.ts";
 import type { EffectContext, EffectHandler, Services } from "../effects/handler.ts";
@@ -56,7 +56,7 @@ async function planAndPerform(
   }
 }
 
-export async function runCall(call: Call, work: Work, services: RunOptions): Promise<Outcome> {
+export async function runCall(call: Call, task: TaskContext, services: RunOptions): Promise<Outcome> {
   const { tool, caller, client, canAsk } = call;
   const { given, args } = parseArguments(tool, call.args);
   const consent = new Consent(call, args, services.store.confirmations);
@@ -70,11 +70,11 @@ export async function runCall(call: Call, work: Work, services: RunOptions): Pro
   };
 
   const answer = await withWorkspaces(
-    { ...call, work, grants: consent.grants, resultTokens },
+    { ...call, task, grants: consent.grants, resultTokens },
     services,
     async (newWorkspace) => {
       if (call.answer) await consent.receive(call.answer);
-      const context = { services, tool, client, canAsk, newWorkspace, startedAt: work.startedAt };
+      const context = { services, tool, client, canAsk, newWorkspace, startedAt: task.startedAt };
       return consent.withAccess(services.confirm !== "never", (onWanted) =>
         replanning(replans, ({ holder, renameFails }) => {
           const workspace = newWorkspace({ forTransfer, renameFails });

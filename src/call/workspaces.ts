@@ -11,14 +11,14 @@ import { Workspace } from "../workspace/workspace.ts";
 import type { Origin } from "./call.ts";
 import type { RunOptions } from "./run.ts";
 
-export interface WorkspaceSource extends Pick<Origin, "caller" | "permit">, Pick<WorkspaceContext, "trail" | "work"> {
+export interface WorkspaceSource extends Pick<Origin, "caller" | "permit">, Pick<WorkspaceContext, "trail" | "task"> {
   /** Opened besides the caller's own. It may grow while the call runs. */
   grants?: readonly Grant[];
   resultTokens?: number;
 }
 
 export function workspaceOf(
-  { caller, permit, trail, work, grants = [], ...source }: WorkspaceSource,
+  { caller, permit, trail, task, grants = [], ...source }: WorkspaceSource,
   roots: readonly Root[],
   options: RunOptions,
   own: WorkspaceOptions,
@@ -36,7 +36,7 @@ export function workspaceOf(
     roots,
     caller,
     trail,
-    work,
+    task,
   });
 }
 

@@ -20,13 +20,13 @@ import { customOperation } from "../ops/custom.ts";
 import type { CommandRules } from "../policy/command-rules.ts";
 import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
-import type { HostReach } from "../policy/host-rules.ts";
+import type { HostAccess } from "../policy/host-rules.ts";
 import { Masks, secretsAmong } from "../policy/masks.ts";
 import { threadedStore } from "../store/sqlite/threaded-store.ts";
 import type { Store } from "../store/store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { Caller } from "../workspace/caller.ts";
-import { realSpelling } from "../workspace/real-path.ts";
+import { realPathOf } from "../workspace/real-path.ts";
 import { RootResolver } from "../workspace/root-resolver.ts";
 import { usable } from "../workspace/roots.ts";
 import type { Started } from "./start-up.ts";
@@ -40,14 +40,14 @@ export interface Haft {
 async function bothSpellings(host: Host, given: readonly string[]): Promise<string[]> {
   const spellings = new Set(given);
   for (const path of given.filter(host.paths.isAbsolute)) {
-    const real = await attempt(() => realSpelling(host, path));
+    const real = await attempt(() => realPathOf(host, path));
     if (!(real instanceof ToolError)) spellings.add(real);
   }
   return [...spellings];
 }
 
 /** What restricts commands on this machine does so on every host. */
-function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, { paths }: Host): HostReach {
+function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, { paths }: Host): HostAccess {
   const { alias, roots, deleteRoots, commands } = rules;
   const blacklist = [...local.blacklist, ...commands.blacklist];
   const spelled = (folders: readonly string[]): string[] =>

@@ -4,12 +4,12 @@ import type { Offer } from "../mcp/connection.ts";
 import { listingOf } from "./listing.ts";
 import type { Started } from "./start-up.ts";
 
-const LEAST_KEY_BYTES = 32;
+const MIN_KEY_BYTES = 32;
 
 export async function offerOf({ config, log }: Started): Promise<Offer> {
   const { profile, toolsets, toolPrefix, readOnly, structured, requestStateKey } = config;
-  if (requestStateKey && Buffer.byteLength(requestStateKey) < LEAST_KEY_BYTES)
-    throw new ConfigError(`The request-state key needs ${LEAST_KEY_BYTES} bytes or more.`);
+  if (requestStateKey && Buffer.byteLength(requestStateKey) < MIN_KEY_BYTES)
+    throw new ConfigError(`The request-state key needs ${MIN_KEY_BYTES} bytes or more.`);
   const listings = await Promise.all((profile ? [profile] : toolsets).map(listingOf));
   const tools = [...new Map(listings.flat().map((tool) => [tool.name, tool])).values()]
     .filter(({ annotations }) => !readOnly || annotations.readOnlyHint)

@@ -2,7 +2,7 @@ const ENDING_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** A rollback that takes longer is finished by the next Haft to start. */
 const SHUTDOWN_MS = 3000;
 
-export function endingSignal(): Promise<unknown> {
+export function shutdownSignal(): Promise<unknown> {
   return Promise.race(ENDING_SIGNALS.map((signal) => new Promise((resolve) => process.once(signal, resolve))));
 }
 

@@ -9,7 +9,7 @@ import { homedir } from "node:os";
 import paths from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { MASK, withoutValues } from "../base/format.ts";
-import { lineage } from "../base/paths.ts";
+import { ancestors } from "../base/paths.ts";
 import { nearestName } from "../text/nearest.ts";
 import type { ToolsetName } from "../tools/toolsets.ts";
 import { ConfigError, type Environment, expanded, readConfigFile, type Secrets } from "./config-file.ts";
@@ -129,7 +129,7 @@ function workingRoots({ allowCwd, walkCwd }: Values, cwd: string, warnings: stri
     warnings.push(`${allowCwd ? "--allow-cwd" : "--walk-cwd"} does not add ${cwd}; name it as a root if you mean it.`);
     return [];
   }
-  return [...(walkCwd ? [[...lineage(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
+  return [...(walkCwd ? [[...ancestors(cwd, paths)].find(isProject) ?? cwd] : []), ...(allowCwd ? [cwd] : [])];
 }
 
 function toolsetsOf({ toolsets, shell, ops, hosts }: Values): ToolsetName[] {

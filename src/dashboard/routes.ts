@@ -3,9 +3,9 @@
 import * as z from "zod";
 import { attempt, ToolError } from "../base/errors.ts";
 import { KIB } from "../base/limits.ts";
-import type { Questions } from "../index/queries/queries.ts";
+import type { Queries } from "../index/queries/queries.ts";
 import type { AnswerTo, ArgumentsOf } from "../index/worker/client.ts";
-import { inertText } from "../policy/path-syntax.ts";
+import { terminalSafe } from "../policy/path-syntax.ts";
 import type { Change } from "../store/changes.ts";
 import { findChanges } from "../store/changes.ts";
 import { CodeIndex } from "../workspace/code/code-index.ts";
@@ -27,10 +27,10 @@ export interface TimelineEntry extends Change {
 
 /** While an index is being built, the page shows what there is. */
 const WAIT_MS = 1000;
-const MOST_ROWS = 200;
-const MOST_MATCHES = 12;
-const MOST_JOBS = 50;
-const MOST_DIFF_CHARACTERS = 200 * KIB;
+const MAX_ROWS = 200;
+const MAX_MATCHES = 12;
+const MAX_JOBS = 50;
+const MAX_DIFF_CHARACTERS = 200 * KIB;
 
 const project = z.string();
 const change = z.int();
@@ -43,12 +43,12 @@ function route<Shape extends z.ZodRawShape, Output>(
 }
 
 /** A project's index has never seen what its rules deny, so only the spelling of paths is left to change. */
-function ask<Question extends keyof Questions>(
+function ask<Query extends keyof Queries>(
   sources: Sources,
   place: { project: string; path?: string },
-  question: Question,
-  args: ArgumentsOf<Question>,
-): Promise<{ data: AnswerTo<Question>["data"]; notes: string[] }> {
+  question: Query,
+  args: ArgumentsOf<Query>,
+): Promise<{ data: AnswerTo<Query>["data"]; notes: string[] }> {
   return sources.inProject(place.project, async (workspace, client) => {
     const { join, sep } = workspace.paths;
     const index = new CodeIndex(workspace, client, WAIT_MS);
@@ -72,10 +72,10 @@ async function entryOf(sources: Sources, each: Change): Promise<TimelineEntry> {
   const past = await attempt(() => new PastChanges(workspace, sources.store.changes).get(each.id));
   if (past instanceof ToolError) return { ...each, rows: [], rowsLeftOut: 0, problem: past.problem };
   const rows = stepRows(workspace, past.steps);
-  return { ...each, rows: rows.slice(0, MOST_ROWS), rowsLeftOut: Math.max(rows.length - MOST_ROWS, 0) };
+  return { ...each, rows: rows.slice(0, MAX_ROWS), rowsLeftOut: Math.max(rows.length - MAX_ROWS, 0) };
 }
 
-const symbolSearch = { maxRows: MOST_ROWS, timeMs: 3000 };
+const symbolSearch = { maxRows: MAX_ROWS, timeMs: 3000 };
 
 export const ROUTES = {
   /** Asked for every second. */
@@ -87,10 +87,13 @@ export const ROUTES = {
       principal,
       text,
     })),
-    queue: await store.queue.report(MOST_JOBS),
+    queue: await store.queue.report(MAX_JOBS),
   })),
-  pulse: route({ project }, (place, sources) => ask(sources, place, "pulse", undefined)),
-  atlas: route({ project }, async (place, sources) => (await ask(sources, place, "atlas", undefined)).data),
+  graphVersion: route({ project }, (place, sources) => ask(sources, place, "graphVersion", undefined)),
+  dashboardGraph: route(
+    { project },
+    async (place, sources) => (await ask(sources, place, "dashboardGraph", undefined)).data,
+  ),
 
   file: route({ project, path: z.string() }, async (place, sources) => ({
     context: (await ask(sources, place, "context", {})).data,
@@ -102,10 +105,10 @@ export const ROUTES = {
       (await ask(sources, place, "findSymbol", { ...symbolSearch, name, show: "references" })).data,
   ),
   search: route({ project, query: z.string().max(500) }, async ({ query, ...place }, sources) => {
-    const question = { ...symbolSearch, name: `${query}*`, show: "definitions", maxRows: MOST_MATCHES } as const;
+    const question = { ...symbolSearch, name: `${query}*`, show: "definitions", maxRows: MAX_MATCHES } as const;
     return {
       symbols: /^[^\s*]{2,}$/.test(query) ? (await ask(sources, place, "findSymbol", question)).data.rows : [],
-      files: (await ask(sources, place, "overview", { query, maxRows: MOST_MATCHES })).data.rows,
+      files: (await ask(sources, place, "overview", { query, maxRows: MAX_MATCHES })).data.rows,
     };
   }),
 
@@ -123,10 +126,10 @@ export const ROUTES = {
       workspace,
       sources.store,
       (await new PastChanges(workspace, sources.store.changes).get(id)).steps,
-      MOST_DIFF_CHARACTERS,
+      MAX_DIFF_CHARACTERS,
     );
-    const rest = text.length > MOST_DIFF_CHARACTERS ? `\n… haft history --change ${id} shows the rest` : "";
-    return inertText(text.slice(0, MOST_DIFF_CHARACTERS).toWellFormed()) + rest;
+    const rest = text.length > MAX_DIFF_CHARACTERS ? `\n… haft history --change ${id} shows the rest` : "";
+    return terminalSafe(text.slice(0, MAX_DIFF_CHARACTERS).toWellFormed()) + rest;
   }),
   undo: route(
     { change, force: z.boolean().optional(), ticket: z.string().optional() },

@@ -1,11 +1,11 @@
 /** PDF, Word and Excel files as text. They are parsed in a process of their own, where a bad file costs only itself. */
 import { join } from "node:path";
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 
 export type DocumentKind = "pdf" | "docx" | "xlsx";
 
@@ -22,9 +22,9 @@ interface Extracted {
 
 export type Extraction = Extracted | { badChoice: string } | { failure: string };
 
-const MOST_OUTPUT_BYTES = 64 * MIB;
+const MAX_OUTPUT_BYTES = 64 * MIB;
 /** Paging through a document would otherwise parse it again for each page. */
-const recent = new Recent<Extracted>(8 * MIB);
+const recent = new BoundedCache<Extracted>(8 * MIB);
 
 export function documentKind(path: string): DocumentKind | undefined {
   const extension = /\.(pdf|docx|xlsx|xlsm)$/i.exec(path)?.[1]?.toLowerCase();
@@ -44,15 +44,15 @@ export function parsePages(pages: string): Request["pages"] {
   });
 }
 
-async function runReader(request: Request, bytes: Buffer, work: Work): Promise<Extraction> {
+async function runReader(request: Request, bytes: Buffer, task: TaskContext): Promise<Extraction> {
   const { execFile } = await import("node:child_process");
   // The build puts the reader beside every other file of the bundle.
   const script = join(__dirname, "document-reader.js");
   const options = {
-    signal: work.signal,
+    signal: task.signal,
     timeout: LIMITS.documentMs,
     killSignal: "SIGKILL",
-    maxBuffer: MOST_OUTPUT_BYTES,
+    maxBuffer: MAX_OUTPUT_BYTES,
     windowsHide: true,
   } as const;
   return new Promise((resolve) => {
@@ -69,10 +69,15 @@ async function runReader(request: Request, bytes: Buffer, work: Work): Promise<E
   });
 }
 
-export async function readDocument(shown: string, bytes: Buffer, request: Request, work: Work): Promise<Extracted> {
+export async function readDocument(
+  shown: string,
+  bytes: Buffer,
+  request: Request,
+  task: TaskContext,
+): Promise<Extracted> {
   const key = hashOf(bytes) + JSON.stringify(request);
-  const extraction = recent.get(key) ?? (await runReader(request, bytes, work));
-  work.signal.throwIfAborted();
+  const extraction = recent.get(key) ?? (await runReader(request, bytes, task));
+  task.signal.throwIfAborted();
   if ("badChoice" in extraction)
     throw new ToolError("INVALID_INPUT", `${shown} ${extraction.badChoice}.`, "Choose one that it has.");
   if ("failure" in extraction) {

@@ -1,6 +1,6 @@
 import type { PlatformPath } from "node:path";
 import type { Attributes, ExtendedAttributes, Owner } from "../base/plan.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { Query } from "../text/search-pattern.ts";
 
 export type Kind = "file" | "folder" | "link" | "special";
@@ -69,17 +69,22 @@ export interface Searcher {
     tally: Tally,
     folder: string,
     relativePaths: readonly string[],
-    work: Work,
+    task: TaskContext,
   ): Promise<{ counts: Map<string, number>; unreadable: string[] }>;
   /** In order. With `offset`, the first file is searched from that byte, and its lines count from there. */
   lines(
     query: Query,
     files: readonly OpenFile[],
     options: { context: number; offset?: number },
-    work: Work,
+    task: TaskContext,
   ): AsyncIterable<FoundLine[]>;
   /** Every match of each file, with `template` expanded for it. */
-  matches(query: Query, files: readonly OpenFile[], template: string | undefined, work: Work): Promise<FoundMatch[][]>;
+  matches(
+    query: Query,
+    files: readonly OpenFile[],
+    template: string | undefined,
+    task: TaskContext,
+  ): Promise<FoundMatch[][]>;
 }
 
 /** Tells of changes to the entries of the folders that are added to it. */
@@ -107,7 +112,7 @@ export interface ReadableFiles {
   /** Regular files only. */
   open(path: string): Promise<OpenFile>;
   /** The SHA-256 of a file, worked out where it lies if that is possible. */
-  hashOf(path: string, work: Work): Promise<string>;
+  hashOf(path: string, task: TaskContext): Promise<string>;
 }
 
 export interface NewFile extends Attributes {

@@ -2,7 +2,7 @@
 
 import type { PlatformPath } from "node:path";
 import { aliasOf, onHost, withHosts } from "../base/host-paths.ts";
-import type { HostReach } from "../policy/host-rules.ts";
+import type { HostAccess } from "../policy/host-rules.ts";
 import { type Masks, secretsAmong } from "../policy/masks.ts";
 import { noSuchHost } from "../policy/refusals.ts";
 import type { Files, Host, LocalHost, ReadableFiles, ReadableHost, Searcher } from "./host.ts";
@@ -33,7 +33,7 @@ export class Hosts {
   readonly local: LocalHost;
   readonly #localReader: ReadableHost;
   readonly #logins: ReadonlyMap<string, Login>;
-  readonly #reaches: ReadonlyMap<string, HostReach>;
+  readonly #reaches: ReadonlyMap<string, HostAccess>;
   readonly #remotes = new Map<string, Promise<RemoteHost>>();
   readonly #openLocalShell: () => Promise<Shell>;
   #localShell?: Promise<Shell>;
@@ -41,7 +41,7 @@ export class Hosts {
   constructor(
     local: LocalHost,
     logins: ReadonlyMap<string, Login>,
-    reaches: ReadonlyMap<string, HostReach>,
+    reaches: ReadonlyMap<string, HostAccess>,
     openLocalShell: () => Promise<Shell>,
     masks: Masks,
   ) {
@@ -86,8 +86,8 @@ export class Hosts {
   }
 
   /** Reaches a host, and the first time finds where its folders really are. They then stay where they were. */
-  async contact(alias: string): Promise<HostReach> {
-    const [remote, reach] = [await this.#remote(alias), this.#reaches.get(alias) as HostReach];
+  async contact(alias: string): Promise<HostAccess> {
+    const [remote, reach] = [await this.#remote(alias), this.#reaches.get(alias) as HostAccess];
     if (reach.home !== undefined) return reach;
     const { home, mayIgnoreCase, environment } = await remote.facts();
     this.masks.learn(secretsAmong(environment));

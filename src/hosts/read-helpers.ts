@@ -4,7 +4,7 @@ import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { hashOfChunks } from "../base/hash.ts";
 import { MIB } from "../base/limits.ts";
 import { childOf } from "../base/paths.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { ByteSource, Kind, OpenFile, ReadableHost, Stat } from "./host.ts";
 
 export async function withFile<T>(
@@ -25,11 +25,11 @@ export function sourceOf(bytes: Buffer): ByteSource {
 }
 
 /** Each chunk is valid only until the next is asked for, which keeps memory flat. */
-export async function* chunksOf(source: ByteSource, work: Work, from = 0): AsyncGenerator<Buffer> {
+export async function* chunksOf(source: ByteSource, task: TaskContext, from = 0): AsyncGenerator<Buffer> {
   const length = source.size > 0 ? Math.min(MIB, Math.max(source.size - from, 0) + 1) : MIB;
   const reused = Buffer.allocUnsafe(length);
   for (let offset = from; ; offset += length) {
-    await work.pause(() => `read ${Math.round((100 * offset) / source.size)}%`);
+    await task.pause(() => `read ${Math.round((100 * offset) / source.size)}%`);
     const chunk = await source.read(offset, length, reused);
     if (chunk.length > 0) yield chunk;
     if (chunk.length < length) return;
@@ -50,8 +50,8 @@ export function readFile(host: ReadableHost, path: string): Promise<Buffer> {
   return withFile(host, path, async (file) => (await readAll(file)) as Buffer);
 }
 
-export function hashByReading(host: Pick<ReadableHost, "open">, path: string, work: Work): Promise<string> {
-  return withFile(host, path, (file) => hashOfChunks(chunksOf(file, work)));
+export function hashByReading(host: Pick<ReadableHost, "open">, path: string, task: TaskContext): Promise<string> {
+  return withFile(host, path, (file) => hashOfChunks(chunksOf(file, task)));
 }
 
 /** Undefined if it has gone or cannot be examined. Only a failure of the whole host is thrown. */
@@ -65,7 +65,7 @@ export async function statIfAble(host: ReadableHost, path: string): Promise<Stat
 export async function* everythingIn(
   host: ReadableHost,
   folder: string,
-  work: Work,
+  task: TaskContext,
 ): AsyncGenerator<{ path: string; kind: Kind }> {
   const waiting = [folder];
   for (let current = waiting.pop(); current !== undefined; current = waiting.pop()) {
@@ -78,7 +78,7 @@ export async function* everythingIn(
           "Rename it by other means first.",
         );
       }
-      await work.pause(() => `looking through ${folder}`);
+      await task.pause(() => `looking through ${folder}`);
       yield { path, kind };
       if (kind === "folder") waiting.push(path);
     }

@@ -15,7 +15,7 @@ export interface Launch {
   timeoutMs?: number;
 }
 
-export interface Ending {
+export interface Exit {
   /** As a shell would report it: 128 and more after a signal. */
   code: number;
   signal?: string;
@@ -27,7 +27,7 @@ export interface Ending {
 /** A command and all that it starts. */
 export interface Child {
   /** When the command itself has ended, and its output so far has been delivered. */
-  ended: Promise<Ending>;
+  ended: Promise<Exit>;
   /** Whether something that it started still runs. Meaningful once it has ended. */
   hasSurvivors(): boolean;
   /** Only with a terminal. */

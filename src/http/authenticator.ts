@@ -1,6 +1,6 @@
 /** From an Authorization header to who is calling. */
 
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { hashOf, isSameSecret } from "../base/hash.ts";
 import { type AccessRules, compileConditions } from "../policy/access-rules.ts";
 import type { Claims, Condition } from "../policy/conditions.ts";
@@ -16,7 +16,7 @@ export interface AuthenticatorOptions extends Omit<TokenOptions, "jwksUri"> {
   localUser: string;
 }
 
-export interface Visitor {
+export interface Identity {
   principal: string;
   permit?: Permit;
   /** In milliseconds since 1970. */
@@ -24,11 +24,11 @@ export interface Visitor {
 }
 
 /** What a bearer challenge (RFC 6750) is made from. */
-export class Unwelcome extends Error {
+export class AuthFailure extends Error {
   readonly error?: "invalid_token" | "insufficient_scope";
   readonly principal?: string;
 
-  constructor(message: string, error?: Unwelcome["error"], principal?: string) {
+  constructor(message: string, error?: AuthFailure["error"], principal?: string) {
     super(message);
     this.error = error;
     this.principal = principal;
@@ -50,9 +50,9 @@ export class Authenticator {
   readonly #tokens?: Tokens;
   readonly #apiKey?: string;
   readonly #conditions: Condition[];
-  readonly #withoutToken: Visitor;
+  readonly #withoutToken: Identity;
   /** By a token's digest: checking a signature costs more than a small read. */
-  readonly #checked = new Recent<{ visitor: Visitor; until: number }>(REMEMBERED_TOKENS);
+  readonly #checked = new BoundedCache<{ identity: Identity; until: number }>(REMEMBERED_TOKENS);
 
   constructor(options: AuthenticatorOptions) {
     const { apiKey, jwksUri, jwtAllow, access, localUser } = options;
@@ -63,18 +63,18 @@ export class Authenticator {
     this.#withoutToken = { principal: apiKey ? "API key" : localUser, permit: access?.permitFor() };
   }
 
-  async identify(header = ""): Promise<Visitor> {
+  async identify(header = ""): Promise<Identity> {
     if (!this.#tokens && !this.#apiKey) return this.#withoutToken;
     const token = /^Bearer +(\S.*)$/i.exec(header)?.[1];
-    if (!token) throw new Unwelcome("Send the header Authorization: Bearer, with a token or key.");
+    if (!token) throw new AuthFailure("Send the header Authorization: Bearer, with a token or key.");
     const digest = hashOf(token);
     if (this.#apiKey && isSameSecret(token, this.#apiKey)) return this.#withoutToken;
-    if (!this.#tokens) throw new Unwelcome("The API key is wrong.", "invalid_token");
+    if (!this.#tokens) throw new AuthFailure("The API key is wrong.", "invalid_token");
     const known = this.#checked.get(digest);
-    if (known && Date.now() < known.until) return known.visitor;
+    if (known && Date.now() < known.until) return known.identity;
 
     const claims = await this.#tokens.verify(token).catch((error: unknown) => {
-      throw error instanceof BadToken ? new Unwelcome(error.message, "invalid_token") : error;
+      throw error instanceof BadToken ? new AuthFailure(error.message, "invalid_token") : error;
     });
     const principal = principalOf(claims, digest);
     const { access, jwksCacheTime, jwtAllow, log } = this.#options;
@@ -83,11 +83,11 @@ export class Authenticator {
       const how =
         this.#conditions[unmet]?.(claims) === false ? "is false" : "cannot be evaluated, as for a missing claim";
       log("info", `a token is refused: \`${jwtAllow[unmet]}\` ${how}`);
-      throw new Unwelcome("The token does not meet this server's conditions.", "insufficient_scope", principal);
+      throw new AuthFailure("The token does not meet this server's conditions.", "insufficient_scope", principal);
     }
-    const visitor = { principal, permit: access?.permitFor(claims), expiresAt: 1000 * (claims.exp as number) };
-    const until = Math.min(visitor.expiresAt, Date.now() + Math.min(jwksCacheTime, LONGEST_REMEMBERED_MS));
-    this.#checked.set(digest, { visitor, until });
-    return visitor;
+    const identity = { principal, permit: access?.permitFor(claims), expiresAt: 1000 * (claims.exp as number) };
+    const until = Math.min(identity.expiresAt, Date.now() + Math.min(jwksCacheTime, LONGEST_REMEMBERED_MS));
+    this.#checked.set(digest, { identity, until });
+    return identity;
   }
 }

@@ -6,7 +6,7 @@ import type { Offer, ServerOptions } from "../mcp/connection.ts";
 import { createServer } from "../mcp/server.ts";
 import { isListen, listen } from "../mcp/subscriptions.ts";
 import type { MemoryStore } from "../store/store.ts";
-import type { Visitor } from "./authenticator.ts";
+import type { Identity } from "./authenticator.ts";
 import { jsonBody } from "./body.ts";
 import { Callers } from "./callers.ts";
 import { Sessions } from "./sessions.ts";
@@ -35,13 +35,13 @@ export class Endpoint {
   async serve(
     request: Request,
     { incoming, outgoing: response }: HttpBindings,
-    visitor: Visitor,
+    identity: Identity,
     address: string,
   ): Promise<Response> {
     const { pipeline, maxBodySize, shared } = this.#options;
     const ended = new Promise<void>((resolve) => (response.closed ? resolve() : response.once("close", resolve)));
     const body = request.method === "POST" ? await jsonBody(incoming, maxBodySize) : undefined;
-    const { principal, permit, expiresAt = Infinity } = visitor;
+    const { principal, permit, expiresAt = Infinity } = identity;
     const options: ServerOptions = {
       ...this.#options,
       permit,
@@ -62,7 +62,7 @@ export class Endpoint {
       void ended.then(() => this.streams.delete(response) && clearTimeout(timer));
     }
     return !shared && (await isLegacyRequest(request, body))
-      ? await this.sessions.serve(request, body, visitor, options, ended)
+      ? await this.sessions.serve(request, body, identity, options, ended)
       : await (await this.#handlerFor(body, options, ended)).fetch(request, { parsedBody: body });
   }
 

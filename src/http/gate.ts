@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { BlockList, isIP } from "node:net";
 import { Refusal } from "./refusal.ts";
 
-export interface GateOptions {
+export interface OriginGateOptions {
   httpHost: string;
   publicUrl?: string;
   allowedHosts: readonly string[];
@@ -30,11 +30,11 @@ function hostnameOf(authority: string): string | undefined {
   return /^[\w.:[\]-]+$/.test(authority) ? URL.parse(`http://${authority}`)?.hostname : undefined;
 }
 
-export class Gate {
+export class OriginGate {
   readonly #hosts?: Set<string | undefined>;
   readonly #origins: Set<string | undefined>;
 
-  constructor({ httpHost, publicUrl, allowedHosts, allowUnrestrictedHosts, allowedOrigins }: GateOptions) {
+  constructor({ httpHost, publicUrl, allowedHosts, allowUnrestrictedHosts, allowedOrigins }: OriginGateOptions) {
     const names = [...LOOPBACK_NAMES, httpHost, ...allowedHosts, ...(publicUrl ? [new URL(publicUrl).host] : [])];
     const known = (list: (string | undefined)[]): Set<string | undefined> => new Set(list.filter(Boolean));
     if (!allowUnrestrictedHosts || allowedHosts.length > 0) this.#hosts = known(names.map(inUrl).map(hostnameOf));

@@ -2,7 +2,7 @@
 import { messageOf } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import type { Log } from "../base/log.ts";
-import type { Unwelcome } from "./authenticator.ts";
+import type { AuthFailure } from "./authenticator.ts";
 import { Refusal } from "./refusal.ts";
 import { ANY } from "./tokens.ts";
 
@@ -41,7 +41,7 @@ export class OAuth {
     return this.#issuers.length > 0 && isAt(SERVER, oauth.issuerSuffix) ? this.#relay() : undefined;
   }
 
-  challenge({ error, message }: Unwelcome, origin: string): Refusal {
+  challenge({ error, message }: AuthFailure, origin: string): Refusal {
     const { oauth, publicUrl } = this.#options;
     const parts = {
       error,

@@ -3,9 +3,9 @@ import { clipped } from "../base/format.ts";
 import { isAtLeast, type LogLevel } from "../base/log.ts";
 import type { CallRecord } from "../call/audit.ts";
 import { type AccessLogOptions, accessLine } from "./access-log.ts";
-import { Authenticator, type AuthenticatorOptions, Unwelcome, type Visitor } from "./authenticator.ts";
+import { Authenticator, type AuthenticatorOptions, AuthFailure, type Identity } from "./authenticator.ts";
 import type { Endpoint, EndpointOptions } from "./endpoint.ts";
-import { Gate, type GateOptions } from "./gate.ts";
+import { OriginGate, type OriginGateOptions } from "./gate.ts";
 import type { Metrics } from "./metrics.ts";
 import { OAuth, type OAuthOptions } from "./oauth.ts";
 import { Proxies } from "./proxies.ts";
@@ -13,7 +13,7 @@ import { RateLimit } from "./rate-limit.ts";
 import type { NodeEnv } from "./refusal.ts";
 import { answerFailure, Refusal } from "./refusal.ts";
 
-export interface RouterOptions extends GateOptions, AuthenticatorOptions, OAuthOptions, EndpointOptions {
+export interface RouterOptions extends OriginGateOptions, AuthenticatorOptions, OAuthOptions, EndpointOptions {
   trustProxy?: string;
   rateLimitRpm?: number;
   accessLog?: AccessLogOptions;
@@ -24,7 +24,7 @@ export interface RouterOptions extends GateOptions, AuthenticatorOptions, OAuthO
 
 const USUAL_RPM = { withKey: 120, otherwise: 6000 };
 
-type Env = NodeEnv & { Variables: { address: string; visitor: Visitor } };
+type Env = NodeEnv & { Variables: { address: string; identity: Identity } };
 
 export function mcpRoutes(
   options: RouterOptions,
@@ -33,22 +33,22 @@ export function mcpRoutes(
   isClosing: () => boolean,
 ): Hono<Env> {
   const { log, logLevel, writeLog, accessLog, audit } = options;
-  const [gate, proxies, oauth] = [new Gate(options), new Proxies(options.trustProxy), new OAuth(options)];
+  const [gate, proxies, oauth] = [new OriginGate(options), new Proxies(options.trustProxy), new OAuth(options)];
   const authenticator = new Authenticator(options);
   const rate = new RateLimit(options.rateLimitRpm ?? (options.apiKey ? USUAL_RPM.withKey : USUAL_RPM.otherwise));
 
   /** Failures have a count of their own, so that they use up no caller's share. */
   const identify: MiddlewareHandler<Env> = async (context, next) => {
     const [{ method, path }, { incoming }, address] = [context.req, context.env, context.get("address")];
-    const visitor = await authenticator.identify(incoming.headers.authorization).catch((error: unknown) => {
+    const identity = await authenticator.identify(incoming.headers.authorization).catch((error: unknown) => {
       rate.count(address);
-      if (!(error instanceof Unwelcome)) throw error;
+      if (!(error instanceof AuthFailure)) throw error;
       const [{ principal, message: reason }, tool] = [error, `${method} ${path}`];
       audit?.({ principal, address, tool, decision: "denied", code: "ACCESS_DENIED", reason, durationMs: 0 });
       throw oauth.challenge(error, proxies.originOf(incoming));
     });
-    context.set("visitor", visitor);
-    rate.count(`${address} ${visitor.principal}`);
+    context.set("identity", identity);
+    rate.count(`${address} ${identity.principal}`);
     const methods = path === "/metrics" ? ["GET"] : ["GET", "POST", "DELETE"];
     if (methods.includes(method)) return next();
     throw new Refusal(405, "That method is not served here.", { allow: methods.join(", ") });
@@ -66,7 +66,7 @@ export function mcpRoutes(
           const entry = {
             path,
             address,
-            principal: context.get("visitor")?.principal,
+            principal: context.get("identity")?.principal,
             durationMs: performance.now() - start,
           };
           if (isAtLeast(path === "/healthz" ? "debug" : "info", logLevel)) writeLog(accessLine(env, entry, accessLog));
@@ -89,7 +89,7 @@ export function mcpRoutes(
         }),
       )
       .all("/mcp", identify, (context) =>
-        endpoint.serve(context.req.raw, context.env, context.get("visitor"), context.get("address")),
+        endpoint.serve(context.req.raw, context.env, context.get("identity"), context.get("address")),
       )
       .all("/metrics", identify, async (context) =>
         context.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType }),

@@ -12,7 +12,7 @@ interface SafeSettings
   log: Log;
 }
 
-const LEAST_KEY_LENGTH = 16;
+const MIN_KEY_LENGTH = 16;
 
 /** Returns them with the audience filled in. */
 export function checkedSettings<Given extends SafeSettings>(given: Given): Given {
@@ -22,8 +22,8 @@ export function checkedSettings<Given extends SafeSettings>(given: Given): Given
   const refuse = (problem: string, next: string): never => {
     throw new ToolError("INVALID_INPUT", problem, next);
   };
-  if (apiKey && apiKey.length < LEAST_KEY_LENGTH)
-    refuse(`The API key has under ${LEAST_KEY_LENGTH} characters.`, "Make one with: openssl rand -hex 32");
+  if (apiKey && apiKey.length < MIN_KEY_LENGTH)
+    refuse(`The API key has under ${MIN_KEY_LENGTH} characters.`, "Make one with: openssl rand -hex 32");
   if (!isLoopback(httpHost) && !apiKey && !jwksUri)
     refuse(
       `Haft does not listen on ${httpHost} without authentication.`,

@@ -3,12 +3,12 @@
 import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
-import { inParallel, type Work } from "../base/task-context.ts";
+import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/read-helpers.ts";
 import type { Store } from "../store/store.ts";
 import { newContent } from "./content.ts";
-import { collected, inspect, stillHolds } from "./items.ts";
+import { collected, inspect, isUnchanged } from "./items.ts";
 import {
   destinationExists,
   PARALLEL_WRITES,
@@ -23,7 +23,7 @@ export interface ApplyContext {
   host: Host;
   store: Store;
   token: string;
-  work: Work;
+  task: TaskContext;
   /** Records, durably, the hash that copying has found. */
   recordHash(position: number): Promise<void>;
   /** Records, durably, that a file is about to be written in place with these bytes. */
@@ -34,7 +34,7 @@ const OWNER_ACCESS = 0o700;
 /** What a file that is itself a mount point answers. */
 const CANNOT_RENAME_OVER = ["EBUSY", "EXDEV", "EROFS"];
 
-export class Application {
+export class PlanApplier {
   /** How many steps have begun to touch their paths. */
   begun = 0;
   readonly #steps: readonly Step[];
@@ -49,11 +49,11 @@ export class Application {
   }
 
   async run(): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     const removals = topmostRemovals(this.#steps, host.paths);
     let stagedUpTo = 0;
     for (const [position, step] of this.#steps.entries()) {
-      await work.pause(() => `changed ${position} of ${this.#steps.length}`);
+      await task.pause(() => `changed ${position} of ${this.#steps.length}`);
       if (writesFile(step)) {
         if (position >= stagedUpTo) stagedUpTo = await this.#stageFrom(position);
         await this.#write(step, position);
@@ -71,23 +71,23 @@ export class Application {
   }
 
   async *#content(position: number): AsyncGenerator<Buffer> {
-    const { host, store, work, recordHash } = this.#context;
+    const { host, store, task, recordHash } = this.#context;
     const step = this.#steps[position] as Step;
     const hadHash = hashIn(step.after) !== undefined;
-    yield* newContent(step, host, store, work);
+    yield* newContent(step, host, store, task);
     if (!hadHash) await recordHash(position);
   }
 
   /** Before a file that has moved to another machine goes, its copy is read back. */
   async #verifyTransfer({ path, after, content }: Step, copy: string): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     if (
       content?.from !== "file" ||
       !this.#removed.has(content.path) ||
       aliasOf(content.path, host.paths) === aliasOf(path, host.paths)
     )
       return;
-    if (hashIn(await inspect(host, copy, work)) !== hashIn(after))
+    if (hashIn(await inspect(host, copy, task)) !== hashIn(after))
       throw new ToolError(
         "IO_ERROR",
         `The copy at ${path} differs from its source, so nothing was changed.`,
@@ -104,13 +104,13 @@ export class Application {
   }
 
   async #stage(position: number): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     const step = this.#steps[position] as Step;
     const before = step.before as FileItem | undefined;
     // A rename would split hard links, and cut off a program that is appending to a log.
     if (before && (before.inode || (step.content?.from === "bytes" && step.content.append))) return;
     if (step.linkTo) return;
-    await work.pause(() => `wrote ${this.#staged.size} of ${this.#steps.length}`);
+    await task.pause(() => `wrote ${this.#staged.size} of ${this.#steps.length}`);
     try {
       const options = { ...(step.after as FileItem), replaces: before && step.path };
       const isAsAsked = await host.createFile(this.#temporary(position), this.#content(position), options);
@@ -124,11 +124,11 @@ export class Application {
   }
 
   async #write(step: Step, position: number): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     const before = step.before as FileItem | undefined;
-    if (!(await stillHolds(host, step.path, before, work))) {
+    if (!(await isUnchanged(host, step.path, before, task))) {
       // The same change has just been made through another hard link.
-      if (before?.inode && (await stillHolds(host, step.path, step.after, work))) return;
+      if (before?.inode && (await isUnchanged(host, step.path, step.after, task))) return;
       throw changedMeanwhile(step.path);
     }
     this.begun = position + 1;
@@ -143,20 +143,20 @@ export class Application {
     }
     const bytes = await collected(this.#content(position));
     await this.#context.coverInPlace(position, bytes);
-    if (!(await stillHolds(host, step.path, before, work))) throw changedMeanwhile(step.path);
+    if (!(await isUnchanged(host, step.path, before, task))) throw changedMeanwhile(step.path);
     const unchanged = step.content?.from === "bytes" && step.content.append ? (before as FileItem).size : 0;
     await host.overwrite(step.path, unchanged, bytes.subarray(unchanged));
   }
 
   /** On a disk that has no hard links, it becomes a file of its own. */
   async #link(step: Step, position: number): Promise<void> {
-    const { host, work, recordHash } = this.#context;
+    const { host, task, recordHash } = this.#context;
     const [after, existing] = [step.after as FileItem, step.linkTo as string];
     if (!after.hash) {
-      after.hash = hashIn(await inspect(host, existing, work));
+      after.hash = hashIn(await inspect(host, existing, task));
       await recordHash(position);
     }
-    if (!(await stillHolds(host, existing, after, work))) throw changedMeanwhile(existing);
+    if (!(await isUnchanged(host, existing, after, task))) throw changedMeanwhile(existing);
     const failure = await attempt(() => host.createHardLink(step.path, existing));
     if (!failure) return;
     if (isHostFailure(failure) || (await host.stat(step.path))) throw failure;
@@ -166,15 +166,15 @@ export class Application {
 
   /** Checked once it is out of other programs' reach, so that nothing the journal lacks is lost. */
   async #remove(step: Step, position: number, inside: readonly Step[]): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     const aside = this.#temporary(position);
     this.begun = position + 1;
     await setAside(host, step.path, aside);
-    if (!(await stillHolds(host, aside, step.before, work))) throw changedMeanwhile(step.path);
+    if (!(await isUnchanged(host, aside, step.before, task))) throw changedMeanwhile(step.path);
     if (step.before?.kind !== "folder") return;
     const expected = new Map(inside.map(({ path, before }) => [aside + path.slice(step.path.length), before]));
-    for await (const { path } of everythingIn(host, aside, work)) {
-      if (!(await stillHolds(host, path, expected.get(path), work))) throw changedMeanwhile(step.path);
+    for await (const { path } of everythingIn(host, aside, task)) {
+      if (!(await isUnchanged(host, path, expected.get(path), task))) throw changedMeanwhile(step.path);
       expected.delete(path);
     }
     if (expected.size > 0) throw changedMeanwhile(step.path);

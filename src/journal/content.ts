@@ -1,17 +1,22 @@
 import { createHash } from "node:crypto";
 import { changedMeanwhile } from "../base/errors.ts";
 import { type FileItem, type Step, spliced } from "../base/plan.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { ReadableHost } from "../hosts/host.ts";
 import { chunksOf, readFile } from "../hosts/read-helpers.ts";
 import type { Store } from "../store/store.ts";
 import { readImage } from "./images.ts";
 import { verified } from "./items.ts";
 
-export async function* fileContent(host: ReadableHost, path: string, hash: string, work: Work): AsyncGenerator<Buffer> {
+export async function* fileContent(
+  host: ReadableHost,
+  path: string,
+  hash: string,
+  task: TaskContext,
+): AsyncGenerator<Buffer> {
   const file = await host.open(path);
   try {
-    yield* verified(chunksOf(file, work), hash, () => changedMeanwhile(path));
+    yield* verified(chunksOf(file, task), hash, () => changedMeanwhile(path));
   } finally {
     await file.close();
   }
@@ -22,13 +27,13 @@ async function* hashing(
   host: ReadableHost,
   source: { path: string; modified?: number },
   copy: FileItem,
-  work: Work,
+  task: TaskContext,
 ): AsyncGenerator<Buffer> {
   const hash = createHash("sha256");
   const file = await host.open(source.path);
   let size = 0;
   try {
-    for await (const chunk of chunksOf(file, work)) {
+    for await (const chunk of chunksOf(file, task)) {
       size += chunk.length;
       hash.update(chunk);
       yield chunk;
@@ -42,12 +47,17 @@ async function* hashing(
 }
 
 /** The bytes that a step will write, checked against the hash that was planned, if one was. */
-export async function* newContent(step: Step, host: ReadableHost, store: Store, work: Work): AsyncGenerator<Buffer> {
+export async function* newContent(
+  step: Step,
+  host: ReadableHost,
+  store: Store,
+  task: TaskContext,
+): AsyncGenerator<Buffer> {
   const { path, content } = step;
   const hash = (step.after as FileItem).hash as string;
   if (content?.from === "bytes") yield content.bytes;
   else if (content?.from === "file")
-    yield* hash ? fileContent(host, content.path, hash, work) : hashing(host, content, step.after as FileItem, work);
+    yield* hash ? fileContent(host, content.path, hash, task) : hashing(host, content, step.after as FileItem, task);
   else if (content?.from === "splices") {
     yield* verified([spliced(await readFile(host, path), content.splices)], hash, () => changedMeanwhile(path));
   } else yield* readImage(store, hash);

@@ -2,16 +2,16 @@
 
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
-import { lineage } from "../base/paths.ts";
+import { ancestors } from "../base/paths.ts";
 import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
-import { inParallel, type Work } from "../base/task-context.ts";
+import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Author, RecordedStep } from "../store/changes.ts";
 import { IMAGE_CHUNK } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import { fileContent, newContent } from "./content.ts";
 import { writeImage } from "./images.ts";
-import { collected, stillHolds } from "./items.ts";
+import { collected, isUnchanged } from "./items.ts";
 import { destinationExists, writesFile } from "./layout.ts";
 
 const BATCH_BYTES = 4 * MIB;
@@ -19,7 +19,7 @@ const BATCH_BYTES = 4 * MIB;
 const METADATA_READS = 64;
 const BYTES_PER_STEP = 300;
 /** New content is kept only to show diffs later, so a bulk change goes without. */
-const MOST_NEW_CONTENT = 16 * MIB;
+const MAX_NEW_CONTENT = 16 * MIB;
 
 /** The disk no longer is as the plan found it. Nothing has been changed, so planning again is safe. */
 export class OutOfDate extends ToolError {
@@ -37,7 +37,7 @@ export interface IntentContext {
   store: Store;
   host: Host;
   token: string;
-  work: Work;
+  task: TaskContext;
 }
 
 export class Intent {
@@ -56,7 +56,7 @@ export class Intent {
     this.#author = author;
     this.#context = context;
     const newBytes = plan.steps.filter(isComposed).reduce((sum, { after }) => sum + (after as FileItem).size, 0);
-    this.#keepsNewContent = !plan.permanent && newBytes <= MOST_NEW_CONTENT;
+    this.#keepsNewContent = !plan.permanent && newBytes <= MAX_NEW_CONTENT;
     this.size =
       plan.steps.length * BYTES_PER_STEP +
       (plan.permanent ? 0 : bytesToKeep(plan.steps)) +
@@ -64,14 +64,15 @@ export class Intent {
   }
 
   async record(): Promise<number> {
-    const { store, host, work } = this.#context;
+    const { store, host, task } = this.#context;
     const { steps, undoes } = this.#plan;
     if (undoes !== undefined && (await store.changes.get(undoes))?.undoneBy !== null)
       throw new OutOfDate(`Change ${undoes}`);
     const touched = new Set<string>();
     for (const [position, step] of steps.entries()) {
-      await work.pause(() => `saved ${position} of ${steps.length} for undo`);
-      const followsAnother = touched.size > 0 && [...lineage(step.path, host.paths)].some((path) => touched.has(path));
+      await task.pause(() => `saved ${position} of ${steps.length} for undo`);
+      const followsAnother =
+        touched.size > 0 && [...ancestors(step.path, host.paths)].some((path) => touched.has(path));
       try {
         await this.#secure(step, followsAnother);
       } catch (error) {
@@ -94,28 +95,28 @@ export class Intent {
   }
 
   async #secure(step: Step, followsAnother: boolean): Promise<void> {
-    const { host, store, work } = this.#context;
+    const { host, store, task } = this.#context;
     const { path, source, before, after, content } = step;
     if (source !== undefined) {
-      if (!(await stillHolds(host, source, after, work))) throw changedMeanwhile(source);
+      if (!(await isUnchanged(host, source, after, task))) throw changedMeanwhile(source);
       if (!followsAnother && (await destinationExists(host, source, path))) throw changedMeanwhile(path);
     } else if (before?.kind === "file" && !(this.#plan.permanent && isRemoval(step))) {
-      await this.#keep(before, () => fileContent(host, path, before.hash as string, work));
-    } else if (!followsAnother && !(await stillHolds(host, path, before, work))) throw changedMeanwhile(path);
+      await this.#keep(before, () => fileContent(host, path, before.hash as string, task));
+    } else if (!followsAnother && !(await isUnchanged(host, path, before, task))) throw changedMeanwhile(path);
 
     if (content?.from === "journal") this.#waiting.push({ hash: (after as FileItem).hash as string });
     else if (writesFile(step) && isComposed(step) && this.#keepsNewContent) {
-      await this.#keep(after as FileItem, () => newContent(step, host, store, work));
+      await this.#keep(after as FileItem, () => newContent(step, host, store, task));
     }
   }
 
   /** Under the lock, so that what is recorded is what goes. */
   async #readMetadata(step: Step): Promise<void> {
-    const { host, work } = this.#context;
+    const { host, task } = this.#context;
     const isKept = isRemoval(step) && !this.#plan.permanent;
     const [path, item] = isKept ? [step.path, step.before] : [step.metadataFrom, step.after];
     if (!path || (item?.kind !== "file" && item?.kind !== "folder")) return;
-    await work.pause();
+    await task.pause();
     item.xattrs = await host.extendedAttributes(path);
   }
 

@@ -6,7 +6,7 @@ import { hashOfChunks } from "../base/hash.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { MIB } from "../base/limits.ts";
 import { type FileItem, type Item, sameItem } from "../base/plan.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { Chunks, ReadableHost, Stat } from "../hosts/host.ts";
 import { chunksOf, withFile } from "../hosts/read-helpers.ts";
 
@@ -23,9 +23,9 @@ export function fileItem(
   return { kind: "file", size, hash, mode, uid, gid, modified, ...linked, ...(sparse && { sparse }) };
 }
 
-async function hashed(host: ReadableHost, path: string, work: Work): Promise<FileItem | undefined> {
+async function hashed(host: ReadableHost, path: string, task: TaskContext): Promise<FileItem | undefined> {
   try {
-    return await withFile(host, path, async (file) => fileItem(file.stat, await hashOfChunks(chunksOf(file, work))));
+    return await withFile(host, path, async (file) => fileItem(file.stat, await hashOfChunks(chunksOf(file, task))));
   } catch (error) {
     if (systemCode(error) === "ENOENT") return undefined;
     throw error;
@@ -36,7 +36,7 @@ async function hashed(host: ReadableHost, path: string, work: Work): Promise<Fil
 export async function inspect(
   host: ReadableHost,
   path: string,
-  work: Work,
+  task: TaskContext,
   hashUpTo = Infinity,
 ): Promise<Item | undefined> {
   const stat = await host.stat(path);
@@ -51,28 +51,28 @@ export async function inspect(
       return { kind: "special" };
     case "file":
       if (stat.size > hashUpTo) return fileItem(stat);
-      return stat.size <= FETCHED_FOR_HASH ? hashed(host, path, work) : fileItem(stat, await host.hashOf(path, work));
+      return stat.size <= FETCHED_FOR_HASH ? hashed(host, path, task) : fileItem(stat, await host.hashOf(path, task));
   }
 }
 
 /** A quick last look before a path is replaced. It reads a file only if size and time leave doubt. */
-export async function stillHolds(
+export async function isUnchanged(
   host: ReadableHost,
   path: string,
   expected: Item | undefined,
-  work: Work,
+  task: TaskContext,
 ): Promise<boolean> {
   // A remote file's time is in whole seconds by another clock, and a small one comes in one round trip anyway.
   if (expected?.kind === "file" && expected.hash && expected.size <= FETCHED_FOR_HASH && aliasOf(path, host.paths)) {
-    const now = await attempt(() => hashed(host, path, work));
+    const now = await attempt(() => hashed(host, path, task));
     if (isHostFailure(now)) throw now;
     return !(now instanceof ToolError) && sameItem(now, expected);
   }
-  const now = await inspect(host, path, work, -1);
+  const now = await inspect(host, path, task, -1);
   if (now?.kind !== "file" || expected?.kind !== "file" || !expected.hash) return sameItem(now, expected);
   if (now.size !== expected.size) return false;
   if (sameItem(now, expected) && (now.modified as number) < Date.now() - RACY_MS) return true;
-  return sameItem(await inspect(host, path, work), expected);
+  return sameItem(await inspect(host, path, task), expected);
 }
 
 /** Passes the chunks on, and fails at their end unless they have this hash. */

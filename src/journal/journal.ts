@@ -5,13 +5,13 @@ import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { folded } from "../base/paths.ts";
 import { isRemoval, type Plan, pathsOf } from "../base/plan.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Author } from "../store/changes.ts";
 import type { Lock } from "../store/locks.ts";
 import { covered } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
-import { Application } from "./apply.ts";
+import { PlanApplier } from "./apply.ts";
 import { Intent } from "./intent.ts";
 import { Recovery } from "./recovery.ts";
 
@@ -58,11 +58,11 @@ export class Journal {
   }
 
   /** Returns the change's number. Throws `OutOfDate`, with the lock still held, if the plan must be made again. */
-  async commit(plan: Plan, author: Author, holder: LockHolder, work: Work): Promise<number> {
-    const token = await this.#lock(lockKeys(plan), holder, work);
-    const context = { store: this.#store, host: this.#host, token, work };
+  async commit(plan: Plan, author: Author, holder: LockHolder, task: TaskContext): Promise<number> {
+    const token = await this.#lock(lockKeys(plan), holder, task);
+    const context = { store: this.#store, host: this.#host, token, task };
     const intent = new Intent(plan, author, context);
-    const application = new Application(plan.steps, {
+    const application = new PlanApplier(plan.steps, {
       ...context,
       recordHash: (position) => intent.recordHash(position),
       coverInPlace: (position, bytes) => intent.coverInPlace(position, bytes),
@@ -94,7 +94,7 @@ export class Journal {
     wake?.();
   }
 
-  async #lock(keys: string[], holder: LockHolder, work: Work): Promise<string> {
+  async #lock(keys: string[], holder: LockHolder, task: TaskContext): Promise<string> {
     if (holder.lock && !covered(keys, holder.lock.keys).includes(false)) return holder.lock.token;
     if (holder.lock) await this.unlock(holder);
     for (const lock = { token: randomId(6), keys }; ; ) {
@@ -109,7 +109,7 @@ export class Journal {
       }
       await this.recovery.clear(rival);
       await this.#sleep();
-      await work.pause(() => `waiting for another change to these files, on ${rival.owner.replace(/.*@/, "")}`);
+      await task.pause(() => `waiting for another change to these files, on ${rival.owner.replace(/.*@/, "")}`);
     }
   }
 

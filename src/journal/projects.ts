@@ -1,7 +1,7 @@
 /** Which project a change belongs to, and keeping its history with a project whose folder is renamed. */
 
 import { attempt, ToolError } from "../base/errors.ts";
-import { childOf, lineage } from "../base/paths.ts";
+import { ancestors, childOf } from "../base/paths.ts";
 import type { ReadableHost, Stat } from "../hosts/host.ts";
 import type { ChangeStore, Project } from "../store/changes.ts";
 
@@ -17,7 +17,7 @@ async function identityOf(host: ReadableHost, folder: string): Promise<string | 
 
 /** A home folder that is kept in git does not make one project of all that is in it. */
 export async function workTreeAround(host: ReadableHost, folder: string): Promise<string | undefined> {
-  for (const above of lineage(folder, host.paths))
+  for (const above of ancestors(folder, host.paths))
     if (above !== host.home && (await statOf(host, childOf(above, ".git", host.paths)))) return above;
   return undefined;
 }
@@ -30,12 +30,12 @@ export async function projectOf(host: ReadableHost, folder: string, root: string
 
 /** Moves the history of a renamed project to its new place, if that is `folder` or above it. */
 export async function followRenames(host: ReadableHost, changes: ChangeStore, folder: string): Promise<void> {
-  for (const path of lineage(folder, host.paths)) {
+  for (const path of ancestors(folder, host.paths)) {
     const identity = await identityOf(host, path);
     if (!identity) continue;
     for (const old of await changes.otherPlacesOf({ path, identity })) {
       // A second mount shows one folder in two places; and a move that Haft made is undone from where it began.
-      if ((await identityOf(host, old)) === identity || (await changes.hasMoved([...lineage(old, host.paths)], path)))
+      if ((await identityOf(host, old)) === identity || (await changes.hasMoved([...ancestors(old, host.paths)], path)))
         continue;
       await changes.relocate(old, { path, identity });
     }

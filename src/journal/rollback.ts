@@ -3,9 +3,9 @@
  * touches only what is still as the change left it, and can itself be cut off and run again.
  */
 
-import { lineage } from "../base/paths.ts";
+import { ancestors } from "../base/paths.ts";
 import { type FileItem, isRemoval, pathsOf, sameItem } from "../base/plan.ts";
-import { Work } from "../base/task-context.ts";
+import { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { readFile } from "../hosts/read-helpers.ts";
 import type { RecordedStep } from "../store/changes.ts";
@@ -31,7 +31,7 @@ export class Rollback {
   readonly #store: Store;
   readonly #token: string;
   /** Never cancelled: a half-done rollback helps nobody. */
-  readonly #work = new Work();
+  readonly #task = new TaskContext();
 
   constructor(steps: readonly RecordedStep[], host: Host, store: Store, token: string) {
     this.#steps = steps;
@@ -44,7 +44,7 @@ export class Rollback {
   async run(begun = this.#steps.length): Promise<void> {
     const host = this.#host;
     for (const [position, step] of this.#steps.entries()) {
-      await this.#work.pause();
+      await this.#task.pause();
       if (writesFile(step) && (await host.stat(this.#temporary(position))))
         await host.remove(this.#temporary(position), "file");
     }
@@ -55,7 +55,7 @@ export class Rollback {
         await host.setFolderMode(path, 0o700);
     }
     for (const position of applied.toReversed()) {
-      await this.#work.pause();
+      await this.#task.pause();
       await this.#revert(this.#steps[position] as RecordedStep, position);
     }
     await syncFolders(
@@ -75,9 +75,9 @@ export class Rollback {
     const untouched = new Set<string>();
     const applied: number[] = [];
     for (const [position, step] of this.#steps.slice(0, begun).entries()) {
-      await this.#work.pause();
+      await this.#task.pause();
       if (isRemoval(step) && !removals.has(position)) continue;
-      const blocked = [...lineage(step.path, paths)].some((path) => untouched.has(path));
+      const blocked = [...ancestors(step.path, paths)].some((path) => untouched.has(path));
       if (!blocked && (await this.#looksApplied(step, position))) applied.push(position);
       else for (const path of pathsOf(step)) untouched.add(path);
     }
@@ -88,7 +88,7 @@ export class Rollback {
     const host = this.#host;
     if (isRemoval(step)) return (await host.stat(this.#temporary(position))) !== undefined;
     if (step.source !== undefined) return destinationExists(host, step.source, step.path);
-    const now = await inspect(host, step.path, this.#work);
+    const now = await inspect(host, step.path, this.#task);
     if (sameItem(now, step.before)) return false;
     if (sameItem(now, step.after)) return true;
     if (step.inPlace && now?.kind === "file") {

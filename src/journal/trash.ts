@@ -1,7 +1,7 @@
 /** A removal first renames its target aside, which is quick, atomic and needs no space to take back. */
 import { systemCode } from "../base/errors.ts";
 import { childOf } from "../base/paths.ts";
-import { Work } from "../base/task-context.ts";
+import { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 
 export async function setAside(host: Host, path: string, aside: string): Promise<void> {
@@ -35,13 +35,13 @@ export async function putBack(
   await host.remove(aside, "folder");
 }
 
-export async function purge(host: Host, path: string, work = new Work()): Promise<void> {
+export async function purge(host: Host, path: string, task = new TaskContext()): Promise<void> {
   const stat = await host.stat(path);
   if (!stat) return;
   if (stat.kind === "folder") {
     if (!(await host.isWritable(path))) await host.setFolderMode(path, stat.mode | 0o700);
-    for (const { name } of await host.list(path)) await purge(host, childOf(path, name, host.paths), work);
+    for (const { name } of await host.list(path)) await purge(host, childOf(path, name, host.paths), task);
   }
-  await work.pause();
+  await task.pause();
   await host.remove(path, stat.kind);
 }

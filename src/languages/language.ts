@@ -3,7 +3,7 @@
 import type { CodeSymbol, SymbolKind, Visibility } from "./shared/facts.ts";
 import type { Expression, Reader } from "./shared/reader.ts";
 import type { ResolverFactory } from "./shared/resolver.ts";
-import type { Flaw } from "./shared/syntax-errors.ts";
+import type { SyntaxProblem } from "./shared/syntax-errors.ts";
 import type { SyntaxNode } from "./shared/syntax-tree.ts";
 
 export interface Declared {
@@ -78,7 +78,7 @@ export interface Language {
   /** Blanks what would mislead the grammar. Every other character keeps its place. */
   prepare?(text: string): string;
   /** Finds errors that the grammar lets pass. */
-  check?(text: string): Flaw[];
+  check?(text: string): SyntaxProblem[];
   /** By node type. */
   declarations: Declarations;
   /** Node types that wrap a declaration and belong to it. */

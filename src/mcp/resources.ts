@@ -36,7 +36,7 @@ export function fileIn(uri: string, options: ServerOptions): string | undefined 
 }
 
 /** Runs `use` in the caller's view, and turns its failure into the protocol's. */
-export async function lookAt<T>(
+export async function readAs<T>(
   method: string,
   uri: string,
   options: ServerOptions,
@@ -54,7 +54,7 @@ async function contentOf(uri: string, options: ServerOptions): Promise<ReadResou
   if (uri === INSTRUCTIONS_URI) return { uri, mimeType: "text/markdown", text: helpText(options) };
   const path = fileIn(uri, options);
   const { pipeline, ...origin } = await options.connect();
-  return lookAt("resources/read", uri, options, async (workspace, { hosts }) => {
+  return readAs("resources/read", uri, options, async (workspace, { hosts }) => {
     const { wholeFile } = await import("./resource-contents.ts");
     if (path !== undefined) return { uri, ...(await wholeFile(workspace, path, hosts.masks)) };
     const text =

@@ -2,7 +2,7 @@
 import type { Server } from "@modelcontextprotocol/server";
 import { messageOf } from "../base/errors.ts";
 import type { ServerOptions } from "./connection.ts";
-import { fileIn, lookAt } from "./resources.ts";
+import { fileIn, readAs } from "./resources.ts";
 
 type Stop = () => void;
 
@@ -16,7 +16,7 @@ async function watch(uri: string, options: ServerOptions, notify: (uri: string) 
   const path = fileIn(uri, options);
   if (path === undefined) return () => {};
   const { pipeline } = await options.connect();
-  return lookAt("resources/subscribe", uri, options, (workspace) =>
+  return readAs("resources/subscribe", uri, options, (workspace) =>
     pipeline.watches.add(workspace, path, () => notify(uri)),
   );
 }

@@ -67,7 +67,7 @@ export interface Operation<Args = Values> {
   /** Prints JSON with the `NAME=value` strings whose secrets its own output may hold in another shape. */
   environment?(args: Args): Words | undefined;
   /** What its output must be cleared of: secrets, or the parts that concern guarded paths. */
-  screen?: "secrets" | "paths" | "listing" | "diff";
+  outputFilter?: "secrets" | "paths" | "listing" | "diff";
 }
 
 export function operation<Shape extends z.ZodRawShape>(

@@ -8,8 +8,8 @@ const FILLER = new Set(
 );
 const WEIGHTS = { name: 3, about: 2, keywords: 2 };
 /** Of the best score. */
-const LEAST_SHARE = 0.5;
-const MOST_FOUND = 6;
+const MIN_SHARE = 0.5;
+const MAX_FOUND = 6;
 
 function stems(text = ""): Set<string> {
   const words = text.toLowerCase().match(/[a-z]+/g) ?? [];
@@ -35,11 +35,11 @@ export function findOperations(query: string, operations: readonly Operation[]):
     const rarity = Math.log(1 + operations.length / (fits.filter(Boolean).length || 1));
     for (const [index, weight] of fits.entries()) scores[index] = (scores[index] as number) + weight * rarity;
   }
-  const least = Math.max(...scores) * LEAST_SHARE;
+  const least = Math.max(...scores) * MIN_SHARE;
   return operations
     .map((each, index) => ({ each, score: scores[index] as number }))
     .filter(({ score }) => score > least)
     .sort((a, b) => b.score - a.score)
-    .slice(0, MOST_FOUND)
+    .slice(0, MAX_FOUND)
     .map(({ each }) => each);
 }

@@ -1,7 +1,7 @@
 /** The operator's access rules, and the permit that they give to the holder of some claims. */
 
 import type { PlatformPath } from "node:path";
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { messageOf, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { composed } from "../base/paths.ts";
@@ -77,7 +77,7 @@ export class AccessRules {
   readonly #policy: AccessPolicy;
   readonly #paths: PlatformPath;
   readonly #conditions: Condition[][];
-  readonly #permits = new Recent<Permit>(REMEMBERED_PERMITS);
+  readonly #permits = new BoundedCache<Permit>(REMEMBERED_PERMITS);
 
   constructor(policy: AccessPolicy, paths: PlatformPath) {
     this.#policy = policy;

@@ -24,7 +24,7 @@ export interface LocalPolicy {
 
 type Parse = (text: string) => ParsedScript;
 
-interface Reading {
+interface ReadPage {
   /** Each simple command at any depth, as its words without their quotes. */
   commands: string[][];
   /** One command, with no redirection, assignment or substitution. */
@@ -38,7 +38,7 @@ const WRAPPER =
 const SHELL = /^((ba|da|z|k|a)?sh|su)$/;
 const SUBSTITUTION = /^(CommandExpansion|ProcessSubstitution|Arithmetic.*|ParameterExpansion)$/;
 /** Of a wrapper's words, each of which may start the command that it runs. */
-const MOST_WRAPPED = 32;
+const MAX_WRAPPED = 32;
 
 const programOf = (word = ""): string => word.slice(word.lastIndexOf("/") + 1);
 
@@ -50,7 +50,7 @@ function nodesOf(script: ParsedScript): { type?: string; errors?: ParsedScript["
   return nodes;
 }
 
-function read(parse: Parse, text: string): Reading {
+function read(parse: Parse, text: string): ReadPage {
   const script = parse(text);
   const nodes = nodesOf(script);
   const commands = nodes.filter((node): node is Command => node.type === "Command");
@@ -75,7 +75,7 @@ function read(parse: Parse, text: string): Reading {
 function* spellings(parse: Parse, commands: readonly string[][], depth = 0): Generator<string> {
   for (const words of commands) {
     yield words.join(" ");
-    for (const [start, word] of words.slice(0, WRAPPER.test(programOf(words[0])) ? MOST_WRAPPED : 1).entries()) {
+    for (const [start, word] of words.slice(0, WRAPPER.test(programOf(words[0])) ? MAX_WRAPPED : 1).entries()) {
       const [program, args] = [programOf(word), words.slice(start + 1)];
       yield [program, ...args].join(" ");
       const flag = SHELL.test(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
@@ -102,7 +102,7 @@ function refuseListed(candidates: Iterable<string>, { blacklist }: CommandRules)
  * Throws if the rules refuse the text, and returns whether they whitelist it. What is typed into a running program need
  * not be shell syntax.
  */
-export async function judgeCommand(text: string, rules: CommandRules, isTyped = false): Promise<boolean> {
+export async function checkCommand(text: string, rules: CommandRules, isTyped = false): Promise<boolean> {
   const { blacklist, whitelist, looseWhitelist = [], singleCommand } = rules;
   if (blacklist.length + whitelist.length === 0 && !singleCommand) return false;
   const { parse } = await import("unbash");

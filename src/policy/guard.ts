@@ -4,7 +4,7 @@ import { aliasOf, onHost } from "../base/host-paths.ts";
 import { childOf, folded, isWithin, namesOf } from "../base/paths.ts";
 import { fixedPart, type GlobSet, globSet, hasWildcard } from "../text/glob.ts";
 import { PROJECT_STATE, PUBLIC, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } from "./built-in-lists.ts";
-import type { HostReach, HostRules } from "./host-rules.ts";
+import type { HostAccess, HostRules } from "./host-rules.ts";
 import type { Access, Permit } from "./permit.ts";
 
 /** A `passage` is refused by the access rules, but something below it may be allowed. */
@@ -42,9 +42,9 @@ export class Rules {
   readonly privatePaths: string[];
 
   /** By alias. */
-  readonly hosts: ReadonlyMap<string, HostReach>;
+  readonly hosts: ReadonlyMap<string, HostAccess>;
 
-  constructor(options: GuardOptions, hosts: ReadonlyMap<string, HostReach> = new Map()) {
+  constructor(options: GuardOptions, hosts: ReadonlyMap<string, HostAccess> = new Map()) {
     this.hosts = hosts;
     const { paths } = options;
     // An absolute pattern holds on every host, and one with an alias on that host.
@@ -81,7 +81,7 @@ export class Guard {
   /** Absent where there are no access rules. */
   readonly permit?: Permit;
   /** Those on which the caller may do anything, by alias. */
-  readonly hosts: ReadonlyMap<string, HostReach>;
+  readonly hosts: ReadonlyMap<string, HostAccess>;
   readonly #paths: PlatformPath;
 
   constructor(rules: Rules, roots: readonly string[], grants: readonly Grant[] = [], permit?: Permit) {
@@ -109,7 +109,7 @@ export class Guard {
   }
 
   /** Undefined for a path on this machine. */
-  hostOf(path: string): HostReach | undefined {
+  hostOf(path: string): HostAccess | undefined {
     return this.#rules.hosts.get(aliasOf(path, this.#paths) ?? "");
   }
 
@@ -120,7 +120,7 @@ export class Guard {
 
   /** Judges a path whose links are resolved. */
   refusal(path: string, access: Access): Refusal | undefined {
-    return this.refusalByName(path, access) ?? (this.reachOf(path, access) === undefined ? "outside" : undefined);
+    return this.refusalByName(path, access) ?? (this.rootOf(path, access) === undefined ? "outside" : undefined);
   }
 
   /** Judges any spelling of a path, wherever it leads. */
@@ -188,7 +188,7 @@ export class Guard {
   }
 
   /** The root or granted folder that holds a path. */
-  reachOf(path: string, access: Access): string | undefined {
+  rootOf(path: string, access: Access): string | undefined {
     return (
       this.rootsBeside(path).find((root) => isWithin(path, root, this.#paths)) ??
       this.grants.find(

@@ -23,7 +23,7 @@ export interface HostRules {
 }
 
 /** A host's folders as Haft spells them: with links resolved once it has been reached, and until then as configured. */
-export interface HostReach {
+export interface HostAccess {
   rules: HostRules;
   home?: string;
   mayIgnoreCase?: boolean;

@@ -3,11 +3,11 @@ import type { PlatformPath } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
-import { hostsOwn, onHost } from "../base/host-paths.ts";
+import { onHost, withoutAlias } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin, namesOf } from "../base/paths.ts";
 import { nearestName } from "../text/nearest.ts";
-import type { HostReach } from "./host-rules.ts";
+import type { HostAccess } from "./host-rules.ts";
 import { noSuchHost } from "./refusals.ts";
 
 export interface PathContext {
@@ -16,7 +16,7 @@ export interface PathContext {
   /** What relative paths start from. */
   base: string;
   /** By alias. Absent where only this machine can be meant. */
-  hosts?: ReadonlyMap<string, HostReach>;
+  hosts?: ReadonlyMap<string, HostAccess>;
 }
 
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|com[\d¹²³]|lpt[\d¹²³]) *(\.|$)/i;
@@ -66,7 +66,7 @@ export function aliasIn(input: string, { paths, hosts }: PathContext): string | 
 }
 
 /** `rest` follows the alias. A relative one starts at the host's first root, or else at its home. */
-function remotePath(rest: string, { rules, roots, home = "" }: HostReach, paths: PlatformPath): string {
+function remotePath(rest: string, { rules, roots, home = "" }: HostAccess, paths: PlatformPath): string {
   const [, name, below = ""] = /^@([^/]*)(.*)$/s.exec(rest) ?? [];
   const names = Object.keys(rules.directories).map((each) => `@${each}`);
   if (name !== undefined && !names.includes(`@${name}`))
@@ -76,7 +76,7 @@ function remotePath(rest: string, { rules, roots, home = "" }: HostReach, paths:
       names.length > 0 ? `It has ${abridged(names, 20)}.` : "Use a path.",
     );
   const path = name === undefined ? rest : rules.directories[name]?.path + below;
-  const start = hostsOwn(rules.roots.length === 0 || /^~(\/|$)/.test(path) ? home : (roots[0] as string), paths);
+  const start = withoutAlias(rules.roots.length === 0 || /^~(\/|$)/.test(path) ? home : (roots[0] as string), paths);
   return onHost(rules.alias, paths.posix.resolve("/", start, path.replace(/^~(?=\/|$)/, ".")), paths);
 }
 
@@ -88,7 +88,7 @@ export function parsePath(input: string, context: PathContext): string {
     throw invalidPath(input, `is over ${LIMITS.pathLength} characters`, "Use a shorter one.");
   let path = unquoted(input);
   const host = hosts?.get(aliasIn(input, context) ?? "");
-  if (host) path = remotePath(hostsOwn(path, paths), host, paths);
+  if (host) path = remotePath(withoutAlias(path, paths), host, paths);
   else if (/^file:\/\//i.test(path)) {
     try {
       path = fileURLToPath(path, { windows });
@@ -133,6 +133,6 @@ export function asFolder(shown: string): string {
 }
 
 /** Keeps lines and tabs, but nothing that could redraw a terminal or reorder what the user reads. */
-export function inertText(text: string): string {
+export function terminalSafe(text: string): string {
   return text.replace(/[^\n\t]+/g, escapeUnprintable);
 }

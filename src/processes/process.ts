@@ -4,11 +4,11 @@ import { sep } from "node:path";
 import { clipped } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { KIB } from "../base/limits.ts";
-import type { Work } from "../base/task-context.ts";
-import type { Child, Ending, Launch } from "../hosts/shell.ts";
+import type { TaskContext } from "../base/task-context.ts";
+import type { Child, Exit, Launch } from "../hosts/shell.ts";
 import type { Output } from "./output.ts";
 
-export interface Waiting {
+export interface WaitOptions {
   ms: number;
   until?: (text: string) => boolean;
   /** Whether to stop once the program seems to wait for input. */
@@ -30,7 +30,7 @@ export class Process {
   readonly output: Output;
   readonly child: Child;
   readonly startedAt = Date.now();
-  ending?: Ending;
+  ending?: Exit;
   hasTimedOut = false;
   /** The span that the last look left out. */
   skipped?: { from: number; to: number };
@@ -72,11 +72,11 @@ export class Process {
   }
 
   /** Until it ends, or as `waiting` says. Returns whether `until` has matched output that the caller has not seen. */
-  async wait({ ms, until, forPrompt }: Waiting, work: Work): Promise<boolean> {
+  async wait({ ms, until, forPrompt }: WaitOptions, task: TaskContext): Promise<boolean> {
     const { output } = this;
     const start = performance.now();
     for (let searched = output.seen, checked = -1; ; ) {
-      work.signal.throwIfAborted();
+      task.signal.throwIfAborted();
       const [now, isOver] = [performance.now(), this.ending && !(until && this.isAlive)];
       if (until && (checked < output.changedAt || searched < output.length)) {
         checked = now;
@@ -94,8 +94,8 @@ export class Process {
       const isPrompt = output.endsMidLine && output.length > output.seen;
       if (now - start >= ms || (isOver && !isBehind)) return false;
       if (forPrompt && quiet > (isPrompt ? QUIET_MS.prompt : QUIET_MS.other)) return false;
-      work.report(clipped(output.lastLine, 100) || "running");
-      await (isBehind ? work.pause() : this.#sleep(Math.min(CHECK_MS, start + ms - now)));
+      task.report(clipped(output.lastLine, 100) || "running");
+      await (isBehind ? task.pause() : this.#sleep(Math.min(CHECK_MS, start + ms - now)));
     }
   }
 

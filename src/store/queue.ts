@@ -1,7 +1,7 @@
 /** The LLM jobs of all of a user's processes, with their token use and log. It does a broker's work, with no daemon. */
 import type { InsightKind } from "./notes.ts";
 
-export interface Wish {
+export interface SummaryRequest {
   /** Relative to the project's folder. */
   path: string;
   kind: InsightKind;
@@ -11,7 +11,7 @@ export interface Wish {
   due: number;
 }
 
-export interface Job extends Wish {
+export interface Job extends SummaryRequest {
   /** Stands for a folder, the rules that it is seen under, and an endpoint. */
   project: string;
   folder: string;
@@ -20,7 +20,7 @@ export interface Job extends Wish {
   problem: string | null;
 }
 
-export interface Taken extends Job {
+export interface LeasedJob extends Job {
   lease: number;
 }
 
@@ -58,11 +58,11 @@ export interface QueueReport {
 
 export interface QueueStore {
   /** Makes the most urgent `room` requests the project's jobs. One that stays keeps its attempts. Returns how many are left over. */
-  plan(project: string, folder: string, wishes: readonly Wish[], room: number): Promise<number>;
+  plan(project: string, folder: string, requests: readonly SummaryRequest[], room: number): Promise<number>;
   /** Leases the most urgent job of these projects, unless `most` are under way in all processes together. */
-  take(projects: readonly string[], most: number, leaseMs: number): Promise<Taken | undefined>;
+  take(projects: readonly string[], most: number, leaseMs: number): Promise<LeasedJob | undefined>;
   /** With no `next`, the job is done. */
-  release(job: Taken, next?: Pick<Job, "state" | "attempts" | "due" | "problem">): Promise<void>;
+  release(job: LeasedJob, next?: Pick<Job, "state" | "attempts" | "due" | "problem">): Promise<void>;
   mostUrgentProject(): Promise<string | undefined>;
   /** Lets failed jobs, and endpoints that have failed, be tried again at once. */
   retry(): Promise<void>;

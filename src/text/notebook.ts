@@ -5,7 +5,7 @@ import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import * as z from "zod";
 import { firstIndex } from "../base/binary-search.ts";
 import { ToolError } from "../base/errors.ts";
-import { grouped } from "../base/group-by.ts";
+import { groupBy } from "../base/group-by.ts";
 import { type Editable, EditableText, type Span, type Splice } from "./edits/editable-text.ts";
 import { toLf } from "./lines.ts";
 
@@ -93,7 +93,7 @@ export class Notebook implements Editable {
         'To add one, read and edit the JSON with encoding "utf8".',
       );
     }
-    const byCell = grouped(splices, (splice) => this.#cellOf(splice));
+    const byCell = groupBy(splices, (splice) => this.#cellOf(splice));
     this.#spans.forEach((span, index) => {
       const { source } = this.#cells[index] as Cell;
       const own = byCell.get(index) ?? [];

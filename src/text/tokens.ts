@@ -16,7 +16,7 @@ const KINDS: Kind[] = Array.from({ length: 128 }, (_, code) => {
 });
 const IS_CONSONANT = Array.from({ length: 128 }, (_, code) => /[b-df-hj-np-tv-xz]/i.test(String.fromCharCode(code)));
 /** Some clients cut by characters, so even the most compressible text has a price. */
-const LEAST_PER_CHARACTER = 0.21;
+const MIN_PER_CHARACTER = 0.21;
 
 function costOutsideAscii(code: number): number {
   if (code < 0x80) return 1;
@@ -51,7 +51,7 @@ export function fitTokens(text: string, budget: number): { length: number; token
   let previous: Kind = "newline";
   let run = 0;
   let consonants = 0;
-  const longest = Math.min(text.length, Math.floor(budget / LEAST_PER_CHARACTER));
+  const longest = Math.min(text.length, Math.floor(budget / MIN_PER_CHARACTER));
   let length = 0;
   for (; length < longest; length++) {
     const code = text.charCodeAt(length);
@@ -65,7 +65,7 @@ export function fitTokens(text: string, budget: number): { length: number; token
     previous = kind;
   }
   if (length < text.length && (text.codePointAt(length - 1) ?? 0) > 0xffff) length--;
-  return { length: Math.max(length, 0), tokens: Math.max(tokens, length * LEAST_PER_CHARACTER) };
+  return { length: Math.max(length, 0), tokens: Math.max(tokens, length * MIN_PER_CHARACTER) };
 }
 
 export function estimateTokens(text: string): number {

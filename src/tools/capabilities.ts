@@ -16,7 +16,7 @@ import { Draft } from "../workspace/draft.ts";
 import { EarlierFiles } from "../workspace/history/earlier-files.ts";
 import type { PastChange } from "../workspace/history/past-changes.ts";
 import { PastChanges } from "../workspace/history/past-changes.ts";
-import type { Undoing } from "../workspace/history/undo-plan.ts";
+import type { UndoPlan } from "../workspace/history/undo-plan.ts";
 import { planUndo } from "../workspace/history/undo-plan.ts";
 import type { Settings, Workspace, WorkspaceReader } from "../workspace/workspace.ts";
 
@@ -31,7 +31,7 @@ export interface Capabilities {
   codeIndex: CodeIndexReader;
   annotations: Pick<CodeIndex, NoteWriting>;
   history: Pick<PastChanges, "find" | "get" | "pathFor">;
-  undoPlan(change: PastChange, force: boolean): Promise<Undoing>;
+  undoPlan(change: PastChange, force: boolean): Promise<UndoPlan>;
   earlierFiles(scope: Scope): EarlierFiles;
   processes: {
     /** False where the caller cannot come back for one. */
@@ -78,9 +78,9 @@ const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends)
     (workspace, { store, hosts }) =>
     (scope) =>
       new EarlierFiles(workspace, store, hosts.local, scope),
-  processes: ({ caller: { processes, isLasting }, work }, { maxCallMs }) => ({
+  processes: ({ caller: { processes, isLasting }, task }, { maxCallMs }) => ({
     isLasting,
-    waitMs: () => (isLasting ? Math.max(work.startedAt + maxCallMs * WAITING_SHARE - performance.now(), 0) : Infinity),
+    waitMs: () => (isLasting ? Math.max(task.startedAt + maxCallMs * WAITING_SHARE - performance.now(), 0) : Infinity),
     all: () => [...processes.kept],
     get: (id) => processes.get(id),
     keep: (process) => processes.keep(process as Process),

@@ -3,7 +3,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, lineage, namesOf } from "../base/paths.ts";
+import { ancestors, childOf, composed, namesOf } from "../base/paths.ts";
 import type { Entry } from "../hosts/host.ts";
 import { readAll } from "../hosts/read-helpers.ts";
 import { decodeFile } from "../text/encoding/codec.ts";
@@ -93,9 +93,9 @@ export function ignoringRule(
 /** What `start` inherits from the folders above it, up to its work tree's top or else its root. */
 export async function ignoresAbove(view: View, start: string): Promise<Ignores> {
   const { host, guard } = view;
-  const upwards = [...lineage(start, host.paths)];
+  const upwards = [...ancestors(start, host.paths)];
   const gits = await Promise.all(upwards.map((folder) => view.statOf({ path: childOf(folder, ".git", host.paths) })));
-  let [top, ignores] = [upwards.indexOf(guard.reachOf(start, "read") ?? start), { chain: [] } as Ignores];
+  let [top, ignores] = [upwards.indexOf(guard.rootOf(start, "read") ?? start), { chain: [] } as Ignores];
   for (const [index, folder] of upwards.entries()) {
     // A home folder kept in git usually ignores everything that it does not list.
     if (folder === host.home && guard.refusal(folder, "read")) break;

@@ -9,9 +9,9 @@ export async function leadsToReadable(
   folder: string,
   known = new Map<string, boolean>(),
 ): Promise<boolean> {
-  const { host, guard, work } = context;
+  const { host, guard, task } = context;
   const look = async (): Promise<boolean> => {
-    await work.pause();
+    await task.pause();
     const entries = await attempt(() => host.list(folder));
     if (entries instanceof ToolError) return false;
     const refusalOf = guard.refusalsIn(folder, "read");

@@ -1,7 +1,7 @@
 /** The least that a walk needs: a host, a guard, and a way to print paths. */
 
 import type { PlatformPath } from "node:path";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { LocalHost, OpenFile, ReadableHost, Stat } from "../hosts/host.ts";
 import { statIfAble, withFile } from "../hosts/read-helpers.ts";
 import type { Guard } from "../policy/guard.ts";
@@ -10,7 +10,7 @@ import { type PathContext, parsePath, printable, showPath } from "../policy/path
 export interface ViewContext<H extends ReadableHost = ReadableHost> {
   host: H;
   guard: Guard;
-  work: Work;
+  task: TaskContext;
   /** Told which folders a walk will list next, so that a distant host can list them side by side. */
   listAhead?(folders: readonly string[]): void;
 }
@@ -20,16 +20,16 @@ export type LocalView = View<LocalHost>;
 export class View<H extends ReadableHost = ReadableHost> implements ViewContext<H> {
   readonly host: H;
   readonly guard: Guard;
-  readonly work: Work;
+  readonly task: TaskContext;
   readonly listAhead: ViewContext["listAhead"];
   readonly paths: PlatformPath;
   protected readonly syntax: PathContext;
 
   /** Paths below `base` print relative to it. */
-  constructor({ host, guard, work, listAhead }: ViewContext<H>, base: string) {
+  constructor({ host, guard, task, listAhead }: ViewContext<H>, base: string) {
     this.host = host;
     this.guard = guard;
-    this.work = work;
+    this.task = task;
     this.listAhead = listAhead;
     this.paths = host.paths;
     this.syntax = { paths: host.paths, home: host.home, base, hosts: guard.hosts };

@@ -159,7 +159,7 @@ export class Walker {
       }
       const aboveResume: boolean =
         level.resuming && entry.name === resume[stack.length - 1] && stack.length < resume.length;
-      if (entry.inside && started && (this.#visited > LIMITS.walkEntries || this.#view.work.outOfTime)) {
+      if (entry.inside && started && (this.#visited > LIMITS.walkEntries || this.#view.task.outOfTime)) {
         this.stoppedAt = this.relative(entry.path);
         break;
       }
@@ -220,13 +220,13 @@ export class Walker {
 
   /** Those of a listing's next `count` entries that the policy lets through. */
   async #admitted(listing: Listing, count: number): Promise<Found[]> {
-    const { guard, work } = this.#view;
+    const { guard, task } = this.#view;
     const { folder, entries } = listing;
     const isRuled = guard.permit !== undefined && guard.permit.below(folder.path, "read") !== true;
     const found: Found[] = [];
     for (const end = Math.min(listing.next + count, entries.length); listing.next < end; listing.next++) {
       const entry = entries[listing.next] as Entry;
-      if (++this.#visited % 64 === 0) await work.pause(() => `walked ${this.#visited} entries`);
+      if (++this.#visited % 64 === 0) await task.pause(() => `walked ${this.#visited} entries`);
       // Not even a count tells of what the access rules hide.
       if (isRuled && !(await this.#isShown(entry, listing))) continue;
       const admitted = this.#admit(entry, listing);

@@ -5,7 +5,7 @@ import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, isWithin, lineage } from "../base/paths.ts";
+import { ancestors, childOf, isWithin } from "../base/paths.ts";
 import type { Attributes, Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
 import type { ReadableHost } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/read-helpers.ts";
@@ -63,11 +63,11 @@ export class Draft {
 
   async itemAt(path: string, hashUpTo?: number): Promise<Item | undefined> {
     if (this.#pending.size > 0) {
-      for (const above of lineage(path, this.#host.paths)) {
+      for (const above of ancestors(path, this.#host.paths)) {
         if (this.#pending.has(above)) return above === path ? this.#pending.get(path) : undefined;
       }
     }
-    return inspect(this.#host, path, this.#workspace.work, hashUpTo);
+    return inspect(this.#host, path, this.#workspace.task, hashUpTo);
   }
 
   /** Whether something stands where `source` would move to. */
@@ -190,7 +190,7 @@ export class Draft {
         throw new ToolError("INVALID_INPUT", `${shown} is another disk, mounted here.`, "Delete its entries instead.");
     }
     for (const entry of [...inside.toReversed(), path]) {
-      await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
+      await this.#workspace.task.pause(() => `looked at ${this.#steps.length} entries`);
       // Once nothing will be kept, reading files for their hashes would be wasted.
       const before = await this.itemAt(entry, this.#isPermanent ? NO_HASH : this.#workspace.settings.maxKeptSize);
       if (!before) throw changedMeanwhile(this.#workspace.show(entry));
@@ -219,7 +219,7 @@ export class Draft {
     // On another machine, an owner's number would mean someone else.
     const isSameHost = aliasOf(source, this.#host.paths) === aliasOf(destination, this.#host.paths);
     for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source, destination) : [])]) {
-      await this.#workspace.work.pause(() => `looked at ${this.#steps.length} entries`);
+      await this.#workspace.task.pause(() => `looked at ${this.#steps.length} entries`);
       const item = await this.itemAt(path, exact ? Infinity : this.#workspace.settings.maxFileSize);
       if (!item) throw changedMeanwhile(this.#workspace.show(path));
       if (item.kind === "special") {
@@ -265,15 +265,15 @@ export class Draft {
 
   /** What is left in a folder, each folder before its content. With no `destination`, it is to be deleted. */
   async #contentOf(folder: string, destination?: string): Promise<string[]> {
-    const { guard, work } = this.#workspace;
+    const { guard, task } = this.#workspace;
     const paths: string[] = [];
-    for await (const { path, kind } of everythingIn(this.#host, folder, work)) {
+    for await (const { path, kind } of everythingIn(this.#host, folder, task)) {
       const [below, toRead] = [path.slice(folder.length), guard.refusalByName(path, "read")];
       const toCarry = destination && guard.refusalToCarry(path, destination + below, below, kind === "folder");
       const refusal = toRead && toRead !== "sensitive" ? toRead : toCarry;
       if (refusal) throw refusedInside(this.#workspace.show(folder), path, refusal, guard);
       if (guard.listOf(path, kind === "folder")) this.#carried.add(path).add((destination ?? folder) + below);
-      if (![...lineage(path, this.#host.paths)].some((above) => this.touches(above))) paths.push(path);
+      if (![...ancestors(path, this.#host.paths)].some((above) => this.touches(above))) paths.push(path);
       if (paths.length > LIMITS.changeEntries) throw tooManyEntries();
     }
     return paths;
@@ -291,7 +291,7 @@ export class Draft {
   async #canRename(source: string, destination: string): Promise<boolean> {
     const { paths } = this.#host;
     if (this.#workspace.renameFails) return false;
-    for (const folder of lineage(paths.dirname(destination), paths)) {
+    for (const folder of ancestors(paths.dirname(destination), paths)) {
       const stat = await this.#host.stat(folder);
       if (stat) return stat.device === (await this.#host.stat(paths.dirname(source)))?.device;
     }

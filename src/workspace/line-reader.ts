@@ -1,7 +1,7 @@
 /** Reads lines from a file of any size and encoding, holding one chunk of it at a time. */
 import { isUtf8 } from "node:buffer";
 import { MIB } from "../base/limits.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { ByteSource } from "../hosts/host.ts";
 import { chunksOf } from "../hosts/read-helpers.ts";
 import type { Codec } from "../text/encoding/codec.ts";
@@ -32,14 +32,14 @@ export class LineReader {
   readonly #source: ByteSource;
   readonly #codec: Codec;
   readonly #newline: Buffer;
-  readonly #work: Work;
+  readonly #task: TaskContext;
 
-  constructor(source: ByteSource, codec: Codec, work: Work) {
+  constructor(source: ByteSource, codec: Codec, task: TaskContext) {
     this.start = { line: 1, offset: codec.bom.length };
     this.#source = source;
     this.#codec = codec;
     this.#newline = codec.encode("\n");
-    this.#work = work;
+    this.#task = task;
   }
 
   /** The start of `line`; or of the last line, if the file ends first. */
@@ -47,7 +47,7 @@ export class LineReader {
     const position = { ...from };
     if (position.line >= line) return position;
     let chunkStart = from.offset;
-    for await (const chunk of chunksOf(this.#source, this.#work, from.offset)) {
+    for await (const chunk of chunksOf(this.#source, this.#task, from.offset)) {
       for (let at = this.#find(chunk, 0); at >= 0; at = this.#find(chunk, at + this.#newline.length)) {
         position.offset = chunkStart + at + this.#newline.length;
         if (++position.line === line) return position;
@@ -73,7 +73,7 @@ export class LineReader {
     let found = 0;
     // The last code unit is left out: a newline there ends the last line and starts none.
     for (let end = Math.ceil(this.#source.size / unit - 1) * unit; end > this.start.offset; end -= MIB) {
-      await this.#work.pause();
+      await this.#task.pause();
       const chunkStart = Math.max(end - MIB, this.start.offset);
       const chunk = await this.#source.read(chunkStart, end - chunkStart, reused);
       for (

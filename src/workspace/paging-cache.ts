@@ -1,6 +1,6 @@
 /** What one page has worked out and the next would need again. Without it, paging would cost the square of the size. */
 
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { KIB, MIB } from "../base/limits.ts";
 import type { Stat } from "../hosts/host.ts";
 import { stampOf } from "../hosts/read-helpers.ts";
@@ -13,7 +13,7 @@ const ENTRY_BYTES = 200;
 const LISTING_MS = 60_000;
 
 export class PagingCache {
-  readonly #entries = new Recent<{ value: unknown; stamp?: string; at?: number }>(CAPACITY_BYTES);
+  readonly #entries = new BoundedCache<{ value: unknown; stamp?: string; at?: number }>(CAPACITY_BYTES);
 
   /** Kept while the file is unchanged. `weigh` gives its size in memory, or undefined if it cannot be kept. */
   async ofFile<T>(

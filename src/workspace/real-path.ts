@@ -35,7 +35,7 @@ async function respell(host: ReadableHost, path: string, choose: Chooser): Promi
 }
 
 /** Resolves links (the last one only if `follow`), and finds a name that is stored in another Unicode form. */
-export async function realSpelling(host: ReadableHost, path: string, follow = true): Promise<string> {
+export async function realPathOf(host: ReadableHost, path: string, follow = true): Promise<string> {
   const { dirname, basename, join } = host.paths;
   const resolve = async (typed: string): Promise<string> =>
     follow ? host.realPath(typed) : join(await host.realPath(dirname(typed)), basename(typed));

@@ -1,4 +1,4 @@
-import { Recent } from "../base/bounded-cache.ts";
+import { BoundedCache } from "../base/bounded-cache.ts";
 import { ToolError } from "../base/errors.ts";
 import { revisionOf } from "../base/hash.ts";
 import { hashIn, type Step } from "../base/plan.ts";
@@ -10,7 +10,7 @@ const REMEMBERED_FILES = 50_000;
 const CLOCK = "";
 
 /** What a result showed of a file. */
-export interface Look {
+export interface ShownPart {
   lines?: readonly LineRange[];
   /** Where `lines` may reach the end of the file. */
   lineCount?: number;
@@ -18,12 +18,12 @@ export interface Look {
   isOutline?: boolean;
 }
 
-export const WHOLE_FILE: Look = { lines: [{ startLine: 1, endLine: 1 }], lineCount: 1 };
+export const WHOLE_FILE: ShownPart = { lines: [{ startLine: 1, endLine: 1 }], lineCount: 1 };
 
 /** What a change rests on: the numbers of these lines, or all of the content. */
-export type Reliance = readonly LineRange[] | "content";
+export type Precondition = readonly LineRange[] | "content";
 
-interface Sighting {
+interface SeenRevision {
   hash: string;
   /** When it replaced an earlier sighting, on the caller's own clock. */
   since: number;
@@ -46,16 +46,16 @@ function covers(shown: readonly LineRange[], { startLine, endLine }: LineRange):
   return shown.some((range) => range.startLine <= startLine && endLine <= range.endLine);
 }
 
-function supports({ shownSince }: Sighting, reliance: Reliance): boolean {
-  if (!shownSince || reliance === "content") return !shownSince;
-  return shownSince.isOutlined === true || reliance.every((range) => covers(shownSince.lines, range));
+function supports({ shownSince }: SeenRevision, precondition: Precondition): boolean {
+  if (!shownSince || precondition === "content") return !shownSince;
+  return shownSince.isOutlined === true || precondition.every((range) => covers(shownSince.lines, range));
 }
 
 /** The content of each file as one caller last saw it. */
 export class SeenRevisions {
-  readonly #seen: Omit<Memory<Sighting>, "entries">;
+  readonly #seen: Omit<Memory<SeenRevision>, "entries">;
 
-  constructor(memory: Omit<Memory<Sighting>, "entries"> = new Recent(REMEMBERED_FILES)) {
+  constructor(memory: Omit<Memory<SeenRevision>, "entries"> = new BoundedCache(REMEMBERED_FILES)) {
     this.#seen = memory;
   }
 
@@ -63,7 +63,7 @@ export class SeenRevisions {
     return this.#seen.get(path) !== undefined;
   }
 
-  saw(path: string, hash: string, { lines = [], lineCount, isOutline }: Look): void {
+  saw(path: string, hash: string, { lines = [], lineCount, isOutline }: ShownPart): void {
     const known = this.#seen.get(path);
     if (!known) return void this.#seen.set(path, { hash, since: 0 });
     const isSame = known.hash === hash;
@@ -94,12 +94,12 @@ export class SeenRevisions {
   atArrival(): RevisionCheck {
     const arrival = Math.max(this.#clock, Date.now() - 1);
     const planned = new Map<string, string | undefined>();
-    return (path, hash, reliance) => {
+    return (path, hash, precondition) => {
       const known = this.#seen.get(path);
       if (!planned.has(path)) planned.set(path, hash);
       return (
         planned.get(path) === hash &&
-        (!known || (known.hash === hash && known.since <= arrival && supports(known, reliance)))
+        (!known || (known.hash === hash && known.since <= arrival && supports(known, precondition)))
       );
     };
   }
@@ -117,7 +117,7 @@ export class SeenRevisions {
 }
 
 /** Whether a file is as the caller knew it when the call arrived, and as the call first found it. */
-export type RevisionCheck = (path: string, hash: string | undefined, reliance: Reliance) => boolean;
+export type RevisionCheck = (path: string, hash: string | undefined, precondition: Precondition) => boolean;
 
 export function checkRevision(shown: string, hash: string | undefined, given: string): void {
   const digits = /^(?:rev\s*)?([\da-f]{8,64})$/i.exec(given.trim())?.[1]?.toLowerCase();

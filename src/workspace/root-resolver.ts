@@ -1,4 +1,4 @@
-import { lineage } from "../base/paths.ts";
+import { ancestors } from "../base/paths.ts";
 import type { ReadableHost } from "../hosts/host.ts";
 import type { Permit } from "../policy/permit.ts";
 import type { Caller } from "./caller.ts";
@@ -41,7 +41,7 @@ export class RootResolver {
 
   /** A caller's own folder may be yet to be made. The wider root opens nothing, as the rules hold in it too. */
   async #nearestExisting(folder: string): Promise<Root[]> {
-    for (const path of lineage(folder, this.#host.paths)) {
+    for (const path of ancestors(folder, this.#host.paths)) {
       const root = await resolveRoot(this.#host, path, this.#boundaries);
       if (root.unavailable !== "does not exist") return root.unavailable ? [] : [root];
     }

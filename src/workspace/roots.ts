@@ -1,7 +1,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
 import type { ReadableHost } from "../hosts/host.ts";
-import { realSpelling } from "./real-path.ts";
+import { realPathOf } from "./real-path.ts";
 
 export interface Root {
   /** With links resolved. */
@@ -17,7 +17,7 @@ export async function resolveRoot(
   boundaries: readonly string[] = [],
 ): Promise<Root> {
   const root = await attempt(async (): Promise<Root> => {
-    const path = await realSpelling(host, typed);
+    const path = await realPathOf(host, typed);
     if (boundaries.length > 0 && !boundaries.some((top) => isWithin(path, top, host.paths)))
       return { path, unavailable: "outside the root boundary" };
     const stat = await host.stat(path);

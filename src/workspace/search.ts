@@ -2,7 +2,7 @@
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import type { Work } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/encoding/codec.ts";
 import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
@@ -31,7 +31,7 @@ const BINARY_NAME =
   /\.(png|jpe?g|gif|webp|ico|tiff?|psd|heic|mp[34]|m4[av]|mov|avi|mkv|webm|wav|flac|ogg|zip|gz|tgz|bz2|xz|zst|7z|rar|jar|iso|dmg|deb|rpm|exe|dll|dylib|wasm|class|pyc|pdf|docx|xlsx|pptx|woff2?|ttf|otf|sqlite3?|parquet|npy|gguf|safetensors|onnx|qcow2|vmdk)$/i;
 /** The first batch is small, so that a common pattern fills its page at once. */
 const FIRST_BATCH_FILES = 500;
-const MOST_BATCH_FILES = 32_000;
+const MAX_BATCH_FILES = 32_000;
 const BATCHES_UNDER_WAY = 2;
 const NAMED_FILES = 10;
 const OPEN_AT_ONCE = 100;
@@ -97,11 +97,11 @@ export class Search {
   async *hits(queries: readonly Query[], tally: Tally, from?: string): AsyncGenerator<Hit[][]> {
     // A bad name is refused even if no file would need it.
     await codecFor(Buffer.alloc(0), this.#encoding);
-    const { work, stop } = this.#workspace.work.branch();
+    const { task, stop } = this.#workspace.task.branch();
     const underWay: Promise<Hit[][]>[] = [];
     try {
       for await (const batch of this.#batches(from)) {
-        const counting = this.#hitsIn(batch, queries, tally, work);
+        const counting = this.#hitsIn(batch, queries, tally, task);
         // It is awaited in its turn, or not at all if the reader stops first.
         counting.catch(() => {});
         if (underWay.push(counting) >= BATCHES_UNDER_WAY) yield await (underWay.shift() as Promise<Hit[][]>);
@@ -115,20 +115,20 @@ export class Search {
   /** For a file that was searched without `hits`: finds out whether it could be read in full. */
   async checkEncoding(query: Query): Promise<void> {
     if (!query.dependsOnEncoding || this.#encoding) return;
-    const { work } = this.#workspace;
-    const operands = await this.#narrowed([this.walker.relative(this.target.path)], query, work);
-    await this.#noteUndecoded(await this.#count(NOT_UTF8, "files", operands, work));
+    const { task } = this.#workspace;
+    const operands = await this.#narrowed([this.walker.relative(this.target.path)], query, task);
+    await this.#noteUndecoded(await this.#count(NOT_UTF8, "files", operands, task));
   }
 
   /** Opens the text files among `hits`, a group at a time, and closes each group when the next is asked for. */
   async *opened<H extends { path: string }>(hits: readonly H[]): AsyncGenerator<(H & { file: OpenFile })[]> {
-    const { host, work } = this.#workspace;
+    const { host, task } = this.#workspace;
     for (let start = 0; start < hits.length; start += OPEN_AT_ONCE) {
       const files: OpenFile[] = [];
       const group: (H & { file: OpenFile })[] = [];
       try {
         const some = hits.slice(start, start + OPEN_AT_ONCE);
-        await work.pause();
+        await task.pause();
         // All at once, for a remote host's sake.
         const outcomes = await Promise.all(some.map(({ path }) => attempt(() => host.open(path))));
         files.push(...outcomes.filter((file): file is OpenFile => !(file instanceof ToolError)));
@@ -157,17 +157,23 @@ export class Search {
     files: readonly OpenFile[],
     options: { context: number; offset?: number },
   ): AsyncIterable<FoundLine[]> {
-    return this.#workspace.host.searcher.lines(query, files, options, this.#workspace.work);
+    return this.#workspace.host.searcher.lines(query, files, options, this.#workspace.task);
   }
 
   matches(query: Query, files: readonly OpenFile[], template?: string): Promise<FoundMatch[][]> {
-    return this.#workspace.host.searcher.matches(query, files, template, this.#workspace.work);
+    return this.#workspace.host.searcher.matches(query, files, template, this.#workspace.task);
   }
 
-  async #count(query: Query, tally: Tally, operands: string[], work: Work, tellsUnreadable = false): Promise<Hit[]> {
+  async #count(
+    query: Query,
+    tally: Tally,
+    operands: string[],
+    task: TaskContext,
+    tellsUnreadable = false,
+  ): Promise<Hit[]> {
     if (operands.length === 0) return [];
     const { host, guard } = this.#workspace;
-    const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, work);
+    const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, task);
     for (const path of tellsUnreadable ? unreadable.map((name) => this.#absolute(name)) : []) {
       // Folders are the walker's to report.
       if (!guard.refusal(path, "read") && (await this.#workspace.statOf({ path }))?.kind !== "folder")
@@ -179,21 +185,21 @@ export class Search {
   }
 
   /** Leaves out files that cannot match, however they are read. */
-  async #narrowed(operands: string[], query: Query, work: Work, tellsUnreadable = false): Promise<string[]> {
+  async #narrowed(operands: string[], query: Query, task: TaskContext, tellsUnreadable = false): Promise<string[]> {
     const prefilter = isWide(this.#encoding ?? "") ? undefined : prefilterOf(query);
     if (!prefilter) return operands;
-    const hits = await this.#count(prefilter, "files", operands, work, tellsUnreadable);
+    const hits = await this.#count(prefilter, "files", operands, task, tellsUnreadable);
     return hits.map(({ path }) => this.walker.relative(path));
   }
 
-  async #hitsIn(batch: Batch, queries: readonly Query[], tally: Tally, work: Work): Promise<Hit[][]> {
+  async #hitsIn(batch: Batch, queries: readonly Query[], tally: Tally, task: TaskContext): Promise<Hit[][]> {
     const first = queries[0] as Query;
     const checksEncoding = Boolean(first.dependsOnEncoding || this.#encoding);
-    const operands = checksEncoding ? await this.#narrowed(batch.operands, first, work, true) : batch.operands;
+    const operands = checksEncoding ? await this.#narrowed(batch.operands, first, task, true) : batch.operands;
     const [asStored, notUtf8, special] = await Promise.all([
-      Promise.all(queries.map((query) => this.#count(query, tally, operands, work, query === first))),
-      this.#count(NOT_UTF8, "files", checksEncoding ? operands : [], work),
-      this.isOneFile ? batch.special : this.#narrowed(batch.special, first, work),
+      Promise.all(queries.map((query) => this.#count(query, tally, operands, task, query === first))),
+      this.#count(NOT_UTF8, "files", checksEncoding ? operands : [], task),
+      this.isOneFile ? batch.special : this.#narrowed(batch.special, first, task),
     ]);
     if (!this.#encoding) await this.#noteUndecoded(notUtf8);
     const paths = new Set([
@@ -225,7 +231,7 @@ export class Search {
 
   async #noteUndecoded(hits: readonly Hit[]): Promise<void> {
     for (const hit of hits) {
-      await this.#workspace.work.pause();
+      await this.#workspace.task.pause();
       const head = await attempt(() => this.#workspace.open(hit, (file) => file.read(0, SNIFF_BYTES)));
       if (!(head instanceof ToolError) && !isBinary(head)) this.#undecoded.push(hit.path);
     }
@@ -252,7 +258,7 @@ export class Search {
     const take = (): Batch => {
       const paths = [...whole.splice(0), ...[...partial.values()].flat()];
       partial.clear();
-      [size, limit] = [0, Math.min(4 * limit, MOST_BATCH_FILES)];
+      [size, limit] = [0, Math.min(4 * limit, MAX_BATCH_FILES)];
       return { operands: paths.map((path) => walker.relative(path)), special: special.splice(0) };
     };
     for await (const entries of walker.entries(from)) {

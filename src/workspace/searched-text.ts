@@ -23,11 +23,11 @@ async function decoded(file: OpenFile, encoding: string | undefined): Promise<Bu
 }
 
 /** A log that was cut short under its writer starts with NUL bytes. What follows them tells whether it is text. */
-async function afterHole(file: OpenFile, head: Buffer, { work }: Workspace): Promise<Buffer> {
+async function afterHole(file: OpenFile, head: Buffer, { task }: Workspace): Promise<Buffer> {
   if (head.some(Boolean)) return head;
   const zeros = Buffer.alloc(MIB);
   for (let offset = 0; offset < file.size; offset += MIB) {
-    await work.pause();
+    await task.pause();
     const chunk = await file.read(offset, MIB);
     if (!chunk.equals(zeros.subarray(0, chunk.length)))
       return file.read(offset + chunk.findIndex(Boolean), SNIFF_BYTES);

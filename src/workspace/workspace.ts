@@ -2,9 +2,9 @@
 
 import { attempt, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
-import { grouped } from "../base/group-by.ts";
+import { groupBy } from "../base/group-by.ts";
 import { hashOf, hashOfChunks } from "../base/hash.ts";
-import { childOf, isWithin, lineage } from "../base/paths.ts";
+import { ancestors, childOf, isWithin } from "../base/paths.ts";
 import type { FileItem } from "../base/plan.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
 import { chunksOf, readAll } from "../hosts/read-helpers.ts";
@@ -22,8 +22,8 @@ import type { Caller } from "./caller.ts";
 import type { PagingCache } from "./paging-cache.ts";
 import type { Existing, Place } from "./place.ts";
 import { requireFile } from "./place.ts";
-import { nearestPath, oddCharacters, realSpelling, storedCase } from "./real-path.ts";
-import { checkRevision, type Look, type Reliance, type RevisionCheck } from "./revisions.ts";
+import { nearestPath, oddCharacters, realPathOf, storedCase } from "./real-path.ts";
+import { checkRevision, type Precondition, type RevisionCheck, type ShownPart } from "./revisions.ts";
 import type { Root } from "./roots.ts";
 import { Search } from "./search.ts";
 
@@ -66,7 +66,7 @@ type Allowed = { path: AllowedPath };
 export interface WorkspaceReader
   extends Pick<
     Workspace,
-    | ("settings" | "roots" | "guard" | "paths" | "work" | "cache" | "pagedListing")
+    | ("settings" | "roots" | "guard" | "paths" | "task" | "cache" | "pagedListing")
     | ("show" | "inFull" | "isOnHost" | "endsInSeparator" | "tooLarge")
     | ("locate" | "existing" | "file" | "folder" | "load" | "loadOpen" | "walk" | "search")
     | ("saw" | "showedLines" | "showedSites" | "requireRevision" | "requireAsSeen")
@@ -172,11 +172,11 @@ export class Workspace extends View {
       throw accessDenied(input, guard.permit ? "rule" : "outside", []);
     const byName = guard.refusalByName(asked, access);
     if (byName && byName !== "passage") throw accessDenied(this.show(asked), byName, guard.roots);
-    const real = await attempt(() => realSpelling(host, asked, follow));
+    const real = await attempt(() => realPathOf(host, asked, follow));
     // Even the kind of failure would tell something of what lies outside.
     if (real instanceof ToolError)
       throw guard.refusal(asked, access) ? accessDenied(this.show(asked), "outside", guard.rootsBeside(asked)) : real;
-    const isJudged = real === asked && !byName && guard.reachOf(real, access);
+    const isJudged = real === asked && !byName && guard.rootOf(real, access);
     let refusal = isJudged ? undefined : guard.refusal(real, access);
     if (refusal === "passage" && (await this.#isPassable(real))) refusal = undefined;
     // Whether a link stands at a name that the rules hide is not to be found out.
@@ -205,7 +205,7 @@ export class Workspace extends View {
       throw accessDenied(this.show(asked), "rule", []);
     if (access === "read" || guard.hostOf(real)?.mayIgnoreCase === false)
       return { path: real as AllowedPath, shown: this.show(real), stat };
-    const top = guard.reachOf(real, access) as string;
+    const top = guard.rootOf(real, access) as string;
     const path =
       keepCase && real !== top
         ? childOf(await storedCase(host, host.paths.dirname(real), top), host.paths.basename(real), host.paths)
@@ -271,20 +271,20 @@ export class Workspace extends View {
   }
 
   /** Notes what the caller has now seen of this content. */
-  saw({ path }: { path: string }, hash: string, look: Look): void {
+  saw({ path }: { path: string }, hash: string, look: ShownPart): void {
     this.caller.seen.saw(path, hash, look);
   }
 
   /** Notes line numbers that a result shows, so that an edit which rests on them is refused once they have moved. */
   async showedLines(file: OpenFile, lines: readonly LineRange[]): Promise<void> {
     if (!this.caller.isLasting || file.size > this.settings.maxFileSize) return;
-    const hash = await this.cache.ofFile("hash", file.stat, () => hashOfChunks(chunksOf(file, this.work)));
+    const hash = await this.cache.ofFile("hash", file.stat, () => hashOfChunks(chunksOf(file, this.task)));
     this.saw(file, hash, { lines });
   }
 
   /** Likewise for rows, whose paths are as printed. */
   async showedSites(sites: readonly { path: string; line: number; endLine?: number }[]): Promise<void> {
-    for (const [shown, inFile] of grouped(sites, ({ path }) => path)) {
+    for (const [shown, inFile] of groupBy(sites, ({ path }) => path)) {
       const lines = inFile.map(({ line, endLine = line }) => ({ startLine: line, endLine }));
       // A file that has gone cannot be edited either.
       await attempt(() => this.open({ path: parsePath(shown, this.syntax) }, (file) => this.showedLines(file, lines)));
@@ -303,16 +303,16 @@ export class Workspace extends View {
   }
 
   /** Checks that what a change rests on is as the caller last saw it. */
-  requireAsSeen({ path, shown }: Place, hash: string | undefined, reliance: Reliance): void {
-    if (reliance.length === 0 || this.#context.isAsSeen(path, hash, reliance)) return;
-    const what = reliance === "content" ? "all of it" : "the lines to change";
+  requireAsSeen({ path, shown }: Place, hash: string | undefined, precondition: Precondition): void {
+    if (precondition.length === 0 || this.#context.isAsSeen(path, hash, precondition)) return;
+    const what = precondition === "content" ? "all of it" : "the lines to change";
     throw new ToolError("STALE", `${shown} has changed since you last read it.`, `Read ${what} again, then retry.`);
   }
 
   async #isPassable(folder: string): Promise<boolean> {
     const { guard } = this;
     if (guard.rootsBeside(folder).includes(folder)) return true;
-    return guard.reachOf(folder, "read") !== undefined && leadsToReadable(this, folder);
+    return guard.rootOf(folder, "read") !== undefined && leadsToReadable(this, folder);
   }
 
   /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
@@ -328,10 +328,10 @@ export class Workspace extends View {
   }
 
   /** Notes the nearest existing folder of an outside path, if the user could be asked for it. */
-  async want(path: string, wish: Access): Promise<void> {
+  async want(path: string, wanted: Access): Promise<void> {
     const { host, guard } = this;
-    const access = wish === "read" ? wish : "write";
-    for (const folder of lineage(path, host.paths)) {
+    const access = wanted === "read" ? wanted : "write";
+    for (const folder of ancestors(path, host.paths)) {
       if ((await this.statOf({ path: folder }))?.kind !== "folder") continue;
       if (guard.isGrantable(folder) && !this.wanted.some((grant) => grant.folder === folder && grant.access === access))
         this.wanted.push({ folder, access });

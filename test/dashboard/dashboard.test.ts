@@ -38,7 +38,7 @@ test("it answers only its own page, with the token, and keeps to each project's 
   expect((await post(url, "status", {}, { origin: "http://127.0.0.1:1" }))[0]).toBe(403);
   expect((await post(url, "undo", { change: "x" }))[0]).toBe(400);
   expect((await post(url, "constructor", {}))[0]).toBe(404);
-  expect((await post(url, "atlas", { project }))[1]).toMatch(/^(?!.*secret).*core\/lib.ts/);
+  expect((await post(url, "dashboardGraph", { project }))[1]).toMatch(/^(?!.*secret).*core\/lib.ts/);
   for (const place of [
     { project, path: "secret.ts" },
     { project, path: "../.." },

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { judgeCommand } from "../../src/policy/command-rules.ts";
+import { checkCommand } from "../../src/policy/command-rules.ts";
 
 const NONE = { blacklist: [], whitelist: [], singleCommand: false };
-const verdict = (text, rules) => judgeCommand(text, { ...NONE, ...rules }).catch(({ code }) => code);
+const verdict = (text, rules) => checkCommand(text, { ...NONE, ...rules }).catch(({ code }) => code);
 const WRAPPINGS = [
   (c) => `true; ${c}`,
   (c) => `ls | { ${c}\n} || true`,

@@ -1,5 +1,5 @@
 import { ConfigError } from "../../config/config-file.ts";
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import { assemble, terminalCaller } from "../assemble.ts";
 import type { Started } from "../start-up.ts";
 import { askYesNo, hasTerminal, print } from "../terminal.ts";
@@ -15,7 +15,7 @@ export async function approve(started: Started): Promise<number> {
     if (waiting.length === 0) print(`No call is waiting in ${started.config.stateDir}.`);
     for (const { ticket, text, principal } of waiting) {
       const yes = await askYesNo(
-        principal === terminalCaller().principal ? text : `For ${inertText(principal)}, ${text}`,
+        principal === terminalCaller().principal ? text : `For ${terminalSafe(principal)}, ${text}`,
       );
       if (yes === undefined) return 1;
       if (!(await confirmations.answer(ticket, yes ? "approved" : "declined")))

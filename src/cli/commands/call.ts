@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { UserAnswer } from "../../call/call.ts";
 import { ConfigError } from "../../config/config-file.ts";
 import type { Claims } from "../../policy/conditions.ts";
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import { assemble, terminalCaller, withoutRequests } from "../assemble.ts";
 import type { Started } from "../start-up.ts";
 import { askYesNo, hasTerminal, print } from "../terminal.ts";
@@ -42,7 +42,7 @@ export async function callTool(started: Started, tool: string, args: unknown, cl
         continue;
       }
       const text = started.config.structured && outcome.structured ? JSON.stringify(outcome.structured) : outcome.text;
-      print(process.stdout.isTTY ? inertText(text) : text);
+      print(process.stdout.isTTY ? terminalSafe(text) : text);
       return outcome.isError ? 1 : 0;
     }
   } finally {

@@ -6,14 +6,14 @@ import { knownProjects } from "../../store/sqlite/known-projects.ts";
 import { usable } from "../../workspace/roots.ts";
 import { assemble, type Haft, terminalCaller, withoutRequests } from "../assemble.ts";
 import { workspaceFor } from "../project-history.ts";
-import { endingSignal, exitAfter } from "../shutdown.ts";
+import { exitAfter, shutdownSignal } from "../shutdown.ts";
 import type { Started } from "../start-up.ts";
 import { print } from "../terminal.ts";
 import { forUndoing } from "./undo.ts";
 
 const CLIENT = "dashboard";
 /** Each has an indexer process. */
-const MOST_OPEN = 3;
+const MAX_OPEN = 3;
 
 /** The folders that were named are the dashboard's own. Others are only visited: no request is made for them. */
 function startedFor(started: Started, own: readonly string[], folder: string): Started {
@@ -55,7 +55,7 @@ export async function runDashboard(started: Started, port: number): Promise<neve
       const haft = open.get(folder) ?? assemble(startedFor(started, own, folder));
       open.delete(folder);
       open.set(folder, haft);
-      for (const [old, unused] of [...open].slice(0, -MOST_OPEN)) if (open.delete(old)) void close(unused);
+      for (const [old, unused] of [...open].slice(0, -MAX_OPEN)) if (open.delete(old)) void close(unused);
       return (await haft).pipeline.read(CLIENT, { caller, client: CLIENT }, (workspace, { index }) =>
         use(workspace, index),
       );
@@ -76,6 +76,6 @@ export async function runDashboard(started: Started, port: number): Promise<neve
     },
   };
   print(`Dashboard: ${await serveDashboard(port, sources, started.log)}`);
-  await endingSignal();
+  await shutdownSignal();
   return exitAfter(Promise.all([home.pipeline.close(), ...[...open.values()].map(close)]));
 }

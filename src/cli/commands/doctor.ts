@@ -5,14 +5,14 @@ import { resolve } from "node:path";
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { counted } from "../../base/format.ts";
 import type { Log } from "../../base/log.ts";
-import { Work } from "../../base/task-context.ts";
+import { TaskContext } from "../../base/task-context.ts";
 import type { Config } from "../../config/config.ts";
 import { llmOptionsOf } from "../../config/llm.ts";
 import { checkedSettings } from "../../http/safe-settings.ts";
 import { CLIENTS } from "../../install/clients.ts";
 import { installedCommands } from "../../install/entry.ts";
 import { Endpoint } from "../../llm/endpoint.ts";
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import { toQuery } from "../../text/search-pattern.ts";
 import type { Root } from "../../workspace/roots.ts";
 import { assemble, type Haft, withoutRequests } from "../assemble.ts";
@@ -104,7 +104,13 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
     [
       "search",
       async () => {
-        await hosts.fresh.searcher.count(toQuery({ searchPattern: "a" }), "files", __dirname, ["haft.js"], new Work());
+        await hosts.fresh.searcher.count(
+          toQuery({ searchPattern: "a" }),
+          "files",
+          __dirname,
+          ["haft.js"],
+          new TaskContext(),
+        );
         return "ripgrep runs";
       },
     ],
@@ -128,7 +134,7 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
 /** Returns false if it failed. */
 async function report([subject, run]: Check): Promise<boolean> {
   const line = (style: "green" | "yellow" | "red", mark: string, text: string): void =>
-    print(`${paint(style, mark.padEnd(4))} ${subject}: ${inertText(text)}`);
+    print(`${paint(style, mark.padEnd(4))} ${subject}: ${terminalSafe(text)}`);
   try {
     line("green", "ok", await run());
     return true;

@@ -6,12 +6,12 @@ import { abridged } from "../../base/format.ts";
 import { aliasOf } from "../../base/host-paths.ts";
 import { KIB } from "../../base/limits.ts";
 import { followRenames } from "../../journal/projects.ts";
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import type { Change } from "../../store/changes.ts";
 import { changeStatus } from "../../tools/history/undo.ts";
 import { PastChanges } from "../../workspace/history/past-changes.ts";
 import { recordedDiff, rowText, stepRows } from "../../workspace/history/step-summary.ts";
-import { realSpelling } from "../../workspace/real-path.ts";
+import { realPathOf } from "../../workspace/real-path.ts";
 import { assemble, type Haft } from "../assemble.ts";
 import { changesOf, currentProject, inProject, workspaceFor } from "../project-history.ts";
 import type { Started } from "../start-up.ts";
@@ -25,8 +25,8 @@ export interface HistoryOptions {
 }
 
 /** For a list; one change asked for by number is shown whole. */
-const MOST_ROWS = 30;
-const MOST_DIFF_CHARACTERS = 2 * KIB;
+const MAX_ROWS = 30;
+const MAX_DIFF_CHARACTERS = 2 * KIB;
 
 function localTime(ms: number): string {
   return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
@@ -38,7 +38,7 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
   const heading = [
     paint("yellow", `change ${change.id}`),
     localTime(change.at),
-    inertText(who),
+    terminalSafe(who),
     ...changeStatus(change).map((part) => `(${part})`),
   ].join("  ");
   const past = await attempt(() => new PastChanges(workspace, store.changes).get(change.id));
@@ -49,13 +49,13 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
   );
   const text =
     diff && !change.permanent
-      ? await recordedDiff(workspace, store, past.steps, only ? undefined : MOST_DIFF_CHARACTERS)
+      ? await recordedDiff(workspace, store, past.steps, only ? undefined : MAX_DIFF_CHARACTERS)
       : "";
-  const isCut = !only && text.length > MOST_DIFF_CHARACTERS;
+  const isCut = !only && text.length > MAX_DIFF_CHARACTERS;
   const shown = isCut
-    ? `${text.slice(0, text.lastIndexOf("\n", MOST_DIFF_CHARACTERS))}\n… haft history --change ${change.id} shows the rest`
+    ? `${text.slice(0, text.lastIndexOf("\n", MAX_DIFF_CHARACTERS))}\n… haft history --change ${change.id} shows the rest`
     : text;
-  return [heading, abridged(rows, only ? Infinity : MOST_ROWS, "\n"), paintDiff(inertText(shown))]
+  return [heading, abridged(rows, only ? Infinity : MAX_ROWS, "\n"), paintDiff(terminalSafe(shown))]
     .filter(Boolean)
     .join("\n");
 }
@@ -66,7 +66,7 @@ async function recordedPath(haft: Haft, path: string): Promise<string> {
   if (aliasOf(path, host.paths)) return path;
   const workspace = workspaceFor(haft, { roots: [] });
   if (workspace.isOnHost(path)) return (await workspace.locate(path)).path;
-  const real = await realSpelling(host, resolve(path));
+  const real = await realPathOf(host, resolve(path));
   await followRenames(host, haft.options.store.changes, real);
   return real;
 }
@@ -90,10 +90,10 @@ export async function showHistory(
       }
       print(`${await describe(haft, change, options)}\n`);
     }
-    if (shown === 0 && project) print(`No changes in ${inertText(project)}. For other folders, pass --all.`);
+    if (shown === 0 && project) print(`No changes in ${terminalSafe(project)}. For other folders, pass --all.`);
     else if (shown === 0)
       print(
-        `${options.change ? `No change ${options.change}` : path ? `No changes to ${inertText(path)}` : "No changes"} in the journal in ${started.config.stateDir}.`,
+        `${options.change ? `No change ${options.change}` : path ? `No changes to ${terminalSafe(path)}` : "No changes"} in the journal in ${started.config.stateDir}.`,
       );
     return shown === 0 && options.change ? 1 : 0;
   } finally {

@@ -5,7 +5,7 @@ import { counted } from "../../base/format.ts";
 import type { WholeGraph } from "../../index/queries/dependencies.ts";
 import type { AnswerTo } from "../../index/worker/client.ts";
 import type { IndexState, Progress } from "../../index/worker/messages.ts";
-import { inertText, showPath } from "../../policy/path-syntax.ts";
+import { showPath, terminalSafe } from "../../policy/path-syntax.ts";
 import { indexNotes, summaryNotes } from "../../workspace/code/index-notes.ts";
 import { assemble, withoutRequests } from "../assemble.ts";
 import type { Started } from "../start-up.ts";
@@ -47,10 +47,10 @@ function drawBar({ done, total }: Progress): void {
 }
 
 /** Builds the index of each root in full, and hands its answer to `use`. */
-async function forEachRoot<Question extends "nothing" | "wholeGraph">(
+async function forEachRoot<Query extends "nothing" | "wholeGraph">(
   { config, ...started }: Started,
-  question: Question,
-  use: (answer: AnswerTo<Question>, notes: string[], askAgain: () => Promise<IndexState>) => unknown,
+  question: Query,
+  use: (answer: AnswerTo<Query>, notes: string[], askAgain: () => Promise<IndexState>) => unknown,
   most = Infinity,
 ): Promise<number> {
   const { pipeline, options } = await assemble({
@@ -91,7 +91,7 @@ async function awaitSummaries(askAgain: () => Promise<IndexState>): Promise<bool
     if (process.stderr.isTTY) drawBar({ done: current, total: files });
     if (left > 0 && !(isPaused && performance.now() - progress.at > PATIENCE_MS)) continue;
     if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
-    for (const note of summaryNotes([state])) print(inertText(note));
+    for (const note of summaryNotes([state])) print(terminalSafe(note));
     return left + failed === 0;
   }
 }
@@ -103,8 +103,8 @@ export async function buildIndex(started: Started): Promise<number> {
     "nothing",
     async ({ state: { folder, files, parsed, unresolved, summaries } }, notes, askAgain) => {
       const seconds = ((performance.now() - start) / 1000).toFixed(1);
-      const work = `${parsed} parsed, ${counted(unresolved, "unresolved import")}`;
-      print([`${folder}: ${counted(files, "file")} indexed in ${seconds} s (${work})`, ...notes].join("\n"));
+      const task = `${parsed} parsed, ${counted(unresolved, "unresolved import")}`;
+      print([`${folder}: ${counted(files, "file")} indexed in ${seconds} s (${task})`, ...notes].join("\n"));
       if (summaries && !(await awaitSummaries(askAgain))) isComplete = false;
       start = performance.now();
     },

@@ -11,7 +11,7 @@ import { applyChange, type FileChange, isIdle } from "../../install/file-change.
 import { instructionsChange, skillChanges } from "../../install/guidance.ts";
 import { launchOf } from "../../install/launch.ts";
 import { foldersIn, keptRestrictions } from "../../install/restrictions.ts";
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import { nearestName } from "../../text/nearest.ts";
 import type { Flags, Started } from "../start-up.ts";
 import { askYesNo, hasTerminal, paintDiff, print } from "../terminal.ts";
@@ -67,7 +67,7 @@ async function entryFor(
   const [command, args] = launchOf(roots, flags, usual);
   const kept = keptRestrictions(old.words, args, old.isHafts);
   if (kept.length > 0)
-    print(inertText(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
+    print(terminalSafe(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
   // Of two config files, the later one wins.
   const at = args.includes("--config") ? args.indexOf("--config") : args.length;
   return client.entry(command, args.toSpliced(at, 0, ...kept));
@@ -106,7 +106,7 @@ export async function install(started: Started, request: Request): Promise<numbe
   if (!client) return printSnippet(request);
 
   const changes = await changesFor(client, request, started);
-  for (const { path, shown } of changes) if (shown) print(paintDiff(inertText(`${path}\n${shown}`)));
+  for (const { path, shown } of changes) if (shown) print(paintDiff(terminalSafe(`${path}\n${shown}`)));
   if (changes.length === 0) print(remove ? `There is no entry ${name} to remove.` : "All is in place already.");
   if (changes.length === 0 || request.dryRun) return 0;
   if (hasTerminal() && !request.yes && !(await askYesNo("Haft will change these files."))) {

@@ -5,7 +5,7 @@ import { account } from "../../hosts/local/account.ts";
 import { listenForMcp } from "../../http/listener.ts";
 import { assemble, connectionCaller, warmUp } from "../assemble.ts";
 import { offerOf } from "../offer.ts";
-import { endingSignal, exitAfter } from "../shutdown.ts";
+import { exitAfter, shutdownSignal } from "../shutdown.ts";
 import type { Started } from "../start-up.ts";
 
 export async function serveHttp(started: Started, port: number): Promise<never> {
@@ -26,7 +26,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
     shared: config.stateless ? options.store.memory : undefined,
   });
   options.observers.push((record) => listener.metrics.countCall(record));
-  const signalled = endingSignal();
+  const signalled = shutdownSignal();
   // At any log level, as nothing else tells a port that the system has picked.
   writeLog(`haft: listening on ${listener.url}\n`);
   if (!config.apiKey && !config.jwksUri)
@@ -37,6 +37,6 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
 
   await signalled;
   log("notice", "finishing the calls under way; a second signal cancels them");
-  await Promise.race([listener.drain(), endingSignal(), delay(LIMITS.drainMs)]);
+  await Promise.race([listener.drain(), shutdownSignal(), delay(LIMITS.drainMs)]);
   return exitAfter(pipeline.close());
 }

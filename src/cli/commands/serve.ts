@@ -2,7 +2,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import type { Connection } from "../../mcp/connection.ts";
 import { serveOnStdio } from "../../mcp/stdio.ts";
 import { offerOf } from "../offer.ts";
-import { endingSignal, exitAfter } from "../shutdown.ts";
+import { exitAfter, shutdownSignal } from "../shutdown.ts";
 import type { Started } from "../start-up.ts";
 
 const AFTER_HANDSHAKE_MS = 250;
@@ -37,6 +37,6 @@ export async function serve(started: Started): Promise<never> {
   // Even with no call, a bad root should be reported and a crashed change rolled back.
   setTimeout(async () => (await connect()).warmUp(), AFTER_HANDSHAKE_MS);
 
-  await Promise.race([clientGone, endingSignal()]);
+  await Promise.race([clientGone, shutdownSignal()]);
   return exitAfter(connect().then(({ pipeline }) => pipeline.close()));
 }

@@ -1,6 +1,6 @@
 /** `haft undo`. */
 
-import { inertText } from "../../policy/path-syntax.ts";
+import { terminalSafe } from "../../policy/path-syntax.ts";
 import type { Change } from "../../store/changes.ts";
 import { assemble } from "../assemble.ts";
 import { changesOf, currentProject, inProject, localRoots } from "../project-history.ts";
@@ -34,13 +34,13 @@ export async function undoChange(
   if (!change) {
     const what = id === undefined ? "Nothing is left to undo" : `There is no change ${id}`;
     const where = project
-      ? `${inertText(project)}. For other folders, pass --all`
+      ? `${terminalSafe(project)}. For other folders, pass --all`
       : `the journal in ${started.config.stateDir}`;
     print(`NOT_FOUND: ${what} in ${where}.`);
     return 1;
   }
   // Results print paths relative to the first root, which need not be the current folder.
   const roots = localRoots(change.roots);
-  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${inertText(roots[0])}:\n`);
+  if (roots[0] && roots[0] !== process.cwd()) process.stderr.write(`In ${terminalSafe(roots[0])}:\n`);
   return callTool(forUndoing(started, change), "undo", { change: change.id, force });
 }

@@ -18,7 +18,7 @@ interface Part {
   args: Arguments;
 }
 
-export interface Done {
+export interface StepResult {
   label?: string;
   outcome: string | ToolError;
 }
@@ -39,11 +39,11 @@ interface Row<Shape extends z.ZodRawShape> {
   neverOverwrites?: boolean;
   /** Words the result as the other server does, from a reading tool's data or a changing tool's plan. */
   text?(data: never, given: Given<Shape>, workspace: WorkspaceReader): string | Promise<string>;
-  join?(parts: readonly Done[]): string;
+  join?(parts: readonly StepResult[]): string;
 }
 type AnyRow = Row<z.ZodRawShape>;
 
-function joined(parts: readonly Done[]): string {
+function joined(parts: readonly StepResult[]): string {
   return parts
     .map(
       ({ label, outcome }) => (label ? `${label}:\n` : "") + (outcome instanceof ToolError ? outcome.message : outcome),
@@ -66,7 +66,7 @@ async function runParts(
   const { part: first, inner } = PARTS_CURSOR.parse((cursor as string) || "0");
   const mapped = row.args?.(given, context) ?? given;
   const parts: Part[] = Array.isArray(mapped) ? mapped : [{ args: mapped }];
-  const done: Done[] = [];
+  const done: StepResult[] = [];
   const answers: Answer<unknown>[] = [];
   let [at, room] = [first, workspace.settings.resultTokens];
   for (; at < parts.length && room > 0; at++) {

@@ -1,7 +1,7 @@
 /** The panel about the chosen file or folder. */
 import type { JSX } from "preact";
-import { grouped } from "../../base/group-by.ts";
-import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { GraphFile } from "../../index/queries/dashboard-graph.ts";
 import type { FileContext } from "../../index/queries/file-context.ts";
 import { useAnswer } from "./api.ts";
 import { type Entry, isStale, lastPart, type Project, type Select } from "./model.ts";
@@ -9,8 +9,8 @@ import { Importance, number, Paths, PathText, Section, Stats, Tag, When } from "
 
 const SOURCES = { agent: "by an agent", llm: "by the LLM", doc: "from its doc comment" };
 const RISK_TONES = { low: "good", medium: "warn", high: "bad" };
-const MOST_IMPORTANT = 8;
-const MOST_GROUPS = 6;
+const MAX_IMPORTANT = 8;
+const MAX_GROUPS = 6;
 
 interface Props {
   project: Project;
@@ -19,8 +19,8 @@ interface Props {
   select: Select;
 }
 
-const byImportance = (files: AtlasFile[]): AtlasFile[] => files.toSorted((a, b) => b.importance - a.importance);
-const pathsOf = (files: AtlasFile[]): string[] => byImportance(files).map(({ path }) => path);
+const byImportance = (files: GraphFile[]): GraphFile[] => files.toSorted((a, b) => b.importance - a.importance);
+const pathsOf = (files: GraphFile[]): string[] => byImportance(files).map(({ path }) => path);
 const staleTag = (is: boolean | undefined): JSX.Element | undefined => (is ? <Tag tone="warn">stale</Tag> : undefined);
 
 function Groups({
@@ -30,19 +30,19 @@ function Groups({
   select,
 }: {
   title: string;
-  files: AtlasFile[];
+  files: GraphFile[];
   by: "cycle" | "cluster";
   select: Select;
 }): JSX.Element {
   const groups = [
-    ...grouped(
+    ...groupBy(
       files.filter((file) => file[by] !== undefined),
       (file) => file[by] as number,
     ),
   ].sort((a, b) => b[1].length - a[1].length);
   return (
     <Section title={title} count={groups.length}>
-      {groups.slice(0, MOST_GROUPS).map(([id, members]) => {
+      {groups.slice(0, MAX_GROUPS).map(([id, members]) => {
         const [main = ""] = pathsOf(members);
         return (
           <button type="button" class="row" key={id} onClick={() => select(main)}>
@@ -57,7 +57,7 @@ function Groups({
 }
 
 function FolderDetails({ project, entry: { files }, select }: Props): JSX.Element {
-  const languages = [...grouped(files, ({ language }) => language)].sort((a, b) => b[1].length - a[1].length);
+  const languages = [...groupBy(files, ({ language }) => language)].sort((a, b) => b[1].length - a[1].length);
   const mark = (path: string): JSX.Element => <Importance level={project.byPath.get(path)?.file?.importance ?? 0} />;
   return (
     <>
@@ -76,7 +76,7 @@ function FolderDetails({ project, entry: { files }, select }: Props): JSX.Elemen
           </Tag>
         ))}
       </p>
-      <Paths title="Most important" paths={pathsOf(files).slice(0, MOST_IMPORTANT)} select={select} mark={mark} />
+      <Paths title="Most important" paths={pathsOf(files).slice(0, MAX_IMPORTANT)} select={select} mark={mark} />
       <Paths title="Stale" paths={pathsOf(files.filter(isStale))} select={select} mark={mark} />
       <Groups title="Clusters" files={files} by="cluster" select={select} />
       <Groups title="Import cycles" files={files} by="cycle" select={select} />
@@ -88,7 +88,7 @@ function Callers({ project, entry, symbol = "", select }: Props): JSX.Element {
   const { data, problem } = useAnswer(
     "callers",
     { project: project.folder, path: entry.path, name: symbol },
-    project.pulse,
+    project.graphVersion,
   );
   return (
     <div class="callers">
@@ -150,9 +150,9 @@ function LastChange({ context: { lastChange, impact } }: { context: FileContext 
   );
 }
 
-function FileDetails(props: Props & { file: AtlasFile }): JSX.Element {
+function FileDetails(props: Props & { file: GraphFile }): JSX.Element {
   const { project, file, symbol, select } = props;
-  const { data, problem } = useAnswer("file", { project: project.folder, path: file.path }, project.pulse);
+  const { data, problem } = useAnswer("file", { project: project.folder, path: file.path }, project.graphVersion);
   const { context, symbols = [] } = data ?? {};
   const cycle = project.files.filter(
     (other) => other !== file && other.cycle !== undefined && other.cycle === file.cycle,

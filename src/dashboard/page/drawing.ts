@@ -1,20 +1,20 @@
 /** Draws one frame of the graph. What it draws is bounded by the screen, not by the project. */
 import type { ZoomTransform } from "d3-zoom";
-import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
+import type { GraphFile } from "../../index/queries/dashboard-graph.ts";
 import { type Circle, type Folding, type Layout, type Link, linksOf, SMALL_PROJECT } from "./layout.ts";
 import { isStale } from "./model.ts";
 
 const CLUSTER_COLOURS = 10;
-const MOST_LINKS = 250;
-const MOST_LIT_LINKS = 600;
-const MOST_LABELS = 70;
+const MAX_LINKS = 250;
+const MAX_LIT_LINKS = 600;
+const MAX_LABELS = 70;
 
 /** Each names a colour of the style sheet. */
 export const COLOURINGS = {
-  Clusters: ({ cluster }: AtlasFile) => (cluster === undefined ? "plain" : `cluster-${cluster % CLUSTER_COLOURS}`),
-  Importance: ({ importance }: AtlasFile) => (importance < 3 ? "plain" : `heat-${Math.floor((importance - 3) / 2)}`),
-  Cycles: ({ cycle }: AtlasFile) => (cycle === undefined ? "plain" : "bad"),
-  Stale: (file: AtlasFile) => (isStale(file) ? "warn" : "plain"),
+  Clusters: ({ cluster }: GraphFile) => (cluster === undefined ? "plain" : `cluster-${cluster % CLUSTER_COLOURS}`),
+  Importance: ({ importance }: GraphFile) => (importance < 3 ? "plain" : `heat-${Math.floor((importance - 3) / 2)}`),
+  Cycles: ({ cycle }: GraphFile) => (cycle === undefined ? "plain" : "bad"),
+  Stale: (file: GraphFile) => (isStale(file) ? "warn" : "plain"),
 };
 export type Colouring = keyof typeof COLOURINGS;
 
@@ -80,12 +80,12 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
     pen.stroke(disc);
   }
 
-  const lit = (focus ? linksOf(focus, layout, folding) : []).slice(0, MOST_LIT_LINKS);
+  const lit = (focus ? linksOf(focus, layout, folding) : []).slice(0, MAX_LIT_LINKS);
   const neighbours = new Set(lit.flatMap(({ from, to }) => [from, to]));
   const litFiles = new Set([...neighbours].flatMap(({ data }) => data.files));
   const dots = new Map<string, Path2D>();
   for (const leaf of layout.leaves.filter(isInSight)) {
-    const file = leaf.data.file as AtlasFile;
+    const file = leaf.data.file as GraphFile;
     const key = `${COLOURINGS[colouring](file)} ${lit.length === 0 || litFiles.has(file) ? 0.92 : 0.25}`;
     dots.set(key, addDisc(dots.get(key) ?? new Path2D(), spot(leaf)));
   }
@@ -97,7 +97,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
   const showsCycles = colouring === "Cycles";
   const links: Link[] = [...lit];
   for (const link of lit.length > 0 ? [] : folding.links)
-    if (links.length < MOST_LINKS && (link.isInCycle || !showsCycles) && isInSight(link.from) && isInSight(link.to))
+    if (links.length < MAX_LINKS && (link.isInCycle || !showsCycles) && isInSight(link.from) && isInSight(link.to))
       links.push(link);
   const [outward, inward, usual] = ["outward", "inward", showsCycles ? "bad" : "dim"].map(colour);
   for (const { from, to, count } of links) {
@@ -120,7 +120,7 @@ export function draw(canvas: HTMLCanvasElement, { layout, folding, transform, co
   ];
   const taken: [x: number, y: number, half: number][] = [];
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
-  for (const circle of labelled.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_LABELS)) {
+  for (const circle of labelled.sort((a, b) => weight(b) - weight(a)).slice(0, MAX_LABELS)) {
     const { x, y: middle, r } = spot(circle);
     const isOpen = opened.includes(circle);
     const y = isOpen ? middle - r : r > 15 ? middle : middle + r + 10;

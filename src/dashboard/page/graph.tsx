@@ -10,7 +10,7 @@ import { useSize } from "./parts.tsx";
 
 /** On the screen, in pixels. */
 const UNFOLDING_RADIUS = 130;
-const LEAST_RADIUS = 5;
+const MIN_RADIUS = 5;
 const STEP = 60;
 
 export function Graph({
@@ -96,8 +96,8 @@ export function Graph({
   useEffect(() => {
     const [x = 0, y = 0] = current ? transform.apply([current.x, current.y]) : [];
     if (!current || width === 0) return;
-    if (current.r * transform.k < LEAST_RADIUS)
-      fit({ ...current, r: (current.r * Math.min(width, height)) / (5 * LEAST_RADIUS) });
+    if (current.r * transform.k < MIN_RADIUS)
+      fit({ ...current, r: (current.r * Math.min(width, height)) / (5 * MIN_RADIUS) });
     else if (x < 0 || y < 0 || x > width || y > height) surface().call(zooming.translateTo, current.x, current.y);
   }, [selected]);
   useEffect(() => {

@@ -52,9 +52,12 @@ function App(): JSX.Element {
   const first = useMemo(() => projects[0], [projects.length > 0]);
   const folder = place.project ?? first;
   const input = folder === undefined ? undefined : { project: folder };
-  const pulse = useAnswer("pulse", input, tick);
-  const atlas = useAnswer("atlas", pulse.data && input, pulse.data?.data);
-  const project = useMemo(() => atlas.data && projectOf(folder ?? "", atlas.data), [atlas.data]);
+  const graphVersion = useAnswer("graphVersion", input, tick);
+  const dashboardGraph = useAnswer("dashboardGraph", graphVersion.data && input, graphVersion.data?.data);
+  const project = useMemo(
+    () => dashboardGraph.data && projectOf(folder ?? "", dashboardGraph.data),
+    [dashboardGraph.data],
+  );
   const select: Select = (chosen, name) => go({ view: undefined, path: chosen, symbol: name });
 
   useEffect(() => {
@@ -82,9 +85,9 @@ function App(): JSX.Element {
       return (
         <Empty
           title={
-            pulse.problem ??
-            atlas.problem ??
-            (project && !pulse.data?.notes.length ? "This project has no source files" : "Indexing…")
+            graphVersion.problem ??
+            dashboardGraph.problem ??
+            (project && !graphVersion.data?.notes.length ? "This project has no source files" : "Indexing…")
           }
         />
       );
@@ -100,7 +103,7 @@ function App(): JSX.Element {
     approvals: approvals.length,
     queue: queue && queue.counts.waiting + queue.counts.running,
   };
-  const notice = status.problem ?? pulse.data?.notes.join(" ");
+  const notice = status.problem ?? graphVersion.data?.notes.join(" ");
   return (
     <>
       <header class="top">

@@ -1,5 +1,5 @@
 /** A project's files as a tree of folders. */
-import type { AtlasFile } from "../../index/queries/dashboard-graph.ts";
+import type { GraphFile } from "../../index/queries/dashboard-graph.ts";
 
 export interface Entry {
   /** Empty for the top. */
@@ -9,15 +9,15 @@ export interface Entry {
   /** Folders first. */
   children: Entry[];
   /** Absent for a folder. */
-  file?: AtlasFile;
+  file?: GraphFile;
   /** Itself, or all below it. */
-  files: AtlasFile[];
+  files: GraphFile[];
 }
 
 export interface Project {
   folder: string;
-  pulse: string;
-  files: AtlasFile[];
+  graphVersion: string;
+  files: GraphFile[];
   top: Entry;
   byPath: Map<string, Entry>;
 }
@@ -29,7 +29,7 @@ export function lastPart(path: string): string {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 
-export function isStale(file: AtlasFile): boolean {
+export function isStale(file: GraphFile): boolean {
   return Boolean(file.isStale ?? (file.isOvertaken && (file.source ?? "doc") === "doc"));
 }
 
@@ -37,7 +37,7 @@ export function above(entry: Entry | undefined): Entry[] {
   return entry?.parent ? [...above(entry.parent), entry.parent] : [];
 }
 
-export function projectOf(folder: string, { pulse, files }: Pick<Project, "pulse" | "files">): Project {
+export function projectOf(folder: string, { graphVersion, files }: Pick<Project, "graphVersion" | "files">): Project {
   const top: Entry = { path: "", name: lastPart(folder), children: [], files: [] };
   const byPath = new Map([["", top]]);
   const entryAt = (path: string): Entry => {
@@ -56,5 +56,5 @@ export function projectOf(folder: string, { pulse, files }: Pick<Project, "pulse
   }
   for (const { children } of byPath.values())
     children.sort((a, b) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
-  return { folder, pulse, files, top, byPath };
+  return { folder, graphVersion, files, top, byPath };
 }

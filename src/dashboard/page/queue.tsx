@@ -1,7 +1,7 @@
 /** The LLM's jobs, token use and log. */
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Usage } from "../../store/queue.ts";
 import { type Output, request } from "./api.ts";
 import { lastPart } from "./model.ts";
@@ -77,7 +77,7 @@ export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
                 />
               ))}
             </div>
-            {[...grouped(usage, ({ folder }) => folder)].map(([folder, each]) => (
+            {[...groupBy(usage, ({ folder }) => folder)].map(([folder, each]) => (
               <p class="row" key={folder} title={folder}>
                 <span class="path">{lastPart(folder)}</span>
                 <span class="count">

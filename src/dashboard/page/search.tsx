@@ -5,7 +5,7 @@ import { useAnswer } from "./api.ts";
 import type { Project, Select } from "./model.ts";
 import { Dialog, Icon, PathText } from "./parts.tsx";
 
-const MOST_PATHS = 6;
+const MAX_PATHS = 6;
 
 export function Search({
   project,
@@ -22,7 +22,7 @@ export function Search({
   const named = project.files
     .filter(({ path }) => path.toLowerCase().includes(query.toLowerCase()))
     .sort((a, b) => b.importance - a.importance)
-    .slice(0, MOST_PATHS);
+    .slice(0, MAX_PATHS);
   const matches: { path: string; symbol?: string; text?: string }[] = [
     ...named.map(({ path, summary }) => ({ path, text: summary })),
     ...(data?.symbols ?? []).map(({ path, name, signature }) => ({ path, symbol: name, text: signature })),

@@ -1,7 +1,7 @@
 /** Judges what an archive holds before it is unpacked. */
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
-import { childOf, isWithin, lineage } from "../../base/paths.ts";
+import { ancestors, childOf, isWithin } from "../../base/paths.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -30,7 +30,7 @@ export async function checkArchive(
   destination: string,
   workspace: Workspace,
 ): Promise<string[]> {
-  const { paths, work } = workspace;
+  const { paths, task } = workspace;
   const { guard } = workspace;
   const linked = [...details.matchAll(/^h.* link to (.*)$/gm)].map(([, target]) => target as string);
   const members = [...names.split("\n").filter(Boolean), ...linked].map(unescaped);
@@ -38,13 +38,13 @@ export async function checkArchive(
   const notFolders = new Set(members.filter((name) => !name.endsWith("/")).map(pathOf));
   const folders = new Map<string, string>();
   for (const name of members) {
-    await work.pause();
+    await task.pause();
     if (/^[/\\]|(^|[/\\])\.\.([/\\]|$)/.test(name)) throw escapes(name, "is absolute or has ..");
     const path = pathOf(name);
     const refusal =
       guard.refusalByName(path, "write") ?? (notFolders.has(path) && guard.refusesAsGitPointer(path) && "protected");
     if (refusal) throw accessDenied(`The archive's ${printable(clipped(name, 200))}`, refusal, guard.roots);
-    for (const above of lineage(name.endsWith("/") ? path : paths.dirname(path), paths)) {
+    for (const above of ancestors(name.endsWith("/") ? path : paths.dirname(path), paths)) {
       if (above === destination || folders.has(above) || !isWithin(above, destination, paths)) break;
       if (notFolders.has(above)) throw escapes(name, "lies behind a link in the archive");
       folders.set(above, name);

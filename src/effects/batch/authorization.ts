@@ -4,15 +4,15 @@ import { ToolError } from "../../base/errors.ts";
 import { abridged } from "../../base/format.ts";
 import { onHost } from "../../base/host-paths.ts";
 import { everythingIn } from "../../hosts/read-helpers.ts";
-import { judgeCommand } from "../../policy/command-rules.ts";
+import { checkCommand } from "../../policy/command-rules.ts";
 import { accessDenied, refusedInside } from "../../policy/refusals.ts";
 import { commandText, quoted } from "../../text/shell-words.ts";
 import type { BatchStep } from "../../tools/effect.ts";
 import { processHandler } from "../process/process-handler.ts";
-import { nameOf, type Prepared, rulesOf, type Site } from "./prepared-step.ts";
+import { nameOf, type PreparedStep, rulesOf, type Site } from "./prepared-step.ts";
 
 /** What can be refused without reaching the host. */
-export function admit(site: Site, steps: readonly BatchStep[]): void {
+export function requireOperationsAllowed(site: Site, steps: readonly BatchStep[]): void {
   const { alias, workspace, services } = site;
   const { hosts } = workspace.guard;
   const change = steps.find(({ operation }) => operation.risk)?.operation;
@@ -37,7 +37,7 @@ export function withSudo(site: Site, { operation }: BatchStep, argv: string[]): 
 }
 
 /** A program needs `exec` where it works. One that names no place concerns its whole machine. */
-export function requireExec({ alias, workspace }: Site, { folder, places }: Prepared): void {
+export function requireExec({ alias, workspace }: Site, { folder, places }: PreparedStep): void {
   const { paths } = workspace;
   const named = [folder ?? [], places.map(({ place }) => place)].flat().map(({ path }) => path);
   const top = alias === undefined ? paths.resolve("/") : onHost(alias, "/", paths);
@@ -48,7 +48,7 @@ export function requireExec({ alias, workspace }: Site, { folder, places }: Prep
 }
 
 /** Throws if the rules refuse it. Returns whether it may run without a confirmation. */
-export async function judge(site: Site, step: Prepared): Promise<boolean> {
+export async function authorizeStep(site: Site, step: PreparedStep): Promise<boolean> {
   const { workspace } = site;
   const { guard, trail } = workspace;
   const { operation, argv, folder, places, spelled } = step;
@@ -72,15 +72,15 @@ export async function judge(site: Site, step: Prepared): Promise<boolean> {
   const theirs = argv.map((word, at) => (at > 0 && values.has(word) ? quoted(word) : commandText([word]))).join(" ");
   const verdicts: boolean[] = [];
   for (const text of new Set([commandText(argv), theirs, commandText(withSudo(site, step, argv))]))
-    verdicts.push(await judgeCommand(text, rules));
+    verdicts.push(await checkCommand(text, rules));
   return !operation.risk || (verdicts.includes(true) && !places.some(({ use }) => use.local));
 }
 
 /** A program that walks a folder knows nothing of the guard, so all in it must pass. */
-export async function judgeTrees({ workspace }: Site, { places }: Prepared): Promise<void> {
-  const { guard, host, work } = workspace;
+export async function authorizeTrees({ workspace }: Site, { places }: PreparedStep): Promise<void> {
+  const { guard, host, task } = workspace;
   for (const { use, place } of places.filter(({ use, place }) => use.tree && place.stat?.kind === "folder")) {
-    for await (const { path } of everythingIn(host, place.path, work)) {
+    for await (const { path } of everythingIn(host, place.path, task)) {
       const refusal = guard.refusalByName(path, use.access);
       if (refusal) throw refusedInside(place.shown, path, refusal, guard);
     }

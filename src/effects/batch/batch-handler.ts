@@ -8,10 +8,10 @@ import { invalid } from "../../tools/arguments.ts";
 import type { BatchEffect } from "../../tools/effect.ts";
 import type { Answer } from "../../tools/tool.ts";
 import type { EffectContext, EffectHandler, Verdict } from "../handler.ts";
-import { admit, judge } from "./authorization.ts";
+import { authorizeStep, requireOperationsAllowed } from "./authorization.ts";
 import type { Site } from "./prepared-step.ts";
 import { asksFirst, nameOf, prepare } from "./prepared-step.ts";
-import type { Done } from "./step-runner.ts";
+import type { StepResult } from "./step-runner.ts";
 import { runStep } from "./step-runner.ts";
 import { questionText, reportOf, reportText, stepsText, stepText } from "./wording.ts";
 
@@ -30,12 +30,12 @@ const sitesOf = ({ aliases, cwd }: BatchEffect, context: EffectContext): Site[] 
 
 function scriptFor({ steps }: BatchEffect, start: Site): Promise<Script> {
   return attempt(async () => {
-    admit(start, steps);
+    requireOperationsAllowed(start, steps);
     const script = { lines: [] as string[], isExempt: true };
     let site = start;
     for (const step of steps) {
       const prepared = await prepare(site, step);
-      if (!(await judge(site, prepared))) script.isExempt = false;
+      if (!(await authorizeStep(site, prepared))) script.isExempt = false;
       script.lines.push(stepText(site, prepared));
       if (step.operation.role === "cd") site = { ...site, cwd: prepared.folder?.path };
     }
@@ -52,16 +52,16 @@ async function runSteps(
   start: Site,
   lines: string[],
   isConfirmed: boolean,
-): Promise<Done | ToolError> {
+): Promise<StepResult | ToolError> {
   const { steps } = batch;
-  const done: Done[] = [];
+  const done: StepResult[] = [];
   let site = start;
   for (const [at, step] of steps.entries()) {
     if (changeIn(batch)) site = { ...site, workspace: site.newWorkspace() };
-    site.workspace.work.report(`${nameOf(site)}: ${step.operation.name}`);
+    site.workspace.task.report(`${nameOf(site)}: ${step.operation.name}`);
     const outcome = await attempt(async () => {
       const prepared = await prepare(site, step);
-      if (changeIn(batch)) await judge(site, prepared);
+      if (changeIn(batch)) await authorizeStep(site, prepared);
       if (asksFirst(site) && step.operation.risk && stepText(site, prepared) !== lines[at]) {
         const problem = "A link on its path has changed since the steps were checked.";
         throw new ToolError("STALE", problem, "Run the remaining steps in a new call.");
@@ -111,7 +111,7 @@ export const batchHandler: EffectHandler<BatchEffect, BatchVerdict, Answer<objec
 
   async perform(batch, context, { scripts, mustAsk }) {
     const sites = sitesOf(batch, context);
-    const outcomes: (Done | undefined)[] = [];
+    const outcomes: (StepResult | undefined)[] = [];
     let hasStopped = false;
     await inParallel([...sites.entries()], scripts ? 1 : LIMITS.hostsAtOnce, async ([at, site]) => {
       if (hasStopped) return;

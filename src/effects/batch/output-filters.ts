@@ -1,7 +1,7 @@
 import { counted } from "../../base/format.ts";
 import { withoutSecrets } from "../../policy/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Prepared } from "./prepared-step.ts";
+import type { PreparedStep } from "./prepared-step.ts";
 
 /** The path that a part concerns, from the step's folder. */
 const PATH_IN = {
@@ -14,21 +14,21 @@ const PATH_IN = {
       .find(Boolean),
 };
 
-export function screened(
+export function filteredOutput(
   output: string,
-  { operation, folder, places, keepsLine }: Prepared,
+  { operation, folder, places, keepsLine }: PreparedStep,
   workspace: Workspace,
 ): string {
-  const { screen } = operation;
-  let [text, hidden] = [screen === "secrets" ? withoutSecrets(output) : output, 0];
-  if (screen && screen !== "secrets") {
+  const { outputFilter } = operation;
+  let [text, hidden] = [outputFilter === "secrets" ? withoutSecrets(output) : output, 0];
+  if (outputFilter && outputFilter !== "secrets") {
     const base = (folder ?? places[0]?.place)?.path as string;
-    const parts = text.split(screen === "diff" ? /^(?=diff --)/m : "\n");
+    const parts = text.split(outputFilter === "diff" ? /^(?=diff --)/m : "\n");
     const kept = parts.filter((part) => {
-      const path = PATH_IN[screen](part);
+      const path = PATH_IN[outputFilter](part);
       return path === undefined || !workspace.guard.refusalByName(workspace.paths.resolve(base, path), "read");
     });
-    [text, hidden] = [kept.join(screen === "diff" ? "" : "\n"), parts.length - kept.length];
+    [text, hidden] = [kept.join(outputFilter === "diff" ? "" : "\n"), parts.length - kept.length];
   }
   const lines = text.trimEnd().split("\n");
   // Without the count, nobody would notice that only a log's end was searched.

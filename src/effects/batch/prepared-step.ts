@@ -1,6 +1,6 @@
 /** Makes one step exact for one host: its folder, its paths as the guard has judged them, and its command. */
 
-import { aliasOf, hostsOwn } from "../../base/host-paths.ts";
+import { aliasOf, withoutAlias } from "../../base/host-paths.ts";
 import { isWithin } from "../../base/paths.ts";
 import { argvOf, type PathUse } from "../../ops/operation.ts";
 import type { HostRules } from "../../policy/host-rules.ts";
@@ -20,7 +20,7 @@ export interface Site extends EffectContext {
   cwd?: string;
 }
 
-export interface Prepared extends BatchStep {
+export interface PreparedStep extends BatchStep {
   /** Absent where the folder does not matter. */
   folder?: Place;
   places: { name: string; use: PathUse; place: Place }[];
@@ -45,7 +45,7 @@ export function rulesOf({ alias, workspace }: Site): HostRules | undefined {
 
 /** A path as the host's own programs spell it. */
 export function ownPath(path: string, { paths }: Workspace): string {
-  return aliasOf(path, paths) === undefined ? path : hostsOwn(path, paths);
+  return aliasOf(path, paths) === undefined ? path : withoutAlias(path, paths);
 }
 
 function isRelative(typed: string, site: Site): boolean {
@@ -87,7 +87,7 @@ function localSide(site: Site, typed: string, use: PathUse): Promise<Place> {
   return locateOn(here, typed, workspace.roots[0]?.path ?? workspace.paths.resolve("."), use);
 }
 
-export async function prepare(site: Site, step: BatchStep): Promise<Prepared> {
+export async function prepare(site: Site, step: BatchStep): Promise<PreparedStep> {
   const { operation, args } = step;
   const { workspace } = site;
   if (operation.role === "cd") return { ...step, folder: await folderOf(site, step), places: [], spelled: args };
@@ -98,7 +98,7 @@ export async function prepare(site: Site, step: BatchStep): Promise<Prepared> {
     "cwd" in operation.input.shape ||
     uses.some(([name, { local }]) => !local && [args[name] as string].flat().some((typed) => isRelative(typed, site)));
   const folder = needsFolder ? await folderOf(site, step) : undefined;
-  const prepared: Prepared = { ...step, folder, places: [], spelled: { ...args } };
+  const prepared: PreparedStep = { ...step, folder, places: [], spelled: { ...args } };
   if (args.grep) prepared.keepsLine = await linePattern("grep", args.grep as string);
   for (const [name, use] of uses) {
     const words: string[] = [];

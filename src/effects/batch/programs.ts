@@ -13,9 +13,9 @@ import { freshOutput } from "../../tools/shell/process-report.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { processHandler } from "../process/process-handler.ts";
 import { withSudo } from "./authorization.ts";
-import { nameOf, type Prepared, rulesOf, type Site } from "./prepared-step.ts";
+import { nameOf, type PreparedStep, rulesOf, type Site } from "./prepared-step.ts";
 
-export interface Ran {
+export interface ProgramResult {
   output: string;
   code: number;
   notes: string[];
@@ -35,10 +35,10 @@ function ends(process: Process, workspace: Workspace): string {
 /** Of a change, the start and end of long output are kept; of a look, and with `isWhole`, all up to a limit. */
 export async function runCommand(
   site: Site,
-  step: Prepared,
+  step: PreparedStep,
   given: Omit<Launch, "cwd">,
   isWhole = false,
-): Promise<Ran> {
+): Promise<ProgramResult> {
   const { alias, workspace } = site;
   const { operation, folder, spelled } = step;
   const isWatched = operation.watches?.(spelled);
@@ -48,10 +48,10 @@ export async function runCommand(
   const action = { kind: "run", ...given, cwd, timeoutMs, env: operation.env } as const;
   const process = await processHandler.perform({ kind: "process", action }, { ...site, startedAt: performance.now() });
   try {
-    await process.wait({ ms: Infinity }, workspace.work);
+    await process.wait({ ms: Infinity }, workspace.task);
     const { code = 0, failure, notes = [] } = process.ending ?? {};
     if (failure) throw failure;
-    const keepsAll = isWhole || !operation.risk || operation.screen || step.keepsLine;
+    const keepsAll = isWhole || !operation.risk || operation.outputFilter || step.keepsLine;
     const { text, to } = keepsAll
       ? process.output.read(0, LIMITS.operationOutputBytes)
       : { text: ends(process, workspace), to: Infinity };
@@ -71,7 +71,12 @@ export async function runCommand(
   }
 }
 
-export async function runProgram(site: Site, step: Prepared, words: string[], isWhole = false): Promise<Ran> {
+export async function runProgram(
+  site: Site,
+  step: PreparedStep,
+  words: string[],
+  isWhole = false,
+): Promise<ProgramResult> {
   const { operation, spelled } = step;
   if (site.alias === undefined && site.workspace.paths.sep !== "/")
     throw new ToolError("UNAVAILABLE", `${operation.name} needs a POSIX system.`, "Pass host, or use exec.");

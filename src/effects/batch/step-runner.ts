@@ -8,21 +8,21 @@ import { accessDenied } from "../../policy/refusals.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { Answer } from "../../tools/tool.ts";
 import { checkArchive } from "./archive-check.ts";
-import { judgeTrees, requireExec } from "./authorization.ts";
+import { authorizeTrees, requireExec } from "./authorization.ts";
 import { runFileStep } from "./file-steps.ts";
-import { screened } from "./output-filters.ts";
-import { nameOf, ownPath, type Prepared, type Site } from "./prepared-step.ts";
-import { type Ran, runCommand, runProgram } from "./programs.ts";
+import { filteredOutput } from "./output-filters.ts";
+import { nameOf, ownPath, type PreparedStep, type Site } from "./prepared-step.ts";
+import { type ProgramResult, runCommand, runProgram } from "./programs.ts";
 
-export interface Done {
+export interface StepResult {
   text: string;
   hasFailed?: boolean;
 }
 
-function reported({ output, code, notes }: Ran, step: Prepared, { workspace }: Site): Done {
+function reported({ output, code, notes }: ProgramResult, step: PreparedStep, { workspace }: Site): StepResult {
   const hasFailed = code !== 0 && !step.operation.answerCodes?.includes(code);
   // A filter must not hide why it has failed.
-  const shown = screened(output, hasFailed ? { ...step, keepsLine: undefined } : step, workspace);
+  const shown = filteredOutput(output, hasFailed ? { ...step, keepsLine: undefined } : step, workspace);
   const text = [shown, ...notes, code !== 0 && `exit ${code}`].filter(Boolean).join("\n");
   return { text: text || (step.operation.risk ? "ok" : "none"), hasFailed };
 }
@@ -31,7 +31,7 @@ function reported({ output, code, notes }: Ran, step: Prepared, { workspace }: S
 function toolText(
   { tool }: ToolCall,
   { text, data, notes = [], more }: Answer<object> & { text: string },
-  step: Prepared,
+  step: PreparedStep,
   site: Site,
 ): string {
   const { passages } = (data as { files?: { passages?: { text: string }[] }[] }).files?.[0] ?? {};
@@ -39,13 +39,13 @@ function toolText(
   const own = (line: string): string => (line.startsWith(prefix) ? line.slice(prefix.length) : line);
   const body =
     tool === "read"
-      ? screened(passages?.map((each) => each.text).join("\n") ?? text, step, site.workspace)
+      ? filteredOutput(passages?.map((each) => each.text).join("\n") ?? text, step, site.workspace)
       : text.split("\n").map(own).join("\n");
   return [body || "empty", ...notes, ...(more ? ["The rest was left out; ask for less."] : [])].join("\n");
 }
 
 /** Returns a note on the files that will be replaced. */
-async function readyToUnpack(site: Site, step: Prepared): Promise<string[]> {
+async function readyToUnpack(site: Site, step: PreparedStep): Promise<string[]> {
   const members = step.operation.members?.(step.spelled);
   const destination = step.places.find(({ use }) => use.access === "write")?.place;
   if (!members || !destination) return [];
@@ -66,13 +66,13 @@ async function readyToUnpack(site: Site, step: Prepared): Promise<string[]> {
   return existing.length > 0 ? [`${what}: ${abridged(existing, 10)}`] : [];
 }
 
-async function secretsFor(site: Site, step: Prepared): Promise<string[]> {
+async function secretsFor(site: Site, step: PreparedStep): Promise<string[]> {
   const words = step.operation.environment?.(step.spelled);
   const { output = "" } = words ? await runProgram(site, step, argvOf(words)) : {};
   return secretsAmong((output.match(/"\w+=(?:[^"\\\n]|\\.)*"/g) ?? []).map((quoted) => JSON.parse(quoted) as string));
 }
 
-async function checkPlaces(site: Site, step: Prepared): Promise<void> {
+async function checkPlaces(site: Site, step: PreparedStep): Promise<void> {
   const { workspace } = site;
   const { guard } = workspace;
   const { operation, folder, places, spelled } = step;
@@ -83,11 +83,11 @@ async function checkPlaces(site: Site, step: Prepared): Promise<void> {
     const refusal = guard.refusalByName(whole, access);
     if (refusal) throw accessDenied(workspace.show(whole), refusal, guard.roots);
   }
-  await judgeTrees(site, step);
+  await authorizeTrees(site, step);
 }
 
 /** `isConfirmed` tells that the user has said yes, or wants no questions. */
-export async function runStep(site: Site, step: Prepared, isConfirmed: boolean): Promise<Done> {
+export async function runStep(site: Site, step: PreparedStep, isConfirmed: boolean): Promise<StepResult> {
   const { alias, workspace } = site;
   const { operation, folder, places, argv, args } = step;
   if (folder && folder.stat?.kind !== "folder") await workspace.folder(folder.path);

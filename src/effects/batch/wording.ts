@@ -2,20 +2,20 @@
 
 import type * as z from "zod";
 import { abridged, clipped } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { commandText } from "../../text/shell-words.ts";
 import type { BatchStep } from "../../tools/effect.ts";
 import type { batchOutput } from "../../tools/tool.ts";
 import { withSudo } from "./authorization.ts";
-import type { Prepared, Site } from "./prepared-step.ts";
+import type { PreparedStep, Site } from "./prepared-step.ts";
 import { ownPath } from "./prepared-step.ts";
-import type { Done } from "./step-runner.ts";
+import type { StepResult } from "./step-runner.ts";
 
 type Report = z.output<typeof batchOutput>;
 
 const SHOWN_TEXT = 4000;
 
-export function stepText(site: Site, step: Prepared): string {
+export function stepText(site: Site, step: PreparedStep): string {
   const { operation, argv, folder, spelled } = step;
   const where = folder && ownPath(folder.path, site.workspace);
   if (operation.role === "cd") return commandText(["cd", where as string]);
@@ -29,7 +29,7 @@ export function stepText(site: Site, step: Prepared): string {
 }
 
 export function questionText(client: string, scripts: readonly [host: string, script: string][]): string {
-  const alike = [...grouped(scripts, ([, script]) => script)];
+  const alike = [...groupBy(scripts, ([, script]) => script)];
   return [
     `${client} wants to run:`,
     ...alike.map(([script, each]) => `On ${each.map(([host]) => host).join(", ")}:\n${script}`),
@@ -37,7 +37,7 @@ export function questionText(client: string, scripts: readonly [host: string, sc
   ].join("\n");
 }
 
-export function stepsText(steps: readonly BatchStep[], done: readonly Done[]): string {
+export function stepsText(steps: readonly BatchStep[], done: readonly StepResult[]): string {
   if (steps.length === 1) return done[0]?.text ?? "";
   const names = steps.map(({ operation }) => operation.name);
   const rest = names.slice(done.length);
@@ -46,7 +46,7 @@ export function stepsText(steps: readonly BatchStep[], done: readonly Done[]): s
 }
 
 /** Hosts with equal outcomes share one entry. */
-export function reportOf(outcomes: readonly [host: string, done: Done | undefined][]): Report {
+export function reportOf(outcomes: readonly [host: string, done: StepResult | undefined][]): Report {
   const groups = new Map<string, Report["results"][number]>();
   for (const [host, done] of outcomes) {
     const { text = "not run", hasFailed: failed } = done ?? {};

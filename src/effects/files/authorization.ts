@@ -2,7 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { abridged, MASK } from "../../base/format.ts";
-import { isWithin, lineage } from "../../base/paths.ts";
+import { ancestors, isWithin } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { isRemoval, type Plan, pathsOf } from "../../base/plan.ts";
 import type { Kind } from "../../hosts/host.ts";
@@ -36,14 +36,14 @@ function checkDeletes({ steps, undoes }: Plan, workspace: Workspace): void {
 export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<Plan> {
   const { steps } = plan;
   const carried = new Set(plan.carried);
-  const { guard, host, work, trail } = workspace;
+  const { guard, host, task, trail } = workspace;
   const judge = async (path: string, access: Access, kind?: Kind): Promise<void> => {
     const isPointer = kind !== undefined && kind !== "folder" && guard.refusesAsGitPointer(path);
     const refusal = guard.refusal(path, access) ?? (isPointer ? "protected" : undefined);
     if (!refusal || ((refusal === "sensitive" || refusal === "protected") && carried.has(path))) return;
     if (refusal === "outside") await workspace.want(path, access);
     // The caller may not have named this path, and must not learn the name of one that it cannot read.
-    const visible = [...lineage(path, host.paths)].find((above) => !guard.refusalByName(above, "read")) ?? path;
+    const visible = [...ancestors(path, host.paths)].find((above) => !guard.refusalByName(above, "read")) ?? path;
     throw visible === path
       ? accessDenied(workspace.show(path), refusal, guard.rootsBeside(path))
       : refusedInside(workspace.show(visible), path, refusal, guard);
@@ -56,7 +56,7 @@ export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<P
   };
 
   for (const { path, source, before, after, content, linkTo } of steps) {
-    await work.pause();
+    await task.pause();
     trail.paths.add(path);
     await judge(path, "write", after?.kind);
     if (before && guard.hides(path)) await judge(path, "read");
@@ -65,7 +65,7 @@ export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<P
     if (source === undefined) continue;
     await judgeSource(source);
     if (after?.kind !== "folder") continue;
-    for await (const entry of everythingIn(host, source, work)) {
+    for await (const entry of everythingIn(host, source, task)) {
       const [below, isFolder] = [entry.path.slice(source.length), entry.kind === "folder"];
       if (guard.listOf(entry.path, isFolder)) carried.add(entry.path).add(path + below);
       await judgeSource(entry.path);
@@ -77,7 +77,7 @@ export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<P
   checkDeletes(plan, workspace);
   const secret = [...carried].find((path) => !PACKAGE_FOLDERS.test(path) && guard.listOf(path, false) === "sensitive");
   if (!secret || plan.undoes !== undefined) return plan;
-  const folder = [...lineage(secret, host.paths)].find((above) => !guard.refusalByName(above, "read")) as string;
+  const folder = [...ancestors(secret, host.paths)].find((above) => !guard.refusalByName(above, "read")) as string;
   const risk = { reason: `${workspace.show(folder)} has a file that may hold secrets.` };
   return { ...plan, risks: [...plan.risks, risk] };
 }
@@ -115,7 +115,7 @@ export function needsConfirmation({ steps, risks }: Plan, context: EffectContext
     workspace: { guard },
   } = context;
   // Writing to a folder that is open only to transfers is as good as a change on the source's host.
-  const isTransferred = (path: string): boolean => services.transferRoots.includes(guard.reachOf(path, "write") ?? "");
+  const isTransferred = (path: string): boolean => services.transferRoots.includes(guard.rootOf(path, "write") ?? "");
   const paths = steps.flatMap((step) =>
     step.content?.from === "file" && isTransferred(step.path) ? [step.path, step.content.path] : pathsOf(step),
   );

@@ -2,11 +2,11 @@
 
 import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isRemoval, type Step } from "../../base/plan.ts";
 import type { Caller, LostImport } from "../../index/queries/changes.ts";
-import type { MentionQuestion } from "../../index/queries/mentions.ts";
+import type { MentionQuery } from "../../index/queries/mentions.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
 import type { Delta } from "../../languages/shared/delta.ts";
 import { lastName } from "../../languages/shared/facts.ts";
@@ -33,7 +33,7 @@ const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
 function callerLines(callers: readonly Caller[], change: Change): string[] {
   const moved = new Set(change.steps.map(({ source }) => source));
   const stranded = callers.filter(({ source }) => moved.has(source));
-  const byFate = grouped(
+  const byFate = groupBy(
     callers.filter(({ source }) => !moved.has(source)),
     (caller) => `${caller.broken} ${isRemoved(caller, change) ? "is gone" : "has changed"}`,
   );
@@ -58,7 +58,7 @@ function importLines(lost: readonly LostImport[], { files }: Change, index: Code
 }
 
 /** What another file would have to spell out to be affected. */
-function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]): MentionQuestion {
+function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]): MentionQuery {
   const moved = new Set(steps.map(({ source }) => source));
   const deleted = new Set(steps.filter(isRemoval).map(({ path }) => path));
   return {
@@ -69,20 +69,20 @@ function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]):
   };
 }
 
-export async function breakageNotes(change: Change, workspace: Workspace, client: IndexClient): Promise<string[]> {
+export async function brokenCallerNotes(change: Change, workspace: Workspace, client: IndexClient): Promise<string[]> {
   const { deltas, steps, isMade } = change;
   const index = new CodeIndex(workspace, client, LIMITS.callersWaitMs);
   const written = new Set(steps.map(({ path }) => path));
   const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
   const readable = [...deltas].filter(([path]) => !workspace.guard.refusal(path, "read") && !scopeOf(path).isGranted);
   const [callers, lost, unparsed]: [Caller[], LostImport[], string[]] = [[], [], []];
-  for (const [root, changed] of grouped(readable, ([path]) => scopeOf(path).root)) {
+  for (const [root, changed] of groupBy(readable, ([path]) => scopeOf(path).root)) {
     const question = {
       changes: changed.map(([path, { broken }]) => ({ path, broken })),
       written: isMade ? [...written] : [],
     };
     const answer = await attempt(() =>
-      index.ask({ ...scopeOf(root), isFolder: true }, "breakage", question, { entersSkipped: false }),
+      index.ask({ ...scopeOf(root), isFolder: true }, "brokenCallers", question, { entersSkipped: false }),
     );
     if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
     // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,

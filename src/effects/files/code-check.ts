@@ -8,7 +8,7 @@ import type { Delta } from "../../languages/shared/delta.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import type { Backends } from "../../tools/capabilities.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { breakageNotes } from "./broken-callers.ts";
+import { brokenCallerNotes } from "./broken-callers.ts";
 import { sourceVersions, type Versions } from "./source-versions.ts";
 
 const SHOWN_WARNINGS = 5;
@@ -30,7 +30,7 @@ async function examine(files: readonly Versions[], workspace: Workspace, wantsDe
   let unchecked = 0;
   for (const { step, texts } of files) {
     const path = step.source ?? step.path;
-    const hasTime = performance.now() < deadline && !workspace.work.signal.aborted;
+    const hasTime = performance.now() < deadline && !workspace.task.signal.aborted;
     const wantsDelta = wantsDeltas && !workspace.guard.hostOf(path);
     const found =
       texts &&
@@ -69,8 +69,8 @@ export async function startCodeCheck(
       const { notes, deltas } = await findings;
       if (deltas.size === 0) return notes;
       // The change stands, so not even a cancellation may turn its result into an error.
-      const callers = await breakageNotes({ deltas, steps, files, isMade }, workspace, index).catch((error: unknown) =>
-        workspace.work.signal.aborted ? [] : Promise.reject(error),
+      const callers = await brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index).catch(
+        (error: unknown) => (workspace.task.signal.aborted ? [] : Promise.reject(error)),
       );
       return [...notes, ...callers];
     },

@@ -16,18 +16,18 @@ import { changeAnswer, planQuestion } from "./wording.ts";
 /** A change that touches only other machines belongs to the project from which it was made. */
 async function projectFor(paths: readonly string[], { guard, host }: Workspace): Promise<Project> {
   const local = paths.find((path) => !guard.hostOf(path));
-  const root = local ? guard.reachOf(local, "write") : guard.roots[0];
+  const root = local ? guard.rootOf(local, "write") : guard.roots[0];
   if (root) return projectOf(host, local ? host.paths.dirname(local) : root, root);
-  return { path: guard.reachOf(paths[0] ?? "", "write") ?? "" };
+  return { path: guard.rootOf(paths[0] ?? "", "write") ?? "" };
 }
 
 async function commit(plan: Plan, { workspace, services, client, tool, holder }: EffectContext): Promise<number> {
-  const { guard, caller, trail, work } = workspace;
+  const { guard, caller, trail, task } = workspace;
   const paths = plan.steps.flatMap(pathsOf);
-  const roots = [...new Set(paths.map((path) => guard.reachOf(path, "write") as string))];
+  const roots = [...new Set(paths.map((path) => guard.rootOf(path, "write") as string))];
   const project = await projectFor(paths, workspace);
   const author = { principal: caller.principal, caller: caller.id, client, tool: tool.name, roots, project };
-  const change = await services.journal.commit(plan, author, holder, work);
+  const change = await services.journal.commit(plan, author, holder, task);
   trail.changes.push(change);
   caller.seen.changed(plan.steps);
   services.index.touched(paths);

@@ -2,7 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
-import { judgeCommand, type LocalPolicy } from "../../policy/command-rules.ts";
+import { checkCommand, type LocalPolicy } from "../../policy/command-rules.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { accessDenied } from "../../policy/refusals.ts";
 import type { Process } from "../../processes/process.ts";
@@ -32,9 +32,9 @@ async function authorizeAction(
     const next = host ? "The user can set shell for it." : "Pass host; or the user can start Haft with --shell.";
     throw new ToolError("ACCESS_DENIED", `${host?.alias ?? "This machine"} takes no free commands.`, next);
   }
-  if (action.kind === "type") return judgeCommand(action.text, rules, true);
+  if (action.kind === "type") return checkCommand(action.text, rules, true);
   if (refusal) throw accessDenied(workspace.show(action.cwd), refusal, guard.roots);
-  const isWhitelisted = await judgeCommand(action.command, rules);
+  const isWhitelisted = await checkCommand(action.command, rules);
   // Variables such as BASH_ENV make any command run another.
   const hasVariables = Object.keys(action.env ?? {}).length > 0;
   if (hasVariables && rules.singleCommand)
@@ -69,11 +69,11 @@ export const processHandler = {
 
   describe: async ({ action }, { client, workspace }) => actionQuestion(action, client, workspace),
 
-  async perform({ action }, { workspace: { caller, guard, work }, services, startedAt }) {
+  async perform({ action }, { workspace: { caller, guard, task }, services, startedAt }) {
     if (action.kind === "run") {
       const shell = await services.hosts.shell(guard.hostOf(action.cwd)?.rules.alias);
       // A login can take long enough for the call to be cancelled.
-      work.signal.throwIfAborted();
+      task.signal.throwIfAborted();
       return caller.processes.start(action, shell, guard, startedAt);
     }
     const process = caller.processes.get(action.id);

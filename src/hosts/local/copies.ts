@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import type { OpenFile } from "../host.ts";
 import { chunksOf } from "../read-helpers.ts";
 import { LocalFile } from "./local-file.ts";
@@ -22,20 +22,20 @@ export class Copies {
     return this.#folder;
   }
 
-  async add(number: number, file: OpenFile, work: Work): Promise<string> {
+  async add(number: number, file: OpenFile, task: TaskContext): Promise<string> {
     const path = join(this.folder, String(number));
-    await fs.promises.writeFile(path, chunksOf(file, work));
+    await fs.promises.writeFile(path, chunksOf(file, task));
     return path;
   }
 
   /** Each file itself if it is on this machine's disk, or else a copy. */
-  async localOf(files: readonly OpenFile[], work: Work): Promise<(LocalFile | HeldFile)[]> {
+  async localOf(files: readonly OpenFile[], task: TaskContext): Promise<(LocalFile | HeldFile)[]> {
     const local: (LocalFile | HeldFile)[] = [];
     for (const [number, file] of files.entries()) {
       local.push(
         file instanceof LocalFile || "heldAs" in file
           ? (file as LocalFile | HeldFile)
-          : new LocalFile(await this.add(number, file, work)),
+          : new LocalFile(await this.add(number, file, task)),
       );
       if (local.at(-1) !== file) this.#opened.push(local.at(-1) as LocalFile);
     }

@@ -13,7 +13,7 @@ const SAFE_SETTINGS: [string, string][] = [
   ["protocol.allow", "never"],
   ["log.showSignature", "false"],
 ];
-const MOST_OUTPUT = 256 * MIB;
+const MAX_OUTPUT = 256 * MIB;
 
 type Run = (args: string[], input?: string) => Promise<Buffer>;
 
@@ -36,7 +36,7 @@ function runner(folder: string, settings: readonly [string, string][], signal: A
     env,
     signal,
     encoding: "buffer",
-    maxBuffer: MOST_OUTPUT,
+    maxBuffer: MAX_OUTPUT,
     timeout: LIMITS.indexWaitMs,
   } as const;
   return (args, input) =>

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import paths from "node:path";
 import { promisify } from "node:util";
-import { Recent } from "../../base/bounded-cache.ts";
+import { BoundedCache } from "../../base/bounded-cache.ts";
 import { systemCode } from "../../base/errors.ts";
 import type { Attributes } from "../../base/plan.ts";
 import { withoutHoles } from "../../base/sparse-files.ts";
@@ -20,7 +20,7 @@ import { watchTree } from "./watcher.ts";
 const writeAsync = promisify(fs.write);
 const fsyncAsync = promisify(fs.fsync);
 const WINDOWS = process.platform === "win32";
-const MOST_LINK_HOPS = 40;
+const MAX_LINK_HOPS = 40;
 const LARGE_FOLDER = 2000;
 const KEPT_ENTRIES = 200_000;
 
@@ -79,7 +79,7 @@ function setFolderAttributes(path: string, attributes: Attributes): Promise<unkn
 }
 
 /** Each page of a walk lists its folders again, which for a huge one would be most of the cost. */
-const largeFolders = new Recent<{ stamp: string; entries: Entry[] }>(KEPT_ENTRIES);
+const largeFolders = new BoundedCache<{ stamp: string; entries: Entry[] }>(KEPT_ENTRIES);
 
 function entriesOf(path: string, pinned: string): Entry[] {
   const [known, start] = [largeFolders.get(path), Date.now()];
@@ -101,7 +101,7 @@ export const localHost: LocalHost = {
   watch: watchTree,
   repository: async (folder, signal) => (await import("./git.ts")).openRepository(folder, signal),
 
-  realPath: (path) => explained(path, () => resolveLinks(path, { left: MOST_LINK_HOPS })),
+  realPath: (path) => explained(path, () => resolveLinks(path, { left: MAX_LINK_HOPS })),
 
   async stat(path) {
     try {
@@ -131,7 +131,7 @@ export const localHost: LocalHost = {
 
   open: (path) => explained(path, () => new LocalFile(path)),
 
-  hashOf: (path, work) => hashByReading(localHost, path, work),
+  hashOf: (path, task) => hashByReading(localHost, path, task),
 
   extendedAttributes: (path) => explained(path, () => extendedAttributesOf(path)),
 

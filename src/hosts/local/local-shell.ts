@@ -11,7 +11,7 @@ import { account } from "./account.ts";
 import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import { type Program, type Spawned, spawnWithPipes, spawnWithTerminal } from "./spawn.ts";
-import { Warden } from "./watchdog.ts";
+import { Watchdog } from "./watchdog.ts";
 
 export interface LocalShellOptions {
   /** The names of the variables that hold Haft's own secrets. */
@@ -61,7 +61,7 @@ export class LocalShell implements Shell {
   readonly #sandbox?: Sandbox;
   readonly #shell = usersShell();
   readonly #env: NodeJS.ProcessEnv;
-  #warden?: Warden;
+  #watchdog?: Watchdog;
   #count = 0;
 
   constructor({ secretVariables, sandbox }: LocalShellOptions) {
@@ -85,16 +85,16 @@ export class LocalShell implements Shell {
   }
 
   async close(): Promise<void> {
-    await this.#warden?.close();
+    await this.#watchdog?.close();
   }
 
   async #start(launch: Launch, guard: Guard, onOutput: (bytes: Buffer) => void): Promise<Child> {
     const { command, cwd, stdin, tty } = launch;
-    this.#warden ??= new Warden(this.#env);
-    const { folder } = this.#warden;
+    this.#watchdog ??= new Watchdog(this.#env);
+    const { folder } = this.#watchdog;
     // A cleaner of temporary folders may have been round.
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const mark = `${this.#warden.mark}${++this.#count}.`;
+    const mark = `${this.#watchdog.mark}${++this.#count}.`;
     const bare: Program = {
       argv:
         launch.argv ?? (WINDOWS ? [this.#shell, "/d", "/s", "/c", `"${command}"`] : [this.#shell, "-c", "--", command]),
@@ -117,7 +117,7 @@ export class LocalShell implements Shell {
 
   #supervised({ pid, ended, isOpen, type }: Spawned, tree: Tree): Child {
     const startedAt = performance.now();
-    const unwatch = this.#warden?.watch(pid);
+    const unwatch = this.#watchdog?.watch(pid);
     /** Once its session is empty, the leader's id may go to a stranger. */
     const hasSurvivors = (): boolean => {
       // What is in a sandbox ends with it.

@@ -23,7 +23,7 @@ interface Entry {
 }
 
 const CHECK_MS = 20;
-const MOST_KILL_ROUNDS = 50;
+const MAX_KILL_ROUNDS = 50;
 
 function readProc(pid: number, name: string): string {
   try {
@@ -99,7 +99,7 @@ export async function killTree(tree: Tree): Promise<void> {
     await delay(CHECK_MS);
     members = membersOf(tree, members);
   }
-  for (let round = 0; members.length > 0 && round < MOST_KILL_ROUNDS; round++) {
+  for (let round = 0; members.length > 0 && round < MAX_KILL_ROUNDS; round++) {
     send(members, "SIGKILL");
     await delay(CHECK_MS);
     members = membersOf(tree, members);

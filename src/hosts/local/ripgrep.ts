@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
 import { KIB } from "../../base/limits.ts";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import type { Chunks, FoundMatch, OpenFile, Searcher, Tally } from "../host.ts";
 import { Copies, type HeldFile } from "./copies.ts";
@@ -77,13 +77,13 @@ export function checkStatus(status: number | null, complaints: string, onComplai
 async function* run(
   args: string[],
   { cwd, descriptors = [], input, onComplaints }: RunOptions,
-  work: Work,
+  task: TaskContext,
 ): AsyncGenerator<Buffer> {
   const { spawn } = await import("node:child_process");
   const child = spawn(program(), args, {
     cwd,
     stdio: [input ? "pipe" : "ignore", "pipe", "pipe", ...descriptors],
-    signal: work.signal,
+    signal: task.signal,
     windowsHide: true,
   });
   let complaints = "";
@@ -97,7 +97,7 @@ async function* run(
   try {
     yield* child.stdout as AsyncIterable<Buffer>;
     const status = await ended;
-    work.signal.throwIfAborted();
+    task.signal.throwIfAborted();
     checkStatus(status, complaints, onComplaints);
   } finally {
     child.kill();
@@ -175,17 +175,17 @@ async function matchesIn(
   query: Query,
   files: readonly (LocalFile | HeldFile)[],
   template: string | undefined,
-  work: Work,
+  task: TaskContext,
 ): Promise<FoundMatch[][]> {
   const { operands, descriptors } = inherit(files);
   const replace = template === undefined ? [] : [`--replace=${template}`];
   const flags = [...queryFlags(query), "--json", "--text", "--threads=1", ...replace, "--"];
   const openEnds: OpenEnd[] = [];
-  const output = run([...flags, ...operands], { descriptors }, work);
+  const output = run([...flags, ...operands], { descriptors }, task);
   const found = await foundMatches(output, indexByName(operands), (end) => openEnds.push(end));
   // ripgrep leaves out an empty match, such as `$`, at the very end of a file with no final newline.
   for (const { matches, offset, lines } of openEnds) {
-    const again = run([...flags, "-"], { input: [lines, Buffer.from("\n")] }, work);
+    const again = run([...flags, "-"], { input: [lines, Buffer.from("\n")] }, task);
     const [ended = []] = await foundMatches(again, indexByName(["-"]));
     const missed = ended.find(({ start, matched }) => start === lines.length && matched.length === 0);
     if (missed && matches.at(-1)?.start !== offset + missed.start)
@@ -195,28 +195,28 @@ async function matchesIn(
 }
 
 export const ripgrep: Searcher = {
-  count: (query, tally, cwd, relativePaths, work) =>
+  count: (query, tally, cwd, relativePaths, task) =>
     countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
-      run(args, { cwd, onComplaints }, work),
+      run(args, { cwd, onComplaints }, task),
     ),
 
-  async *lines(query, files, { context, offset }, work) {
+  async *lines(query, files, { context, offset }, task) {
     const copies = new Copies();
     try {
-      const { operands, descriptors } = inherit(await copies.localOf(files, work));
+      const { operands, descriptors } = inherit(await copies.localOf(files, task));
       const input = offset && files[0] ? bytesFrom(files[0], offset) : undefined;
       if (input) operands[0] = "-";
-      const output = run([...lineFlags(query, context), ...operands], { descriptors, input }, work);
+      const output = run([...lineFlags(query, context), ...operands], { descriptors, input }, task);
       yield* foundLines(output, indexByName(operands));
     } finally {
       await copies.remove();
     }
   },
 
-  async matches(query, files, template, work) {
+  async matches(query, files, template, task) {
     const copies = new Copies();
     try {
-      return await matchesIn(query, await copies.localOf(files, work), template, work);
+      return await matchesIn(query, await copies.localOf(files, task), template, task);
     } finally {
       await copies.remove();
     }

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { randomId } from "../../base/hash.ts";
-import { DRAIN_MS, type Ending, TERMINAL } from "../shell.ts";
+import { DRAIN_MS, type Exit, TERMINAL } from "../shell.ts";
 
 export interface Program {
   argv: [string, ...string[]];
@@ -18,7 +18,7 @@ export interface Program {
 
 export interface Spawned {
   pid: number;
-  ended: Promise<Ending>;
+  ended: Promise<Exit>;
   /** Whether any process can still write to its output. */
   isOpen(): boolean;
   type(text: string): void;
@@ -27,7 +27,7 @@ export interface Spawned {
 const WINDOWS = process.platform === "win32";
 const PIPES_AT_ONCE = 16;
 /** More than a terminal holds, in case something else still writes to it. */
-const MOST_LAST_READS = 256;
+const MAX_LAST_READS = 256;
 
 const sparePipes: { reader: number; writer: number }[] = [];
 
@@ -54,7 +54,7 @@ function inputFile(folder: string, text: string): number {
   return descriptor;
 }
 
-function endingOf(code: number | null, signal: NodeJS.Signals | null | undefined): Ending {
+function endingOf(code: number | null, signal: NodeJS.Signals | null | undefined): Exit {
   return signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 0 };
 }
 
@@ -78,9 +78,7 @@ export async function spawnWithPipes(
       ),
     );
     const isOpen = (): boolean => streams.some(({ readable }) => readable);
-    const ended = new Promise<Ending>((resolve) =>
-      child.once("exit", (code, signal) => resolve(endingOf(code, signal))),
-    );
+    const ended = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve(endingOf(code, signal))));
     await once(child, "spawn");
     const drain = (): Promise<unknown> => Promise.race([drained, delay(DRAIN_MS).then(() => nextTurn())]);
     return { pid: child.pid as number, ended: ended.finally(drain), isOpen, type: () => {} };
@@ -98,7 +96,7 @@ function drainBeforeClosing(terminal: object, onOutput: (bytes: Buffer) => void)
   socket.destroy = (error) => {
     const buffer = Buffer.alloc(4096);
     try {
-      for (let reads = 0; !socket.destroyed && reads < MOST_LAST_READS; reads++) {
+      for (let reads = 0; !socket.destroyed && reads < MAX_LAST_READS; reads++) {
         const length = fs.readSync(fd, buffer);
         if (length === 0) break;
         onOutput(Buffer.from(buffer.subarray(0, length)));

@@ -69,7 +69,7 @@ export const thisMachine: LocalHost = {
       (mount) => mount.call("realPath", path),
       () => localHost.realPath(path),
     ),
-  hashOf: (path, work) => hashByReading(thisMachine, path, work),
+  hashOf: (path, task) => hashByReading(thisMachine, path, task),
   open: (path) =>
     either(
       networkMountOf(path),
@@ -85,11 +85,11 @@ export const thisMachine: LocalHost = {
   searcher: {
     ...localHost.searcher,
     // Starting a program waits until it has entered its folder.
-    count: (query, tally, folder, names, work) =>
+    count: (query, tally, folder, names, task) =>
       either(
         networkMountOf(folder),
         (mount) => mount.call("count", query, tally, folder, names),
-        async () => localHost.searcher.count(query, tally, folder, await besideMounts(folder, names), work),
+        async () => localHost.searcher.count(query, tally, folder, await besideMounts(folder, names), task),
       ),
   },
 };

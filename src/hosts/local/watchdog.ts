@@ -10,7 +10,7 @@ import { killTree } from "./process-tree.ts";
 /** Each line replaces the list of leaders. When the input ends unannounced, the reaper runs. */
 const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = done ] || exec "$@" $last';
 
-export class Warden {
+export class Watchdog {
   readonly mark = `${randomId()}.`;
   /** For files that commands need. It goes when Haft does. */
   readonly folder = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "haft-")));

@@ -1,9 +1,9 @@
 /** A host's files as one call plans with them: each question is asked once. The journal rechecks on the host itself. */
 import type { PlatformPath } from "node:path";
-import { Recent } from "../../base/bounded-cache.ts";
+import { BoundedCache } from "../../base/bounded-cache.ts";
 import { isHostFailure } from "../../base/errors.ts";
 import { childOf } from "../../base/paths.ts";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import type { Entry, OpenFile, ReadableFiles, Stat } from "../host.ts";
 import type { Probe, SshFiles } from "./ssh-files.ts";
 import { RemoteFile } from "./transfer.ts";
@@ -15,9 +15,9 @@ const LISTINGS_AT_ONCE = 32;
 export class CallView implements ReadableFiles {
   readonly #files: SshFiles;
   readonly #paths: PlatformPath;
-  readonly #answers = new Recent<Promise<unknown>>(REMEMBERED);
-  readonly #listed = new Recent<Stat>(REMEMBERED);
-  readonly #smallFiles = new Recent<Promise<OpenFile | undefined>>(REMEMBERED_FILES);
+  readonly #answers = new BoundedCache<Promise<unknown>>(REMEMBERED);
+  readonly #listed = new BoundedCache<Stat>(REMEMBERED);
+  readonly #smallFiles = new BoundedCache<Promise<OpenFile | undefined>>(REMEMBERED_FILES);
   /** Folders that a walk will come to, the next one last. */
   readonly #expected: string[] = [];
   #listing = 0;
@@ -69,8 +69,8 @@ export class CallView implements ReadableFiles {
     return opening;
   }
 
-  hashOf(path: string, work: Work): Promise<string> {
-    return this.#once(`hash ${path}`, () => this.#files.hashOf(path, work));
+  hashOf(path: string, task: TaskContext): Promise<string> {
+    return this.#once(`hash ${path}`, () => this.#files.hashOf(path, task));
   }
 
   listAhead(folders: readonly string[]): void {

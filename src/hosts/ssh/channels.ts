@@ -28,13 +28,13 @@ interface Line extends Connection {
 
 /** OpenSSH allows 10, and frees them late. */
 const CHANNELS = 8;
-const MOST_CONNECTIONS = 12;
+const MAX_CONNECTIONS = 12;
 /** A burst of short commands is over sooner than another login. */
 const PATIENCE_MS = 200;
 /** A connection with no channel may be refused one while the server still clears its last ones away. */
-const MOST_IDLE_REFUSALS = 8;
+const MAX_IDLE_REFUSALS = 8;
 const IDLE_REFUSAL_MS = 25;
-const MOST_WAIT_MS = 40_000;
+const MAX_WAIT_MS = 40_000;
 /** The server's reasons for refusing a channel: prohibited, failed, short of resources. */
 const REFUSALS = [1, 2, 4];
 
@@ -71,7 +71,7 @@ export class Channels {
       } catch (error) {
         release();
         // A channel that was refused has carried nothing, so it is safe to try elsewhere.
-        if (!REFUSALS.includes((error as { reason: number }).reason) || idleRefusals === MOST_IDLE_REFUSALS)
+        if (!REFUSALS.includes((error as { reason: number }).reason) || idleRefusals === MAX_IDLE_REFUSALS)
           throw this.#explained(error, line);
         if (line.used > 0) line.capacity = Math.min(line.capacity, line.used);
         else await delay(++idleRefusals * IDLE_REFUSAL_MS);
@@ -140,7 +140,7 @@ export class Channels {
         return line;
       }
       const waited = performance.now() - since;
-      if (waited > MOST_WAIT_MS)
+      if (waited > MAX_WAIT_MS)
         throw new ToolError(
           "TIMEOUT",
           `All channels to ${this.alias} are busy. Nothing was sent.`,
@@ -149,7 +149,7 @@ export class Channels {
       if (this.#lines.size === 0) await this.#grow();
       else {
         // A server that refuses further logins still serves the first.
-        if (waited >= PATIENCE_MS && this.#lines.size < MOST_CONNECTIONS) this.#grow().catch(() => {});
+        if (waited >= PATIENCE_MS && this.#lines.size < MAX_CONNECTIONS) this.#grow().catch(() => {});
         await this.#nextChance();
       }
     }

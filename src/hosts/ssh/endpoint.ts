@@ -44,7 +44,7 @@ export interface Endpoint extends Login {
   agentSocket?: string;
 }
 
-const MOST_HOPS = 8;
+const MAX_HOPS = 8;
 const inHome = (path: string): string => path.replace(/^~(?=\/)/, () => homedir());
 
 async function openSshSettings(name: string, label: string): Promise<(key: string) => string[]> {
@@ -68,9 +68,9 @@ export async function routeTo(login: Login, label: string, depth = 0): Promise<E
       "The user must set it, and restart Haft.",
     );
   const theirs = login.sshConfig === undefined ? () => [] : await openSshSettings(login.sshConfig, label);
-  if (depth > MOST_HOPS || (theirs("proxycommand")[0] && !login.jump)) {
+  if (depth > MAX_HOPS || (theirs("proxycommand")[0] && !login.jump)) {
     const problem =
-      depth > MOST_HOPS ? "its jump hosts lead in a circle" : "it needs a ProxyCommand, which Haft does not run";
+      depth > MAX_HOPS ? "its jump hosts lead in a circle" : "it needs a ProxyCommand, which Haft does not run";
     throw new ToolError("HOST_UNREACHABLE", `${label}: ${problem}.`, "The user must set jump in Haft's config.");
   }
   const named = (theirs("proxyjump")[0]?.split(",") ?? []).map(

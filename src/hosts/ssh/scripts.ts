@@ -1,7 +1,7 @@
 /** Runs scripts in a host's `sh`. They go in on stdin, so neither the login shell nor a length limit has a say in them. */
 
 import { randomId } from "../../base/hash.ts";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import { type Channels, connectionLost, type Opened } from "./channels.ts";
 import type { CommandChannel } from "./connection.ts";
 
@@ -97,7 +97,7 @@ export class KeptShell {
 export async function* streamed(
   channels: Channels,
   script: string,
-  work: Work,
+  task: TaskContext,
 ): AsyncGenerator<Buffer, { status: number; complaints: string }> {
   const { channel, closed } = await channels.exec("exec sh");
   const [start, end] = [new Marker(), new Marker()];
@@ -106,13 +106,13 @@ export async function* streamed(
   // Complaints follow the output, so that a profile's own cannot mix with them.
   const run = `${start.print()}; { c=$({ ${script}\n} </dev/null 2>&1 >&4); s=$?; } 4>&1; ${end.print("$s")}; printf %s "$c"`;
   const stop = (): void => void channel.end().destroy();
-  work.signal.addEventListener("abort", stop);
+  task.signal.addEventListener("abort", stop);
   channel.stderr.resume();
   channel.write(`{ LC_ALL=C; export LC_ALL; ${watcher}; ${run}; kill $w; exit; }\n`);
   void closed.then(() => channel.push(null));
   let [hasStarted, status, complaints] = [false, undefined as string | undefined, ""];
   try {
-    work.signal.throwIfAborted();
+    task.signal.throwIfAborted();
     for await (const chunk of channel as AsyncIterable<Buffer>) {
       const rest: Buffer | undefined = hasStarted ? chunk : start.split(chunk).after;
       hasStarted = rest !== undefined;
@@ -122,17 +122,17 @@ export async function* streamed(
       if (before?.length) yield before;
       [status, complaints] = [value, complaints + (after?.toString() ?? "")];
     }
-    work.signal.throwIfAborted();
+    task.signal.throwIfAborted();
     if (status === undefined) throw connectionLost(channels.alias);
     return { status: Number(status), complaints };
   } finally {
-    work.signal.removeEventListener("abort", stop);
+    task.signal.removeEventListener("abort", stop);
     stop();
   }
 }
 
-export async function outputOf(channels: Channels, script: string, work: Work): Promise<Buffer> {
+export async function outputOf(channels: Channels, script: string, task: TaskContext): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  for await (const chunk of streamed(channels, script, work)) chunks.push(chunk);
+  for await (const chunk of streamed(channels, script, task)) chunks.push(chunk);
   return Buffer.concat(chunks);
 }

@@ -3,12 +3,12 @@
 import { type PlatformPath, posix } from "node:path";
 import { attempt, systemCode, ToolError } from "../../base/errors.ts";
 import { hashOf } from "../../base/hash.ts";
-import { hostsOwn, onHost } from "../../base/host-paths.ts";
+import { onHost, withoutAlias } from "../../base/host-paths.ts";
 import { KIB } from "../../base/limits.ts";
-import { lineage } from "../../base/paths.ts";
+import { ancestors } from "../../base/paths.ts";
 import type { Attributes, ExtendedAttributes, Owner } from "../../base/plan.ts";
 import { hasHoles } from "../../base/sparse-files.ts";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { Chunks, Entry, Files, Kind, NewFile, OpenFile, Stat } from "../host.ts";
 import { hashByReading, sourceOf } from "../read-helpers.ts";
@@ -26,7 +26,7 @@ export interface Probe {
 
 /** A file up to this size comes whole with the answer that opens it. */
 const SMALL_FILE = 128 * KIB;
-const MOST_LINK_HOPS = 40;
+const MAX_LINK_HOPS = 40;
 const SFTP_END = "End of file";
 
 const octal = (mode: number): string => mode.toString(8).padStart(5, "0");
@@ -61,7 +61,7 @@ export class SshFiles implements Files {
 
   realPath(path: string): Promise<string> {
     return this.#link.reading(async (session) =>
-      onHost(this.#link.alias, await this.#resolved(session, path, this.#own(path), MOST_LINK_HOPS), this.#paths),
+      onHost(this.#link.alias, await this.#resolved(session, path, this.#own(path), MAX_LINK_HOPS), this.#paths),
     );
   }
 
@@ -130,12 +130,12 @@ export class SshFiles implements Files {
     });
   }
 
-  async hashOf(path: string, work: Work): Promise<string> {
+  async hashOf(path: string, task: TaskContext): Promise<string> {
     const file = quoted(this.#own(path));
     const script = `[ -f ${file} ] && { sha256sum <${file} || shasum -a 256 <${file}; }`;
     return (
-      /^[\da-f]{64}/.exec((await outputOf(this.#link.channels, script, work)).toString())?.[0] ??
-      hashByReading(this, path, work)
+      /^[\da-f]{64}/.exec((await outputOf(this.#link.channels, script, task)).toString())?.[0] ??
+      hashByReading(this, path, task)
     );
   }
 
@@ -240,7 +240,7 @@ export class SshFiles implements Files {
   }
 
   #own(path: string): string {
-    return hostsOwn(path, this.#paths);
+    return withoutAlias(path, this.#paths);
   }
 
   /** `script` gets the entry's name, quoted, and runs in its folder. */
@@ -293,7 +293,7 @@ export class SshFiles implements Files {
         );
     const whole = await ask("realpath", path);
     if (whole !== undefined) return whole;
-    const above = [...lineage(path, posix)];
+    const above = [...ancestors(path, posix)];
     const answers = await Promise.all(above.flatMap((each) => [ask("realpath", each), ask("readlink", each)]));
     const depth = above.findIndex((_, at) => answers[2 * at] !== undefined);
     if (depth < 1) return path;

@@ -3,9 +3,9 @@ import fs from "node:fs";
 import type { PlatformPath } from "node:path";
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { formatSize } from "../../base/format.ts";
-import { hostsOwn } from "../../base/host-paths.ts";
+import { withoutAlias } from "../../base/host-paths.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { inParallel, type Work } from "../../base/task-context.ts";
+import { inParallel, type TaskContext } from "../../base/task-context.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import { quoted } from "../../text/shell-words.ts";
 import type { FoundLine, OpenFile, ReadableFiles, Searcher, Tally } from "../host.ts";
@@ -40,14 +40,14 @@ export class SshSearcher implements Searcher {
     tally: Tally,
     folder: string,
     relativePaths: readonly string[],
-    work: Work,
+    task: TaskContext,
   ): ReturnType<Searcher["count"]> {
     if ((await this.#link.session()).facts.hasRipgrep)
       return countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
-        this.#ripgrep(`cd ${quoted(hostsOwn(folder, this.#paths))} && `, args, work, onComplaints),
+        this.#ripgrep(`cd ${quoted(withoutAlias(folder, this.#paths))} && `, args, task, onComplaints),
       );
     const candidates = query.required
-      ? await this.#narrowed(query.required, folder, relativePaths, work)
+      ? await this.#narrowed(query.required, folder, relativePaths, task)
       : relativePaths;
     const unreadable: string[] = [];
     const copies = new Copies();
@@ -57,10 +57,10 @@ export class SshSearcher implements Searcher {
         if (isHostFailure(file)) throw file;
         if (file instanceof ToolError) return void unreadable.push(name);
         await this.#paidFor(file)
-          .then(() => copies.add(number, file, work))
+          .then(() => copies.add(number, file, task))
           .finally(() => file.close());
       });
-      const { counts } = await ripgrep.count(query, tally, copies.folder, fs.readdirSync(copies.folder), work);
+      const { counts } = await ripgrep.count(query, tally, copies.folder, fs.readdirSync(copies.folder), task);
       return {
         counts: new Map([...counts].map(([number, count]) => [candidates[Number(number)] as string, count])),
         unreadable,
@@ -74,23 +74,23 @@ export class SshSearcher implements Searcher {
     query: Query,
     files: readonly OpenFile[],
     options: { context: number; offset?: number },
-    work: Work,
+    task: TaskContext,
   ): AsyncGenerator<FoundLine[]> {
     // Its output is read line by line, with a name in each.
     if (
       (await this.#link.session()).facts.hasRipgrep &&
       !files.some(({ path, decodedFrom }) => decodedFrom || path.includes("\n"))
     ) {
-      const operands = files.map(({ path }) => hostsOwn(path, this.#paths));
+      const operands = files.map(({ path }) => withoutAlias(path, this.#paths));
       const feed = options.offset
         ? `tail -c +${options.offset + 1} ${quoted(operands.splice(0, 1, "-")[0] as string)} | `
         : "";
       return yield* foundLines(
-        this.#ripgrep(feed, [...lineFlags(query, options.context), ...operands], work),
+        this.#ripgrep(feed, [...lineFlags(query, options.context), ...operands], task),
         indexByName(operands),
       );
     }
-    yield* ripgrep.lines(query, files, options, work);
+    yield* ripgrep.lines(query, files, options, task);
   }
 
   /** Always here: an older ripgrep cannot expand a replacement into its JSON, and the files are needed anyway. */
@@ -99,20 +99,20 @@ export class SshSearcher implements Searcher {
   async *#ripgrep(
     before: string,
     args: string[],
-    work: Work,
+    task: TaskContext,
     onComplaints?: (text: string) => void,
   ): AsyncGenerator<Buffer> {
     const { status, complaints } = yield* streamed(
       this.#link.channels,
       `${before}rg ${args.map(quoted).join(" ")}`,
-      work,
+      task,
     );
     // Before version 14 it does not put its name in front.
     checkStatus(status, complaints.replace(/^(?=\.\/)/gm, "rg: "), onComplaints);
   }
 
   /** grep's list has no safe separator, and leaves out what it cannot read. Such files are passed on as they are. */
-  async #narrowed(literal: string, folder: string, names: readonly string[], work: Work): Promise<string[]> {
+  async #narrowed(literal: string, folder: string, names: readonly string[], task: TaskContext): Promise<string[]> {
     const patterns = [quoted(literal), ...ALWAYS_NARROWED_TO.map((bytes) => `"$(printf '${bytes}')"`)].map(
       (each) => `-e ${each}`,
     );
@@ -123,8 +123,8 @@ export class SshSearcher implements Searcher {
     );
     const output = await outputOf(
       this.#link.channels,
-      `cd ${quoted(hostsOwn(folder, this.#paths))}\n${scripts.join("\n")}`,
-      work,
+      `cd ${quoted(withoutAlias(folder, this.#paths))}\n${scripts.join("\n")}`,
+      task,
     );
     const listed = new Set(output.toString().split("\n"));
     return names.filter((name) => name.includes("\n") || listed.has(`./${name}`));

@@ -4,10 +4,10 @@ import { constants } from "node:os";
 import type { PlatformPath } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { randomId } from "../../base/hash.ts";
-import { hostsOwn } from "../../base/host-paths.ts";
-import { Work } from "../../base/task-context.ts";
+import { withoutAlias } from "../../base/host-paths.ts";
+import { TaskContext } from "../../base/task-context.ts";
 import type { Launch } from "../shell.ts";
-import { type Child, DRAIN_MS, type Ending, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
+import { type Child, DRAIN_MS, type Exit, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
 import { connectionLost, type Opened } from "./channels.ts";
 import { CHOOSE_SHELL, HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
 import type { CommandChannel } from "./connection.ts";
@@ -45,14 +45,14 @@ export class SshShell implements Shell {
   }
 
   async start(given: Launch, _guard: unknown, onOutput: (bytes: Buffer) => void): Promise<Child> {
-    const launch = { ...given, cwd: hostsOwn(given.cwd, this.#paths) };
+    const launch = { ...given, cwd: withoutAlias(given.cwd, this.#paths) };
     const { hasBash } = (await this.#link.session()).facts;
     return launch.tty ? this.#withTerminal(launch, hasBash, onOutput) : this.#withPipes(launch, hasBash, onOutput);
   }
 
   async describe(): Promise<SystemInfo> {
     const script = `uname -srm; uname -n; id -un; ${CHOOSE_SHELL}; printf '%s\\n' "$haft_shell" "$PATH"`;
-    const lines = (await outputOf(this.#link.channels, script, new Work())).toString().split("\n");
+    const lines = (await outputOf(this.#link.channels, script, new TaskContext())).toString().split("\n");
     const [platform = "", hostname = "", user = "", shell = "", path = ""] = lines;
     return { platform, hostname, user, shell, path };
   }
@@ -70,7 +70,7 @@ export class SshShell implements Shell {
     const [start, end] = [new Marker(), new Marker()];
     const drained = Promise.race([new Promise((resolve) => opened.channel.once("end", resolve)), opened.closed]);
     let code: string | undefined;
-    const exited = new Promise<Ending>((resolve) => {
+    const exited = new Promise<Exit>((resolve) => {
       void afterMarker(opened, start, (chunk) => {
         const { before, value, after } =
           code === undefined ? end.split(chunk) : { before: chunk, value: code, after: undefined };
@@ -104,7 +104,7 @@ export class SshShell implements Shell {
     return this.#watched(watcher, ended, ended, (text) => void opened.channel.write(text));
   }
 
-  async #endOf(opened: Channel): Promise<Ending> {
+  async #endOf(opened: Channel): Promise<Exit> {
     await opened.closed;
     if (!opened.exit) return { code: 255, failure: connectionLost(this.#link.alias, MAY_HAVE_RUN) };
     const { code, signal } = opened.exit;
@@ -112,12 +112,12 @@ export class SshShell implements Shell {
   }
 
   /** `over` is when nothing holds the command's output any more. What has let go of it stays, as it would after `ssh`. */
-  #watched({ channel, closed }: Channel, ended: Promise<Ending>, over: Promise<unknown>, type: Child["type"]): Child {
+  #watched({ channel, closed }: Channel, ended: Promise<Exit>, over: Promise<unknown>, type: Child["type"]): Child {
     let isOver = false;
     const tell = (word: string): void => void (channel.writable && channel.write(`${word}\n`));
     const heartbeat = setInterval(() => tell(""), HEARTBEAT_MS).unref();
-    let giveUp: (ending: Ending) => void;
-    const givenUp = new Promise<Ending>((resolve) => (giveUp = resolve));
+    let giveUp: (ending: Exit) => void;
+    const givenUp = new Promise<Exit>((resolve) => (giveUp = resolve));
     const child: Child = {
       // The survivors are known a moment after the end.
       ended: Promise.race([ended, givenUp]).finally(() => delay(0)),

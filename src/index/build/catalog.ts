@@ -99,7 +99,7 @@ export class Catalog {
       this.#adopt(path);
     }
     if (this.#waiting.size === 0) this.#batches.length = 0;
-    await this.#view.work.pause();
+    await this.#view.task.pause();
   }
 
   async #check(path: string, changes: Map<string, NewFile | undefined>): Promise<void> {

@@ -1,14 +1,14 @@
 /** One folder's index: keeps its parts current, and hands out snapshots to answer from. */
 
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { Recent } from "../../base/bounded-cache.ts";
+import { BoundedCache } from "../../base/bounded-cache.ts";
 import type { IndexStore } from "../../store/sqlite/index-store.ts";
 import type { LocalView, View } from "../../walk/view.ts";
 import { Graph } from "../graph/graph.ts";
 import { Linker } from "../graph/linker.ts";
 import { Annotations, keyIn } from "../summaries/annotations.ts";
-import { Knowledge } from "../summaries/file-summaries.ts";
-import type { NoteBook } from "../summaries/note-cache.ts";
+import { FileSummaries } from "../summaries/file-summaries.ts";
+import type { NoteCache } from "../summaries/note-cache.ts";
 import { Catalog } from "./catalog.ts";
 import { FileTree } from "./file-tree.ts";
 import { type FileFacts, Snapshot } from "./snapshot.ts";
@@ -25,13 +25,13 @@ export class Project {
   readonly tree: FileTree;
   readonly catalog: Catalog;
   readonly annotations: Annotations;
-  readonly knowledge: Knowledge;
+  readonly fileSummaries: FileSummaries;
   readonly view: View;
   /** Called when it has caught up with the disk by itself. */
   onSettled?: () => void;
   readonly #store: IndexStore;
   readonly #linker: Linker;
-  readonly #facts = new Recent<FileFacts>(CACHED_FACTS);
+  readonly #facts = new BoundedCache<FileFacts>(CACHED_FACTS);
   /** Every step that changes state takes its turn here. After a failure none runs, and the project is opened anew. */
   #queue: Promise<unknown> = Promise.resolve();
   #building?: { done: Promise<void>; since: number };
@@ -39,7 +39,7 @@ export class Project {
   #linked?: { graph: Graph; versions: string; isWhole?: boolean };
   #isClosed = false;
 
-  constructor(view: LocalView, top: string, store: IndexStore, notes: NoteBook) {
+  constructor(view: LocalView, top: string, store: IndexStore, notes: NoteCache) {
     this.#store = store;
     this.tree = new FileTree(view, top, () => {
       // A failure stays in the queue, where the next question meets it.
@@ -47,7 +47,9 @@ export class Project {
     });
     this.catalog = new Catalog(view, this.tree, store);
     this.annotations = new Annotations(view, top, notes);
-    this.knowledge = new Knowledge(notes, store.versions, (path) => keyIn(notes, this.tree.absolute(path), view.paths));
+    this.fileSummaries = new FileSummaries(notes, store.versions, (path) =>
+      keyIn(notes, this.tree.absolute(path), view.paths),
+    );
     this.view = view;
     this.#linker = new Linker(view, this.tree);
   }
@@ -89,10 +91,10 @@ export class Project {
       const taken = (): Snapshot => new Snapshot(this, linked.graph, this.#store, this.#facts);
       if (!wasWhole && catalog.waitingCount === 0) {
         await this.annotations.follow(catalog.files);
-        await spreadStaleness(taken(), this.view.work);
+        await spreadStaleness(taken(), this.view.task);
         linked.isWhole = true;
       }
-      await this.knowledge.refresh(catalog.files, this.annotations.byPath, !wasWhole);
+      await this.fileSummaries.refresh(catalog.files, this.annotations.byPath, !wasWhole);
       return taken();
     });
   }

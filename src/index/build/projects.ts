@@ -1,8 +1,8 @@
 /** The open indexes, and the choice of one for a path. */
 
 import { attempt, ToolError } from "../../base/errors.ts";
-import { isWithin, lineage } from "../../base/paths.ts";
-import { Work } from "../../base/task-context.ts";
+import { ancestors, isWithin } from "../../base/paths.ts";
+import { TaskContext } from "../../base/task-context.ts";
 import type { LocalHost } from "../../hosts/host.ts";
 import { Guard, Rules } from "../../policy/guard.ts";
 import { Permit } from "../../policy/permit.ts";
@@ -12,8 +12,8 @@ import type { Store } from "../../store/store.ts";
 import { Damaged } from "../../store/store.ts";
 import { MANIFEST } from "../../walk/ignore-rules.ts";
 import { View } from "../../walk/view.ts";
-import { NoteBook } from "../summaries/note-cache.ts";
-import type { Asking, IndexOptions, Scope } from "../worker/messages.ts";
+import { NoteCache } from "../summaries/note-cache.ts";
+import type { IndexOptions, QueryOptions, Scope } from "../worker/messages.ts";
 import { TooManyFiles } from "./file-tree.ts";
 import { indexPath, notesPlace } from "./locations.ts";
 import { Project } from "./project.ts";
@@ -27,7 +27,7 @@ export interface Opened {
 }
 
 /** Of folders below a root, and of callers that see only a part of one. */
-const MOST_NARROWED = 8;
+const MAX_NARROWED = 8;
 const TOO_MANY_MEMORY_MS = 10 * 60_000;
 
 export class Projects {
@@ -37,7 +37,7 @@ export class Projects {
   readonly #rules: Rules;
   /** By folder and permit, the least recently used first. */
   readonly #open = new Map<string, Opened>();
-  readonly #books = new Map<string, NoteBook>();
+  readonly #books = new Map<string, NoteCache>();
   readonly #tooLargeAt = new Map<string, number>();
 
   constructor(host: LocalHost, store: Store, options: IndexOptions) {
@@ -56,15 +56,15 @@ export class Projects {
     this.#tooLargeAt.clear();
   }
 
-  notes(scope: Scope): NoteBook {
+  notes(scope: Scope): NoteCache {
     const place = notesPlace(this.#options, scope);
-    const book = this.#books.get(place.folder) ?? new NoteBook(this.#store, place);
+    const book = this.#books.get(place.folder) ?? new NoteCache(this.#store, place);
     this.#books.set(place.folder, book);
     return book;
   }
 
   /** The root's index; or, if the root is too large or skips the path, that of the project around the path. */
-  async choose({ scope, entersSkipped }: Asking): Promise<Opened> {
+  async choose({ scope, entersSkipped }: QueryOptions): Promise<Opened> {
     const { paths } = this.#host;
     let refusal: ToolError | undefined;
     for await (const folder of this.#candidates(scope)) {
@@ -104,7 +104,7 @@ export class Projects {
   async *#candidates({ root, path, isFolder }: Scope): AsyncGenerator<string> {
     const { paths } = this.#host;
     yield root;
-    const above = [...lineage(path, paths)].slice(isFolder ? 0 : 1).filter((each) => !isWithin(root, each, paths));
+    const above = [...ancestors(path, paths)].slice(isFolder ? 0 : 1).filter((each) => !isWithin(root, each, paths));
     const found = new Map<unknown, string>();
     for (const folder of above)
       for (const { name } of await this.#host.list(folder)) {
@@ -121,7 +121,7 @@ export class Projects {
     const opened = this.#open.get(key) ?? this.#opened(scope, folder, key);
     this.#open.delete(key);
     this.#open.set(key, opened);
-    for (const old of [...this.#open.values()].filter(({ isRoot }) => !isRoot).slice(0, -MOST_NARROWED))
+    for (const old of [...this.#open.values()].filter(({ isRoot }) => !isRoot).slice(0, -MAX_NARROWED))
       await this.drop(old);
     try {
       await opened.project.look();
@@ -146,7 +146,7 @@ export class Projects {
 
   #opened(scope: Scope, folder: string, key: string): Opened {
     const guard = new Guard(this.#rules, [scope.root], [], scope.permit && new Permit(scope.permit, this.#host.paths));
-    const view = new View({ host: this.#host, guard, work: new Work() }, folder);
+    const view = new View({ host: this.#host, guard, task: new TaskContext() }, folder);
     const notes = this.notes(scope);
     const path = indexPath(this.#options, scope, folder);
     const open = (stored: Opened["stored"]): Opened => ({

@@ -1,7 +1,7 @@
 /** What one question is answered from. */
 
-import type { Recent } from "../../base/bounded-cache.ts";
-import { grouped } from "../../base/group-by.ts";
+import type { BoundedCache } from "../../base/bounded-cache.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { type Delta, deltaOf, NO_FILE, type Shape } from "../../languages/shared/delta.ts";
 import { type Details, type IndexedSymbol, UNKNOWN } from "../../languages/shared/facts.ts";
 import type { Note } from "../../store/notes.ts";
@@ -11,7 +11,7 @@ import type { View } from "../../walk/view.ts";
 import { byNumber, type Graph, type Node } from "../graph/graph.ts";
 import { type Importance, importanceIn } from "../graph/importance.ts";
 import type { Annotations } from "../summaries/annotations.ts";
-import type { Knowledge } from "../summaries/file-summaries.ts";
+import type { FileSummaries } from "../summaries/file-summaries.ts";
 import type { FileTree } from "./file-tree.ts";
 
 export interface FileFacts extends Details {
@@ -27,26 +27,26 @@ export class Snapshot {
   readonly graph: Graph;
   readonly tree: FileTree;
   readonly view: View;
-  readonly knowledge: Knowledge;
+  readonly fileSummaries: FileSummaries;
   readonly store: IndexStore;
   readonly notes: ReadonlyMap<string, Note>;
-  readonly #cache: Recent<FileFacts>;
+  readonly #cache: BoundedCache<FileFacts>;
 
   constructor(
     {
       tree,
       view,
       annotations,
-      knowledge,
-    }: Pick<Snapshot, "tree" | "view" | "knowledge"> & { annotations: Annotations },
+      fileSummaries,
+    }: Pick<Snapshot, "tree" | "view" | "fileSummaries"> & { annotations: Annotations },
     graph: Graph,
     store: IndexStore,
-    cache: Recent<FileFacts>,
+    cache: BoundedCache<FileFacts>,
   ) {
     this.graph = graph;
     this.tree = tree;
     this.view = view;
-    this.knowledge = knowledge;
+    this.fileSummaries = fileSummaries;
     this.store = store;
     this.notes = annotations.byPath;
     this.#cache = cache;
@@ -60,8 +60,8 @@ export class Snapshot {
     const nameable = [...symbols.keys()].filter((index) => !symbols[index]?.isLocal);
     const facts = {
       ...details,
-      named: grouped(nameable, (index) => (symbols[index] as IndexedSymbol).fullName),
-      aliased: grouped(aliases, ([name]) => name),
+      named: groupBy(nameable, (index) => (symbols[index] as IndexedSymbol).fullName),
+      aliased: groupBy(aliases, ([name]) => name),
     };
     this.#cache.set(String(id), facts, 1 + 4 * symbols.length + references.length);
     return facts;

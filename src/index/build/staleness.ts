@@ -1,7 +1,7 @@
 /** Marks the files whose summaries may no longer hold, because something that they use has changed. */
 import { abridged } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
-import type { Work } from "../../base/task-context.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import type { Mark, Version } from "../../store/sqlite/versions.ts";
 import { suspectsOf } from "../graph/affected.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -10,15 +10,15 @@ import type { Snapshot } from "./snapshot.ts";
 const TOGETHER_MS = 5000;
 const NAMED = 3;
 
-export async function spreadStaleness(snapshot: Snapshot, work: Work): Promise<void> {
+export async function spreadStaleness(snapshot: Snapshot, task: TaskContext): Promise<void> {
   const { versions } = snapshot.store;
   const pending = versions.toSpread();
-  const byPath = grouped(pending, ({ path }) => path);
+  const byPath = groupBy(pending, ({ path }) => path);
   const marks = new Map<number, Mark>();
   for (const [path, replaced] of byPath) {
     const at = (replaced.at(-1) as Version).until;
     const broken = snapshot.deltaSince(replaced[0] as Version)?.broken ?? [];
-    for (const [{ file }, suspects] of grouped(suspectsOf(snapshot, path, broken), ({ node }) => node)) {
+    for (const [{ file }, suspects] of groupBy(suspectsOf(snapshot, path, broken), ({ node }) => node)) {
       if (byPath.has(file.path) && file.since > at - TOGETHER_MS) continue;
       marks.set(file.id, {
         at,
@@ -29,7 +29,7 @@ export async function spreadStaleness(snapshot: Snapshot, work: Work): Promise<v
         ),
       });
     }
-    await work.pause();
+    await task.pause();
   }
   const last = pending.at(-1);
   if (last) versions.spread(last, marks);

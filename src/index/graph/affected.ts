@@ -6,7 +6,7 @@ import { baseName } from "../../languages/shared/resolver.ts";
 import { usedTerm } from "../../languages/shared/search-terms.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Evaluator } from "../references/evaluator.ts";
-import { isThing, thingNamed } from "../references/resolved-symbol.ts";
+import { isResolved, resolvedNamed } from "../references/resolved-symbol.ts";
 import type { Node } from "./graph.ts";
 
 /** A file that mentions a broken name, and is in a position to mean it. */
@@ -104,24 +104,24 @@ export function usesBy(evaluator: Evaluator, path: string, { node, broken, names
     const stem = stemOf(path);
     return [{ line: node.file.imports.find((each) => each.source.includes(stem))?.line ?? 1, isGuess: false }];
   }
-  const target = source && thingNamed(source, snapshot.facts(source), broken);
+  const target = source && resolvedNamed(source, snapshot.facts(source), broken);
   const isGone = isHidden || !target?.symbols.length;
   const isMember = broken.includes(".") && names.has(lastName(broken));
   const facts = snapshot.facts(node);
   return [...facts.references.entries()].flatMap(([position, [, , name = "", line]]) => {
     if (line === undefined || !names.has(name)) return [];
     const meaning = evaluator.evaluate({ node, facts }, position);
-    if (!isThing(meaning)) {
+    if (!isResolved(meaning)) {
       const isPossible = meaning === undefined ? isGone || isMember : meaning === "package" && isGone && !isMember;
       return isPossible ? { line, isGuess: isMember } : [];
     }
     const isMeant = evaluator
       .denoted(meaning)
       .some(
-        (thing) =>
-          (target && evaluator.isSame(thing, target)) ||
-          (thing.node === source && !isMember) ||
-          (isGone && thing.symbols.every(({ hasBody }) => !hasBody) && node.file.language.naming.linked),
+        (resolved) =>
+          (target && evaluator.isSame(resolved, target)) ||
+          (resolved.node === source && !isMember) ||
+          (isGone && resolved.symbols.every(({ hasBody }) => !hasBody) && node.file.language.naming.linked),
       );
     return isMeant ? { line, isGuess: false } : [];
   });

@@ -1,6 +1,6 @@
 /** Runs each language's resolver over its files, and again only where a change can matter. */
 import { attempt, ToolError } from "../../base/errors.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { hashOf } from "../../base/hash.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { readAll } from "../../hosts/read-helpers.ts";
@@ -102,14 +102,14 @@ export class Linker {
   /** `files` are sorted by path. */
   async link(files: readonly IndexedFile[]): Promise<Linked[]> {
     const families = new Map<Language["resolver"], Family>();
-    const groups = grouped(files, ({ language }) => language.resolver);
+    const groups = groupBy(files, ({ language }) => language.resolver);
     for (const [key, sources] of groups) {
       const old = this.#families.get(key);
-      const family = old && this.#stillHolds(old, sources) ? old : await this.#newFamily(key, sources);
+      const family = old && this.#isUnchanged(old, sources) ? old : await this.#newFamily(key, sources);
       for (const file of sources) {
         if (family.linked.get(file.path)?.file === file) continue;
         family.linked.set(file.path, link(file, family.resolver));
-        await this.#view.work.pause();
+        await this.#view.task.pause();
       }
       families.set(key, family);
     }
@@ -117,7 +117,7 @@ export class Linker {
     return files.map(({ path, language }) => families.get(language.resolver)?.linked.get(path) as Linked);
   }
 
-  #stillHolds({ resolver, treeVersion, linked }: Family, sources: readonly IndexedFile[]): boolean {
+  #isUnchanged({ resolver, treeVersion, linked }: Family, sources: readonly IndexedFile[]): boolean {
     return (
       treeVersion === this.#tree.version &&
       sources.length === linked.size &&

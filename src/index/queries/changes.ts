@@ -1,7 +1,7 @@
 /** What has changed in the files, of which kind, and whom that affects. Paths in answers are absolute. */
 
 import { attempt, ToolError } from "../../base/errors.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { languageOf } from "../../languages/languages.ts";
 import { type ChangeKind, type Delta, deltaOf, NO_FILE, type Shape } from "../../languages/shared/delta.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
@@ -15,7 +15,7 @@ import { Evaluator } from "../references/evaluator.ts";
 import type { Summary } from "../summaries/file-summaries.ts";
 
 /** A path as it was. With none of these, that is not known. */
-export interface Earlier {
+export interface EarlierFile {
   path: string;
   isAbsent?: boolean;
   hash?: string;
@@ -57,7 +57,7 @@ export async function touchedSince(
   snapshot: Snapshot,
   scope: string,
   { time }: { time: number },
-): Promise<(Earlier & { isSure: boolean })[]> {
+): Promise<(EarlierFile & { isSure: boolean })[]> {
   const { graph, tree, store, view } = snapshot;
   const versions = new Map(store.versions.at(time).map((version) => [version.path, version]));
   const found = [];
@@ -67,7 +67,7 @@ export async function touchedSince(
     if (version) found.push({ ...place, version, isSure: version.since <= time });
     else if ((graph.byPath.get(path)?.file.since ?? (await view.statOf(place))?.modified ?? 0) > time)
       found.push({ ...place, isSure: false });
-    await view.work.pause();
+    await view.task.pause();
   }
   return found;
 }
@@ -82,27 +82,27 @@ function callersIn(
   );
 }
 
-export function breakage(
+export function brokenCallers(
   snapshot: Snapshot,
   _scope: string,
-  question: { changes: { path: string; broken: string[] }[]; written: string[] },
+  query: { changes: { path: string; broken: string[] }[]; written: string[] },
 ): { callers: Caller[]; lostImports: LostImport[] } {
   const evaluator = new Evaluator(snapshot);
-  const callers = question.changes.flatMap(({ path, broken }) =>
+  const callers = query.changes.flatMap(({ path, broken }) =>
     callersIn(evaluator, snapshot.tree.relative(path), broken).map(({ node, ...use }) => ({
       ...use,
       path: snapshot.absolute(node),
       source: path,
     })),
   );
-  const written = new Set(question.written);
+  const written = new Set(query.written);
   const lostImports = snapshot.graph.nodes
     .filter((node) => node.unresolved.length > 0 && written.has(snapshot.absolute(node)))
     .flatMap((node) => node.unresolved.map(({ source, line }) => ({ path: snapshot.absolute(node), source, line })));
   return { callers, lostImports };
 }
 
-async function shapeOf(snapshot: Snapshot, { path, text, version }: Earlier): Promise<Shape | undefined> {
+async function shapeOf(snapshot: Snapshot, { path, text, version }: EarlierFile): Promise<Shape | undefined> {
   if (text === undefined) return version && snapshot.store.versions.shape<Shape>(version);
   const shape = await attempt(() => parse("shape", snapshot.view.paths.basename(path), text));
   return shape instanceof ToolError ? undefined : shape;
@@ -112,17 +112,17 @@ async function shapeOf(snapshot: Snapshot, { path, text, version }: Earlier): Pr
 export async function assess(
   snapshot: Snapshot,
   _scope: string,
-  question: { files: Earlier[]; timeMs: number },
+  query: { files: EarlierFile[]; timeMs: number },
 ): Promise<ChangeRow[]> {
   const { graph, tree, view } = snapshot;
-  const deadline = performance.now() + question.timeMs;
+  const deadline = performance.now() + query.timeMs;
   const evaluator = new Evaluator(snapshot);
-  const files = question.files.map((earlier) => {
+  const files = query.files.map((earlier) => {
     const path = tree.relative(earlier.path);
     const { version, hash = version?.hash ?? undefined, isAbsent = !hash && version !== undefined } = earlier;
     return { earlier, path, hash, isAbsent, node: graph.byPath.get(path), isThere: tree.paths.has(path) };
   });
-  const gone = grouped(
+  const gone = groupBy(
     files.filter(({ isThere, hash }) => !isThere && hash),
     ({ hash }) => hash,
   );
@@ -150,7 +150,7 @@ export async function assess(
     const after = isThere && !origin ? now : NO_FILE;
     const { broken, kind, ...names } = (before && after && deltaOf(before, after)) ?? {};
     const affected = broken && new Set(callersIn(evaluator, origin?.path ?? path, broken).map((use) => use.node));
-    const impact = node && snapshot.knowledge.insightsOn(node.file)?.impact;
+    const impact = node && snapshot.fileSummaries.insightsOn(node.file)?.impact;
     rows.push({
       path: earlier.path,
       kind: origin ? "moved" : isAbsent ? "added" : isThere ? (kind ?? "changed") : "deleted",
@@ -162,11 +162,11 @@ export async function assess(
       affected: affected && snapshot.mostImportantFirst([...affected]).map((each) => snapshot.absolute(each)),
       impact: isAbsent ? undefined : impact?.value,
       about: node && {
-        ...snapshot.knowledge.summaryOf(path),
-        concepts: snapshot.knowledge.held(node.file, "concepts")?.value.concepts,
+        ...snapshot.fileSummaries.summaryOf(path),
+        concepts: snapshot.fileSummaries.held(node.file, "concepts")?.value.concepts,
       },
     });
-    await view.work.pause();
+    await view.task.pause();
   }
   return rows;
 }

@@ -3,9 +3,9 @@ import { CALLABLE, type IndexedSymbol, UNKNOWN } from "../../languages/shared/fa
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Graph, Node } from "../graph/graph.ts";
 import type { Summary } from "../summaries/file-summaries.ts";
-import { clusters, tangles } from "./groups.ts";
+import { clusters, cycleGroups } from "./groups.ts";
 
-export interface AtlasFile extends Summary {
+export interface GraphFile extends Summary {
   path: string;
   language: string;
   lines: number;
@@ -19,7 +19,7 @@ export interface AtlasFile extends Summary {
   isOvertaken?: boolean;
 }
 
-export type AtlasSymbol = Pick<IndexedSymbol, "fullName" | "kind" | "visibility" | "signature" | "nameLine">;
+export type GraphSymbol = Pick<IndexedSymbol, "fullName" | "kind" | "visibility" | "signature" | "nameLine">;
 
 const serials = new WeakMap<object, number>();
 let lastSerial = 0;
@@ -36,13 +36,13 @@ function serialOf(value: Graph | Snapshot["notes"]): number {
 }
 
 /** Differs whenever the atlas may. */
-export function pulse({ graph, notes, knowledge }: Snapshot): string {
-  return [process.pid, serialOf(graph), serialOf(notes), knowledge.version].join(".");
+export function graphVersion({ graph, notes, fileSummaries }: Snapshot): string {
+  return [process.pid, serialOf(graph), serialOf(notes), fileSummaries.version].join(".");
 }
 
-export function atlas(snapshot: Snapshot): { pulse: string; files: AtlasFile[] } {
-  const { graph, knowledge } = snapshot;
-  const [cycleOf, clusterOf] = [numbered(tangles(graph)), numbered(clusters(graph))];
+export function dashboardGraph(snapshot: Snapshot): { graphVersion: string; files: GraphFile[] } {
+  const { graph, fileSummaries } = snapshot;
+  const [cycleOf, clusterOf] = [numbered(cycleGroups(graph)), numbered(clusters(graph))];
   const files = graph.nodes.map((node) => ({
     path: node.file.path,
     language: node.file.language.name,
@@ -51,13 +51,13 @@ export function atlas(snapshot: Snapshot): { pulse: string; files: AtlasFile[] }
     needs: node.needs.map(({ number }) => number),
     cluster: clusterOf.get(node),
     cycle: cycleOf.get(node),
-    isOvertaken: knowledge.markOf(node.file) && true,
-    ...knowledge.summaryOf(node.file.path),
+    isOvertaken: fileSummaries.markOf(node.file) && true,
+    ...fileSummaries.summaryOf(node.file.path),
   }));
-  return { pulse: pulse(snapshot), files };
+  return { graphVersion: graphVersion(snapshot), files };
 }
 
-export function symbolsOf(snapshot: Snapshot, path: string): AtlasSymbol[] {
+export function symbolsOf(snapshot: Snapshot, path: string): GraphSymbol[] {
   const node = snapshot.graph.byPath.get(path);
   const symbols = node ? snapshot.facts(node).symbols : [];
   return symbols

@@ -18,20 +18,20 @@ export interface FileContext extends Outside, Summary {
 
 /** `hash` is that of the content which the caller is looking at. */
 export function context(snapshot: Snapshot, path: string, { hash }: { hash?: string }): FileContext | undefined {
-  const { graph, knowledge, store, tree } = snapshot;
+  const { graph, fileSummaries, store, tree } = snapshot;
   const node = graph.byPath.get(path);
   if (!node) return undefined;
   const { file } = node;
   const previous = store.versions.previousOf(path);
   const delta = previous?.hash ? snapshot.deltaSince(previous) : undefined;
-  const [impact, mark] = [knowledge.held(file, "impact"), knowledge.markOf(file)];
+  const [impact, mark] = [fileSummaries.held(file, "impact"), fileSummaries.markOf(file)];
   return {
     imports: dependencies(snapshot, path, { show: "imports", depth: 1 }),
     importers: snapshot.mostImportantFirst(node.neededBy).map((each) => snapshot.absolute(each)),
     importance: snapshot.importance(node).level,
     ...outside(snapshot, path, { depth: 1 }),
-    ...knowledge.summaryOf(path, hash),
-    concepts: knowledge.held(file, "concepts"),
+    ...fileSummaries.summaryOf(path, hash),
+    concepts: fileSummaries.held(file, "concepts"),
     impact: impact && previous?.hash && impact.base !== previous.hash ? { ...impact, isStale: true } : impact,
     lastChange: delta && { ...delta, at: file.since },
     overtakenBy: mark && { path: tree.absolute(mark.cause), names: mark.names },

@@ -1,7 +1,7 @@
 /** Files that belong together: in import cycles, or in clusters. Paths in answers are absolute. */
 import { UndirectedGraph } from "graphology";
 import library from "graphology-communities-louvain";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { isIn } from "../../languages/shared/resolver.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Graph, Node } from "../graph/graph.ts";
@@ -23,7 +23,7 @@ function imported({ byPath }: Graph, { edges }: Node): Node[] {
 }
 
 /** Strongly connected components, by Kosaraju's two passes. Neither recurses, as a chain of imports can be any length. */
-export function tangles(graph: Graph): Node[][] {
+export function cycleGroups(graph: Graph): Node[][] {
   const forward = graph.nodes.map((node) => imported(graph, node));
   const backward = graph.nodes.map((): Node[] => []);
   for (const node of graph.nodes) for (const next of forward[node.number] ?? []) backward[next.number]?.push(node);
@@ -68,7 +68,7 @@ export function clusters(graph: Graph): Node[][] {
   for (const { number, needs } of graph.nodes) for (const other of needs) network.mergeEdge(number, other.number);
   const communities = louvain(network, { randomWalk: false });
   const linked = graph.nodes.filter(({ number }) => number in communities);
-  const found = [...grouped(linked, ({ number }) => communities[number]).values()];
+  const found = [...groupBy(linked, ({ number }) => communities[number]).values()];
   knownClusters.set(graph, found);
   return found;
 }
@@ -78,7 +78,7 @@ export function groups(snapshot: Snapshot, scope: string, { show }: { show: "cyc
   const { graph } = snapshot;
   const isWanted = ({ file }: Node): boolean => isIn(file.path, scope);
   const absolute = (nodes: Node[]): string[] => nodes.map((node) => snapshot.absolute(node));
-  return (show === "cycles" ? tangles(graph) : clusters(graph))
+  return (show === "cycles" ? cycleGroups(graph) : clusters(graph))
     .filter((members) => members.some(isWanted))
     .map((members) => snapshot.mostImportantFirst(members))
     .sort((a, b) => b.length - a.length || (a[0] as Node).number - (b[0] as Node).number)

@@ -8,7 +8,7 @@ import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import { stemOf } from "../graph/affected.ts";
 
-export interface MentionQuestion {
+export interface MentionQuery {
   /** Each may end in `*`. */
   names?: string[];
   /** Absolute paths of files or folders. */
@@ -23,8 +23,8 @@ export interface Mentions {
   more: number;
 }
 
-const MOST_FILES = 10;
-const MOST_TERMS = 100;
+const MAX_FILES = 10;
+const MAX_TERMS = 100;
 const IMPORT = "(?:import|require|include|from|source|use|using|load|extends|src|href|dofile|open)";
 const STYLESHEET = /\.(css|scss|sass|less|styl)$/i;
 
@@ -39,7 +39,7 @@ function patternFor(names: readonly string[], imported: readonly string[], bySte
     .map(baseName)
     .filter((name) => name.includes("."))
     .map(escaped);
-  const any = (parts: string[]): string => word(`(?:${[...new Set(parts)].slice(0, MOST_TERMS).join("|")})`);
+  const any = (parts: string[]): string => word(`(?:${[...new Set(parts)].slice(0, MAX_TERMS).join("|")})`);
   const whole = [...words, ...fileNames];
   return [
     ...(whole.length > 0 ? [any(whole)] : []),
@@ -47,11 +47,11 @@ function patternFor(names: readonly string[], imported: readonly string[], bySte
   ].join("|");
 }
 
-export async function mentions(snapshot: Snapshot, _scope: string, question: MentionQuestion): Promise<Mentions> {
+export async function mentions(snapshot: Snapshot, _scope: string, query: MentionQuery): Promise<Mentions> {
   const { tree, graph, view } = snapshot;
-  const { except = [] } = question;
-  const names = (question.names ?? []).filter((name) => !/\p{Cc}/u.test(name));
-  const imported = (question.imported ?? []).map((path) => tree.relative(path)).filter(Boolean);
+  const { except = [] } = query;
+  const names = (query.names ?? []).filter((name) => !/\p{Cc}/u.test(name));
+  const imported = (query.imported ?? []).map((path) => tree.relative(path)).filter(Boolean);
   const leftOut = new Set(except.map((path) => tree.relative(path)));
   const isParsed = (path: string): boolean => graph.byPath.get(path)?.file.isParsed === true;
   // An import of a file with no grammar may have gone unresolved, so every file is a suspect.
@@ -69,8 +69,8 @@ export async function mentions(snapshot: Snapshot, _scope: string, question: Men
   const regex = patternFor(names, imported);
   if (candidates.length === 0 || regex === "") return { sites: [], more: 0 };
 
-  const query = { regex, caseSensitive: true, wholeWord: false, multiline: false };
-  const { counts } = await view.host.searcher.count(query, "files", tree.top, candidates, view.work);
+  const search = { regex, caseSensitive: true, wholeWord: false, multiline: false };
+  const { counts } = await view.host.searcher.count(search, "files", tree.top, candidates, view.task);
   const found = [...counts.keys()].map((path) => tree.absolute(path)).sort();
   // In a parsed file, `./cart` means `cart.ts` if there is one, and not `cart.css`.
   const parsedStems = new Set(isForeign ? [...graph.byPath.keys()].map(stemOf) : []);
@@ -78,7 +78,7 @@ export async function mentions(snapshot: Snapshot, _scope: string, question: Men
   const [inUnparsed, inParsed] = [new RegExp(regex), new RegExp(patternFor(names, imported, ownStems) || "$.")];
   const sites: Mentions["sites"] = [];
   let [looked, shown] = [0, 0];
-  for (; looked < found.length && shown < MOST_FILES; looked++) {
+  for (; looked < found.length && shown < MAX_FILES; looked++) {
     const path = found[looked] as string;
     const bytes = await attempt(() => view.open({ path }, (file) => readAll(file, 10 * LIMITS.parseBytes)));
     if (bytes instanceof ToolError || (bytes && isBinary(bytes))) continue;
@@ -86,7 +86,7 @@ export async function mentions(snapshot: Snapshot, _scope: string, question: Men
     const lines = bytes
       ? (await decodeFile(bytes)).split("\n").flatMap((text, at) => (test.test(text) ? at + 1 : []))
       : [1];
-    for (const line of lines.slice(0, MOST_TERMS)) sites.push({ path, line, isGuess: true });
+    for (const line of lines.slice(0, MAX_TERMS)) sites.push({ path, line, isGuess: true });
     if (lines.length > 0) shown++;
   }
   return { sites, more: found.length - looked };

@@ -1,6 +1,6 @@
 /** The files that matter most, or that best fit a query, with their main symbols. */
 
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { CALLABLE, type IndexedSymbol, UNKNOWN, VALUES } from "../../languages/shared/facts.ts";
 import { isIn } from "../../languages/shared/resolver.ts";
 import { wordsIn } from "../../languages/shared/search-terms.ts";
@@ -35,7 +35,7 @@ const FILLER = new Set(
 /** Those that fit the query, then those that other files take, then the public and large. */
 function mainSymbols(snapshot: Snapshot, node: Node, words: readonly string[]): string[] {
   const { symbols } = snapshot.facts(node);
-  const takers = grouped(
+  const takers = groupBy(
     node.neededBy.flatMap(({ edges }) => [...new Set(edges.find(({ to }) => to === node.file.path)?.names)]),
     (name) => name,
   );
@@ -70,7 +70,7 @@ function mainSymbols(snapshot: Snapshot, node: Node, words: readonly string[]): 
 
 /** By path, from 0 to 1 for its text, and up to 1 more for its summary. */
 function fits(snapshot: Snapshot, words: readonly string[]): Map<string, number> {
-  const ranked = snapshot.store.rank(words, snapshot.knowledge.searchable);
+  const ranked = snapshot.store.rank(words, snapshot.fileSummaries.searchable);
   const best = ranked.files.reduce((most, { fit }) => Math.max(most, fit), Number.MIN_VALUE);
   const byPath = new Map<string, number>();
   for (const { id, fit } of ranked.files) {
@@ -82,7 +82,7 @@ function fits(snapshot: Snapshot, words: readonly string[]): Map<string, number>
 }
 
 function counts(nodes: readonly Node[], keyOf: (node: Node) => string): [string, number][] {
-  return [...grouped(nodes, keyOf)]
+  return [...groupBy(nodes, keyOf)]
     .map(([key, { length }]): [string, number] => [key, length])
     .sort((a, b) => b[1] - a[1]);
 }
@@ -129,7 +129,7 @@ export function overview(
       importance: level,
       rank,
       symbols: node ? mainSymbols(snapshot, node, words) : [],
-      ...snapshot.knowledge.summaryOf(path),
+      ...snapshot.fileSummaries.summaryOf(path),
     })),
     total: ranked.length,
     languages: counts(nodes, ({ file }) => file.language.name),

@@ -1,8 +1,8 @@
 /** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
 
 import { outdate } from "../summaries/summary-requests.ts";
-import { assess, breakage, touchedSince } from "./changes.ts";
-import { atlas, pulse, symbolsOf } from "./dashboard-graph.ts";
+import { assess, brokenCallers, touchedSince } from "./changes.ts";
+import { dashboardGraph, graphVersion, symbolsOf } from "./dashboard-graph.ts";
 import { dependencies, outside, wholeGraph } from "./dependencies.ts";
 import { context } from "./file-context.ts";
 import { groups } from "./groups.ts";
@@ -13,7 +13,7 @@ import { findSymbol } from "./symbol-search.ts";
 /** For when only the index's state is wanted. */
 function nothing(): void {}
 
-export const QUESTIONS = {
+export const QUERIES = {
   overview,
   findSymbol,
   dependencies,
@@ -23,13 +23,13 @@ export const QUESTIONS = {
   wholeGraph,
   touchedSince,
   assess,
-  breakage,
+  brokenCallers,
   mentions,
-  atlas,
-  pulse,
+  dashboardGraph,
+  graphVersion,
   symbolsOf,
   outdate,
   nothing,
 };
 
-export type Questions = typeof QUESTIONS;
+export type Queries = typeof QUERIES;

@@ -7,7 +7,7 @@ import type { Snapshot } from "../build/snapshot.ts";
 import { calleesOf } from "../references/callees.ts";
 import { type Definition, definitionsOf, namesLike, type Wanted } from "../references/definitions.ts";
 import { Evaluator } from "../references/evaluator.ts";
-import type { Thing } from "../references/resolved-symbol.ts";
+import type { ResolvedSymbol } from "../references/resolved-symbol.ts";
 import { Usages } from "../references/usages.ts";
 
 /** A line of the file at `path`; or with no path, a count of definitions. */
@@ -16,7 +16,7 @@ interface Position {
   path?: string;
 }
 
-export interface SymbolQuestion extends Wanted {
+export interface SymbolQuery extends Wanted {
   show: "definitions" | "callers" | "callees" | "references";
   /** A row's `cursor`, to start at that row. */
   from?: Position;
@@ -50,23 +50,23 @@ export interface SymbolPage {
   alike?: { name: string; path: string }[];
 }
 
-function placed(snapshot: Snapshot, { name, node }: Thing): { name: string; path: string } {
+function placed(snapshot: Snapshot, { name, node }: ResolvedSymbol): { name: string; path: string } {
   return { name, path: snapshot.absolute(node) };
 }
 
 function definitionPage(
   snapshot: Snapshot,
   definitions: Iterable<Definition & { isGuess?: boolean }>,
-  { from, maxRows }: SymbolQuestion,
+  { from, maxRows }: SymbolQuery,
 ): Omit<SymbolPage, "definedIn"> {
   const rows: SymbolRow[] = [];
   let count = 0;
-  for (const { thing, symbol, isGuess } of definitions) {
+  for (const { resolved, symbol, isGuess } of definitions) {
     const { kind, visibility, signature, nameLine: line, endLine } = symbol;
     if (rows.length === maxRows) return { rows, next: { at: count } };
     if (count >= (from?.at ?? 0))
       rows.push({
-        ...placed(snapshot, thing),
+        ...placed(snapshot, resolved),
         line,
         position: { at: count },
         kind,
@@ -83,17 +83,18 @@ function definitionPage(
 function usagePage(
   evaluator: Evaluator,
   definitions: readonly Definition[],
-  { name, show, from, maxRows, timeMs }: SymbolQuestion,
+  { name, show, from, maxRows, timeMs }: SymbolQuery,
 ): Omit<SymbolPage, "definedIn"> {
   const { snapshot } = evaluator;
   const deadline = performance.now() + timeMs;
   const { at: firstLine = 0, path: firstPath = "" } = from ?? {};
-  const things = definitions.map(({ thing }) => thing);
-  const usages = new Usages(evaluator, things, name, show === "callers");
+  const resolvedSymbols = definitions.map(({ resolved }) => resolved);
+  const usages = new Usages(evaluator, resolvedSymbols, name, show === "callers");
   // A class and its constructors, or a function and its prototype, are one thing to a caller.
-  const isPlain = (thing: Thing): boolean => !thing.name.endsWith(`${lastName(thing.name)}.${lastName(thing.name)}`);
-  const [first, ...rest] = things.filter(isPlain);
-  const areSeveral = first !== undefined && rest.some((thing) => !evaluator.isSame(first, thing));
+  const isPlain = (resolved: ResolvedSymbol): boolean =>
+    !resolved.name.endsWith(`${lastName(resolved.name)}.${lastName(resolved.name)}`);
+  const [first, ...rest] = resolvedSymbols.filter(isPlain);
+  const areSeveral = first !== undefined && rest.some((resolved) => !evaluator.isSame(first, resolved));
   const rows: SymbolRow[] = [];
   for (const node of usages.nodes.filter(({ file }) => file.path >= firstPath)) {
     const { path } = node.file;
@@ -101,7 +102,7 @@ function usagePage(
       return { rows, next: { at: 0, path } };
     for (const { line, within, targets, isGuess } of usages.in(node)) {
       if (path === firstPath && line < firstLine) continue;
-      const named = areSeveral && !isGuess ? targets.map((thing) => placed(snapshot, thing)) : undefined;
+      const named = areSeveral && !isGuess ? targets.map((resolved) => placed(snapshot, resolved)) : undefined;
       rows.push({
         path: snapshot.absolute(node),
         line,
@@ -115,10 +116,10 @@ function usagePage(
   return { rows };
 }
 
-export function findSymbol(snapshot: Snapshot, scope: string, question: SymbolQuestion): SymbolPage {
-  const { name, kind, show } = question;
+export function findSymbol(snapshot: Snapshot, scope: string, query: SymbolQuery): SymbolPage {
+  const { name, kind, show } = query;
   const definitions: Definition[] = [];
-  for (const definition of definitionsOf(snapshot, scope, question)) {
+  for (const definition of definitionsOf(snapshot, scope, query)) {
     if (definitions.push(definition) > LIMITS.definitions)
       throw new ToolError("TOO_LARGE", `Over ${LIMITS.definitions} symbols fit ${name}.`, "Narrow name, kind or path.");
     if (show === "definitions") break;
@@ -126,13 +127,13 @@ export function findSymbol(snapshot: Snapshot, scope: string, question: SymbolQu
   const evaluator = new Evaluator(snapshot);
   if (definitions.length === 0) {
     const isOutside = scope === "" && !kind && /^(callers|references)$/.test(show) && !name.endsWith("*");
-    const alike = namesLike(snapshot, scope, name).map(({ thing }) => placed(snapshot, thing));
-    return { ...(isOutside ? usagePage(evaluator, [], question) : { rows: [] }), definedIn: [], alike };
+    const alike = namesLike(snapshot, scope, name).map(({ resolved }) => placed(snapshot, resolved));
+    return { ...(isOutside ? usagePage(evaluator, [], query) : { rows: [] }), definedIn: [], alike };
   }
-  const definedIn = definitions.slice(0, 100).map(({ thing }) => snapshot.absolute(thing.node));
+  const definedIn = definitions.slice(0, 100).map(({ resolved }) => snapshot.absolute(resolved.node));
   if (show === "definitions")
-    return { ...definitionPage(snapshot, definitionsOf(snapshot, scope, question), question), definedIn };
-  if (show !== "callees") return { ...usagePage(evaluator, definitions, question), definedIn };
+    return { ...definitionPage(snapshot, definitionsOf(snapshot, scope, query), query), definedIn };
+  if (show !== "callees") return { ...usagePage(evaluator, definitions, query), definedIn };
   const { found, others } = calleesOf(evaluator, definitions);
-  return { ...definitionPage(snapshot, found, question), others, definedIn };
+  return { ...definitionPage(snapshot, found, query), others, definedIn };
 }

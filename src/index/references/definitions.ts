@@ -5,7 +5,7 @@ import { definedTerm, memberTerm } from "../../languages/shared/search-terms.ts"
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Node } from "../graph/graph.ts";
 import { Evaluator } from "./evaluator.ts";
-import { isThing, keyOf, type Thing, thingOf } from "./resolved-symbol.ts";
+import { isResolved, keyOf, type ResolvedSymbol, resolvedOf } from "./resolved-symbol.ts";
 
 export interface Wanted {
   /** Dotted, perhaps with a final `*`. */
@@ -15,7 +15,7 @@ export interface Wanted {
 }
 
 export interface Definition {
-  thing: Thing;
+  resolved: ResolvedSymbol;
   symbol: IndexedSymbol;
 }
 
@@ -43,7 +43,7 @@ function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase
       if (wanted.exportedOnly && symbol.visibility !== "public") continue;
       if (wanted.kind ? kind !== wanted.kind && !ALSO[wanted.kind]?.includes(kind) : kind === "impl") continue;
       if (fold(longestName(node, symbol).slice(0, -name.length)).endsWith(holders))
-        yield { thing: thingOf(node, facts, symbol), symbol };
+        yield { resolved: resolvedOf(node, facts, symbol), symbol };
     }
   }
 }
@@ -52,12 +52,12 @@ function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase
 function* inherited(snapshot: Snapshot, scope: string, { name }: Wanted): Generator<Definition> {
   if (!name.includes(".")) return;
   const { members } = new Evaluator(snapshot);
-  const found = new Map<string, Thing>();
-  for (const { thing } of declared(snapshot, scope, { name: name.slice(0, name.lastIndexOf(".")) })) {
-    const member = members.of(thing, lastName(name));
-    if (isThing(member) && !member.isInstance) found.set(keyOf(member), member);
+  const found = new Map<string, ResolvedSymbol>();
+  for (const { resolved } of declared(snapshot, scope, { name: name.slice(0, name.lastIndexOf(".")) })) {
+    const member = members.of(resolved, lastName(name));
+    if (isResolved(member) && !member.isInstance) found.set(keyOf(member), member);
   }
-  for (const thing of found.values()) for (const symbol of thing.symbols) yield { thing, symbol };
+  for (const resolved of found.values()) for (const symbol of resolved.symbols) yield { resolved, symbol };
 }
 
 /** Those in the most important files come first. Looser readings of the name count only if the exact one finds nothing. */

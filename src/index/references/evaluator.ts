@@ -10,21 +10,21 @@ import {
   alternatives,
   firstMeaning,
   isMember,
-  isThing,
+  isResolved,
   keyOf,
   type Meaning,
   oneOf,
-  type Thing,
-  thingNamed,
-  thingOf,
+  type ResolvedSymbol,
+  resolvedNamed,
+  resolvedOf,
 } from "./resolved-symbol.ts";
 
 /** Of references that rest on each other. It keeps a chain of any length off the stack. */
-const MOST_DEPTH = 150;
-const MOST_RENAMES = 8;
+const MAX_DEPTH = 150;
+const MAX_RENAMES = 8;
 
 function instanceOf(meaning: Meaning): Meaning {
-  if (!isThing(meaning)) return meaning === "package" || meaning === "foreign" ? "foreign" : undefined;
+  if (!isResolved(meaning)) return meaning === "package" || meaning === "foreign" ? "foreign" : undefined;
   // A type and a value may share a name.
   const types = meaning.symbols.filter(({ kind }) => !VALUES.has(kind));
   return { ...meaning, symbols: types.length > 0 ? types : meaning.symbols, isInstance: true };
@@ -35,7 +35,7 @@ export class Evaluator {
   readonly members: Members;
   readonly #freeNames: FreeNames;
   readonly #meanings = new Map<Node, Map<number, Meaning>>();
-  readonly #bodies = new Map<string, Thing[]>();
+  readonly #bodies = new Map<string, ResolvedSymbol[]>();
   #depth = 0;
 
   constructor(snapshot: Snapshot) {
@@ -44,9 +44,9 @@ export class Evaluator {
     this.#freeNames = new FreeNames(snapshot, this.members);
   }
 
-  evaluate(place: Pick<Thing, "node" | "facts">, position: number | undefined): Meaning {
+  evaluate(place: Pick<ResolvedSymbol, "node" | "facts">, position: number | undefined): Meaning {
     const reference = position === undefined ? undefined : place.facts.references[position];
-    if (position === undefined || !reference || this.#depth > MOST_DEPTH) return undefined;
+    if (position === undefined || !reference || this.#depth > MAX_DEPTH) return undefined;
     const known = this.#meanings.get(place.node) ?? new Map<number, Meaning>();
     this.#meanings.set(place.node, known);
     if (!known.has(position)) {
@@ -58,21 +58,21 @@ export class Evaluator {
   }
 
   /** The things that a mention names: itself, and what it is merely another name for. */
-  denoted(meaning: Meaning, steps = MOST_RENAMES): Thing[] {
-    if (!isThing(meaning) || meaning.isInstance) return [];
-    return alternatives(meaning).flatMap((thing) => {
-      const isName = steps > 0 && thing.symbols.every(({ kind }) => VALUES.has(kind));
-      return [thing, ...(isName ? this.denoted(this.members.valueOf(thing), steps - 1) : [])];
+  denoted(meaning: Meaning, steps = MAX_RENAMES): ResolvedSymbol[] {
+    if (!isResolved(meaning) || meaning.isInstance) return [];
+    return alternatives(meaning).flatMap((resolved) => {
+      const isName = steps > 0 && resolved.symbols.every(({ kind }) => VALUES.has(kind));
+      return [resolved, ...(isName ? this.denoted(this.members.valueOf(resolved), steps - 1) : [])];
     });
   }
 
   /** In C and C++, a prototype is the same function as a definition of its name anywhere. */
-  isSame(a: Thing, b: Thing): boolean {
+  isSame(a: ResolvedSymbol, b: ResolvedSymbol): boolean {
     if (keyOf(a) === keyOf(b)) return true;
-    const isShared = (thing: Thing): boolean =>
-      thing.node.file.language.naming.linked === true &&
-      thing.symbols.some(({ visibility, isLocal }) => !isLocal && (visibility !== "private" || isMember(thing)));
-    const declaresOnly = ({ symbols }: Thing): boolean =>
+    const isShared = (resolved: ResolvedSymbol): boolean =>
+      resolved.node.file.language.naming.linked === true &&
+      resolved.symbols.some(({ visibility, isLocal }) => !isLocal && (visibility !== "private" || isMember(resolved)));
+    const declaresOnly = ({ symbols }: ResolvedSymbol): boolean =>
       symbols.some(({ hasBody, signature }) => !hasBody || signature.startsWith("extern "));
     return (
       isShared(a) && isShared(b) && (declaresOnly(a) || declaresOnly(b)) && this.#linkName(a) === this.#linkName(b)
@@ -80,7 +80,7 @@ export class Evaluator {
   }
 
   /** The definitions that a call of a prototype may reach. Of several, as for several platforms, those nearest to the caller. */
-  bodiesOf(prototype: Thing, caller: Node): Thing[] {
+  bodiesOf(prototype: ResolvedSymbol, caller: Node): ResolvedSymbol[] {
     const name = lastName(prototype.name);
     const isPrototype = prototype.symbols.every(({ kind, hasBody }) => CALLABLE.has(kind) && !hasBody);
     if (!isPrototype || !prototype.node.file.language.naming.linked) return [];
@@ -94,8 +94,8 @@ export class Evaluator {
   }
 
   /** Whether `type` inherits from `base`, at any distance. */
-  inherits(type: Meaning, base: Thing): boolean {
-    const waiting = new Map(isThing(type) ? [[keyOf(type), type]] : []);
+  inherits(type: Meaning, base: ResolvedSymbol): boolean {
+    const waiting = new Map(isResolved(type) ? [[keyOf(type), type]] : []);
     for (const heir of waiting.values())
       for (const parent of this.members.basesOf(heir).flatMap((each) => this.denoted(each))) {
         if (keyOf(parent) === keyOf(base)) return true;
@@ -104,20 +104,24 @@ export class Evaluator {
     return false;
   }
 
-  #linkName(thing: Thing): string {
-    const holder = thing.symbols[0]?.owner === undefined ? undefined : this.members.holderOf(thing);
-    return isThing(holder) ? joined(holder.name, thing.symbols[0]?.name) : thing.name;
+  #linkName(resolved: ResolvedSymbol): string {
+    const holder = resolved.symbols[0]?.owner === undefined ? undefined : this.members.holderOf(resolved);
+    return isResolved(holder) ? joined(holder.name, resolved.symbols[0]?.name) : resolved.name;
   }
 
-  #meaningOf(place: Pick<Thing, "node" | "facts">, position: number, [kind, of, name = ""]: Reference): Meaning {
+  #meaningOf(
+    place: Pick<ResolvedSymbol, "node" | "facts">,
+    position: number,
+    [kind, of, name = ""]: Reference,
+  ): Meaning {
     const { node, facts } = place;
     switch (kind) {
       case "builtin":
         return "foreign";
       case "file":
-        return thingNamed(node, facts, "");
+        return resolvedNamed(node, facts, "");
       case "symbol":
-        return facts.symbols[of] && thingOf(node, facts, facts.symbols[of]);
+        return facts.symbols[of] && resolvedOf(node, facts, facts.symbols[of]);
       case "import":
         return (
           node.file.imports[of] && this.#freeNames.resolved(node.resolver.resolve(node.file, node.file.imports[of]))
@@ -132,12 +136,12 @@ export class Evaluator {
         return instanceOf(this.#resultOf(this.evaluate(place, of)));
       case "base": {
         const type = this.evaluate(place, of);
-        return isThing(type) ? instanceOf(oneOf(this.members.basesOf(type))) : undefined;
+        return isResolved(type) ? instanceOf(oneOf(this.members.basesOf(type))) : undefined;
       }
       case "member": {
         const found = this.members.of(this.evaluate(place, of), name);
         // Its first names may be packages or namespaces, which are no things.
-        const path = isThing(found) ? undefined : freePath(facts.references, position);
+        const path = isResolved(found) ? undefined : freePath(facts.references, position);
         return (path && this.#freeNames.lookUp(place, path.within, path.names)) ?? found;
       }
     }
@@ -147,9 +151,9 @@ export class Evaluator {
   #resultOf(callee: Meaning): Meaning {
     const called = this.denoted(callee).filter(({ symbols }) => symbols.some(({ kind }) => !VALUES.has(kind)));
     return firstMeaning(
-      called.map((thing) => {
-        if (!thing.symbols.some(({ kind }) => CALLABLE.has(kind))) return thing;
-        return this.members.valueOf(thing);
+      called.map((resolved) => {
+        if (!resolved.symbols.some(({ kind }) => CALLABLE.has(kind))) return resolved;
+        return this.members.valueOf(resolved);
       }),
     );
   }

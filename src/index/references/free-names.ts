@@ -6,9 +6,17 @@ import { definedTerm } from "../../languages/shared/search-terms.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Direction, Node } from "../graph/graph.ts";
 import type { Members } from "./members.ts";
-import { isThing, type Meaning, oneOf, sameFamily, type Thing, thingNamed, thingOf } from "./resolved-symbol.ts";
+import {
+  isResolved,
+  type Meaning,
+  oneOf,
+  type ResolvedSymbol,
+  resolvedNamed,
+  resolvedOf,
+  sameFamily,
+} from "./resolved-symbol.ts";
 
-type Place = Pick<Thing, "node" | "facts">;
+type Place = Pick<ResolvedSymbol, "node" | "facts">;
 
 /** A question about few files is quickest from their side; one about many, from the side of the few that they include. */
 const FORWARD_SEARCHES = 30;
@@ -32,19 +40,19 @@ export class FreeNames {
     const { implicitSelf, explicitExports, linked } = node.file.language.naming;
     let scope: string | undefined;
     for (let symbol = facts.symbols[within]; symbol; symbol = facts.symbols[symbol.parent ?? UNKNOWN]) {
-      const around = thingOf(node, facts, symbol);
+      const around = resolvedOf(node, facts, symbol);
       const isType = !CALLABLE.has(symbol.kind);
       const type = isType ? around : symbol.owner === undefined ? undefined : this.#members.holderOf(around);
-      if (isThing(type)) scope ??= type.name;
+      if (isResolved(type)) scope ??= type.name;
       const member = implicitSelf ? this.#members.of(type, name) : undefined;
-      if (isThing(member) && !hidesType(member, name)) yield member;
+      if (isResolved(member) && !hidesType(member, name)) yield member;
       if (!explicitExports) yield* this.#members.takenIn(around, name);
     }
-    if (facts.named.has(name)) yield thingNamed(node, facts, name);
+    if (facts.named.has(name)) yield resolvedNamed(node, facts, name);
     if (linked) yield this.#included(node, scope ?? "", name);
     const found = this.lookUp(place, within, [name]);
-    if (isThing(found)) yield found;
-    if (!explicitExports) yield* this.#members.takenIn(thingNamed(node, facts, ""), name);
+    if (isResolved(found)) yield found;
+    if (!explicitExports) yield* this.#members.takenIn(resolvedNamed(node, facts, ""), name);
     yield found ?? ((linked ? name === "std" : !this.#isDefined(node, name)) ? "package" : undefined);
   }
 
@@ -57,7 +65,7 @@ export class FreeNames {
     return oneOf(
       found.targets.map(({ path, names = [] }) => {
         const node = this.#snapshot.graph.byPath.get(path);
-        const file = node && thingNamed(node, this.#snapshot.facts(node), "");
+        const file = node && resolvedNamed(node, this.#snapshot.facts(node), "");
         return names.reduce<Meaning>((meaning, name) => this.#members.of(meaning, name), file);
       }),
     );
@@ -78,8 +86,8 @@ export class FreeNames {
   #included(from: Node, scope: string, name: string): Meaning {
     const visible = this.#definersOf(name).filter((node) => sameFamily(node, from) && this.#includes(from, node));
     for (const space of outwards(scope)) {
-      const found = visible.map((node) => thingNamed(node, this.#snapshot.facts(node), joined(space, name)));
-      const meaning = oneOf(found.filter((thing) => thing.symbols.length > 0 && !hidesType(thing, name)));
+      const found = visible.map((node) => resolvedNamed(node, this.#snapshot.facts(node), joined(space, name)));
+      const meaning = oneOf(found.filter((resolved) => resolved.symbols.length > 0 && !hidesType(resolved, name)));
       if (meaning) return meaning;
     }
     return undefined;
@@ -96,7 +104,10 @@ export class FreeNames {
 }
 
 /** A constructor, or a field such as `Color Color`: where the name is free, it means the type. */
-function hidesType({ facts: { references }, symbols: [symbol], name: fullName }: Thing, name: string): boolean {
+function hidesType(
+  { facts: { references }, symbols: [symbol], name: fullName }: ResolvedSymbol,
+  name: string,
+): boolean {
   const [kind, of = UNKNOWN] = references[symbol?.value ?? UNKNOWN] ?? [];
   if (VALUES.has(symbol?.kind)) return kind === "instance" && references[of]?.[2] === name;
   return CALLABLE.has(symbol?.kind) && lastName(fullName.slice(0, -name.length - 1)) === name;

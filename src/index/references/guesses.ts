@@ -3,7 +3,7 @@ import { CALLABLE, type Reference, UNKNOWN } from "../../languages/shared/facts.
 import type { FileFacts } from "../build/snapshot.ts";
 import type { Node } from "../graph/graph.ts";
 import type { Evaluator } from "./evaluator.ts";
-import { isMember, isThing, type Meaning, sameFamily, type Thing } from "./resolved-symbol.ts";
+import { isMember, isResolved, type Meaning, type ResolvedSymbol, sameFamily } from "./resolved-symbol.ts";
 
 export interface Mention {
   node: Node;
@@ -13,32 +13,36 @@ export interface Mention {
 }
 
 export function isUnknown(meaning: Meaning): boolean {
-  return meaning === undefined || (isThing(meaning) && meaning.symbols.length === 0 && meaning.name !== "");
+  return meaning === undefined || (isResolved(meaning) && meaning.symbols.length === 0 && meaning.name !== "");
 }
 
 /** A call through an interface or a base class runs whichever method overrides it. */
-function mayRunInstead(evaluator: Evaluator, declared: Thing, target: Thing): boolean {
+function mayRunInstead(evaluator: Evaluator, declared: ResolvedSymbol, target: ResolvedSymbol): boolean {
   if (!isMember(declared) || !isMember(target) || !CALLABLE.has(target.symbols[0]?.kind)) return false;
   const [base, heir] = [declared, target].map((member) => evaluator.members.holderOf(member));
-  if (!isThing(base)) return false;
+  if (!isResolved(base)) return false;
   const isImplicit =
     target.node.file.language.naming.structural && base.symbols.some(({ kind }) => /^(interface|type)$/.test(kind));
   return isImplicit || evaluator.inherits(heir, base);
 }
 
 /** The mention has the target's name. */
-export function mayMean(evaluator: Evaluator, { node, facts, reference, meaning }: Mention, target: Thing): boolean {
+export function mayMean(
+  evaluator: Evaluator,
+  { node, facts, reference, meaning }: Mention,
+  target: ResolvedSymbol,
+): boolean {
   const [symbol] = target.symbols;
   if (!symbol || !sameFamily(node, target.node)) return false;
   const { modulesAreValues, implicitSelf, explicitExports, linked, extension, constructors } =
     node.file.language.naming;
   let [kind, of] = reference;
   while (kind === "same") [kind, of] = facts.references[of] ?? ["builtin", UNKNOWN];
-  if (kind === "member" && !isThing(meaning) && extension && symbol.signature.includes(extension)) return true;
+  if (kind === "member" && !isResolved(meaning) && extension && symbol.signature.includes(extension)) return true;
   if (constructors?.includes(symbol.name)) return false;
   if (!isUnknown(meaning))
     return (
-      isThing(meaning) &&
+      isResolved(meaning) &&
       !meaning.isInstance &&
       facts.references[of]?.[0] !== "base" &&
       mayRunInstead(evaluator, meaning, target)

@@ -6,18 +6,18 @@ import type { Node } from "../graph/graph.ts";
 import {
   alternatives,
   firstMeaning,
-  isThing,
+  isResolved,
   keyOf,
   type Meaning,
   parentOf,
   qualifiedName,
+  type ResolvedSymbol,
+  resolvedNamed,
+  resolvedOf,
   sameFamily,
-  type Thing,
-  thingNamed,
-  thingOf,
 } from "./resolved-symbol.ts";
 
-type Evaluate = (place: Pick<Thing, "node" | "facts">, reference: number | undefined) => Meaning;
+type Evaluate = (place: Pick<ResolvedSymbol, "node" | "facts">, reference: number | undefined) => Meaning;
 
 const STATIC = /^(\w+ )?static /;
 
@@ -25,7 +25,7 @@ export class Members {
   readonly #snapshot: Snapshot;
   readonly #evaluate: Evaluate;
   readonly #found = new Map<string, Meaning>();
-  readonly #parts = new Map<string, Thing[]>();
+  readonly #parts = new Map<string, ResolvedSymbol[]>();
 
   constructor(snapshot: Snapshot, evaluate: Evaluate) {
     this.#snapshot = snapshot;
@@ -33,84 +33,85 @@ export class Members {
   }
 
   of(meaning: Meaning, name: string): Meaning {
-    if (!isThing(meaning)) return meaning === "foreign" ? "opaque" : meaning === "package" ? meaning : undefined;
+    if (!isResolved(meaning)) return meaning === "foreign" ? "opaque" : meaning === "package" ? meaning : undefined;
     return firstMeaning(
-      alternatives(meaning).map((thing) => {
-        const key = `${keyOf(thing)} ${name} ${thing.isInstance}`;
+      alternatives(meaning).map((resolved) => {
+        const key = `${keyOf(resolved)} ${name} ${resolved.isInstance}`;
         // Types and re-exports can lead in a circle.
         if (!this.#found.has(key))
-          this.#found.set(key, undefined).set(key, firstMeaning(this.#candidates(thing, name)));
+          this.#found.set(key, undefined).set(key, firstMeaning(this.#candidates(resolved, name)));
         return this.#found.get(key);
       }),
     );
   }
 
   /** What a variable holds, a type stands for, a function returns, or a module is. */
-  valueOf(thing: Thing): Meaning {
-    const { facts, name, symbols } = thing;
+  valueOf(resolved: ResolvedSymbol): Meaning {
+    const { facts, name, symbols } = resolved;
     const assigned = symbols.some(({ kind }) => CALLABLE.has(kind))
       ? []
       : (facts.aliased.get(name || MODULE_VALUE) ?? []);
     const references = [...symbols.map(({ value }) => value), ...assigned.map(([, value]) => value)];
-    const meanings = references.map((reference) => this.#evaluate(thing, reference));
+    const meanings = references.map((reference) => this.#evaluate(resolved, reference));
     return firstMeaning(
-      meanings.filter((meaning) => !isThing(meaning) || meaning.isInstance || keyOf(meaning) !== keyOf(thing)),
+      meanings.filter((meaning) => !isResolved(meaning) || meaning.isInstance || keyOf(meaning) !== keyOf(resolved)),
     );
   }
 
   /** Those of all the type's parts. */
-  basesOf(type: Thing): Meaning[] {
+  basesOf(type: ResolvedSymbol): Meaning[] {
     return this.#partsOf(type).flatMap((part) =>
       part.symbols.flatMap(({ bases = [] }) => bases.map((base) => this.#evaluate(part, base))),
     );
   }
 
   /** The type that a member belongs to, wherever the member is written. */
-  holderOf(member: Thing): Meaning {
+  holderOf(member: ResolvedSymbol): Meaning {
     const parent = parentOf(member);
     const owner = member.symbols[0]?.owner ?? (parent?.kind === "impl" ? parent.owner : undefined);
     if (owner !== undefined) return this.#evaluate(member, owner);
-    return parent && thingOf(member.node, member.facts, parent);
+    return parent && resolvedOf(member.node, member.facts, parent);
   }
 
   /** What the files or namespaces that `holder` takes in whole have under a name. */
-  *takenIn(holder: Thing, name: string): Generator<Meaning> {
+  *takenIn(holder: ResolvedSymbol, name: string): Generator<Meaning> {
     for (const [, value] of holder.facts.aliased.get(joined(holder.name, EVERYTHING)) ?? []) {
       const found = this.of(this.#evaluate(holder, value), name);
-      if (isThing(found)) yield found;
+      if (isResolved(found)) yield found;
     }
   }
 
-  *#candidates(thing: Thing, name: string): Generator<Meaning> {
-    const { node, facts } = thing;
+  *#candidates(resolved: ResolvedSymbol, name: string): Generator<Meaning> {
+    const { node, facts } = resolved;
     const { explicitExports, splitTypes, staticsApart } = node.file.language.naming;
-    const isFile = thing.name === "";
-    const own = thingNamed(node, facts, joined(thing.name, name));
+    const isFile = resolved.name === "";
+    const own = resolvedNamed(node, facts, joined(resolved.name, name));
     const aliases = facts.aliased.get(own.name);
-    const isApart = staticsApart && thing.isInstance && own.symbols.every(({ signature }) => STATIC.test(signature));
+    const isApart = staticsApart && resolved.isInstance && own.symbols.every(({ signature }) => STATIC.test(signature));
     if (own.symbols.length > 0 && !(isFile && explicitExports) && !isApart) yield own;
     if (aliases) {
       // What the name holds may be unknown, but it hides what would be inherited, and may have members itself.
-      const value = firstMeaning(aliases.map(([, reference]) => this.#evaluate(thing, reference)));
+      const value = firstMeaning(aliases.map(([, reference]) => this.#evaluate(resolved, reference)));
       return yield value ?? own;
     }
-    if (isFile && name === "default") return yield this.valueOf(thing) ?? thing;
-    if (splitTypes && !isFile) yield* this.#writtenElsewhere(thing, name);
-    yield* this.takenIn(thing, name);
-    yield this.of(this.valueOf(thing), name);
-    for (const base of isFile ? [] : this.basesOf(thing)) yield this.of(base, name);
-    for (const { kind, owner } of thing.symbols) if (kind === "impl") yield this.of(this.#evaluate(thing, owner), name);
+    if (isFile && name === "default") return yield this.valueOf(resolved) ?? resolved;
+    if (splitTypes && !isFile) yield* this.#writtenElsewhere(resolved, name);
+    yield* this.takenIn(resolved, name);
+    yield this.of(this.valueOf(resolved), name);
+    for (const base of isFile ? [] : this.basesOf(resolved)) yield this.of(base, name);
+    for (const { kind, owner } of resolved.symbols)
+      if (kind === "impl") yield this.of(this.#evaluate(resolved, owner), name);
     // In a static method, `this` is the class.
     if (own.symbols.length > 0 && isApart) yield own;
   }
 
-  *#writtenElsewhere(type: Thing, name: string): Generator<Thing> {
+  *#writtenElsewhere(type: ResolvedSymbol, name: string): Generator<ResolvedSymbol> {
     const ending = joined(lastName(type.name), name);
     for (const member of this.declared(type.node, memberTerm(ending), ending))
       if (this.#isSameType(this.holderOf(member), type)) yield member;
   }
 
-  #partsOf(type: Thing): Thing[] {
+  #partsOf(type: ResolvedSymbol): ResolvedSymbol[] {
     if (!type.node.file.language.naming.splitTypes || !type.symbols.some(({ kind }) => HOLDS_METHODS.has(kind)))
       return [type];
     const key = keyOf(type);
@@ -124,20 +125,20 @@ export class Members {
       });
       this.#parts.set(key, [type, ...others]);
     }
-    return this.#parts.get(key) as Thing[];
+    return this.#parts.get(key) as ResolvedSymbol[];
   }
 
   /** The things of a family whose names end so, in the files that have a term. */
-  *declared(near: Node, term: string, ending: string): Generator<Thing> {
+  *declared(near: Node, term: string, ending: string): Generator<ResolvedSymbol> {
     for (const node of this.#snapshot.withTerm(term).filter((other) => sameFamily(other, near))) {
       const facts = this.#snapshot.facts(node);
       for (const name of facts.named.keys())
-        if (name === ending || name.endsWith(`.${ending}`)) yield thingNamed(node, facts, name);
+        if (name === ending || name.endsWith(`.${ending}`)) yield resolvedNamed(node, facts, name);
     }
   }
 
-  #isSameType(meaning: Meaning, type: Thing): boolean {
-    if (!isThing(meaning)) return false;
+  #isSameType(meaning: Meaning, type: ResolvedSymbol): boolean {
+    if (!isResolved(meaning)) return false;
     const { reopened } = type.node.file.language.naming;
     return alternatives(meaning).some(
       (other) =>

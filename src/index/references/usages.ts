@@ -1,19 +1,19 @@
 /** Who calls or mentions a symbol. */
 
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { DEFAULT_NAME, importedName, lastName, otherNames } from "../../languages/shared/facts.ts";
 import { renamedTerm, usedTerm } from "../../languages/shared/search-terms.ts";
 import { symbolAt } from "../build/snapshot.ts";
 import { byNumber, type Node } from "../graph/graph.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { mayMean } from "./guesses.ts";
-import { isMember, isThing, keyOf, type Meaning, type Thing } from "./resolved-symbol.ts";
+import { isMember, isResolved, keyOf, type Meaning, type ResolvedSymbol } from "./resolved-symbol.ts";
 
 export interface Usage {
   line: number;
   /** The symbol that the line is in. */
   within?: string;
-  targets: Thing[];
+  targets: ResolvedSymbol[];
   isGuess: boolean;
 }
 
@@ -24,18 +24,18 @@ export class Usages {
   readonly nodes: Node[];
   readonly #evaluator: Evaluator;
   readonly #callsOnly: boolean;
-  readonly #targets: Map<string, Thing[]>;
+  readonly #targets: Map<string, ResolvedSymbol[]>;
   /** Every name that a target goes by. */
   readonly #names = new Set<string>();
 
   /** With no targets, it finds the mentions of `name`, which is from outside the project. */
-  constructor(evaluator: Evaluator, targets: readonly Thing[], name: string, callsOnly: boolean) {
+  constructor(evaluator: Evaluator, targets: readonly ResolvedSymbol[], name: string, callsOnly: boolean) {
     this.#evaluator = evaluator;
     this.#callsOnly = callsOnly;
     const all = new Map(
       [...targets, ...(callsOnly ? this.#typesMadeBy(targets) : [])].map((each) => [keyOf(each), each]),
     );
-    this.#targets = grouped(all.values(), (target) => lastName(target.name));
+    this.#targets = groupBy(all.values(), (target) => lastName(target.name));
     for (const each of all.size > 0 ? this.#targets.keys() : [lastName(name)]) this.#names.add(each);
     this.nodes = [...this.#gatherNames()].sort(byNumber);
   }
@@ -56,7 +56,7 @@ export class Usages {
             ? sure
             : meant
           : (this.#targets.get(name) ?? []).filter((each) => mayMean(this.#evaluator, mention, each));
-      if (targets.length === 0 && (this.#targets.size > 0 || isThing(meaning))) continue;
+      if (targets.length === 0 && (this.#targets.size > 0 || isResolved(meaning))) continue;
       const [earlier, isGuess] = [byLine.get(line), sure.length === 0];
       if (earlier?.isGuess === isGuess) earlier.targets = [...new Set([...earlier.targets, ...targets])];
       else if (!earlier || !isGuess)
@@ -65,28 +65,29 @@ export class Usages {
     return [...byLine.values()].sort((a, b) => a.line - b.line);
   }
 
-  #meant(meaning: Meaning): Thing[] {
+  #meant(meaning: Meaning): ResolvedSymbol[] {
     return this.#evaluator
       .denoted(meaning)
       .flatMap(
-        (thing) => this.#targets.get(lastName(thing.name))?.filter((each) => this.#evaluator.isSame(thing, each)) ?? [],
+        (resolved) =>
+          this.#targets.get(lastName(resolved.name))?.filter((each) => this.#evaluator.isSame(resolved, each)) ?? [],
       );
   }
 
   /** False where a prototype has several definitions, and this one is not plainly the caller's. */
-  #isOnlyBody(target: Thing, meaning: Meaning, caller: Node): boolean {
-    const things = this.#evaluator.denoted(meaning);
-    const isTarget = (thing: Thing): boolean => keyOf(thing) === keyOf(target);
-    if (things.some(isTarget) || !target.symbols.some(({ hasBody }) => hasBody)) return true;
-    return things.flatMap((thing) => this.#evaluator.bodiesOf(thing, caller)).every(isTarget);
+  #isOnlyBody(target: ResolvedSymbol, meaning: Meaning, caller: Node): boolean {
+    const resolvedSymbols = this.#evaluator.denoted(meaning);
+    const isTarget = (resolved: ResolvedSymbol): boolean => keyOf(resolved) === keyOf(target);
+    if (resolvedSymbols.some(isTarget) || !target.symbols.some(({ hasBody }) => hasBody)) return true;
+    return resolvedSymbols.flatMap((resolved) => this.#evaluator.bodiesOf(resolved, caller)).every(isTarget);
   }
 
   /** A constructor is called by its type's name. */
-  #typesMadeBy(targets: readonly Thing[]): Thing[] {
+  #typesMadeBy(targets: readonly ResolvedSymbol[]): ResolvedSymbol[] {
     return targets.flatMap((target) => {
       const [name, holder] = [lastName(target.name), this.#evaluator.members.holderOf(target)];
       const { constructors = [] } = target.node.file.language.naming;
-      return isThing(holder) && [...constructors, lastName(holder.name)].includes(name) ? holder : [];
+      return isResolved(holder) && [...constructors, lastName(holder.name)].includes(name) ? holder : [];
     });
   }
 

@@ -2,14 +2,14 @@
 
 import type { PlatformPath } from "node:path";
 import { attempt } from "../../base/errors.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { isWithin } from "../../base/paths.ts";
 import type { Note } from "../../store/notes.ts";
 import type { View } from "../../walk/view.ts";
 import type { IndexedFile } from "../build/catalog.ts";
-import type { NoteBook } from "./note-cache.ts";
+import type { NoteCache } from "./note-cache.ts";
 
-export function keyIn({ base }: Pick<NoteBook, "base">, absolute: string, paths: PlatformPath): string {
+export function keyIn({ base }: Pick<NoteCache, "base">, absolute: string, paths: PlatformPath): string {
   return base === undefined ? absolute : paths.relative(base, absolute).replaceAll(paths.sep, "/");
 }
 
@@ -19,10 +19,10 @@ export class Annotations {
   failure?: string;
   readonly #view: View;
   readonly #top: string;
-  readonly #book: NoteBook;
+  readonly #book: NoteCache;
   #stored: ReadonlyMap<string, Note> = new Map();
 
-  constructor(view: View, top: string, book: NoteBook) {
+  constructor(view: View, top: string, book: NoteCache) {
     this.#view = view;
     this.#top = top;
     this.#book = book;
@@ -61,7 +61,7 @@ export class Annotations {
     const heirs = [...files.values()].filter(
       ({ path, hash, lines }) => lines > 0 && hashes.has(hash) && !this.byPath.has(path),
     );
-    const byHash = grouped(heirs, ({ hash }) => hash);
+    const byHash = groupBy(heirs, ({ hash }) => hash);
     for (const [key, { lastHash = "" }] of this.#stored) {
       const [heir, rival] = byHash.get(lastHash) ?? [];
       if (heir && !rival && !(await this.#view.statOf({ path: this.#absolute(key) })))

@@ -4,7 +4,7 @@ import { attempt } from "../../base/errors.ts";
 import type { Insight, InsightKind, Insights, Note } from "../../store/notes.ts";
 import type { Mark, Versions } from "../../store/sqlite/versions.ts";
 import type { IndexedFile } from "../build/catalog.ts";
-import type { NoteBook } from "./note-cache.ts";
+import type { NoteCache } from "./note-cache.ts";
 
 export interface Summary {
   summary?: string;
@@ -14,8 +14,8 @@ export interface Summary {
 
 export type Held<Of extends InsightKind> = Insight<Of> & { isStale?: boolean };
 
-export class Knowledge {
-  readonly book: NoteBook;
+export class FileSummaries {
+  readonly book: NoteCache;
   /** Why the store cannot be used. */
   failure?: string;
   readonly #versions: Versions;
@@ -27,7 +27,7 @@ export class Knowledge {
   #searchable?: Map<string, string>;
 
   /** `keyOf` gives a path's name in the store. */
-  constructor(book: NoteBook, versions: Versions, keyOf: (path: string) => string) {
+  constructor(book: NoteCache, versions: Versions, keyOf: (path: string) => string) {
     this.book = book;
     this.#versions = versions;
     this.#keyOf = keyOf;

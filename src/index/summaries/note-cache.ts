@@ -3,7 +3,7 @@
 import type { Insights, Note, SummaryStore } from "../../store/notes.ts";
 import type { Store } from "../../store/store.ts";
 
-export class NoteBook {
+export class NoteCache {
   /** By key. The same map for as long as no note changes. */
   notes: ReadonlyMap<string, Note> = new Map();
   readonly insights = new Map<string, Insights>();
@@ -16,7 +16,7 @@ export class NoteBook {
   readonly #position = { insights: 0, holders: 0 };
   #notesVersion?: string;
 
-  constructor(store: NoteBook["store"], { folder, base }: Pick<NoteBook, "folder" | "base">) {
+  constructor(store: NoteCache["store"], { folder, base }: Pick<NoteCache, "folder" | "base">) {
     this.store = store;
     this.folder = folder;
     this.base = base;

@@ -5,12 +5,12 @@ import { hashOf } from "../../base/hash.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Endpoint, LlmFailure, type LlmOptions } from "../../llm/endpoint.ts";
 import { promptFor, valueIn } from "../../llm/prompts.ts";
-import type { QueueStore, Taken, Wish } from "../../store/queue.ts";
+import type { LeasedJob, QueueStore, SummaryRequest } from "../../store/queue.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Opened } from "../build/projects.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { SummaryState } from "../worker/messages.ts";
-import { isWorthSummary, lacking, subjectOf } from "./summary-requests.ts";
+import { isWorthSummary, missingKinds, subjectOf } from "./summary-requests.ts";
 
 const POLL_MS = 250;
 /** Also gives failed jobs their next chance, and notices what other processes have done. */
@@ -21,7 +21,7 @@ const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 300_000;
 const LONGEST_RETRY_AFTER_MS = 24 * 3_600_000;
 const NEXT_CHANCE_MS = 3_600_000;
-const LEAST_INPUT_TOKENS = 250;
+const MIN_INPUT_TOKENS = 250;
 /** Added to importance, which is at most 10. */
 const URGENCY = { summary: 0.2, concepts: 0.1, impact: 5 };
 
@@ -68,12 +68,12 @@ export class Summarizer {
 
   async stateOf(opened: Opened, snapshot: Snapshot): Promise<SummaryState> {
     const worth = snapshot.graph.nodes.filter(({ file }) => isWorthSummary(file));
-    const summaries = worth.map(({ file }) => snapshot.knowledge.summaryOf(file.path));
+    const summaries = worth.map(({ file }) => snapshot.fileSummaries.summaryOf(file.path));
     const counts = {
       files: worth.length,
       current: summaries.filter(({ source = "doc", isStale }) => source !== "doc" && !isStale).length,
     };
-    const wanted = this.#wishes(snapshot, new Map()).length;
+    const wanted = this.#requests(snapshot, new Map()).length;
     try {
       const name = this.#nameOf(opened);
       const failed = Math.min((await this.#queue.counts(name)).failed, wanted);
@@ -149,11 +149,11 @@ export class Summarizer {
     if (this.#timer === timer) this.#wake(job ? 0 : isBusy ? POLL_MS : REPLAN_MS);
   }
 
-  #wishes(snapshot: Snapshot, asked: ReadonlyMap<string, number>): Wish[] {
+  #requests(snapshot: Snapshot, asked: ReadonlyMap<string, number>): SummaryRequest[] {
     const previous = new Map(snapshot.store.versions.previous().map((version) => [version.path, version]));
     return snapshot.graph.nodes.flatMap((node) => {
       const { path, hash, since } = node.file;
-      return lacking(snapshot, node, previous.get(path)).map((kind) => {
+      return missingKinds(snapshot, node, previous.get(path)).map((kind) => {
         const priority = URGENCY[kind] + (asked.get(path) ?? snapshot.importance(node).level);
         return { path, kind, hash, priority, due: previous.has(path) ? since + QUIET_MS : 0 };
       });
@@ -165,22 +165,22 @@ export class Summarizer {
     const snapshot = await project.opened.project.snapshot(Infinity).finally(() => {
       project.isPlanning = false;
     });
-    const { graph, notes, tree, knowledge } = snapshot;
+    const { graph, notes, tree, fileSummaries } = snapshot;
     const { planned, asked, overflow } = project;
     const isCurrent = planned?.graph === graph && planned.notes === notes && planned.at > Date.now() - REPLAN_MS;
     if (isCurrent && asked.size === 0 && !(overflow > 0 && (await this.#queue.counts(name)).waiting === 0)) return;
     // It fails if nothing could be stored, so that no request is wasted.
-    if (!planned || this.#failure) await knowledge.book.writeSummaries((store, folder) => store.prune(folder));
-    const wishes = this.#wishes(snapshot, asked);
+    if (!planned || this.#failure) await fileSummaries.book.writeSummaries((store, folder) => store.prune(folder));
+    const requests = this.#requests(snapshot, asked);
     asked.clear();
     project.planned = undefined;
-    project.overflow = await this.#queue.plan(name, tree.top, wishes, this.#options.queueSize);
+    project.overflow = await this.#queue.plan(name, tree.top, requests, this.#options.queueSize);
     project.planned = { graph, notes, at: Date.now() };
     this.#failure = undefined;
     this.#wake(0);
   }
 
-  async #run(job: Taken): Promise<void> {
+  async #run(job: LeasedJob): Promise<void> {
     const queue = this.#queue;
     const project = this.#projects.get(job.project) as Attended;
     try {
@@ -199,11 +199,11 @@ export class Summarizer {
     this.#wake(this.#projects.has((await queue.mostUrgentProject()) ?? job.project) ? 0 : 1.2 * POLL_MS);
   }
 
-  async #write({ path, kind, hash, folder }: Taken, snapshot: Snapshot): Promise<void> {
-    const { graph, store, knowledge } = snapshot;
+  async #write({ path, kind, hash, folder }: LeasedJob, snapshot: Snapshot): Promise<void> {
+    const { graph, store, fileSummaries } = snapshot;
     const [node, previous, at] = [graph.byPath.get(path), store.versions.previousOf(path), Date.now()];
     // Another process may have done it, or the file has moved on.
-    const isWanted = node?.file.hash === hash && lacking(snapshot, node, previous).includes(kind);
+    const isWanted = node?.file.hash === hash && missingKinds(snapshot, node, previous).includes(kind);
     const subject = isWanted && (await subjectOf(snapshot, node, kind, previous));
     if (!subject) return;
     const prompt = promptFor(kind, subject, this.#inputTokens);
@@ -216,19 +216,19 @@ export class Summarizer {
     await this.#queue.setPause(this.#endpointName);
     const base = kind === "impact" ? (previous?.hash ?? null) : null;
     const insight = { value: valueIn(kind, completion), at, base };
-    await knowledge.book.writeSummaries((summaries, book) =>
+    await fileSummaries.book.writeSummaries((summaries, book) =>
       summaries.add(book, hash, kind, insight, this.#options.model),
     );
-    await knowledge.hold([node.file]);
+    await fileSummaries.hold([node.file]);
     await this.#queue.log(
       "info",
       `${kind} of ${path}: ${inputTokens + outputTokens} tokens in ${((Date.now() - at) / 1000).toFixed(1)} s`,
     );
   }
 
-  async #postpone(job: Taken, { blame, message: problem, retryAfterMs = 0 }: LlmFailure): Promise<void> {
+  async #postpone(job: LeasedJob, { blame, message: problem, retryAfterMs = 0 }: LlmFailure): Promise<void> {
     const queue = this.#queue;
-    const canShrink = blame === "size" && this.#inputTokens >= 2 * LEAST_INPUT_TOKENS;
+    const canShrink = blame === "size" && this.#inputTokens >= 2 * MIN_INPUT_TOKENS;
     if (canShrink) this.#inputTokens /= 2;
     if (blame === "endpoint" || blame === "unclear") {
       const failures = ((await queue.pauseOf(this.#endpointName))?.failures ?? 0) + 1;

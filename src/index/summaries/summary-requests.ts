@@ -27,15 +27,15 @@ export function isWorthSummary({ isParsed, isGenerated, lines }: IndexedFile): b
 }
 
 /** `previous` is the file's last earlier version. */
-export function lacking(snapshot: Snapshot, { file }: Node, previous: Version | undefined): InsightKind[] {
+export function missingKinds(snapshot: Snapshot, { file }: Node, previous: Version | undefined): InsightKind[] {
   if (!isWorthSummary(file)) return [];
-  const { knowledge, notes } = snapshot;
+  const { fileSummaries, notes } = snapshot;
   const isMissing = (kind: InsightKind): boolean =>
-    knowledge.held(file, kind)?.isStale ?? !knowledge.insightsOn(file)?.[kind];
+    fileSummaries.held(file, kind)?.isStale ?? !fileSummaries.insightsOn(file)?.[kind];
   const isNews =
     previous?.hash &&
     previous.until > Date.now() - IMPACT_MS &&
-    knowledge.insightsOn(file)?.impact?.base !== previous.hash;
+    fileSummaries.insightsOn(file)?.impact?.base !== previous.hash;
   const kinds: [InsightKind, unknown][] = [
     ["summary", notes.get(file.path)?.summary === undefined && isMissing("summary")],
     ["concepts", isMissing("concepts")],
@@ -53,8 +53,8 @@ export async function outdate(
   const nodes = snapshot.graph.under(scope);
   const chosen = nodes.filter((node) => snapshot.importance(node).level >= minImportance);
   const hashes = chosen.map(({ file }) => file.hash);
-  await snapshot.knowledge.book.writeSummaries((store, folder) => store.outdate(folder, hashes));
-  return nodes.filter((node) => lacking(snapshot, node, undefined).length > 0).length;
+  await snapshot.fileSummaries.book.writeSummaries((store, folder) => store.outdate(folder, hashes));
+  return nodes.filter((node) => missingKinds(snapshot, node, undefined).length > 0).length;
 }
 
 function changeText(snapshot: Snapshot, node: Node, previous: Version, text: string): string {
@@ -100,7 +100,7 @@ export async function subjectOf(
   if (!bytes || bytes instanceof ToolError || hashOf(bytes) !== file.hash) return undefined;
   const text = toLf(await decodeFile(bytes));
   snapshot.store.versions.keepText(file.hash, text);
-  const mark = snapshot.knowledge.markOf(file);
+  const mark = snapshot.fileSummaries.markOf(file);
   const symbols = snapshot.facts(node).symbols.filter(({ isLocal }) => !isLocal);
   return {
     name: baseName(file.path),

@@ -8,11 +8,11 @@ import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Rpc } from "../../base/rpc.ts";
 import type { Note } from "../../store/notes.ts";
-import type { Questions } from "../queries/queries.ts";
-import type { Answered, Asking, IndexOptions, NoteChange, Progress, Scope } from "./messages.ts";
+import type { Queries } from "../queries/queries.ts";
+import type { Answered, IndexOptions, NoteChange, Progress, QueryOptions, Scope } from "./messages.ts";
 
-export type ArgumentsOf<Question extends keyof Questions> = Parameters<Questions[Question]>[2];
-export type AnswerTo<Question extends keyof Questions> = Answered<Awaited<ReturnType<Questions[Question]>>>;
+export type ArgumentsOf<Query extends keyof Queries> = Parameters<Queries[Query]>[2];
+export type AnswerTo<Query extends keyof Queries> = Answered<Awaited<ReturnType<Queries[Query]>>>;
 
 export interface Listener {
   signal?: AbortSignal;
@@ -44,12 +44,12 @@ export class IndexClient {
     return this.#options.llm !== undefined;
   }
 
-  ask<Question extends keyof Questions>(
-    question: Question,
-    args: ArgumentsOf<Question>,
-    asking: Asking,
+  ask<Query extends keyof Queries>(
+    query: Query,
+    args: ArgumentsOf<Query>,
+    asking: QueryOptions,
     listener: Listener = {},
-  ): Promise<AnswerTo<Question>> {
+  ): Promise<AnswerTo<Query>> {
     const { signal } = listener;
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
@@ -57,7 +57,7 @@ export class IndexClient {
       const abort = (): void => reject(signal?.reason);
       signal?.addEventListener("abort", abort);
       this.#listeners.set(id, listener);
-      this.#call<AnswerTo<Question>>("ask", { question, args, ...asking }, id)
+      this.#call<AnswerTo<Query>>("ask", { query, args, ...asking }, id)
         .then(resolve, reject)
         .finally(() => this.#listeners.delete(id) && signal?.removeEventListener("abort", abort));
     });

@@ -11,14 +11,14 @@ import { type Opened, Projects } from "../build/projects.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { ChangeRow } from "../queries/changes.ts";
 import type { Overview } from "../queries/overview.ts";
-import { QUESTIONS } from "../queries/queries.ts";
+import { QUERIES } from "../queries/queries.ts";
 import { keyIn } from "../summaries/annotations.ts";
 import type { Summarizer } from "../summaries/summarizer.ts";
 import type { Answered, IndexOptions, IndexRequest, IndexState, NoteChange, Progress, Scope } from "./messages.ts";
 
 const PROGRESS_MS = 200;
-const MOST_PROBLEMS = 1000;
-const MOST_CONCERNED = 10;
+const MAX_PROBLEMS = 1000;
+const MAX_CONCERNED = 10;
 
 function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: string): IndexState {
   const { catalog, annotations } = project;
@@ -29,7 +29,7 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
     )
     .map(({ file: { path, problem, errorLine, isParsed } }, rank) => ({
       // Past the few that can be named, only the count matters.
-      path: rank < MOST_PROBLEMS ? tree.absolute(path) : tree.top,
+      path: rank < MAX_PROBLEMS ? tree.absolute(path) : tree.top,
       problem: problem ?? `syntax, line ${errorLine}`,
       isSkipped: !isParsed,
     }));
@@ -44,18 +44,17 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
     problems,
     warnings: [
       ...(stored instanceof ToolError ? [`The index is only in memory. ${stored.problem}`] : []),
-      ...(project.knowledge.failure ? [`Summaries are missing. ${project.knowledge.failure}`] : []),
+      ...(project.fileSummaries.failure ? [`Summaries are missing. ${project.fileSummaries.failure}`] : []),
       ...(annotations.failure ? [`Annotations are missing. ${annotations.failure}`] : []),
     ],
   };
 }
 
 /** The files that an agent shows an interest in by this question. */
-function concerned({ tree }: Snapshot, { question, scope }: IndexRequest, answer: unknown): string[] {
-  const rows =
-    question === "assess" ? (answer as ChangeRow[]) : question === "overview" ? (answer as Overview).rows : [];
-  return [...(scope.isFolder && question !== "outdate" ? [] : [scope]), ...rows.slice(0, MOST_CONCERNED)].map(
-    ({ path }) => tree.relative(path),
+function concerned({ tree }: Snapshot, { query, scope }: IndexRequest, answer: unknown): string[] {
+  const rows = query === "assess" ? (answer as ChangeRow[]) : query === "overview" ? (answer as Overview).rows : [];
+  return [...(scope.isFolder && query !== "outdate" ? [] : [scope]), ...rows.slice(0, MAX_CONCERNED)].map(({ path }) =>
+    tree.relative(path),
   );
 }
 
@@ -115,13 +114,13 @@ export class Indexer {
     try {
       snapshot = await opened.project.snapshot(request.waitMs);
       const scope = tree.relative(request.scope.path);
-      const data = await QUESTIONS[request.question](snapshot, scope, request.args as never);
+      const data = await QUERIES[request.query](snapshot, scope, request.args as never);
       const summarizer =
         request.scope.isGranted || request.isUnclaimed || tree.top !== request.scope.root
           ? undefined
           : await this.#summarizer;
       summarizer?.attend(opened, concerned(snapshot, request, data));
-      const summaries = /^(overview|nothing)$/.test(request.question)
+      const summaries = /^(overview|nothing)$/.test(request.query)
         ? await summarizer?.stateOf(opened, snapshot)
         : undefined;
       return { data, state: { ...stateOf(opened, snapshot, scope), summaries } };

@@ -3,7 +3,7 @@ import type { GuardOptions } from "../../policy/guard.ts";
 import type { PermitData } from "../../policy/permit.ts";
 import type { Note } from "../../store/notes.ts";
 import type { LeftOut } from "../build/file-tree.ts";
-import type { Questions } from "../queries/queries.ts";
+import type { Queries } from "../queries/queries.ts";
 
 export interface IndexOptions {
   stateDir: string;
@@ -26,7 +26,7 @@ export interface Scope {
   permit?: PermitData;
 }
 
-export interface Asking {
+export interface QueryOptions {
   scope: Scope;
   /** How long the index may take to be built. */
   waitMs: number;
@@ -70,8 +70,8 @@ export interface Answered<Data> {
 
 export type NoteChange = Pick<Note, "summary" | "isExcluded"> & { importance?: number | "auto"; hash?: string };
 
-export interface IndexRequest extends Asking {
-  question: keyof Questions;
+export interface IndexRequest extends QueryOptions {
+  query: keyof Queries;
   args: unknown;
 }
 

@@ -1,6 +1,6 @@
 /** Includes, by the compiler's flags where the project states them, and else by a guess. */
 
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
 import {
   firstOf,
@@ -66,7 +66,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
   const stated = await statedPaths(project);
   const everyStated = [...new Set([...stated.values()].flatMap(({ quoted, angled }) => [...quoted, ...angled]))];
   const endingIn = suffixFinder(project);
-  const modules = grouped(
+  const modules = groupBy(
     project.sources.filter(({ declares }) => declares.length > 0),
     ({ declares }) => declares[0]?.[0] ?? "",
   );

@@ -1,6 +1,6 @@
 /** An import names a folder; the names that are used pick its files. */
 
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { DeclaredNames } from "../shared/declared-names.ts";
 import {
   baseName,
@@ -25,7 +25,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
     })),
   ]);
   modules.sort((a, b) => b.name.length - a.name.length);
-  const packages = grouped(
+  const packages = groupBy(
     project.sources.filter((file) => !isTest(file)),
     ({ path }) => folderOf(path),
   );

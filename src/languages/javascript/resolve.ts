@@ -1,7 +1,7 @@
 /** TypeScript's way of resolving, which takes in Node's. It needs nothing installed or built. */
 import { isBuiltin } from "node:module";
 import { exports as exported, imports as imported, type Package } from "resolve.exports";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Import } from "../shared/facts.ts";
 import { at, entriesAt, json, stringsAt } from "../shared/manifest-data.ts";
 import {
@@ -48,7 +48,7 @@ class ModuleResolver implements Resolver {
   constructor(project: Project, packages: Manifest[]) {
     this.#paths = project.paths;
     this.#byFolder = new Map(packages.map((manifest) => [manifest.folder, manifest]));
-    this.#byName = grouped(packages, ({ data }) => String(at(data, "name")));
+    this.#byName = groupBy(packages, ({ data }) => String(at(data, "name")));
     this.configs = new Tsconfigs(project, (specifier, from) => {
       const [name, rest] = packageAndRest(specifier);
       const own = nearest(from, this.#byName.get(name) ?? [], ({ folder }) => folder).map(({ folder }) => folder);

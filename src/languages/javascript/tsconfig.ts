@@ -23,7 +23,7 @@ export interface Tsconfig extends Settings {
   includes(path: string): boolean;
 }
 
-const MOST_EXTENSIONS = 20;
+const MAX_EXTENSIONS = 20;
 
 function matcher(patterns: readonly string[]): (path: string) => boolean {
   const usable = patterns.filter((pattern) => pattern.length < 200 && !/[{[\\]/.test(pattern));
@@ -47,7 +47,7 @@ export class Tsconfigs {
     for (const path of waiting) {
       if (this.byPath.has(path)) continue;
       const folder = folderOf(path);
-      const settings = await this.#settings(path, folder, { left: MOST_EXTENSIONS });
+      const settings = await this.#settings(path, folder, { left: MAX_EXTENSIONS });
       const references = entriesAt(json(await this.#project.read(path)), "references")
         .flatMap(([, reference]) => stringsAt(reference, "path"))
         .map((target) => join(folder, target, target.endsWith(".json") ? "" : "tsconfig.json"));

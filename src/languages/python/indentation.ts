@@ -1,6 +1,6 @@
 /** Python's own rules for indentation, which the grammar is too forgiving to enforce. */
 import { widthOf } from "../../text/edits/indentation.ts";
-import type { Flaw } from "../shared/syntax-errors.ts";
+import type { SyntaxProblem } from "../shared/syntax-errors.ts";
 
 /** A comment, a string, a joined line, or one character that is no space. */
 const TOKEN =
@@ -31,8 +31,8 @@ function* logicalLines(text: string): Generator<Statement> {
   if (open) yield open;
 }
 
-export function indentationFlaws(text: string): Flaw[] {
-  const flaws: Flaw[] = [];
+export function indentationProblems(text: string): SyntaxProblem[] {
+  const flaws: SyntaxProblem[] = [];
   const levels = [""];
   let above: Statement | undefined;
   const flaw = (line: number, what: string): void => void flaws.push({ line, endLine: line, what });

@@ -20,7 +20,7 @@ import {
   without,
 } from "../shared/rules.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
-import { indentationFlaws } from "./indentation.ts";
+import { indentationProblems } from "./indentation.ts";
 
 const SELF = ["self", "cls"];
 const BUILT_IN_TYPES = /^(list|dict|set|frozenset|tuple|str|bytes|bytearray)$/;
@@ -60,7 +60,7 @@ export const python: Language = {
   name: "Python",
   files: [".py", ".pyi", ".pyw"],
   grammar: bundledGrammar("python"),
-  check: indentationFlaws,
+  check: indentationProblems,
   declarations: {
     function_definition: "function",
     class_definition: "class",

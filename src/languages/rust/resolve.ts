@@ -1,4 +1,4 @@
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { EVERYTHING, type Import, INLINE } from "../shared/facts.ts";
 import { firstOf, folderOf, join, type Project, type Resolution, type Resolver } from "../shared/resolver.ts";
 import { type Module, ModuleTree } from "./module-tree.ts";
@@ -8,7 +8,7 @@ type Found = { module: Module; rest: string[] } | { package: string } | undefine
 
 const BUILT_IN = /^(std|core|alloc|proc_macro|test)$/;
 /** Imports may lead to each other in a circle. */
-const MOST_STEPS = 200;
+const MAX_STEPS = 200;
 
 export async function createResolver(project: Project): Promise<Resolver> {
   const tree = await ModuleTree.of(project);
@@ -22,7 +22,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
     return used || BUILT_IN.test(name) ? { package: used ?? name } : undefined;
   }
 
-  const importsByName = new Map(project.sources.map((file) => [file.path, grouped(file.imports, ({ name }) => name)]));
+  const importsByName = new Map(project.sources.map((file) => [file.path, groupBy(file.imports, ({ name }) => name)]));
   function usesIn(module: Module, name: string): Import[] {
     const all = importsByName.get(module.file.path)?.get(name) ?? [];
     return all.filter(({ scope }) => tree.moduleAt(module.file, scope) === module);
@@ -31,7 +31,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
   /** What a name stands for in a module, by a `mod` or a `use` there. */
   function named(module: Module, name: string, asked: string): Found {
     const child = module.children.get(name);
-    if (child || ++steps > MOST_STEPS) return child && { module: child, rest: [] };
+    if (child || ++steps > MAX_STEPS) return child && { module: child, rest: [] };
     const uses = [...usesIn(module, name), ...usesIn(module, EVERYTHING)].filter(({ source }) => source !== asked);
     const direct = uses.find((each) => each.name === name && (each.form === undefined || each.form === "crate"));
     if (direct)

@@ -1,6 +1,6 @@
 /** For languages where a name, and not a path, says which file is meant. */
 
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { joined } from "./facts.ts";
 import type { SourceFile, Target } from "./resolver.ts";
 
@@ -21,7 +21,7 @@ export class DeclaredNames {
 
   constructor(declarers: Iterable<Declarer>, key = (qualified: string): string => qualified) {
     this.#key = key;
-    this.#declarers = grouped(declarers, ({ qualified }) => key(qualified));
+    this.#declarers = groupBy(declarers, ({ qualified }) => key(qualified));
   }
 
   /** The longest start of `names` that is declared in `space`. `choose` picks among several files. */

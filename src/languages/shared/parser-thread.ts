@@ -1,7 +1,7 @@
 /** The thread in which all parsing happens. `parsing.ts` is its other end. */
 
 import { parentPort } from "node:worker_threads";
-import { Recent } from "../../base/bounded-cache.ts";
+import { BoundedCache } from "../../base/bounded-cache.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Language } from "../language.ts";
 import { languageOf } from "../languages.ts";
@@ -13,7 +13,7 @@ import { type Layout, layoutOf } from "./layout.ts";
 import { Reader } from "./reader.ts";
 import { shapeOf } from "./shape.ts";
 import { symbolsIn } from "./symbols.ts";
-import { type Flaw, introducedFlaw } from "./syntax-errors.ts";
+import { newSyntaxProblem, type SyntaxProblem } from "./syntax-errors.ts";
 import { copyOf } from "./tree-copy.ts";
 
 const REMEMBERED_CHARACTERS = 2_000_000;
@@ -31,7 +31,7 @@ async function parsed(fileName: string, given: string): Promise<ReturnType<typeo
 }
 
 /** By file name. What one edit leaves is what the next one starts from. */
-const lastShapes = new Recent<{ text: string; shape: Shape }>(REMEMBERED_CHARACTERS);
+const lastShapes = new BoundedCache<{ text: string; shape: Shape }>(REMEMBERED_CHARACTERS);
 
 async function shaped(fileName: string, text: string): Promise<{ shape: Shape; isClean: boolean }> {
   const { language, root, errorLine } = await parsed(fileName, text);
@@ -48,15 +48,15 @@ const TASKS = {
     before: string,
     after: string,
     wantsDelta: boolean,
-  ): Promise<{ flaw?: Flaw; delta?: Delta }> {
+  ): Promise<{ flaw?: SyntaxProblem; delta?: Delta }> {
     if (!wantsDelta || before === "" || !languageOf(fileName))
-      return { flaw: await introducedFlaw(fileName, before, after) };
+      return { flaw: await newSyntaxProblem(fileName, before, after) };
     const last = lastShapes.get(fileName);
     const old = last?.text === before ? last : await shaped(fileName, before);
     const { shape, isClean } = await shaped(fileName, after);
     lastShapes.set(fileName, { text: after, shape }, after.length + 1);
     return {
-      flaw: isClean ? undefined : await introducedFlaw(fileName, before, after),
+      flaw: isClean ? undefined : await newSyntaxProblem(fileName, before, after),
       delta: deltaOf(old.shape, shape),
     };
   },

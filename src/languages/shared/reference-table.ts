@@ -5,7 +5,7 @@ import { type Reference, UNKNOWN } from "./facts.ts";
 import type { Binding, Expression, Scope } from "./reader.ts";
 import type { Source } from "./syntax-tree.ts";
 
-const MOST_OVERLOADS = 50;
+const MAX_OVERLOADS = 50;
 
 /** The last variable declared before `at`. A scope's variables are listed in the order of the text. */
 function visibleAt(bindings: readonly Binding[], at: number): Binding | undefined {
@@ -72,7 +72,7 @@ export class ReferenceTable {
       const variable = isCall && callsSkipLocals ? undefined : visibleAt(bindings, at);
       const binding =
         means === "type"
-          ? bindings.slice(0, MOST_OVERLOADS).find(({ isValue }) => !isValue)
+          ? bindings.slice(0, MAX_OVERLOADS).find(({ isValue }) => !isValue)
           : (variable ?? (hoists || bindings[0]?.from === undefined ? bindings[0] : undefined));
       if (binding) return { binding, scope };
     }

@@ -1,6 +1,6 @@
 /** What turns imports into files. It sees the project only through `Project`, so it cannot reach a denied file. */
 import { posix } from "node:path";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Import, Surface } from "./facts.ts";
 
 export interface SourceFile extends Surface {
@@ -92,6 +92,6 @@ export function nearest<Item>(path: string, items: readonly Item[], pathOf: (ite
 
 /** Finds files by the end of their path, for when no manifest names the folders to search. */
 export function suffixFinder({ paths }: Project): (suffix: string) => string[] {
-  const byName = grouped(paths, baseName);
+  const byName = groupBy(paths, baseName);
   return (suffix) => (byName.get(baseName(suffix)) ?? []).filter((path) => `/${path}`.endsWith(`/${suffix}`)).sort();
 }

@@ -4,7 +4,7 @@ import { linesAt } from "../../text/lines.ts";
 import { dataFormatOf, languageOf } from "../languages.ts";
 import { withTree } from "./grammars.ts";
 
-export interface Flaw {
+export interface SyntaxProblem {
   line: number;
   endLine: number;
   what?: string;
@@ -14,8 +14,8 @@ export interface Flaw {
 const RELAXED_JSON =
   /\.jsonc$|^([jt]sconfig.*|\.?devcontainer|settings|launch|tasks|keybindings|extensions|deno|\.eslintrc)\.json$/i;
 
-function flawsInTree(root: Node): Flaw[] {
-  const flaws: Flaw[] = [];
+function flawsInTree(root: Node): SyntaxProblem[] {
+  const flaws: SyntaxProblem[] = [];
   const waiting = [root];
   for (let node = waiting.pop(); node; node = waiting.pop()) {
     const inner = node.children.filter(({ hasError }) => hasError);
@@ -27,7 +27,7 @@ function flawsInTree(root: Node): Flaw[] {
   return flaws;
 }
 
-function flawsAt(text: string, errors: { offset: number; what: string }[]): Flaw[] {
+function flawsAt(text: string, errors: { offset: number; what: string }[]): SyntaxProblem[] {
   const sorted = errors.toSorted((a, b) => a.offset - b.offset);
   return linesAt(
     text.trimEnd(),
@@ -36,7 +36,7 @@ function flawsAt(text: string, errors: { offset: number; what: string }[]): Flaw
 }
 
 const DATA_PARSERS = {
-  async json(text: string, fileName: string): Promise<Flaw[]> {
+  async json(text: string, fileName: string): Promise<SyntaxProblem[]> {
     const { visit, printParseErrorCode } = await import("jsonc-parser");
     const errors: { offset: number; what: string }[] = [];
     const relaxed = RELAXED_JSON.test(fileName);
@@ -52,7 +52,7 @@ const DATA_PARSERS = {
     return flawsAt(text, errors);
   },
 
-  async yaml(text: string): Promise<Flaw[]> {
+  async yaml(text: string): Promise<SyntaxProblem[]> {
     const { default: yaml } = await import("yaml");
     const errors = [...yaml.parseAllDocuments(text, { prettyErrors: false })].flatMap((document) => document.errors);
     return flawsAt(
@@ -61,7 +61,7 @@ const DATA_PARSERS = {
     );
   },
 
-  async toml(text: string): Promise<Flaw[]> {
+  async toml(text: string): Promise<SyntaxProblem[]> {
     const { parse, TomlError } = await import("smol-toml");
     try {
       parse(text, { integersAsBigInt: "asNeeded" });
@@ -73,20 +73,24 @@ const DATA_PARSERS = {
   },
 };
 
-async function flawsIn(fileName: string, text: string): Promise<Flaw[]> {
+async function flawsIn(fileName: string, text: string): Promise<SyntaxProblem[]> {
   const [language, format] = [languageOf(fileName), dataFormatOf(fileName)];
   if (!language) return format ? DATA_PARSERS[format](text, fileName) : [];
   const inTree = await withTree(language, text, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
   return [...(language.check?.(text) ?? []), ...inTree].sort((a, b) => a.endLine - b.endLine);
 }
 
-export async function introducedFlaw(fileName: string, before: string, after: string): Promise<Flaw | undefined> {
+export async function newSyntaxProblem(
+  fileName: string,
+  before: string,
+  after: string,
+): Promise<SyntaxProblem | undefined> {
   const now = await flawsIn(fileName, after);
   if (now.length === 0) return undefined;
   const earlier = await flawsIn(fileName, before);
   const [oldLines, newLines] = [before.split("\n"), after.split("\n")];
-  const key = (lines: string[], { line, what }: Flaw): string => `${what} ${lines[line - 1]?.trim()}`;
-  const unmatched = new Map<string, Flaw[]>();
+  const key = (lines: string[], { line, what }: SyntaxProblem): string => `${what} ${lines[line - 1]?.trim()}`;
+  const unmatched = new Map<string, SyntaxProblem[]>();
   for (const flaw of earlier) unmatched.set(key(oldLines, flaw), [...(unmatched.get(key(oldLines, flaw)) ?? []), flaw]);
   const fresh = now.filter((flaw) => !unmatched.get(key(newLines, flaw))?.pop());
   // An error on a line that was edited, and is still wrong, is not new.

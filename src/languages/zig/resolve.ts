@@ -1,4 +1,4 @@
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { baseName, firstOf, folderOf, join, nearest, type Project, type Resolver } from "../shared/resolver.ts";
 
 export async function createResolver(project: Project): Promise<Resolver> {
@@ -7,7 +7,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
     .flatMap(({ path, declares }) =>
       declares.map(([name, source]) => ({ name, build: path, path: join(folderOf(path), source) })),
     );
-  const modules = grouped(named, ({ name }) => name);
+  const modules = groupBy(named, ({ name }) => name);
 
   return {
     resolve({ path }, { source }) {

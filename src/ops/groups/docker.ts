@@ -45,7 +45,7 @@ export const docker = [
     {
       command: ({ target, format }) => ["docker", "inspect", option("--format", format), target],
       environment: ({ target, format }) => (format ? ["docker", "inspect", target] : undefined),
-      screen: "secrets",
+      outputFilter: "secrets",
     },
   ),
   operation(
@@ -177,7 +177,7 @@ export const compose = [
     { ...PROJECT, ...GREP },
     {
       command: () => ["docker-compose", "config"],
-      screen: "secrets",
+      outputFilter: "secrets",
     },
   ),
   onProject("up", "Start or deploy a project.", "normal", "-d"),

@@ -40,7 +40,7 @@ export const files = [
       keywords: "ls directory files permissions",
       command: ({ all }) => ["ls", all ? "-la" : "-l"],
       env: { TIME_STYLE: "locale", LC_TIME: "C", QUOTING_STYLE: "literal" },
-      screen: "listing",
+      outputFilter: "listing",
     },
   ),
   operation(
@@ -144,7 +144,7 @@ export const files = [
         option("-name", args.name),
         option("-path", args.pathPattern),
       ],
-      screen: "paths",
+      outputFilter: "paths",
     },
   ),
   operation(

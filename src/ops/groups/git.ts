@@ -80,7 +80,7 @@ export const git = [
         asCommit(args.to),
         limitedTo(args.path),
       ],
-      screen: "diff",
+      outputFilter: "diff",
     },
   ),
   operation(
@@ -102,7 +102,7 @@ export const git = [
         asCommit(args.commit),
         limitedTo(args.path),
       ],
-      screen: "diff",
+      outputFilter: "diff",
     },
   ),
   operation(

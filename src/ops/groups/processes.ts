@@ -2,7 +2,11 @@ import { operation, option } from "../operation.ts";
 import { count, flag, GREP, matching, path, READ, text, word } from "../parameters.ts";
 
 export const processes = [
-  operation("ps", "All processes.", GREP, { keywords: "running", command: () => ["ps", "aux"], screen: "secrets" }),
+  operation("ps", "All processes.", GREP, {
+    keywords: "running",
+    command: () => ["ps", "aux"],
+    outputFilter: "secrets",
+  }),
   operation(
     "ps_top",
     "The processes that use the most CPU, or memory.",
@@ -10,7 +14,7 @@ export const processes = [
     {
       keywords: "slow busy load ram eating",
       command: ({ byMemory }) => ["sh", "-c", `ps aux --sort=-${byMemory ? "rss" : "pcpu"} | head -n 16`],
-      screen: "secrets",
+      outputFilter: "secrets",
     },
   ),
   operation(
@@ -21,7 +25,7 @@ export const processes = [
       keywords: "pid running",
       command: ({ pattern, fullCommand }) => ["pgrep", fullCommand ? "-af" : "-a", "--", pattern],
       answerCodes: [1],
-      screen: "secrets",
+      outputFilter: "secrets",
     },
   ),
   operation(

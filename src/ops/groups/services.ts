@@ -32,7 +32,7 @@ export const services = [
       keywords: `${DAEMONS} running down`,
       command: (args) => ["systemctl", "status", args.service],
       answerCodes: [3],
-      screen: "secrets",
+      outputFilter: "secrets",
     },
   ),
   operation("systemctl_failed", "Services that have failed.", GREP, {

@@ -33,7 +33,10 @@ export const system = [
     keywords: "ram oom slow",
     command: () => ["free", "-m"],
   }),
-  operation("env", "Environment variables, with secrets masked.", GREP, { command: () => ["env"], screen: "secrets" }),
+  operation("env", "Environment variables, with secrets masked.", GREP, {
+    command: () => ["env"],
+    outputFilter: "secrets",
+  }),
   operation("pwd", "The folder that commands run in.", CWD, { command: () => ["pwd"] }),
   operation("echo", "Print text as it is.", { text }, { command: (args) => ["printf", "%s\\n", args.text] }),
   operation(
@@ -69,7 +72,7 @@ export const system = [
       keywords: "full usage size big biggest",
       paths: () => ({ path: READ }),
       command: (args) => ["sh", "-c", 'du -akx -d 2 "$1" 2>/dev/null | sort -rn | head -n 30', "sh", args.path],
-      screen: "paths",
+      outputFilter: "paths",
     },
   ),
   operation("nvidia_smi", "GPU use.", {}, { keywords: "cuda graphics", command: () => ["nvidia-smi"] }),

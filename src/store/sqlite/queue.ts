@@ -1,7 +1,7 @@
 /** The queue of LLM jobs, in `queue.db`. */
 
 import fs from "node:fs";
-import type { Counts, Job, QueueStore, Wish } from "../queue.ts";
+import type { Counts, Job, QueueStore, SummaryRequest } from "../queue.ts";
 import type { Direct, OpenDatabase } from "./database.ts";
 import type { Owners } from "./owners.ts";
 
@@ -26,7 +26,7 @@ const DAY_MS = 24 * 3_600_000;
 const THE_JOB = "project = ? AND path = ? AND kind = ? AND hash = ?";
 
 const today = (): string => new Date().toISOString().slice(0, 10);
-const keyOf = ({ path, kind }: Wish): string => `${kind} ${path}`;
+const keyOf = ({ path, kind }: SummaryRequest): string => `${kind} ${path}`;
 const theJob = ({ project, path, kind, hash }: Job): string[] => [project, path, kind, hash];
 
 export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueStore> {
@@ -63,22 +63,23 @@ export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueSto
   return {
     counts,
     first,
-    plan(project, folder, wishes, room) {
+    plan(project, folder, requests, room) {
       return database.transaction(() => {
         database.run("DELETE FROM jobs WHERE due < ? AND state != 'running'", Date.now() - 7 * DAY_MS);
         const old = new Map(
           database.all<Job>("SELECT * FROM jobs WHERE project = ?", project).map((job) => [keyOf(job), job]),
         );
-        const ranked = wishes.map((wish) => {
-          const job = old.get(keyOf(wish));
-          const same = job?.hash === wish.hash && !(job.state === "failed" && job.due < Date.now()) ? job : undefined;
-          return { wish, same, priority: Math.max(wish.priority, same?.priority ?? 0) };
+        const ranked = requests.map((request) => {
+          const job = old.get(keyOf(request));
+          const same =
+            job?.hash === request.hash && !(job.state === "failed" && job.due < Date.now()) ? job : undefined;
+          return { request, same, priority: Math.max(request.priority, same?.priority ?? 0) };
         });
         let count = 0;
-        for (const { wish, same, priority } of ranked.sort((a, b) => b.priority - a.priority)) {
+        for (const { request, same, priority } of ranked.sort((a, b) => b.priority - a.priority)) {
           if ((same?.state ?? "waiting") === "waiting" && count++ >= room) continue;
-          old.delete(keyOf(wish));
-          const { path, kind, hash, due } = wish;
+          old.delete(keyOf(request));
+          const { path, kind, hash, due } = request;
           if (!same)
             database.run(
               "INSERT OR REPLACE INTO jobs (project, path, kind, hash, folder, priority, due) VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -24,7 +24,7 @@ export interface Editable {
 
 type SpanCheck = (text: string, span: Span) => ToolError | undefined;
 
-const MOST_DIFFERING_LINES = 1000;
+const MAX_DIFFERING_LINES = 1000;
 
 export function applySplices(text: string, splices: readonly Splice[]): string {
   let result = "";
@@ -43,7 +43,7 @@ function carryEndings(before: string, after: string, endings: string[], usual: s
   const parts =
     new Set(endings).size > 1 &&
     diffArrays(before.split("\n").slice(0, -1), after.split("\n").slice(0, -1), {
-      maxEditLength: MOST_DIFFERING_LINES,
+      maxEditLength: MAX_DIFFERING_LINES,
     });
   if (!parts) return new Array<string>(wanted).fill(endings[0] ?? usual);
   let at = 0;

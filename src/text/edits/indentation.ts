@@ -4,7 +4,7 @@
  */
 
 import { ToolError } from "../../base/errors.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { indentOf, isBlank } from "../lines.ts";
 
 /** One line as the caller wrote it and, unless it is new, as the file has it. */
@@ -14,7 +14,7 @@ export interface WrittenLine {
 }
 
 /** One way in which the caller's indentation may stand for the file's. */
-interface Reading {
+interface ReadPage {
   /** The caller's unit of indentation; `SAME_UNIT` where it is the file's. */
   unit: string;
   /** Whether it takes both another unit and another starting depth, which is the least likely. */
@@ -69,7 +69,7 @@ export function unitOf(lines: readonly string[], orAnyStep = true): string | und
 }
 
 /** The same prefix added to every line, or taken from it. */
-export function shiftBetween(written: string, actual: string): Reading["translate"] {
+export function shiftBetween(written: string, actual: string): ReadPage["translate"] {
   const [add, remove] = actual.endsWith(written)
     ? [actual.slice(0, actual.length - written.length), ""]
     : written.endsWith(actual)
@@ -87,7 +87,7 @@ function levelsOf(line: string, unit: string): { levels: number; rest: string } 
   return rest === "" || (rest === " " && line[indent.length] === "*") ? { levels, rest } : undefined;
 }
 
-function scaleBetween({ text, actual = "" }: WrittenLine, unit: string, fileUnit: string): Reading | [] {
+function scaleBetween({ text, actual = "" }: WrittenLine, unit: string, fileUnit: string): ReadPage | [] {
   const [from, to] = [levelsOf(text, unit), levelsOf(actual, fileUnit)];
   if (!from || !to) return [];
   return {
@@ -165,7 +165,7 @@ export class WrittenPassage {
     if (!this.nestsAlike) return undefined;
     const likeliest = this.#likeliest(units);
     const regular = new Map(this.#regular.map(({ text, actual }) => [indentOf(text), indentOf(actual)]));
-    const byIndent = grouped(this.#old, ({ text }) => indentOf(text));
+    const byIndent = groupBy(this.#old, ({ text }) => indentOf(text));
     const results = new Map<string, string>();
     let above = { text: "", actual: "", isNew: false };
     for (const { text, actual } of this.#lines) {
@@ -194,7 +194,7 @@ export class WrittenPassage {
   #translated(
     text: string,
     above: Required<WrittenLine> & { isNew: boolean },
-    { unit, translate }: Reading,
+    { unit, translate }: ReadPage,
   ): string | undefined {
     const [indent, indentAbove] = [indentOf(text), indentOf(above.text)];
     if (unit === SAME_UNIT) return translate(text);
@@ -210,7 +210,7 @@ export class WrittenPassage {
   }
 
   /** Those that fit every old line. */
-  #readings(): Reading[] {
+  #readings(): ReadPage[] {
     const [first] = this.#regular;
     const fileUnit = this.#fileUnit();
     if (!first) return [SAME_UNIT, ...UNITS].map((unit) => ({ unit, translate: () => undefined }));
@@ -225,13 +225,13 @@ export class WrittenPassage {
     );
   }
 
-  #likeliest(units?: readonly string[]): Reading[] {
+  #likeliest(units?: readonly string[]): ReadPage[] {
     let readings = this.#readings();
-    const prefer = (isLikely: (reading: Reading) => boolean): void => {
+    const prefer = (isLikely: (reading: ReadPage) => boolean): void => {
       if (readings.some(isLikely)) readings = readings.filter(isLikely);
     };
     const texts = this.#lines.map(({ text }) => text);
-    const unitIn = ({ unit }: Reading): string => unit || (this.#fileUnit() ?? "");
+    const unitIn = ({ unit }: ReadPage): string => unit || (this.#fileUnit() ?? "");
     const steps = stepsIn(texts, opensBlock);
     const usesTabs = texts.some((text) => text[0] === "\t");
     prefer(({ unit }) => units?.includes(unit) ?? false);

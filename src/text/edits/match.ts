@@ -1,5 +1,5 @@
 /** Finds an edit's `oldText`: exactly, or else forgiving white space. Never by similarity. */
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { indentOf, isBlank, lineStarts, linesAt, splitLines, trimmed, trimmedEnd } from "../lines.ts";
 import type { Span, Splice } from "./editable-text.ts";
 import { lazyUnit, opensAnything, WrittenPassage, widthOf } from "./indentation.ts";
@@ -28,7 +28,7 @@ const OPENS_STRING = /^(?:(?!"""|'''|`).)*("""|'''|`)(?!.*\1)|<<[-~<]?["']?[A-Z_
 
 /** For each new line that repeats an old one, the trailing space that the file has there and the caller left out. */
 function keptSpace(added: readonly string[], wanted: readonly string[], actual: readonly string[]): string[] {
-  const places = grouped([...wanted.keys()].reverse(), (at) => wanted[at] as string);
+  const places = groupBy([...wanted.keys()].reverse(), (at) => wanted[at] as string);
   return added.map((line) => {
     const old = line === trimmedEnd(line) ? (actual[places.get(line)?.pop() ?? -1] ?? "") : "";
     return old.slice(trimmedEnd(old).length);

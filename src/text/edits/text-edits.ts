@@ -1,7 +1,7 @@
 /** Edits that replace `oldText`. Each applies to the text as the ones before it have left it. */
 
 import { firstIndex } from "../../base/binary-search.ts";
-import { concerning, ToolError } from "../../base/errors.ts";
+import { ToolError, withSubject } from "../../base/errors.ts";
 import { linesAt, splitLines } from "../lines.ts";
 import { applySplices, type Editable, type Splice } from "./editable-text.ts";
 import { unclearIndentation } from "./indentation.ts";
@@ -102,7 +102,7 @@ export function* applyTextEdits(target: Editable, edits: readonly TextEdit[], ma
     return;
   }
   for (const edit of edits) {
-    yield concerning(edit.subject, () => {
+    yield withSubject(edit.subject, () => {
       const planned = plan(target, new Matcher(target.text), edit, maxLength);
       if (typeof planned === "function") throw planned();
       target.replace(planned.splices);

@@ -3,11 +3,11 @@ import { ToolError } from "../../base/errors.ts";
 import { type Codec, encodeExactly } from "./codec.ts";
 
 /** For each character that the file spells otherwise than the encoder does: its bytes at each place, in order. */
-export type Spellings = ReadonlyMap<string, readonly Buffer[]>;
+export type ByteVariants = ReadonlyMap<string, readonly Buffer[]>;
 
 const SEQUENCE_LENGTHS = [1, 2, 3, 4];
 
-export function spellingsIn(bytes: Buffer, text: string, codec: Codec): Spellings {
+export function byteVariantsIn(bytes: Buffer, text: string, codec: Codec): ByteVariants {
   const known = new Map<string, { usual: Buffer; places: Buffer[] }>();
   let at = 0;
   for (const character of text) {
@@ -30,7 +30,7 @@ export function spellingsIn(bytes: Buffer, text: string, codec: Codec): Spelling
   return new Map(unusual.map(([character, { places }]) => [character, places]));
 }
 
-export function withSpellings(text: string, codec: Codec, spellings: Spellings): Buffer {
+export function withByteVariants(text: string, codec: Codec, spellings: ByteVariants): Buffer {
   const parts: Buffer[] = [];
   const counts = new Map<string, number>();
   let [from, at] = [0, 0];

@@ -1,7 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { ToolError } from "../../base/errors.ts";
 import { EditableText, type Span } from "../edits/editable-text.ts";
-import { type Spellings, spellingsIn, withSpellings } from "./byte-variants.ts";
+import { type ByteVariants, byteVariantsIn, withByteVariants } from "./byte-variants.ts";
 import { type Codec, codecFor, encodeExactly, isBinary, isWide } from "./codec.ts";
 
 const NOT_ASCII = /[^\0-\x7f]/;
@@ -36,7 +36,7 @@ export class TextFile {
   readonly #encodingNamed: boolean;
   /** Invalid UTF-8 is held one character to a byte, which loses nothing. */
   readonly #bytewise: boolean;
-  readonly #spellings?: Spellings;
+  readonly #spellings?: ByteVariants;
   /** Whether it is opened in another encoding, though it looks like UTF-8. */
   readonly #mayBeUtf8: boolean;
 
@@ -46,7 +46,7 @@ export class TextFile {
     this.#bytewise = codec.name === "utf-8" && !isUtf8(body);
     this.#mayBeUtf8 = codec.name !== "utf-8" && !isWide(codec.name) && !isAscii(body) && isUtf8(body);
     const text = this.#bytewise ? body.toString("latin1") : codec.decode(body);
-    if (codec.name !== "utf-8" && !codec.encode(text).equals(body)) this.#spellings = spellingsIn(body, text, codec);
+    if (codec.name !== "utf-8" && !codec.encode(text).equals(body)) this.#spellings = byteVariantsIn(body, text, codec);
     this.content = new EditableText(text, this.#bytewise && !encodingNamed ? checkBytewise : undefined);
   }
 
@@ -74,7 +74,7 @@ export class TextFile {
     const body = this.#bytewise
       ? Buffer.from(text, "latin1")
       : this.#spellings
-        ? withSpellings(text, this.#codec, this.#spellings)
+        ? withByteVariants(text, this.#codec, this.#spellings)
         : encodeExactly(this.#codec, text);
     if (this.#mayBeUtf8 && !isUtf8(body))
       throw new ToolError(

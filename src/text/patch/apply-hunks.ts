@@ -1,5 +1,5 @@
 /** Turns placed hunks into line edits, with new lines at the file's own indentation. */
-import { concerning, ToolError } from "../../base/errors.ts";
+import { ToolError, withSubject } from "../../base/errors.ts";
 import type { Editable } from "../edits/editable-text.ts";
 import { lazyUnit, unclearIndentation, type WrittenLine, WrittenPassage, widthOf } from "../edits/indentation.ts";
 import { applyLineEdits, type LineEdit } from "../edits/line-edits.ts";
@@ -120,7 +120,7 @@ export function applyHunks(
   const file = splitLines(target.text);
   const locator = new Locator(file, fileName);
   const placer = new Placer(locator, hunks);
-  const forHunk = <T>(index: number, action: () => T): T => concerning(`hunk ${index + 1}`, action);
+  const forHunk = <T>(index: number, action: () => T): T => withSubject(`hunk ${index + 1}`, action);
   const placements = hunks.map((hunk, index) => forHunk(index, () => placer.place(hunk, index)));
 
   const fileUnit = lazyUnit(() => file);

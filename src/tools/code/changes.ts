@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, counted } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
-import type { ChangeRow, Earlier } from "../../index/queries/changes.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { ChangeRow, EarlierFile } from "../../index/queries/changes.ts";
 import type { EarlierFiles } from "../../workspace/history/earlier-files.ts";
 import { flag, invalid, optionalText } from "../arguments.ts";
 import type { CodeIndexReader } from "../capabilities.ts";
@@ -92,7 +92,7 @@ async function filesBefore(
   index: CodeIndexReader,
   since: string | undefined,
   notes: Set<string>,
-): Promise<Earlier[]> {
+): Promise<EarlierFile[]> {
   const time = since ? timeOf(since) : undefined;
   if (since) return time === undefined ? earlier.inCommit(since) : earlier.atTime(time, index);
   const uncommitted = await attempt(() => earlier.inCommit("HEAD"));
@@ -157,7 +157,7 @@ export const changes = readingTool({
   },
 
   render({ files }) {
-    const lines = [...grouped(files, ({ kind }) => kind)].flatMap(([kind, rows]) => {
+    const lines = [...groupBy(files, ({ kind }) => kind)].flatMap(([kind, rows]) => {
       const [bare, told] = [true, false].map((isBare) =>
         rows.filter((row) => (rowText(row) === `${kind} ${row.path}`) === isBare),
       ) as [Row[], Row[]];

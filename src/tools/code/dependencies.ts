@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { counted } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Outside } from "../../index/queries/dependencies.ts";
 import type { Scope } from "../../index/worker/messages.ts";
 import { isProgramText, languageOf } from "../../languages/languages.ts";
@@ -30,7 +30,7 @@ export function outsideData(
 ): Required<Pick<Data, "packages" | "unresolved">> {
   const uses = index.visible(answers.flatMap(({ packages }) => packages));
   return {
-    packages: [...grouped(uses, ({ name }) => escapeUnprintable(name))]
+    packages: [...groupBy(uses, ({ name }) => escapeUnprintable(name))]
       .map(([name, { length }]) => ({ name, files: length }))
       .sort((a, b) => b.files - a.files),
     unresolved: index

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { cursorFormat } from "../../base/cursor.ts";
 import { ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { SymbolPage, SymbolRow } from "../../index/queries/symbol-search.ts";
 import { lastName, SYMBOL_KINDS } from "../../languages/shared/facts.ts";
 import { nearestName } from "../../text/nearest.ts";
@@ -12,7 +12,7 @@ import { flag, invalid, optionalText } from "../arguments.ts";
 import type { CodeIndexReader } from "../capabilities.ts";
 import { readingTool } from "../tool.ts";
 
-const LEAST_ROW_TOKENS = 6;
+const MIN_ROW_TOKENS = 6;
 /** Of looking through files, for one page. */
 const SEARCH_MS = 5000;
 const OTHER_NAMES = 30;
@@ -48,7 +48,7 @@ function rowText(row: Row): string {
 
 /** Uses that differ only in their line share a row. */
 function rowsText(rows: readonly Row[]): string {
-  const alike = grouped(rows, (row) => `${row.path}\0${details(row)}`);
+  const alike = groupBy(rows, (row) => `${row.path}\0${details(row)}`);
   return [...alike.values()]
     .map((same) => `${same[0]?.path}:${[...new Set(same.map(({ line }) => line))].join(",")}${details(same[0] as Row)}`)
     .join("\n");
@@ -100,7 +100,7 @@ export const findSymbol = readingTool({
       kind,
       show,
       exportedOnly,
-      maxRows: Math.ceil(resultTokens / LEAST_ROW_TOKENS),
+      maxRows: Math.ceil(resultTokens / MIN_ROW_TOKENS),
       timeMs: SEARCH_MS,
     };
     const scopes = (await index.scopes(path)).slice(first);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { abridged, counted, firstSentence } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Overview } from "../../index/queries/overview.ts";
 import { asFolder } from "../../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../../text/tokens.ts";
@@ -10,10 +10,10 @@ import { readingTool } from "../tool.ts";
 const DEFAULT_TOKENS = 800;
 /** With a query, what is past the best few is mostly noise. */
 const DEFAULT_QUERY_TOKENS = 600;
-const LEAST_ROW_TOKENS = 5;
-const MOST_FOLDERS = 10;
+const MIN_ROW_TOKENS = 5;
+const MAX_FOLDERS = 10;
 const SUMMARY_LENGTH = 140;
-const LEAST_FOR_FOLDERS = 500;
+const MIN_FOR_FOLDERS = 500;
 
 export const summarySchema = z.object({
   summary: optionalText,
@@ -47,13 +47,13 @@ function heading({ languages, folders }: Omit<z.output<typeof output>, "files">)
     .map((counts) =>
       abridged(
         counts.map(({ name, files }) => `${name} ${files}`),
-        MOST_FOLDERS,
+        MAX_FOLDERS,
       ),
     );
 }
 
 function merged(counts: [string, number][]): z.output<typeof countSchema> {
-  return [...grouped(counts, ([name]) => name)]
+  return [...groupBy(counts, ([name]) => name)]
     .map(([name, each]) => ({ name, files: each.reduce((sum, [, count]) => sum + count, 0) }))
     .sort((a, b) => b.files - a.files);
 }
@@ -77,7 +77,7 @@ export const overview = readingTool({
   async run({ path, query, maxTokens, maxResults = Infinity, minImportance }, { workspace, codeIndex: index }) {
     const tokens =
       maxTokens ?? Math.min(query ? DEFAULT_QUERY_TOKENS : DEFAULT_TOKENS, workspace.settings.resultTokens);
-    const question = { query, minImportance, maxRows: Math.min(Math.ceil(tokens / LEAST_ROW_TOKENS), maxResults) };
+    const question = { query, minImportance, maxRows: Math.min(Math.ceil(tokens / MIN_ROW_TOKENS), maxResults) };
     const answers: Overview[] = [];
     for await (const [, answer] of index.askEach(await index.scopes(path), "overview", () => question))
       answers.push(answer);
@@ -90,7 +90,7 @@ export const overview = readingTool({
     );
     const counts = {
       languages: query ? [] : merged(answers.flatMap(({ languages }) => languages)),
-      folders: query || folders.length < 2 || tokens < LEAST_FOR_FOLDERS ? [] : merged(folders),
+      folders: query || folders.length < 2 || tokens < MIN_FOR_FOLDERS ? [] : merged(folders),
     };
     const rows = index.visible(answers.flatMap((answer) => answer.rows)).sort((a, b) => b.rank - a.rank);
     const state = index.notes("state");

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { attempt, concerning, ToolError } from "../../base/errors.ts";
+import { attempt, ToolError, withSubject } from "../../base/errors.ts";
 import { counted, formatSize } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { type FileItem, hashIn } from "../../base/plan.ts";
@@ -67,14 +67,14 @@ async function replacementBytes(
   const text = inherits || codec.bom.length > 0 ? content.replace(/^\uFEFF/, "") : content;
   const ended =
     inherits && usesCrlf(codec.decode(head.subarray(0, SNIFF_BYTES))) ? toLf(text).replaceAll("\n", "\r\n") : text;
-  return Buffer.concat([codec.bom, concerning(place.shown, () => encodeExactly(codec, ended))]);
+  return Buffer.concat([codec.bom, withSubject(place.shown, () => encodeExactly(codec, ended))]);
 }
 
 async function appendedBytes(place: Place, existing: Buffer, { content, encoding }: NewFile): Promise<Buffer> {
   if (encoding === "base64") return Buffer.concat([existing, fromBase64(content)]);
   const { target, adopt, finish } = await openForEditing(place, existing, encoding, true);
   const end = target.text.length;
-  return concerning(place.shown, () => {
+  return withSubject(place.shown, () => {
     target.replace([{ start: end, end, text: adopt(existing.includes("\n") ? toLf(content) : content) }]);
     return finish().bytes;
   });
@@ -139,7 +139,7 @@ export const create = changingTool({
   async run({ files }, { workspace, draft }) {
     const details = new Map<string, string>();
     for (const { content, ...file } of files) {
-      await workspace.work.pause();
+      await workspace.task.pause();
       if (file.append && file.overwrite) throw invalid("append and overwrite exclude each other.", "Set one.");
       if (workspace.endsInSeparator(file.path)) {
         if (content)

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { concerning } from "../../base/errors.ts";
+import { withSubject } from "../../base/errors.ts";
 import { applyLineEdits } from "../../text/edits/line-edits.ts";
 import { applyTextEdits } from "../../text/edits/text-edits.ts";
 import { splitLines, toLf } from "../../text/lines.ts";
@@ -8,7 +8,7 @@ import type { Existing } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { batchOf, flag, invalid, lineNumber, optionalText } from "../arguments.ts";
 import { changingTool } from "../tool.ts";
-import { type Editing, forgivenNote, openForEditing } from "./editable-file.ts";
+import { type EditableFile, forgivenNote, openForEditing } from "./editable-file.ts";
 
 const editSchema = z.strictObject({
   oldText: optionalText,
@@ -73,13 +73,13 @@ function kindOf({ oldText, startLine, endLine, symbol }: Edit): "text" | "lines"
 /** Returns notes on what had to be forgiven, or was dropped. */
 async function applyEdits(
   { place, edits, revisions }: FileEdits,
-  { target, adopt, hasCrlf }: Editing,
+  { target, adopt, hasCrlf }: EditableFile,
   hash: string,
   workspace: WorkspaceReader,
 ): Promise<string[]> {
   const adopted = edits.map((edit, index) => {
     const subject = edits.length > 1 ? `${place.shown} edit ${index + 1}` : place.shown;
-    const [oldText = "", newText = ""] = concerning(subject, () =>
+    const [oldText = "", newText = ""] = withSubject(subject, () =>
       [edit.oldText ?? "", edit.newText].map((text) => adopt(toLf(text))),
     );
     return { ...(edit as Required<Edit>), kind: kindOf(edit), oldText, newText, subject };
@@ -91,11 +91,11 @@ async function applyEdits(
     ...symbols.edits,
   ];
   if (revisions.some((revision) => !revision)) workspace.requireAsSeen(place, hash, lineEdits);
-  concerning(place.shown, () => applyLineEdits(target, lineEdits));
+  withSubject(place.shown, () => applyLineEdits(target, lineEdits));
   const forgiven: string[] = [];
   for (const some of applyTextEdits(target, ofKind("text"), workspace.settings.maxFileSize)) {
     forgiven.push(...some);
-    await workspace.work.pause();
+    await workspace.task.pause();
   }
   if (hasCrlf && edits.some(({ oldText = "" }) => /(?<!\r)\n/.test(oldText))) forgiven.push("line ends (CRLF is kept)");
   return [...symbols.notes, ...forgivenNote(place.shown, forgiven)];
@@ -118,7 +118,7 @@ export const edit = changingTool({
       for (const revision of file.revisions) workspace.requireRevision(place, item.hash, revision);
       const editing = await openForEditing(place, bytes, args.encoding);
       notes.push(...(await applyEdits(file, editing, item.hash, workspace)));
-      const edited = concerning(place.shown, editing.finish);
+      const edited = withSubject(place.shown, editing.finish);
       details.set(place.path, edited.detail);
       await draft.write(place.path, item, edited.bytes, {
         content: { from: "bytes", bytes: edited.bytes, encoding: args.encoding },

@@ -7,7 +7,7 @@ import type { Editable } from "../../text/edits/editable-text.ts";
 import { TextFile } from "../../text/encoding/text-file.ts";
 import type { Place } from "../../workspace/place.ts";
 
-export interface Editing {
+export interface EditableFile {
   target: Editable;
   hasCrlf: boolean;
   /** A caller's text in the form that `target` holds. */
@@ -41,7 +41,7 @@ export async function openForEditing(
   bytes: Buffer,
   encoding?: string,
   raw = Boolean(encoding),
-): Promise<Editing> {
+): Promise<EditableFile> {
   if (!encoding) refuseDocument(place);
   try {
     const file = await TextFile.open(bytes, encoding);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.ts";
-import { isWithin, lineage } from "../../base/paths.ts";
+import { ancestors, isWithin } from "../../base/paths.ts";
 import { type FileItem, hashIn } from "../../base/plan.ts";
 import type { Draft } from "../../workspace/draft.ts";
 import type { Existing, Place } from "../../workspace/place.ts";
@@ -30,7 +30,7 @@ class Overlaps {
 
   claim({ path, shown }: Place, use: "read" | "vacate" | "fill"): void {
     if (use === "fill" && this.#vacated.delete(path)) return;
-    const upwards = [...lineage(path, this.#workspace.paths)];
+    const upwards = [...ancestors(path, this.#workspace.paths)];
     const clashes =
       use === "read"
         ? this.#aboveChanged.has(path) || upwards.some((above) => this.#changed.has(above))
@@ -89,7 +89,7 @@ export const move = changingTool({
     const isInside = ({ path }: Place, folder: Place): boolean =>
       path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
     for (const typed of args.moves) {
-      await workspace.work.pause();
+      await workspace.task.pause();
       const source = await workspace.existing(typed.source, { access: args.copy ? "read" : "write", follow: false });
       const intoFolder =
         workspace.endsInSeparator(typed.destination) &&

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { concerning, ToolError } from "../../base/errors.ts";
+import { ToolError, withSubject } from "../../base/errors.ts";
 import { counted } from "../../base/format.ts";
 import { aliasOf } from "../../base/host-paths.ts";
 import type { Attributes } from "../../base/plan.ts";
@@ -30,7 +30,7 @@ interface Pending {
 }
 
 /** One patch being worked out. A file may appear in several sections; it is written once, at the end. */
-class Patching {
+class PatchPlanner {
   readonly details = new Map<string, string>();
   readonly notes: string[] = [];
   readonly draft: Draft;
@@ -119,13 +119,13 @@ class Patching {
     }
     refuseDocument(place);
     const added = hunks.flatMap(({ lines }) => lines.map(({ text }) => text)).join("");
-    const encoding = concerning(place.shown, () => encodingToWrite(bytes, this.#encoding, added, this.#isOneFile));
+    const encoding = withSubject(place.shown, () => encodingToWrite(bytes, this.#encoding, added, this.#isOneFile));
     // A notebook's hunks may be of its cells, as read shows them, or of its JSON, as git does.
     const isJson =
       isNotebook(place.path) && hunks.every(({ lines }) => lines.every(({ text }) => /^\s*(["[\]{}]|$)/.test(text)));
     const { target, adopt, finish } = await openForEditing(place, bytes, encoding, isJson || namesUtf8(this.#encoding));
     const language = isNotebook(place.path) ? "cells.py" : place.path;
-    return concerning(place.shown, () => {
+    return withSubject(place.shown, () => {
       const adopted = hunks.map((hunk) => ({
         ...hunk,
         lines: hunk.lines.map(({ mark, text }) => ({ mark, text: adopt(text) })),
@@ -232,9 +232,9 @@ export const patch = changingTool({
 
   async run({ diff, path, encoding, dryRun }, { workspace, draft }) {
     const sections = await addressed(parsePatch(diff), path, workspace);
-    const patching = new Patching(workspace, draft, encoding, sections.length === 1);
+    const patching = new PatchPlanner(workspace, draft, encoding, sections.length === 1);
     for (const section of sections) {
-      await workspace.work.pause();
+      await workspace.task.pause();
       await patching.apply(section);
     }
     await patching.finish();

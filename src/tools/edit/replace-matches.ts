@@ -12,7 +12,7 @@ import { isReadAsCells } from "../../workspace/searched-text.ts";
 
 const [CR, LF] = [13, 10];
 
-export interface Replacing {
+export interface ReplaceOptions {
   query: Query;
   /** The caller's own text; a match's `replacement` is that with its groups filled in. */
   replacement: string;
@@ -28,7 +28,11 @@ export interface Rewritten {
 }
 
 /** `searched` is the text as the searcher saw it, which its offsets count. */
-function splicesIn(searched: Buffer, matches: readonly FoundMatch[], { query, replacement }: Replacing): ByteSplice[] {
+function splicesIn(
+  searched: Buffer,
+  matches: readonly FoundMatch[],
+  { query, replacement }: ReplaceOptions,
+): ByteSplice[] {
   const plain = Buffer.from(replacement);
   const lastNewline = searched.lastIndexOf(LF);
   // Whoever names a CR means the line ends as written.
@@ -49,7 +53,7 @@ function splicesIn(searched: Buffer, matches: readonly FoundMatch[], { query, re
 }
 
 /** In a file of unknown encoding, refuses a match that may be other text than it seems. */
-function checkUndecoded(body: Buffer, splices: readonly ByteSplice[], { query, replacement }: Replacing): void {
+function checkUndecoded(body: Buffer, splices: readonly ByteSplice[], { query, replacement }: ReplaceOptions): void {
   if (/[^\0-\x7f]/.test(replacement)) throw notUtf8();
   let checked = 0;
   for (const { start, end } of splices) {
@@ -63,7 +67,7 @@ function checkUndecoded(body: Buffer, splices: readonly ByteSplice[], { query, r
 }
 
 /** Only the sources of cells change. */
-async function inCells(file: TextFile, matches: readonly FoundMatch[], replacing: Replacing): Promise<number> {
+async function inCells(file: TextFile, matches: readonly FoundMatch[], replacing: ReplaceOptions): Promise<number> {
   const notebook = await openNotebook(file.content.text);
   const searched = Buffer.from(notebook.text);
   let [byte, character] = [0, 0];
@@ -93,7 +97,7 @@ export async function rewritten(
   path: string,
   old: Buffer,
   matches: readonly FoundMatch[],
-  replacing: Replacing,
+  replacing: ReplaceOptions,
 ): Promise<Rewritten> {
   const encoding = encodingToWrite(old, replacing.encoding, replacing.replacement, replacing.isOneFile);
   const whole = (bytes: Buffer, count: number): Rewritten => ({

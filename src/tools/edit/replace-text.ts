@@ -88,7 +88,7 @@ async function draftReplacements(
     if (large) throw workspace.tooLarge(workspace.show(large.path), large.size);
     // Hashed before the search: a write in between is then noticed, instead of hiding a match.
     const hashes: string[] = [];
-    for (const file of stored) hashes.push(await hashOfChunks(chunksOf(file, workspace.work)));
+    for (const file of stored) hashes.push(await hashOfChunks(chunksOf(file, workspace.task)));
     const matches = await search.matches(
       query,
       group.map(({ file }) => file),
@@ -119,7 +119,7 @@ async function draftReplacements(
         throw error instanceof ToolError && !error.problem.includes(shown) ? error.within(shown) : error;
       }
       if (args.dryRun) workspace.requireRevision({ path, shown }, loaded.item.hash, undefined);
-      await workspace.work.pause(() => `planned ${counts.size} of ${hits.length} files`);
+      await workspace.task.pause(() => `planned ${counts.size} of ${hits.length} files`);
     }
   }
   return { counts, outsideCells };

@@ -73,7 +73,7 @@ function excerptOf(
     const head = await source.read(0, SNIFF_BYTES);
     if (isBinary(head)) return "binary";
     const codec = await codecFor(head);
-    const reader = new LineReader(source, codec, workspace.work);
+    const reader = new LineReader(source, codec, workspace.task);
     const { startLine, endLine } = checkedRange(side.range ?? {});
     const start = await reader.seek(reader.start, startLine);
     if (start.line < startLine) throw pastTheEnd(side.name, startLine, await reader.count());
@@ -86,7 +86,7 @@ function excerptOf(
 }
 
 function digest(workspace: WorkspaceReader, side: Side): Promise<string> {
-  return withSource(workspace, side, (source) => hashOfChunks(chunksOf(source, workspace.work)));
+  return withSource(workspace, side, (source) => hashOfChunks(chunksOf(source, workspace.task)));
 }
 
 async function compareTexts(workspace: WorkspaceReader, a: Side, b: Side, context: number): Promise<Answer<Data>> {
@@ -127,7 +127,7 @@ async function sameEntry(workspace: WorkspaceReader, a: Found, b: Found): Promis
     workspace.open(b, async (right) => {
       if (left.size !== right.size) return false;
       return (
-        (await hashOfChunks(chunksOf(left, workspace.work))) === (await hashOfChunks(chunksOf(right, workspace.work)))
+        (await hashOfChunks(chunksOf(left, workspace.task))) === (await hashOfChunks(chunksOf(right, workspace.task)))
       );
     }),
   );

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { cursorFormat } from "../../base/cursor.ts";
 import { ToolError } from "../../base/errors.ts";
-import type { Work } from "../../base/task-context.ts";
+import type { TaskContext } from "../../base/task-context.ts";
 import type { LineRange } from "../../text/lines.ts";
 import type { Budget } from "../../text/tokens.ts";
 import { LineReader } from "../../workspace/line-reader.ts";
@@ -69,7 +69,7 @@ export async function readSpan(
   view: TextView,
   request: Request,
   { startByte = 0, endByte = Infinity }: { startByte?: number; endByte?: number },
-  work: Work,
+  task: TaskContext,
 ): Promise<Passages> {
   requireSameVersion(request);
   const { size } = view.source;
@@ -77,15 +77,15 @@ export async function readSpan(
   const [start, last] = [Math.max(from?.offset ?? startByte, view.codec.bom.length), Math.min(endByte, size)];
   if (start > last)
     throw invalid(`${shown} has ${size} bytes, and none from ${start} to ${endByte}.`, "Use an earlier startByte.");
-  const { text, end } = await new LineReader(view.source, view.codec, work).span(start, last, budget);
+  const { text, end } = await new LineReader(view.source, view.codec, task).span(start, last, budget);
   const next = end < last ? { range: 0, line: 0, offset: end, version } : undefined;
   return { span: { start, end, size, text }, invalidUtf8: view.invalidUtf8 ?? false, next };
 }
 
-export async function readPassages(view: TextView, request: Request, work: Work): Promise<Passages> {
+export async function readPassages(view: TextView, request: Request, task: TaskContext): Promise<Passages> {
   requireSameVersion(request);
   const { shown, version, selections, numbered, budget, from } = request;
-  const reader = new LineReader(view.source, view.codec, work);
+  const reader = new LineReader(view.source, view.codec, task);
   const { totalLines } = view;
   const result = { passages: [] as Passage[], totalLines, invalidUtf8: view.invalidUtf8 ?? false };
   let lineStart = reader.start;

@@ -64,7 +64,7 @@ async function documentView(
       "Split it by other means first.",
     );
   const request = { kind, pages: pages && kind === "pdf" ? parsePages(pages) : undefined, sheet: sheet || undefined };
-  const { text, summary } = await readDocument(place.shown, bytes, request, workspace.work);
+  const { text, summary } = await readDocument(place.shown, bytes, request, workspace.task);
   return derived(text, summary);
 }
 
@@ -119,7 +119,7 @@ export function viewOf(workspace: WorkspaceReader, place: Place, file: OpenFile,
     const view = await contentView(workspace, place, loaded ? sourceOf(loaded.bytes) : file, loaded, options);
     const { text } = view;
     if (text && text.source !== file)
-      text.totalLines = await new LineReader(text.source, text.codec, workspace.work).count();
+      text.totalLines = await new LineReader(text.source, text.codec, workspace.task).count();
     return loaded ? { ...view, hash: loaded.item.hash, rev: revisionOf(loaded.item.hash) } : view;
   };
   if (!options.cursor) return make();

@@ -7,7 +7,7 @@ import { LONE_CR } from "../../text/lines.ts";
 import { Budget } from "../../text/tokens.ts";
 import { hasOutline, outlineOf, requireOutline, symbolsNamed } from "../../workspace/code/symbols.ts";
 import type { Place } from "../../workspace/place.ts";
-import { type Look, WHOLE_FILE } from "../../workspace/revisions.ts";
+import { type ShownPart, WHOLE_FILE } from "../../workspace/revisions.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { batchOf, checkedRange, flag, invalid, lineNumber, lineRange, optionalText, pathList } from "../arguments.ts";
 import { type Media, readingTool } from "../tool.ts";
@@ -56,7 +56,7 @@ const fileSchema = z.object({
 });
 export type FileResult = z.output<typeof fileSchema>;
 
-const MOST_MEDIA = 20;
+const MAX_MEDIA = 20;
 
 function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByte, endByte }: Args): Selection[] {
   if (
@@ -119,13 +119,13 @@ function fileText(file: FileResult): string {
 }
 
 /** Byte spans are paged from the start to the end, so the last one completes a look. */
-function lookOf({ passages, span, totalLines }: FileResult, fromStart: boolean): Look {
+function shownPartOf({ passages, span, totalLines }: FileResult, fromStart: boolean): ShownPart {
   if (passages) return { lines: passages, lineCount: totalLines };
   return !span || (fromStart && span.end === span.size) ? WHOLE_FILE : {};
 }
 
 /** One result being filled, file by file. */
-class Reading {
+class ReadPage {
   readonly files: FileResult[] = [];
   readonly media: Media[] = [];
   readonly notes: string[] = [];
@@ -157,7 +157,7 @@ class Reading {
       const { text, media, mediaSize = 0, hash, rev, kind } = await viewOf(this.#workspace, place, file, this.#args);
       const result: FileResult = { path: place.shown, kind, rev };
       if (!this.#budget.takeRow(`${header(result)} lines 0000-0000 of 0000\n`)) return "deferred";
-      if (media && (mediaSize > this.#mediaRoom || this.media.length >= MOST_MEDIA)) return "deferred";
+      if (media && (mediaSize > this.#mediaRoom || this.media.length >= MAX_MEDIA)) return "deferred";
       const request = {
         shown: place.shown,
         version: rev ?? `i${file.stat.inode}`,
@@ -169,10 +169,10 @@ class Reading {
         opensPage,
         from,
       };
-      const { work } = this.#workspace;
+      const { task } = this.#workspace;
       const isBytes = (this.#args.startByte ?? this.#args.endByte) !== undefined;
       const read =
-        text && (await (isBytes ? readSpan(text, request, this.#args, work) : readPassages(text, request, work)));
+        text && (await (isBytes ? readSpan(text, request, this.#args, task) : readPassages(text, request, task)));
       if (read?.next && read.passages?.length === 0) return "deferred";
       if (read)
         Object.assign(result, {
@@ -184,7 +184,7 @@ class Reading {
       if (read && this.#args.includeHash)
         result.sha256 = hashOf(read.span?.text ?? (read.passages ?? []).map((passage) => passage.text).join("\n"));
       if (media) this.media.push(media);
-      if (hash) this.#workspace.saw(place, hash, lookOf(result, !this.#args.startByte));
+      if (hash) this.#workspace.saw(place, hash, shownPartOf(result, !this.#args.startByte));
       this.#mediaRoom -= mediaSize;
       this.files.push(result);
       const readsAll =
@@ -218,12 +218,12 @@ export const read = readingTool({
       args.symbol && !args.path && !args.paths && workspace.settings.toolNames.has("find_symbol")
         ? await (await import("../code/find-symbol.ts")).filesDefining(args.symbol, codeIndex)
         : pathList(args);
-    const reading = new Reading(workspace, args);
+    const reading = new ReadPage(workspace, args);
     const from = args.cursor ? READ_CURSOR.parse(args.cursor) : undefined;
     const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
     const errors: ToolError[] = [];
     for (const [index, path] of paths.entries()) {
-      await workspace.work.pause(() => `read ${index} of ${paths.length} files`);
+      await workspace.task.pause(() => `read ${index} of ${paths.length} files`);
       let outcome = await attempt(() => reading.add(path, index === 0 ? from : undefined));
       if (outcome instanceof ToolError) {
         errors.push(outcome);

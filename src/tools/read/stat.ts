@@ -47,7 +47,7 @@ const rowSchema = entrySchema.partial().extend({
 type Row = z.output<typeof rowSchema>;
 
 async function countLines(file: OpenFile, head: Buffer, workspace: WorkspaceReader): Promise<number> {
-  return new LineReader(file, await codecFor(head), workspace.work).count();
+  return new LineReader(file, await codecFor(head), workspace.task).count();
 }
 
 async function contentFacts(workspace: WorkspaceReader, file: OpenFile, alwaysCount?: boolean): Promise<Partial<Row>> {
@@ -71,7 +71,7 @@ async function folderTotals(
   const totals = { files: 0, bytes: 0, lines: 0 };
   for await (const batch of walker.entries()) {
     for (const entry of batch.filter(({ kind }) => kind === "file")) {
-      await workspace.work.pause(() => `counted ${totals.files} files`);
+      await workspace.task.pause(() => `counted ${totals.files} files`);
       const failure = await attempt(() =>
         workspace.open(entry, async (file) => {
           const head = await file.read(0, 8 * KIB);
@@ -96,7 +96,7 @@ async function checksumFacts(
   const wanted = expected?.trim().toLowerCase();
   const name =
     algorithm ?? Object.entries(DIGEST_LENGTHS).find(([, length]) => length === wanted?.length)?.[0] ?? "sha256";
-  const digest = await workspace.open(requireFile(place), (file) => hashOfChunks(chunksOf(file, workspace.work), name));
+  const digest = await workspace.open(requireFile(place), (file) => hashOfChunks(chunksOf(file, workspace.task), name));
   return { checksum: `${name} ${digest}`, asExpected: wanted === undefined ? undefined : wanted === digest };
 }
 
@@ -160,7 +160,7 @@ export const stat = readingTool({
     const budget = new Budget(workspace.settings.resultTokens);
     const [entries, notes]: [Row[], string[]] = [[], []];
     for (const [index, path] of paths.entries()) {
-      await workspace.work.pause(() => `examined ${index} of ${paths.length}`);
+      await workspace.task.pause(() => `examined ${index} of ${paths.length}`);
       const outcome = await attempt(() => describe(workspace, path, args, args.expected?.[index], notes));
       if (outcome instanceof ToolError && paths.length === 1) throw outcome;
       const row =

@@ -22,7 +22,7 @@ async function sorted(
       const stat = sortBy === "name" ? undefined : await workspace.statOf(found);
       const amount = sortBy === "modified" ? stat?.modified : stat?.kind === "file" ? stat.size : 0;
       keyed.push({ found, key: sortBy === "name" ? found.name : -(amount ?? 0) });
-      await workspace.work.pause();
+      await workspace.task.pause();
     }
   }
   return keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0)).map(({ found }) => found);

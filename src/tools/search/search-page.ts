@@ -95,7 +95,7 @@ export class LinePage {
         if (found.file === 0 && resumed && found.line < resumed.line) continue;
         if (!this.#add(found, files[found.file] as OpenFile)) return this.#close(found, files[found.file] as OpenFile);
       }
-      await this.#workspace.work.pause(() => `found ${this.matches} matches`);
+      await this.#workspace.task.pause(() => `found ${this.matches} matches`);
     }
   }
 

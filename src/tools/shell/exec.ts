@@ -46,7 +46,7 @@ export const exec = processTool({
     const { isLasting } = processes;
     const keep = (): string => processes.keep(process);
     if (background) return { data: { id: keep() } };
-    await process.wait({ ms: processes.waitMs(), forPrompt: tty && isLasting }, workspace.work);
+    await process.wait({ ms: processes.waitMs(), forPrompt: tty && isLasting }, workspace.task);
     const output = freshOutput(process, workspace, (cursor) =>
       isLasting ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
     );

@@ -28,7 +28,7 @@ export const processKill = processTool({
   },
 
   async report({ id }, { workspace }, process) {
-    await process.wait({ ms: GRACE_MS }, workspace.work);
+    await process.wait({ ms: GRACE_MS }, workspace.task);
     const output = freshOutput(process, workspace, (cursor) => `: process_status ${JSON.stringify({ id, cursor })}`);
     return { data: { output, ...stateOf(process, () => id) } };
   },

@@ -49,7 +49,7 @@ async function statusOf(
     until: until ? await linePattern("until", until) : undefined,
     forPrompt: Boolean(input) && !until && waitMs === undefined,
   };
-  const hasMatched = await process.wait(waiting, workspace.work);
+  const hasMatched = await process.wait(waiting, workspace.task);
   let more: Record<string, unknown> | undefined;
   const output = freshOutput(process, workspace, (skipped) => {
     more = { cursor: skipped, input: undefined, until: undefined, waitMs: undefined };

@@ -2,7 +2,7 @@
 
 import { sep } from "node:path";
 import { firstIndex } from "../../base/binary-search.ts";
-import { Recent } from "../../base/bounded-cache.ts";
+import { BoundedCache } from "../../base/bounded-cache.ts";
 import { attempt, isHostFailure, ToolError } from "../../base/errors.ts";
 import { aliasOf, onHost } from "../../base/host-paths.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -17,7 +17,7 @@ import { type IndexFile, parseIndex, SUBMODULE } from "./index-file.ts";
 export type Tracking = "file" | "submodule" | "folder" | undefined;
 
 const KEPT_NAMES = 1_000_000;
-const indexes = new Recent<{ stamp: string; index: IndexFile }>(KEPT_NAMES);
+const indexes = new BoundedCache<{ stamp: string; index: IndexFile }>(KEPT_NAMES);
 
 /** These files count wherever they are, and are never shown. */
 async function withGitFile<T>(view: View, path: string, use: (file: OpenFile) => Promise<T>): Promise<T | undefined> {

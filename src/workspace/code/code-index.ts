@@ -4,8 +4,8 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { counted } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
-import type { MentionQuestion, Mentions } from "../../index/queries/mentions.ts";
-import type { Questions } from "../../index/queries/queries.ts";
+import type { MentionQuery, Mentions } from "../../index/queries/mentions.ts";
+import type { Queries } from "../../index/queries/queries.ts";
 import type { AnswerTo, ArgumentsOf, IndexClient } from "../../index/worker/client.ts";
 import type { IndexState, NoteChange, Scope } from "../../index/worker/messages.ts";
 import type { Note } from "../../store/notes.ts";
@@ -40,35 +40,35 @@ export class CodeIndex {
     if (this.#workspace.guard.hostOf(path))
       throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
     const root = this.#outermost(path);
-    const granted = this.#workspace.guard.reachOf(path, "read") as string;
+    const granted = this.#workspace.guard.rootOf(path, "read") as string;
     const permit = this.#permitIn(root ?? granted);
     return { root: root ?? granted, isGranted: root === undefined, path, isFolder: stat.kind === "folder", permit };
   }
 
-  async ask<Question extends keyof Questions>(
+  async ask<Query extends keyof Queries>(
     scope: Scope,
-    question: Question,
-    args: ArgumentsOf<Question>,
+    question: Query,
+    args: ArgumentsOf<Query>,
     { entersSkipped = true } = {},
-  ): Promise<AnswerTo<Question>["data"]> {
-    const { work } = this.#workspace;
+  ): Promise<AnswerTo<Query>["data"]> {
+    const { task } = this.#workspace;
     const waitMs = Math.max(this.#deadline - performance.now(), 0);
     const { data, state } = await this.#index.ask(
       question,
       args,
       { scope, waitMs, entersSkipped },
-      { signal: work.signal, onProgress: ({ done, total }) => work.report(`indexed ${done} of ${total} files`) },
+      { signal: task.signal, onProgress: ({ done, total }) => task.report(`indexed ${done} of ${total} files`) },
     );
     this.#states.set(state.folder, state);
     return data;
   }
 
   /** Asks in one scope after another. A root that cannot answer does not keep the others from it. */
-  async *askEach<Question extends keyof Questions>(
+  async *askEach<Query extends keyof Queries>(
     scopes: readonly Scope[],
-    question: Question,
-    argumentsFor: (index: number) => ArgumentsOf<Question>,
-  ): AsyncGenerator<[index: number, data: AnswerTo<Question>["data"]]> {
+    question: Query,
+    argumentsFor: (index: number) => ArgumentsOf<Query>,
+  ): AsyncGenerator<[index: number, data: AnswerTo<Query>["data"]]> {
     for (const [index, scope] of scopes.entries()) {
       const answer = await attempt(() => this.ask(scope, question, argumentsFor(index)));
       if (!(answer instanceof ToolError)) yield [index, answer];
@@ -79,7 +79,7 @@ export class CodeIndex {
   /** A note on the files that the index cannot parse, if any has one of the names or imports. `known` are shown already. */
   async mentionNotes(
     scopes: readonly Scope[],
-    question: MentionQuestion,
+    question: MentionQuery,
     known: readonly string[] = [],
   ): Promise<string[]> {
     const answers: Mentions[] = [];

@@ -1,6 +1,6 @@
 /** Words the state of indexes, so that no answer passes for complete when it is not. */
 import { clipped, counted } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { IndexState } from "../../index/worker/messages.ts";
 
 /** Each says more than the one before: for an aside, for rows, for an empty answer, and for an overview. */
@@ -33,7 +33,7 @@ function problemNotes(states: readonly IndexState[], show: Show, skippedOnly: bo
 }
 
 function skippedNote(states: readonly IndexState[], show: Show): string[] {
-  const byReason = grouped(
+  const byReason = groupBy(
     states.flatMap(({ leftOut }) => leftOut),
     ({ reason }) => reason,
   );

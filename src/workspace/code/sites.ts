@@ -1,6 +1,6 @@
 /** Places in files, as a note lists them. */
 import { abridged } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 
 export interface Site {
   path: string;
@@ -14,7 +14,7 @@ const SHOWN_LINES = 5;
 const someLines = (lines: readonly number[]): string => abridged(lines, SHOWN_LINES, ",");
 
 export function sitesText(sites: readonly Site[], linesText = someLines): string {
-  const places = [...grouped(sites, ({ path }) => path)].map(([path, inFile]) => {
+  const places = [...groupBy(sites, ({ path }) => path)].map(([path, inFile]) => {
     const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
     return `${path}:${linesText(lines)}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
   });

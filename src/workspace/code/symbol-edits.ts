@@ -1,7 +1,7 @@
 /** Turns edits of symbols into line edits that keep each declaration's depth, doc comment and attributes. */
 
 import { firstIndex } from "../../base/binary-search.ts";
-import { concerning } from "../../base/errors.ts";
+import { withSubject } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
 import type { LaidOutSymbol, Layout, LeadPart, LongString } from "../../languages/shared/layout.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
@@ -186,7 +186,7 @@ export async function symbolEditsAsLines(
     .sort((a, b) => a.range.startLine - b.range.startLine);
   // Only a parse in its place tells which parts of a new text are attributes, comments and strings.
   const trial = new EditableText(text);
-  concerning(place.shown, () =>
+  withSubject(place.shown, () =>
     applyLineEdits(
       trial,
       replacements.map(({ range, lines }) => ({ ...range, lines })),

@@ -2,7 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { abridged, clipped, formatSize } from "../../base/format.ts";
-import { grouped } from "../../base/group-by.ts";
+import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { LANGUAGES, languageOf } from "../../languages/languages.ts";
 import type { CodeSymbol } from "../../languages/shared/facts.ts";
@@ -73,7 +73,7 @@ export function symbolsNamed<Symbol extends CodeSymbol>(
   wanted: string,
 ): Symbol[] {
   const { name: dotted, line } = splitSymbol(wanted);
-  const groups = byLastPart.get(symbols) ?? grouped(symbols, ({ fullName }) => lastPart(fullName));
+  const groups = byLastPart.get(symbols) ?? groupBy(symbols, ({ fullName }) => lastPart(fullName));
   byLastPart.set(symbols, groups);
   const named = ((groups.get(lastPart(dotted)) ?? []) as Symbol[]).filter(({ fullName }) =>
     `.${fullName}`.endsWith(`.${dotted}`),

@@ -7,7 +7,7 @@ import { LIMITS, MIB } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
 import { hashIn } from "../../base/plan.ts";
 import type { GitBlob, LocalHost, Repository } from "../../hosts/host.ts";
-import type { Earlier } from "../../index/queries/changes.ts";
+import type { EarlierFile } from "../../index/queries/changes.ts";
 import type { Scope } from "../../index/worker/messages.ts";
 import { readImage } from "../../journal/images.ts";
 import { collected } from "../../journal/items.ts";
@@ -19,7 +19,7 @@ import type { Workspace } from "../workspace.ts";
 import { PastChanges } from "./past-changes.ts";
 
 /** Of earlier content, for one call. Files past that are listed without their kind of change. */
-const MOST_BYTES = 64 * MIB;
+const MAX_BYTES = 64 * MIB;
 
 export class EarlierFiles {
   readonly #workspace: Workspace;
@@ -27,7 +27,7 @@ export class EarlierFiles {
   readonly #local: LocalHost;
   readonly #scope: Scope;
   readonly #folder: string;
-  #room = MOST_BYTES;
+  #room = MAX_BYTES;
 
   constructor(workspace: Workspace, store: Store, local: LocalHost, scope: Scope) {
     this.#workspace = workspace;
@@ -38,7 +38,7 @@ export class EarlierFiles {
   }
 
   /** Those that differ from what the commit holds. */
-  async inCommit(name: string): Promise<Earlier[]> {
+  async inCommit(name: string): Promise<EarlierFile[]> {
     const repository = await this.#repository();
     const commit = await repository.commitNamed(name);
     if (!commit)
@@ -51,9 +51,9 @@ export class EarlierFiles {
   }
 
   /** Those that may have changed since. */
-  async atTime(time: number, index: Pick<CodeIndex, "ask">): Promise<Earlier[]> {
+  async atTime(time: number, index: Pick<CodeIndex, "ask">): Promise<EarlierFile[]> {
     const touched = await index.ask(this.#scope, "touchedSince", { time });
-    const known = new Map<string, Earlier>(touched.filter(({ isSure }) => isSure).map((each) => [each.path, each]));
+    const known = new Map<string, EarlierFile>(touched.filter(({ isSure }) => isSure).map((each) => [each.path, each]));
     for (const each of await this.#fromJournal(time, known)) known.set(each.path, each);
     const rest = touched.filter(({ path }) => !known.has(path));
     const repository = rest.length > 0 ? await attempt(() => this.#repository()) : undefined;
@@ -67,7 +67,7 @@ export class EarlierFiles {
   }
 
   #repository(folder = this.#folder): Promise<Repository> {
-    return this.#local.repository(folder, this.#workspace.work.signal);
+    return this.#local.repository(folder, this.#workspace.task.signal);
   }
 
   #isWanted(path: string): boolean {
@@ -87,7 +87,7 @@ export class EarlierFiles {
     folder: string,
     commit: string,
     isWanted: (path: string) => boolean,
-  ): Promise<Earlier[]> {
+  ): Promise<EarlierFile[]> {
     const { join } = this.#workspace.paths;
     const [differing, files, submodules] = await Promise.all([
       repository.differingFrom(commit),
@@ -99,7 +99,7 @@ export class EarlierFiles {
     const wanted = [...blobs].filter(([path, blob]) => blob && isWanted(path) && this.#hasRoomFor(path, blob.size));
     const read = await repository.read(wanted.map(([, blob]) => blob as GitBlob));
     const contents = new Map(wanted.map(([path], at) => [path, read[at]]));
-    const earlier: Earlier[] = await Promise.all(
+    const earlier: EarlierFile[] = await Promise.all(
       paths.map((path) => (blobs.get(path) ? withContent(path, contents.get(path)) : { path, isAbsent: true })),
     );
     for (const [name, recorded] of submodules) {
@@ -113,7 +113,7 @@ export class EarlierFiles {
   }
 
   /** What the first of Haft's changes since then found at each path. */
-  async #fromJournal(time: number, known: ReadonlyMap<string, unknown>): Promise<Earlier[]> {
+  async #fromJournal(time: number, known: ReadonlyMap<string, unknown>): Promise<EarlierFile[]> {
     const found = new Map<string, { hash?: string; size: number } | undefined>();
     for await (const { at, steps } of new PastChanges(this.#workspace, this.#store.changes).find({
       path: this.#scope.path,
@@ -125,7 +125,7 @@ export class EarlierFiles {
           found.set(path, before && { hash: hashIn(before), size: before.kind === "file" ? before.size : 0 });
       }
     }
-    const files: Earlier[] = [];
+    const files: EarlierFile[] = [];
     for (const [path, item] of found) {
       if (known.has(path) || !this.#isWanted(path)) continue;
       const isKept =
@@ -140,6 +140,6 @@ export class EarlierFiles {
   }
 }
 
-async function withContent(path: string, bytes: Buffer | undefined): Promise<Earlier> {
+async function withContent(path: string, bytes: Buffer | undefined): Promise<EarlierFile> {
   return bytes ? { path, hash: hashOf(bytes), text: await decodeFile(bytes) } : { path };
 }

@@ -2,7 +2,7 @@
 
 import { attempt } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { childOf, isWithin, lineage } from "../../base/paths.ts";
+import { ancestors, childOf, isWithin } from "../../base/paths.ts";
 import { type FileItem, isRemoval, type Step, sameItem } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
 import { fileItem, inspect } from "../../journal/items.ts";
@@ -19,7 +19,7 @@ function partlyRemoved(steps: readonly Step[]): Map<string, { path: string; item
 
 /** A file has no list of its names, so this looks through the root, nearest folders first. */
 export async function survivingLinks(
-  { guard, work }: Workspace,
+  { guard, task }: Workspace,
   host: ReadableHost,
   steps: readonly Step[],
 ): Promise<{ found: Map<string, string>; missing: string[] }> {
@@ -28,23 +28,23 @@ export async function survivingLinks(
   // What the change itself has written is about to go.
   const touched = new Set(wanted.size > 0 ? steps.map(({ path }) => path) : []);
   const [first] = wanted.values();
-  const root = first && guard.reachOf(first.path, "write");
+  const root = first && guard.rootOf(first.path, "write");
   const waiting = root
-    ? [...lineage(first.path, host.paths)].slice(1).filter((each) => isWithin(each, root, host.paths))
+    ? [...ancestors(first.path, host.paths)].slice(1).filter((each) => isWithin(each, root, host.paths))
     : [];
   const entered = new Set(waiting.reverse());
   const deadline = performance.now() + LIMITS.linkSearchMs;
   for (let folder = waiting.pop(); folder && wanted.size > 0 && performance.now() < deadline; folder = waiting.pop()) {
     const entries = await attempt(() => host.list(folder));
     for (const { name, kind } of Array.isArray(entries) ? entries : []) {
-      await work.pause(() => "looking for hard links");
+      await task.pause(() => "looking for hard links");
       const path = childOf(folder, name, host.paths);
       if (touched.has(path) || guard.refusal(path, "read") || guard.refusal(path, "write")) continue;
       if (kind === "folder" && !entered.has(path)) waiting.push(path);
       const stat = kind === "file" ? await host.stat(path).catch(() => undefined) : undefined;
       const inode = (stat && fileItem({ ...stat, links: 2 }).inode) ?? "";
       const { item } = wanted.get(inode) ?? {};
-      if (!item || item.modified !== stat?.modified || !sameItem(await inspect(host, path, work), item)) continue;
+      if (!item || item.modified !== stat?.modified || !sameItem(await inspect(host, path, task), item)) continue;
       found.set(inode, path);
       wanted.delete(inode);
     }

@@ -35,7 +35,7 @@ export class PastChanges {
     path?: string;
     standing?: boolean;
   }): AsyncGenerator<PastChange> {
-    const { caller, host, work } = this.#workspace;
+    const { caller, host, task } = this.#workspace;
     await this.#followRenames();
     const filter = {
       principal: caller.isOperator && !own ? undefined : caller.principal,
@@ -44,7 +44,7 @@ export class PastChanges {
       standing,
     };
     for await (const change of findChanges(this.#changes, filter)) {
-      await work.pause();
+      await task.pause();
       const steps = await this.#changes.steps(change.id);
       if (!this.#firstRefused(steps)) yield { ...change, steps };
     }

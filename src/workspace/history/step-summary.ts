@@ -28,7 +28,7 @@ export interface StepRow {
 
 /** A new folder with more in it than this is one row. */
 const FOLDED_FOLDER = 10;
-const MOST_DIFF_CHARACTERS = 4 * MIB;
+const MAX_DIFF_CHARACTERS = 4 * MIB;
 
 /** A secret that goes along with its folder is counted, but never named or read. */
 export function isShown({ path }: Step, { guard }: WorkspaceReader): boolean {
@@ -115,7 +115,7 @@ async function stepsDiff(
   workspace: Workspace,
   steps: readonly Step[],
   read: ReadSide,
-  most = MOST_DIFF_CHARACTERS,
+  most = MAX_DIFF_CHARACTERS,
 ): Promise<string> {
   const parts: string[] = [];
   let length = 0;
@@ -140,7 +140,7 @@ async function stepsDiff(
       before === undefined || after === undefined ? "(binary, large or not kept)" : difference(before, after).hunks();
     parts.push(`--- ${name(step.before)}\n+++ ${name(step.after)}\n${hunks || "(no line differs)"}`);
     length += (parts.at(-1) as string).length;
-    await workspace.work.pause();
+    await workspace.task.pause();
   }
   return parts.join("\n");
 }
@@ -152,11 +152,11 @@ export function plannedDiff(
   steps: readonly Step[],
   most?: number,
 ): Promise<string> {
-  const { host, work } = workspace;
+  const { host, task } = workspace;
   const read: ReadSide = async (step, side) =>
     side === "before"
-      ? fileContent(host, step.path, hashIn(step.before) as string, work)
-      : newContent(step, host, store, work);
+      ? fileContent(host, step.path, hashIn(step.before) as string, task)
+      : newContent(step, host, store, task);
   return stepsDiff(workspace, steps, read, most);
 }
 
@@ -167,10 +167,10 @@ export function recordedDiff(
   steps: readonly Step[],
   most?: number,
 ): Promise<string> {
-  const { host, work } = workspace;
+  const { host, task } = workspace;
   const read: ReadSide = async (step, side) => {
     const hash = hashIn(step[side]) as string;
-    return (await store.images.has(hash)) ? readImage(store, hash) : fileContent(host, step.path, hash, work);
+    return (await store.images.has(hash)) ? readImage(store, hash) : fileContent(host, step.path, hash, task);
   };
   return stepsDiff(workspace, steps, read, most);
 }

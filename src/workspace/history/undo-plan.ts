@@ -10,7 +10,7 @@ import { survivingLinks } from "./hard-links.ts";
 import type { PastChange, PastChanges } from "./past-changes.ts";
 import { withTheirFolders } from "./past-changes.ts";
 
-export interface Undoing {
+export interface UndoPlan {
   plan: Plan;
   /** The folders that stay because they have gained content. */
   keptFolders: string[];
@@ -25,7 +25,7 @@ export async function planUndo(
   past: PastChanges,
   change: PastChange,
   force: boolean,
-): Promise<Undoing> {
+): Promise<UndoPlan> {
   await past.contactHostsOf(change.steps);
   const { found: links, missing: unlinked } = await survivingLinks(workspace, freshHost, change.steps);
   const draft = new Draft(workspace, { links, carried: withTheirFolders(change.steps, workspace) });
@@ -44,7 +44,7 @@ export async function planUndo(
   };
 
   for (const { path, source, before, after } of change.steps.toReversed()) {
-    await workspace.work.pause(() => `checking change ${change.id}`);
+    await workspace.task.pause(() => `checking change ${change.id}`);
     const now = await draft.itemAt(path, after?.kind === "file" && !after.hash ? -1 : undefined);
     if (source !== undefined) {
       if (!now) throw await stale(path, "It is gone, so it cannot be moved back.");

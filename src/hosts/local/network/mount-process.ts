@@ -1,7 +1,7 @@
 /** Does the file calls for one network mount, so that a dead one holds up only this process. */
 import fs from "node:fs";
 import { Rpc } from "../../../base/rpc.ts";
-import { Work } from "../../../base/task-context.ts";
+import { TaskContext } from "../../../base/task-context.ts";
 import type { Query } from "../../../text/search-pattern.ts";
 import type { NewFile, Tally } from "../../host.ts";
 import type { LocalFile } from "../local-file.ts";
@@ -45,7 +45,7 @@ const rpc = new Rpc(process as never, {
   createFile: (path: string, upload: number, options: NewFile) =>
     localHost.createFile(path, chunksFor(upload), options),
   count: (query: Query, tally: Tally, folder: string, names: string[]) =>
-    localHost.searcher.count(query, tally, folder, names, new Work()),
+    localHost.searcher.count(query, tally, folder, names, new TaskContext()),
 });
 
 // A plain exit would wait for a thread that hangs on the mount.

@@ -6,7 +6,7 @@ import { isWithin } from "../../../base/paths.ts";
 const TABLE = "/proc/self/mountinfo";
 const NETWORK_TYPE = /^(nfs4?|cifs|smb3|ceph|glusterfs|lustre|afs|davfs|fuse(\.(?!fuse-overlayfs|lxcfs|snapfuse).+)?)$/;
 const REFRESH_MS = 1000;
-const MOST_LINK_HOPS = 40;
+const MAX_LINK_HOPS = 40;
 
 const hasTable = process.platform === "linux" && fs.existsSync(TABLE);
 let known = { at: -Infinity, mounts: [] as string[] };
@@ -37,7 +37,7 @@ export function parentsOfNetworkMounts(): string[] {
 export function networkMountBehind(path: string): string | undefined {
   if (networkMounts().length === 0) return undefined;
   const names = path.split("/");
-  for (let [folder, hops] = ["/", 0]; names.length > 0 && hops < MOST_LINK_HOPS; ) {
+  for (let [folder, hops] = ["/", 0]; names.length > 0 && hops < MAX_LINK_HOPS; ) {
     const entry = paths.join(folder, names.shift() as string);
     const mount = networkMountOf(entry);
     if (mount) return mount;

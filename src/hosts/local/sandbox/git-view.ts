@@ -5,13 +5,13 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import paths, { join, relative } from "node:path";
 import { promisify } from "node:util";
-import { isWithin, lineage } from "../../../base/paths.ts";
+import { ancestors, isWithin } from "../../../base/paths.ts";
 
 /** Runs git where a repository's config can do no harm. Undefined if it fails. */
 export type RunGit = (repository: string, ...args: string[]) => Promise<Buffer | undefined>;
 
 function repositoryOf(path: string): string | undefined {
-  return [...lineage(paths.dirname(path), paths)].find((folder) => fs.existsSync(join(folder, ".git")));
+  return [...ancestors(paths.dirname(path), paths)].find((folder) => fs.existsSync(join(folder, ".git")));
 }
 
 function isBlob(path: string, id: string): boolean {

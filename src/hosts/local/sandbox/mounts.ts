@@ -3,7 +3,7 @@ import fs from "node:fs";
 import paths, { basename, dirname } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import { isWithin, lineage } from "../../../base/paths.ts";
+import { ancestors, isWithin } from "../../../base/paths.ts";
 import type { Guard } from "../../../policy/guard.ts";
 import type { Finding } from "./survey.ts";
 import { realPath, SYSTEM } from "./toolchains.ts";
@@ -48,7 +48,7 @@ function foldersToPin({ path, refusal }: Finding, { guard, writable }: View): st
   const followsName = guard.refusesAnywhere(basename(path), "write");
   return refusal === "socket" || followsName
     ? []
-    : [...lineage(dirname(path), paths)].filter((folder) => isBelow(folder, writable));
+    : [...ancestors(dirname(path), paths)].filter((folder) => isBelow(folder, writable));
 }
 
 function coverOf({ path, refusal, isFolder }: Finding, { standIns, writable }: View): string[] {
@@ -65,14 +65,14 @@ export function guardMounts(view: View): string[] {
   const all = view.findings.filter(({ isLink }) => !isLink).sort((a, b) => a.path.length - b.path.length);
   const [closed, readOnly] = [new Set<string>(), new Set<string>()];
   const findings = all.filter(({ path, refusal }) => {
-    const above = [...lineage(path, paths)];
+    const above = [...ancestors(path, paths)];
     if (above.some((each) => closed.has(each) || (refusal === "protected" && readOnly.has(each)))) return false;
     return (refusal === "protected" ? readOnly : closed).add(path);
   });
   const mounts = new Map<string, string[]>();
   for (const path of readable) if (!isBelow(path, writable)) mounts.set(path, ["--ro-bind-try", path, path]);
   for (const path of [...writable, ...findings.flatMap((finding) => foldersToPin(finding, view))])
-    if (![...lineage(path, paths)].some((each) => readOnly.has(each))) mounts.set(path, ["--bind", path, path]);
+    if (![...ancestors(path, paths)].some((each) => readOnly.has(each))) mounts.set(path, ["--bind", path, path]);
   for (const finding of findings) mounts.set(finding.path, coverOf(finding, view));
   if (mounts.size > LIMITS.sandboxMounts) {
     const problem = `The sandbox would have to hide or protect over ${LIMITS.sandboxMounts} paths.`;

@@ -8,7 +8,7 @@ import type { Finding } from "./survey.ts";
  * A mount cannot guard a name that does not exist yet. So a write-protected file that has appeared is renamed, unless it
  * belongs to a new repository or to an installed package.
  */
-export function disarmNewFiles(
+export function quarantineNewFiles(
   before: readonly Finding[],
   after: readonly Finding[],
   roots: readonly string[],

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { homedir } from "node:os";
 import paths, { basename, join } from "node:path";
 import { promisify } from "node:util";
-import { Recent } from "../../../base/bounded-cache.ts";
+import { BoundedCache } from "../../../base/bounded-cache.ts";
 import { messageOf, ToolError } from "../../../base/errors.ts";
 import { hashOf } from "../../../base/hash.ts";
 import { isWithin } from "../../../base/paths.ts";
@@ -16,7 +16,7 @@ import { ignoreRulesFor, type RunGit, trackedAmong, userGitSettings } from "./gi
 import { Hints } from "./hints.ts";
 import { guardMounts, hiddenElsewhere, systemMounts } from "./mounts.ts";
 import { permittedParts } from "./permitted.ts";
-import { disarmNewFiles } from "./quarantine.ts";
+import { quarantineNewFiles } from "./quarantine.ts";
 import { type Finding, Survey } from "./survey.ts";
 import { privilegedIn, realPath, SYSTEM, toolchainPaths } from "./toolchains.ts";
 
@@ -63,7 +63,7 @@ export class Sandbox {
   readonly description: string;
   readonly #options: SandboxOptions;
   readonly #bwrap = installed("bwrap");
-  readonly #reaches = new Recent<{ survey: Survey; toolchains: string[] }>(REMEMBERED_REACHES);
+  readonly #reaches = new BoundedCache<{ survey: Survey; toolchains: string[] }>(REMEMBERED_REACHES);
   #privileged?: string[];
   #gitSettings?: ReturnType<typeof userGitSettings>;
 
@@ -163,7 +163,7 @@ export class Sandbox {
       see: (output) => hints.see(output),
       afterwards: () =>
         survey.of(searched).then(
-          (after) => [...disarmNewFiles(surveyed, after, writable), ...hints.found],
+          (after) => [...quarantineNewFiles(surveyed, after, writable), ...hints.found],
           (error: unknown) => [messageOf(error)],
         ),
     };

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import { Work } from "../../../base/task-context.ts";
+import { TaskContext } from "../../../base/task-context.ts";
 import type { Guard, Refusal } from "../../../policy/guard.ts";
 import { networkMountOf } from "../network/mount-table.ts";
 import { thisMachine } from "../this-machine.ts";
@@ -31,7 +31,7 @@ const CLOCK_TICK_MS = 2000;
 function refusalsIn(folder: string, guard: Guard): (name: string) => Refusal | undefined {
   const forAll = guard.withoutPermit().refusalsIn(folder, "write");
   const { permit } = guard;
-  if (!permit || guard.reachOf(folder, "read") === undefined) return forAll;
+  if (!permit || guard.rootOf(folder, "read") === undefined) return forAll;
   const isWritable = permit.allows(join(folder, "\0"), "write");
   return (name) => {
     const path = join(folder, name);
@@ -66,7 +66,7 @@ export class Survey {
   }
 
   async of(tops: readonly string[]): Promise<Finding[]> {
-    const work = new Work();
+    const task = new TaskContext();
     const listings = new Map<string, Listing>();
     const waiting = [...tops];
     const closed: Finding[] = [];
@@ -91,7 +91,7 @@ export class Survey {
         throw new ToolError("TOO_LARGE", problem, "The user must give smaller roots.");
       }
       for (const inner of listing.folders) waiting.push(inner);
-      await work.pause();
+      await task.pause();
     }
     this.#listings = listings;
     return [...closed, ...[...listings.values()].flatMap(({ findings }) => findings)];
