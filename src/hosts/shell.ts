@@ -57,6 +57,9 @@ export interface Shell {
 /** Commands are POSIX shell, so the user's own shell runs them only if it is one of these. */
 export const POSIX_SHELLS = "sh bash zsh dash ash ksh ksh93 mksh oksh pdksh yash".split(" ");
 
+/** With these, zsh splits words and passes on a `[` or `=` as other POSIX shells do. */
+export const ZSH_OPTIONS = ["-o", "shwordsplit", "+o", "nomatch", "+o", "equals"];
+
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 1000;
 

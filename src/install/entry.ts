@@ -66,10 +66,14 @@ export async function commandOf(
   client: Dialect,
   path: string,
   name: string,
-): Promise<{ words: string[]; isHafts: boolean }> {
+): Promise<{ words: string[]; isHafts: boolean; hasFoldersInEnv: boolean }> {
   const bytes = bytesAt(path);
   const entry = bytes && (await opened(client, path, bytes)).servers[name];
-  return { words: wordsOf(entry), isHafts: isHafts(name, entry) };
+  return {
+    words: wordsOf(entry),
+    isHafts: isHafts(name, entry),
+    hasFoldersInEnv: /"FS_ALLOWED_DIRS":"[^"]/.test(JSON.stringify(entry ?? {})),
+  };
 }
 
 /** What the user may not expect of an entry that takes the old one's place. */

@@ -29,6 +29,13 @@ export function isProgramText(fileName: string): boolean {
   return !PROSE_OR_DATA.test(fileName);
 }
 
+/** Whether it is a file that others import, in a language that Haft has no grammar for. */
+export function isUnparsedSource(fileName: string): boolean {
+  return /\.(vue|svelte|astro|mdx|s?css|sass|less|styl|kts?|swift|scala|groovy|dart|exs?|hs|ml|pyx|pm|r|jl|sh|proto|graphql)$/i.test(
+    fileName,
+  );
+}
+
 export function dataFormatOf(fileName: string): "json" | "yaml" | "toml" | undefined {
   return /\.jsonc?$/i.test(fileName)
     ? "json"

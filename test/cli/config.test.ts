@@ -70,6 +70,10 @@ test.for([
   [["--config", "none.yaml"], {}, "none.yaml cannot be read"],
   [["--config", "key.yaml"], {}, "Did you mean readOnly?"],
   [["--config", "unset.yaml"], {}, "${NOT_SET}, which is not set"],
+  [["--config", "unset.yaml"], { NOT_SET: "" }, "expected a path"],
+  [["--config", "prefix.yaml"], { TOP: "" }, "${TOP} in a path, but it is empty"],
+  [["--deny", "\u200bprivate/**"], {}, "invisible characters"],
+  [["--config", "comment.json"], {}, "a comment that neither"],
   [["--config", "list.yaml"], {}, "must hold keys"],
   [["--config", "broken.yaml"], {}, "at line"],
 ])("%j with %j stops with one line", ([args, env, expected]) => {
@@ -80,6 +84,8 @@ test.for([
     "fenced.yaml": "```yaml\ndeny: [a]\n```",
     "pasted.yaml": "readOnly: true\ndeny:\u00a0[a]",
     "curly.yaml": "deny: [“secrets”]",
+    "prefix.yaml": "roots: ['${TOP}/etc']",
+    "comment.json": "// mine\n{}",
     "list.yaml": "- a",
     "broken.yaml": "a: [\n",
   });

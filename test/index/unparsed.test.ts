@@ -37,3 +37,28 @@ test("a change that may break them says so", async () => {
   const moves = [{ source: "src/money.ts", destination: "lib/cash.ts" }];
   expect(await haft.ok("move", { moves })).toContain(`${GUESS}2 (guess)`);
 });
+
+test("so does the loss of such a file, and changes", async () => {
+  const haft = await startHaft({ files: FILES });
+  await haft.ok("overview");
+  expect(await haft.ok("delete", { paths: ["src/App.vue"] })).toContain("src/main.ts:1 (guess)");
+  await haft.ok("undo");
+  await haft.ok("edit", replace("src/money.ts", "cents: number", "cents: number, sign: string"));
+  expect(await haft.ok("changes", { since: "1h" })).toContain(`${GUESS}2,3 (guess)`);
+});
+
+test("uses that spell a name otherwise are found, and a word that is no import is not", async () => {
+  const files = {
+    "User.java": "class User {\n  String getFullName() { return null; }\n}\n",
+    "Show.kt": "fun show(u: User) = u.fullName\n",
+    "link.ts": "export default function (a: number) {}\n",
+    "Nav.vue": '<a :href="current.link">x</a>\n<script>import { link } from "vue";</script>\n',
+    "Page.svelte": '<script>import go from "./link";</script>\n',
+  };
+  const haft = await startHaft({ files });
+  expect(await haft.ok("find_symbol", { name: "getFullName", show: "callers" })).toContain("Show.kt:1 (guess)");
+  expect(await haft.ok("dependencies", { path: "User.java", show: "importers" })).toContain("Show.kt:1 (guess)");
+  expect(await haft.ok("edit", replace("link.ts", "a: number", "a: number, b: number"))).toMatch(
+    /files: Page.svelte:1 \(guess\)$/,
+  );
+});

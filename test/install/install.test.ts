@@ -186,6 +186,26 @@ test("a config's reach is not widened, a dropped folder is named, and another se
   expect(install("cursor", "--remove", "--name", "files").status).toBe(0);
 });
 
+test.runIf(POSIX).for([
+  [
+    { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem", "~/p", "/unplugged"] },
+    ["~/p", "/unplugged"],
+  ],
+  [
+    { command: "haft", args: ["${workspaceFolder}/docs", "lib", "--read-only"] },
+    ["${workspaceFolder}/docs", "lib", "--read-only"],
+  ],
+  [{ command: "npx", args: ["their-server"], env: { FS_ALLOWED_DIRS: "/srv" } }, []],
+  [{ command: "bash", args: ["-lc", "haft /p --read-only"] }, "cannot tell what it restricts"],
+  [{ command: "docker", args: ["run", "-v", "/p:/p:ro", "mcp/filesystem", "/p"] }, "cannot tell what it restricts"],
+])("the entry in place of %j reaches no further", ([old, expected]) => {
+  const { home, install } = machine({ ".cursor/mcp.json": JSON.stringify({ mcpServers: { old } }) });
+  const { stderr } = install("cursor", "--name", "old");
+  const now = read(join(home, ".cursor/mcp.json")).mcpServers.old;
+  if (Array.isArray(expected)) expect(now.args.slice(1)).toEqual(expected);
+  else expect([now, stderr]).toEqual([old, expect.stringContaining(expected)]);
+});
+
 test.runIf(POSIX)("an entry keeps the restrictions and folders of the one that it replaces", () => {
   const served = temporaryFolder();
   const args = [

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
+import { Masks, secretsAmong } from "../../src/policy/masks.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
 import { POSIX, testWithGit, testWithSshd } from "../support/machine.ts";
@@ -13,12 +14,12 @@ test("credentials are refused where tools keep them, and what is public is not",
   const secret = each(
     `prod.env .envrc .dev.vars .env~ .env-prod .env.local .pgpass .ssh/deploy .kube/config .docker/config.json .claude.json
      terraform.tfstate credentials.json .config/gh/hosts.yml .cargo/credentials.toml ca-key.pem server.pem keys/id_rsa.bak
-     .gnupg/x.pub release.jks`,
+     .gnupg/x.pub release.jks android/key.properties config/secrets.yml terraform.tfvars wp-config.php`,
     "hush",
   );
   const open = each(
     `.env.example .env.local.sample example.env ca.crt valid_rsa.py id_rsa.pub .ssh/config .ssh/deploy.pub certifi/cacert.pem
-     fullchain.pem src/env.ts .environment.md docs/credentials.md`,
+     fullchain.pem src/env.ts .environment.md docs/credentials.md locales/en/credentials.json chart/templates/secrets.yaml localhost.pem`,
     "open",
   );
   const haft = await startHaft({ files: { ...secret, ...open } });
@@ -145,4 +146,23 @@ test("a private key in a file with a public name is masked", async () => {
   const shown = await haft.ok("read", { paths: ["cert.pem", "account.json"] });
   expect(shown.match(/BEGIN PRIVATE KEY/g)).toHaveLength(2);
   expect(shown).not.toContain(key.split("\n")[1].slice(20));
+});
+
+test.for([
+  [`\turl = https://${TOKEN}:x-oauth-basic@example.com/a.git`, "\turl = https://***@example.com/a.git"],
+  ["\tsmtpPass = hush hush", "\tsmtpPass = ***"],
+  [`github.token=${TOKEN}`, "github.token=***"],
+  ["conf/a-b.txt:12:DB_PASSWORD=hush", "conf/a-b.txt:12:DB_PASSWORD=***"],
+  ["+DB_PASSWORD=hush", "+DB_PASSWORD=***"],
+  ["      - DB_PASSWORD=hush", "      - DB_PASSWORD=***"],
+  ["SLACK_WEBHOOK_URL=https://example.com/T1", "SLACK_WEBHOOK_URL=***"],
+  ["AZURE=Name=a;AccountKey=c2VjcmV0a2V5==;Suffix=b", "AZURE=Name=a;AccountKey=***;Suffix=b"],
+  ...["API_TOKEN=get_token()", "CACHE_KEY=build-linux-x64", "postgres://{user}:{password}@db"].map((code) => [
+    code,
+    code,
+  ]),
+])("a program's %j shows as %j", ([printed, shown]) => {
+  const masks = new Masks({ showsKeys: false });
+  masks.learn(secretsAmong([printed]));
+  expect(masks.inOutput(printed)).toBe(shown);
 });

@@ -4,7 +4,7 @@ import { startHaft } from "../support/haft.ts";
 import { POSIX, testWithShells } from "../support/machine.ts";
 import { startRemote } from "../support/remote.ts";
 
-const SCRIPT = `x='a!b'; for n in 1 2; do echo "$x\\\\$n é"; done\npwd; exit 3`;
+const SCRIPT = `x='a!b'; all='1 2'; : pkg[extra] ==; for n in $all; do echo "$x\\\\$n é"; done\npwd; exit 3`;
 const expected = (folder) => `a!b\\1 é\na!b\\2 é\n${folder}\nexit 3`;
 
 for (const name of ["fish", "tcsh", "nu", "zsh"])

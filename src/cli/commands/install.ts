@@ -10,7 +10,7 @@ import { commandOf, entryChange, installedCommands, snippet } from "../../instal
 import { applyChange, type FileChange, isIdle } from "../../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../../install/guidance.ts";
 import { launchOf } from "../../install/launch.ts";
-import { foldersIn, keptRestrictions } from "../../install/restrictions.ts";
+import { foldersIn, isWrapped, keptRestrictions } from "../../install/restrictions.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import { nearestName } from "../../text/nearest.ts";
 import type { Flags, Started } from "../start-up.ts";
@@ -59,13 +59,18 @@ async function entryFor(
   { name, roots, flags }: Request,
 ): Promise<Record<string, unknown>> {
   const old = await commandOf(client, path, name);
+  if (isWrapped(old.words))
+    throw new ConfigError(
+      `The entry ${name} starts through ${old.words[0]}, so Haft cannot tell what it restricts. Choose another --name, pass those restrictions, and remove the old entry by hand.`,
+    );
   const folders = foldersIn(old.words);
-  const hasOwnReach = folders.length > 0 || (old.isHafts && old.words.includes("--config"));
+  const readsConfig = old.isHafts || flags.profile === "achetronic" || flags.profile === "mcp-ssh";
+  const hasOwnReach = folders.length > 0 || old.hasFoldersInEnv || (old.isHafts && old.words.includes("--config"));
   const usual = hasOwnReach
     ? [...folders, ...old.words.filter((word) => /^--(walk|allow)-cwd$/.test(word))]
     : undefined;
   const [command, args] = launchOf(roots, flags, usual);
-  const kept = keptRestrictions(old.words, args, old.isHafts);
+  const kept = keptRestrictions(old.words, args, readsConfig);
   if (kept.length > 0)
     print(terminalSafe(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
   // Of two config files, the later one wins.

@@ -9,7 +9,7 @@ import type { Caller, LostImport } from "../../index/queries/changes.ts";
 import type { MentionQuery } from "../../index/queries/mentions.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
 import type { Delta } from "../../languages/shared/delta.ts";
-import { lastName } from "../../languages/shared/facts.ts";
+import { DEFAULT_NAME, lastName } from "../../languages/shared/facts.ts";
 import { CodeIndex } from "../../workspace/code/code-index.ts";
 import { sitesText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -17,9 +17,11 @@ import type { Versions } from "./source-versions.ts";
 
 const SHOWN_NAMES = 5;
 
+export type Loss = Pick<Delta, "broken" | "removed">;
+
 interface Change {
   /** By path, where a surface has lost something. */
-  deltas: ReadonlyMap<string, Delta>;
+  deltas: ReadonlyMap<string, Loss>;
   steps: readonly Step[];
   files: readonly Versions[];
   isMade: boolean;
@@ -58,14 +60,16 @@ function importLines(lost: readonly LostImport[], { files }: Change, index: Code
 }
 
 /** What another file would have to spell out to be affected. */
-function lostTerms(changed: readonly [string, Delta][], steps: readonly Step[]): MentionQuery {
+function lostTerms(changed: readonly [string, Loss][], steps: readonly Step[]): MentionQuery {
   const moved = new Set(steps.map(({ source }) => source));
   const deleted = new Set(steps.filter(isRemoval).map(({ path }) => path));
   return {
     names: changed
       .flatMap(([path, { broken }]) => (moved.has(path) ? [] : broken.map(lastName)))
       .filter((name) => /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(name) && name !== "default"),
-    imported: changed.map(([path]) => path).filter((path) => moved.has(path) || deleted.has(path)),
+    imported: changed
+      .filter(([path, { broken }]) => moved.has(path) || deleted.has(path) || broken.includes(DEFAULT_NAME))
+      .map(([path]) => path),
   };
 }
 

@@ -3,11 +3,12 @@
 import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, clipped, counted } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { isComposed, type Step } from "../../base/plan.ts";
-import type { Delta } from "../../languages/shared/delta.ts";
+import { isComposed, isRemoval, type Step } from "../../base/plan.ts";
+import { isUnparsedSource } from "../../languages/languages.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import type { Backends } from "../../tools/capabilities.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import type { Loss } from "./broken-callers.ts";
 import { brokenCallerNotes } from "./broken-callers.ts";
 import { sourceVersions, type Versions } from "./source-versions.ts";
 
@@ -16,7 +17,7 @@ const SHOWN_WARNINGS = 5;
 interface Findings {
   notes: string[];
   /** By path, where a surface has lost something. */
-  deltas: Map<string, Delta>;
+  deltas: Map<string, Loss>;
 }
 
 export interface CodeCheck {
@@ -26,7 +27,7 @@ export interface CodeCheck {
 async function examine(files: readonly Versions[], workspace: Workspace, wantsDeltas: boolean): Promise<Findings> {
   const deadline = performance.now() + LIMITS.checkingMs;
   const warnings: string[] = [];
-  const deltas = new Map<string, Delta>();
+  const deltas = new Map<string, Loss>();
   let unchecked = 0;
   for (const { step, texts } of files) {
     const path = step.source ?? step.path;
@@ -67,6 +68,9 @@ export async function startCodeCheck(
   return {
     async notes(isMade) {
       const { notes, deltas } = await findings;
+      for (const { path, source = path } of isTraced ? steps.filter((step) => step.source ?? isRemoval(step)) : [])
+        if (isUnparsedSource(source) && !workspace.guard.hostOf(source))
+          deltas.set(source, { broken: [], removed: [] });
       if (deltas.size === 0) return notes;
       // The change stands, so not even a cancellation may turn its result into an error.
       const callers = await brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index).catch(

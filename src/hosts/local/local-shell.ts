@@ -6,7 +6,7 @@ import { basename } from "node:path";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
 import type { Guard } from "../../policy/guard.ts";
 import type { Launch } from "../shell.ts";
-import { type Child, POSIX_SHELLS, type Shell, type SystemInfo, unattended } from "../shell.ts";
+import { type Child, POSIX_SHELLS, type Shell, type SystemInfo, unattended, ZSH_OPTIONS } from "../shell.ts";
 import { account } from "./account.ts";
 import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
@@ -97,7 +97,10 @@ export class LocalShell implements Shell {
     const mark = `${this.#watchdog.mark}${++this.#count}.`;
     const bare: Program = {
       argv:
-        launch.argv ?? (WINDOWS ? [this.#shell, "/d", "/s", "/c", `"${command}"`] : [this.#shell, "-c", "--", command]),
+        launch.argv ??
+        (WINDOWS
+          ? [this.#shell, "/d", "/s", "/c", `"${command}"`]
+          : [this.#shell, ...(/zsh[\d.]*$/.test(this.#shell) ? ZSH_OPTIONS : []), "-c", "--", command]),
       cwd,
       env: { ...this.#env, ...unattended(tty), PWD: cwd, [MARK]: `${this.#env[MARK] ?? ""} ${mark}`.trim() },
     };

@@ -20,7 +20,7 @@ export class Watchdog {
   constructor(env: NodeJS.ProcessEnv) {
     if (process.platform === "win32") return;
     const reaper = [process.execPath, join(__dirname, "reaper.js"), this.mark, this.folder];
-    const child = spawn("/bin/sh", ["-c", SCRIPT, "haft-warden", ...reaper], {
+    const child = spawn("/bin/sh", ["-c", SCRIPT, "haft-watchdog", ...reaper], {
       env,
       cwd: "/",
       detached: true,

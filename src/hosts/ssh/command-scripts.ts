@@ -2,7 +2,7 @@
 
 import { quoted } from "../../text/shell-words.ts";
 import type { Launch } from "../shell.ts";
-import { POSIX_SHELLS, unattended } from "../shell.ts";
+import { POSIX_SHELLS, unattended, ZSH_OPTIONS } from "../shell.ts";
 import type { Marker } from "./scripts.ts";
 
 export const HEARTBEAT_MS = 10_000;
@@ -42,8 +42,9 @@ function commandLine({ command, argv, cwd, env, tty }: Launch, mark: string): st
   const variables = Object.entries({ ...unattended(tty), SHLVL: "1", HAFT_RUN: mark, ...env });
   // Not on a command line, where other users of the host could read them.
   const exports = variables.map(([name, value]) => `export ${quoted(`${name}=${value}`)}`).join(" && ");
-  const program = argv?.map(quoted).join(" ") ?? `"$haft_shell" -c ${quoted(` ${command}`)}`;
-  return `${CHOOSE_SHELL}; cd ${quoted(cwd)} && ${exports} && exec ${program}`;
+  const program = argv?.map(quoted).join(" ") ?? `"$haft_shell" "$@" -c ${quoted(` ${command}`)}`;
+  const options = `case $haft_shell in *zsh) set -- ${ZSH_OPTIONS.join(" ")} ;; *) set -- ;; esac`;
+  return `${CHOOSE_SHELL}; ${options}; cd ${quoted(cwd)} && ${exports} && exec ${program}`;
 }
 
 /** For a shell's stdin. It is one block, so all of it is read before the watcher takes that over. */

@@ -1,8 +1,10 @@
 /** Where files that Haft cannot parse mention a name or import a file. These are found by text, so they are guesses. */
+
 import { attempt, ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { readAll } from "../../hosts/read-helpers.ts";
-import { isProgramText } from "../../languages/languages.ts";
+import { isProgramText, isUnparsedSource } from "../../languages/languages.ts";
+import { DEFAULT_NAME } from "../../languages/shared/facts.ts";
 import { baseName, isIn } from "../../languages/shared/resolver.ts";
 import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
 import type { Snapshot } from "../build/snapshot.ts";
@@ -26,6 +28,8 @@ export interface Mentions {
 const MAX_FILES = 10;
 const MAX_TERMS = 100;
 const IMPORT = "(?:import|require|include|from|source|use|using|load|extends|src|href|dofile|open)";
+/** Their classes are used by name, with no import, from the same package. */
+const USED_BY_NAME = /\.(java|kt|scala|groovy|cs|swift)$/;
 const STYLESHEET = /\.(css|scss|sass|less|styl)$/i;
 
 const escaped = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
@@ -39,25 +43,33 @@ function patternFor(names: readonly string[], imported: readonly string[], bySte
     .map(baseName)
     .filter((name) => name.includes("."))
     .map(escaped);
-  const any = (parts: string[]): string => word(`(?:${[...new Set(parts)].slice(0, MAX_TERMS).join("|")})`);
-  const whole = [...words, ...fileNames];
+  const classes = imported.filter((path) => USED_BY_NAME.test(path)).map((path) => escaped(stemOf(path)));
+  // Kotlin and Groovy call `getName()` as `name`.
+  const properties = names.flatMap(
+    (name) => /^[gs]et([A-Z]\w*)$/.exec(name)?.[1]?.replace(/^./, (first) => first.toLowerCase()) ?? [],
+  );
+  const any = (parts: string[]): string => `(?:${[...new Set(parts)].slice(0, MAX_TERMS).join("|")})`;
+  const whole = [...words, ...fileNames, ...classes];
   return [
-    ...(whole.length > 0 ? [any(whole)] : []),
-    ...(stems.length > 0 ? [`(?:^|[^A-Za-z])${IMPORT}.{0,200}${any(stems)}`] : []),
-  ].join("|");
+    whole.length > 0 && word(any(whole)),
+    properties.length > 0 && `\\.${any(properties)}(?:[^A-Za-z0-9_]|$)`,
+    // The end of a quoted path, or a word in a statement with no quotes.
+    stems.length > 0 && `${IMPORT}.{0,200}["'<](?:[^"' ]*/)?_?${any(stems)}(?:/index)?(?:\\.[a-z]+)?["'>]`,
+    stems.length > 0 && `^[ \\t@#]*${IMPORT}[^"'=]{0,200}[ ./:]${any(stems)}(?:[^A-Za-z0-9_"'][^"']*)?$`,
+  ]
+    .filter(Boolean)
+    .join("|");
 }
 
 export async function mentions(snapshot: Snapshot, _scope: string, query: MentionQuery): Promise<Mentions> {
   const { tree, graph, view } = snapshot;
   const { except = [] } = query;
-  const names = (query.names ?? []).filter((name) => !/\p{Cc}/u.test(name));
+  const names = (query.names ?? []).filter((name) => name !== DEFAULT_NAME && !/\p{Cc}/u.test(name));
   const imported = (query.imported ?? []).map((path) => tree.relative(path)).filter(Boolean);
   const leftOut = new Set(except.map((path) => tree.relative(path)));
   const isParsed = (path: string): boolean => graph.byPath.get(path)?.file.isParsed === true;
   // An import of a file with no grammar may have gone unresolved, so every file is a suspect.
-  const isForeign = imported.some(
-    (path) => tree.paths.has(path) && !graph.byPath.has(path) && isProgramText(baseName(path)),
-  );
+  const isForeign = imported.some((path) => isUnparsedSource(baseName(path)));
   const candidates = [...tree.paths].filter(
     (path) =>
       (isForeign || !isParsed(path)) &&

@@ -3,6 +3,7 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, counted } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { ChangeRow, EarlierFile } from "../../index/queries/changes.ts";
+import { lastName } from "../../languages/shared/facts.ts";
 import type { EarlierFiles } from "../../workspace/history/earlier-files.ts";
 import { flag, invalid, optionalText } from "../arguments.ts";
 import type { CodeIndexReader } from "../capabilities.ts";
@@ -153,7 +154,12 @@ export const changes = readingTool({
     if (index.visible(rows).some(({ isUnknown }) => isUnknown))
       notes.add('A source file that is just "changed" was written since then, but what it held before is not known.');
     if (files.length > maxResults) notes.add(counted(files.splice(maxResults).length, "more file"));
-    return { data: { files }, notes: [...notes, ...index.notes(files.length > 0 ? "gaps" : "all")] };
+    const lost = {
+      names: rows.flatMap(({ removed = [], changed = [] }) => [...removed, ...changed].map(lastName)),
+      imported: rows.flatMap(({ kind, path: now, from }) => from ?? (kind === "deleted" ? now : [])),
+    };
+    const unparsed = lost.names.length + lost.imported.length > 0 ? await index.mentionNotes(scopes, lost) : [];
+    return { data: { files }, notes: [...notes, ...unparsed, ...index.notes(files.length > 0 ? "gaps" : "all")] };
   },
 
   render({ files }) {
