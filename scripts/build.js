@@ -28,7 +28,7 @@ const { metafile } = await build({
     reaper: "src/hosts/local/reaper.ts",
     "mount-process": "src/hosts/local/network/mount-process.ts",
     indexer: "src/cli/indexer-process.ts",
-    "store-thread": "src/store/sqlite/store-thread.ts",
+    "store-process": "src/store/sqlite/store-process.ts",
     "parser-thread": "src/languages/shared/parser-thread.ts",
   },
   format: "esm",

@@ -16,6 +16,11 @@ function override({ zodSchema, jsonSchema }) {
 }
 
 export function jsonSchemaOf(type) {
-  const { $schema: _, ...schema } = z.toJSONSchema(type, { io: "input", target: "draft-07", override });
+  const { $schema: _, ...schema } = z.toJSONSchema(type, {
+    io: "input",
+    target: "draft-07",
+    override,
+    unrepresentable: "any",
+  });
   return schema;
 }

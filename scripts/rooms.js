@@ -1,4 +1,4 @@
-// Checks the two import rules of docs/architecture.md.
+// Checks the import rules of docs/architecture.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 
@@ -12,7 +12,7 @@ const ENCLOSED =
   /^(ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
-const BEHIND_WORKSPACE = /^(store|journal)\//;
+const BEHIND_WORKSPACE = /^(store\/|journal\/|hosts\/(hosts|ssh)|node:(?!buffer|os|url))/;
 
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
@@ -25,8 +25,12 @@ const faults = files.flatMap((name) => {
     const isAllowed =
       rank(file) >= (source.startsWith(".") ? Math.max(rank(target), 0) : 0) &&
       !(ENCLOSED.test(file) && DIRECT_ACCESS.test(target)) &&
-      !(/^tools\/(?!capabilities)/.test(file) && BEHIND_WORKSPACE.test(target));
-    return isAllowed ? [] : `src/${file} may not import ${target}`;
+      !(/^(compat\/)?tools\/(?!capabilities)/.test(file) && BEHIND_WORKSPACE.test(target));
+    const isInItsPlace =
+      target === "ssh2"
+        ? file === "hosts/ssh/connection.ts"
+        : !target.startsWith("compat/") || /^(compat|cli)\//.test(file);
+    return isAllowed && isInItsPlace ? [] : `src/${file} may not import ${target}`;
   });
 });
 for (const fault of faults) console.error(fault);

@@ -1,14 +1,15 @@
-/** Calls in both directions between two processes or threads. A `ToolError` arrives as one. */
+/** Calls in both directions between two processes. A `ToolError` arrives as one. */
+import { type ChildProcess, fork } from "node:child_process";
+import { join } from "node:path";
 import { type ErrorCode, messageOf, systemCode, ToolError } from "./errors.ts";
 
 type Failure = { code?: ErrorCode; problem: string; next: string; system?: string; stack?: string };
 type Message = { id: number; method: string; args: never[] } | { id: number; value?: unknown; failure?: Failure };
 
-/** A child process, a worker, or the other end of either. */
+/** A child process, or its own `process`. */
 export interface Port {
   on(event: "message", listener: (message: Message) => void): unknown;
-  send?(message: Message, done: () => void): unknown;
-  postMessage?(message: Message): unknown;
+  send(message: Message, done: () => void): unknown;
 }
 
 function failureOf(error: unknown): Failure {
@@ -57,7 +58,27 @@ export class Rpc {
 
   #send(message: Message): void {
     // A process that has gone is noticed by its exit.
-    this.#port.send?.(message, () => {});
-    this.#port.postMessage?.(message);
+    this.#port.send(message, () => {});
   }
+}
+
+/** Starts one of Haft's own scripts, for a disk that may stop answering. It does not keep Haft alive. */
+export function forkHelper(script: string, argument: string): ChildProcess {
+  const child = fork(join(__dirname, script), [argument], {
+    cwd: "/",
+    execArgv: [],
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
+  });
+  child.unref();
+  child.channel?.unref();
+  return child;
+}
+
+/** For such a script. */
+export function followParent(): void {
+  // A plain exit would wait for a thread that hangs on the disk.
+  process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+  // Ctrl-C reaches the whole group, and is the parent's to handle.
+  process.on("SIGINT", () => {});
 }

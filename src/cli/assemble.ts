@@ -12,6 +12,7 @@ import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host, LocalHost } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
+import { networkMountBehind } from "../hosts/local/network/mount-table.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
 import { IndexClient } from "../index/worker/client.ts";
 import { Journal } from "../journal/journal.ts";
@@ -22,8 +23,7 @@ import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostAccess } from "../policy/host-rules.ts";
 import { Masks, secretsAmong } from "../policy/masks.ts";
-import { threadedStore } from "../store/sqlite/threaded-store.ts";
-import type { Store } from "../store/store.ts";
+import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { Caller } from "../workspace/caller.ts";
 import { realPathOf } from "../workspace/real-path.ts";
@@ -66,7 +66,6 @@ function reachOf({ rules }: HostConfig, hasShell: boolean, local: CommandRules, 
 export async function assemble(
   { config, log, sandbox, audit, isVisiting }: Started,
   host: LocalHost = thisMachine,
-  store: Store = threadedStore(config.stateDir),
 ): Promise<Haft> {
   // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
   setFlagsFromString("--semi-space-growth-factor=1");
@@ -112,6 +111,9 @@ export async function assemble(
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
   for (const warning of denyWarnings(rules, config.deny, usable(await roots.rootsFor()))) log("warning", warning);
+  const store = networkMountBehind(config.stateDir)
+    ? (await import("../store/sqlite/isolated-store.ts")).isolatedStore(config.stateDir)
+    : sqliteStore(config.stateDir);
   const profile = config.profile && (await PROFILES[config.profile]());
   const offered = profile?.tools ?? [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
   const tools = offered.map((tool) => ({ ...tool, name: config.toolPrefix + tool.name }));

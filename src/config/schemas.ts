@@ -125,16 +125,17 @@ export function choice<const Option extends string>(options: readonly Option[]):
 
 /** A number between two bounds, written with one of `units`. */
 function measure(units: Record<string, number>, least: number, most: number, what: string): z.ZodType<number> {
-  const amountIn = (raw: unknown): number => {
+  return z.transform((raw: unknown, context) => {
     const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([a-z]*)$/i.exec(String(raw)) ?? [];
-    return Math.round(Number(amount) * (units[unit.toLowerCase()] ?? Number.NaN));
-  };
-  return z.preprocess(amountIn, z.number(`expected ${what}`).min(least).max(most));
+    const value = Number(amount) * (units[unit.toLowerCase()] ?? Number.NaN);
+    if (!(value >= least && value <= most && (unit || Number.isInteger(value))))
+      context.issues.push({ code: "custom", message: `expected ${what}`, input: raw });
+    return Math.round(value);
+  });
 }
 
 export function integer(minimum: number, maximum: number): z.ZodType<number> {
-  const whole = z.int(`expected a whole number from ${minimum} to ${maximum}`).min(minimum).max(maximum);
-  const type = z.preprocess((raw) => (/^\d+$/.test(String(raw)) ? Number(raw) : raw), whole);
+  const type = measure({ "": 1 }, minimum, maximum, `a whole number from ${minimum} to ${maximum}`);
   return written(type, { placeholder: "N", json: orVariable({ type: "integer", minimum, maximum }) });
 }
 
@@ -179,16 +180,17 @@ export function fields<Shape extends z.ZodRawShape, Required extends keyof Shape
     const nearest = key === "host" && "address" in shape ? "address" : nearestName(key, keys, 3);
     return `unknown key "${key}"; ${nearest ? `did you mean ${nearest}` : `there are ${keys.join(", ")}`}`;
   };
-  const entries = Object.entries(shape).map(([key, type]) => [
-    key,
-    required.includes(key as never) ? type : z.optional(type),
-  ]);
-  const table = z.strictObject(Object.fromEntries(entries), {
-    error: (issue) => (issue.code === "unrecognized_keys" ? unknown(issue.keys) : "expected keys and values"),
-  });
+  const table = (): z.ZodType =>
+    z.strictObject(
+      Object.fromEntries(
+        Object.entries(shape).map(([key, type]) => [key, required.includes(key as never) ? type : z.optional(type)]),
+      ),
+      { error: (issue) => (issue.code === "unrecognized_keys" ? unknown(issue.keys) : "expected keys and values") },
+    );
   const given = (raw: unknown): unknown =>
     raw?.constructor === Object ? Object.fromEntries(Object.entries(raw).filter(counts)) : raw;
-  return z.preprocess(given, table) as never;
+  // Most starts never need it.
+  return z.lazy(() => z.preprocess(given, table())) as never;
 }
 
 export const SPLITTERS = {
@@ -211,5 +213,8 @@ export function listOf<Item>(
       ? raw
       : [raw].flat().flatMap((each) => (replaces && typeof each === "string" ? split(each) : each));
   const placeholder = replaces ? "LIST" : SYNTAX.get(item)?.placeholder;
-  return written(z.preprocess(items, z.array(item)), { placeholder, unset: [], split, accumulates: !replaces });
+  return written(
+    z.lazy(() => z.preprocess(items, z.array(item))),
+    { placeholder, unset: [], split, accumulates: !replaces },
+  );
 }

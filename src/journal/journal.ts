@@ -130,7 +130,7 @@ export class Journal {
   async #takeBack({ id, size }: Intent, token: string, begun: number, cause: unknown): Promise<unknown> {
     if (id === undefined) return cause;
     try {
-      if ((await this.#store.changes.get(id))?.state !== "running")
+      if (((await this.#store.changes.get(id))?.state ?? "running") !== "running")
         return new ToolError("TIMEOUT", `Change ${id} was made, but its record came late.`, "Do not repeat it.");
       await this.recovery.rollBack(id, token, begun);
       await this.#pruneIfDue(size);

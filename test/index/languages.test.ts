@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { temporaryFolder, utf16le } from "../support/files.ts";
 import { runHaft, sitesIn, startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 import { PROJECTS } from "./projects.ts";
 
 function graphOf(root) {
@@ -44,7 +45,7 @@ test.for(Object.keys(PROJECTS))("%s: imports and callers resolve by the language
 test.for([
   ["a BOM and CRLF", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
   ["UTF-16", utf16le],
-])("all languages side by side, saved with %s, in a folder with spaces and accents", ([, saved]) => {
+])("all languages side by side, saved with %s, in a folder with spaces and accents", SLOW, ([, saved]) => {
   const save = (how) =>
     temporaryFolder(
       Object.fromEntries(

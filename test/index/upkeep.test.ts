@@ -1,3 +1,4 @@
+// @module-tag slow
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
@@ -5,7 +6,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { latin1, numberedLines, temporaryFolder, writeTree } from "../support/files.ts";
-import { HAFT, runHaft, startHaft } from "../support/haft.ts";
+import { HAFT, runHaft, startHaft as start } from "../support/haft.ts";
 import { LINUX, testWithGit, testWithLimits, testWithMounts, withMounts } from "../support/machine.ts";
 import { PROJECTS } from "./projects.ts";
 
@@ -13,6 +14,7 @@ const FILES = {
   "lib/f.ts": "export function f() {}\n",
   "one.ts": 'import { f } from "./lib/f";\nf();\n',
 };
+const startHaft = (options) => start({ ...options, ownProcess: true });
 const callers = (haft) => haft.ok("find_symbol", { name: "f", show: "callers" });
 const indexerOf = ({ pid }) => Number(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));
 const indexFiles = (folder) =>
@@ -21,7 +23,7 @@ const indexFiles = (folder) =>
     .filter((name) => /^index-.*db$/.test(name))
     .map((name) => join(folder, name));
 
-test("IDX-1: answers follow another program's edits, and Haft's own", async () => {
+test("answers follow another program's edits, and Haft's own", async () => {
   const haft = await startHaft({ files: FILES });
   expect(await callers(haft)).toBe("one.ts:2");
   haft.write({
@@ -41,28 +43,25 @@ test("IDX-1: answers follow another program's edits, and Haft's own", async () =
   await expect.poll(() => callers(haft)).toBe("one.ts:2");
 });
 
-test.runIf(LINUX)(
-  "IDX-2: nothing starts before a question, and ignored folders are not entered or watched",
-  async () => {
-    const junk = Array.from({ length: 50 }, (_, n) => [`node_modules/p${n}/package.json`, "{}"]);
-    const haft = await startHaft({
-      files: { ...FILES, ...Object.fromEntries(junk), "node_modules/p1/x.js": "function far() {}" },
-    });
-    await haft.ok("list");
-    expect(indexerOf(haft)).toBe(0);
-    fs.utimesSync(haft.path("node_modules"), 0, 1);
-    expect(await haft.ok("overview")).toMatch(/skipped: 1 ignored \(node_modules\)\nindex: 2 files/);
-    expect(await haft.ok("outline", { path: "node_modules/p1/x.js" })).toContain("function far()");
-    const folder = `/proc/${indexerOf(haft)}/fdinfo`;
-    const watches = fs
-      .readdirSync(folder)
-      .flatMap((name) => fs.readFileSync(join(folder, name), "utf8").match(/^inotify/gm) ?? []);
-    expect([watches.length, fs.statSync(haft.path("node_modules")).atimeMs]).toEqual([2, 0]);
-    expect(await haft.ok("find_symbol", { name: "far", path: "node_modules/p1" })).toMatch(/^node_modules\/p1\/x.js:1/);
-  },
-);
+test.runIf(LINUX)("nothing starts before a question, and ignored folders are not entered or watched", async () => {
+  const junk = Array.from({ length: 50 }, (_, n) => [`node_modules/p${n}/package.json`, "{}"]);
+  const haft = await startHaft({
+    files: { ...FILES, ...Object.fromEntries(junk), "node_modules/p1/x.js": "function far() {}" },
+  });
+  await haft.ok("list");
+  expect(indexerOf(haft)).toBe(0);
+  fs.utimesSync(haft.path("node_modules"), 0, 1);
+  expect(await haft.ok("overview")).toMatch(/skipped: 1 ignored \(node_modules\)\nindex: 2 files/);
+  expect(await haft.ok("outline", { path: "node_modules/p1/x.js" })).toContain("function far()");
+  const folder = `/proc/${indexerOf(haft)}/fdinfo`;
+  const watches = fs
+    .readdirSync(folder)
+    .flatMap((name) => fs.readFileSync(join(folder, name), "utf8").match(/^inotify/gm) ?? []);
+  expect([watches.length, fs.statSync(haft.path("node_modules")).atimeMs]).toEqual([2, 0]);
+  expect(await haft.ok("find_symbol", { name: "far", path: "node_modules/p1" })).toMatch(/^node_modules\/p1\/x.js:1/);
+});
 
-test("IDX-3: a bad file costs only itself and is named, and a new grammar starts afresh", async () => {
+test("a bad file costs only itself and is named, and a new grammar starts afresh", async () => {
   const haft = await startHaft({
     files: {
       ...FILES,

@@ -5,7 +5,7 @@ import { ToolError } from "../../src/base/errors.ts";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
 import { interceptedHaft } from "../support/in-process.ts";
-import { POSIX, testWithMounts, UNPRIVILEGED, withMounts } from "../support/machine.ts";
+import { POSIX, SLOW, testWithMounts, UNPRIVILEGED, withMounts } from "../support/machine.ts";
 import { SCENARIOS, scenarioRoot } from "../support/scenarios.ts";
 
 describe.for(SCENARIOS.flatMap((scenario) => [scenario, { ...scenario, undoing: true }]))(
@@ -13,6 +13,7 @@ describe.for(SCENARIOS.flatMap((scenario) => [scenario, { ...scenario, undoing: 
   ({ tool, args, undoing }) => {
     test.for(["fails", "is cancelled"])(
       "is wholly before or wholly after when each file-system step in turn %s",
+      SLOW,
       async (fault) => {
         const root = scenarioRoot();
         let left = Infinity;

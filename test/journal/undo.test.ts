@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
 import { changeIn, replace, startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 
-test("EDIT-8: undo takes back its own change, and never a person's", async () => {
+test("undo takes back its own change, and never a person's", async () => {
   const haft = await startHaft({ files: { "a.txt": "a", "b.txt": "b" } });
   await haft.ok("edit", replace("a.txt", "a", "A"));
   haft.write({ "b.txt": "by hand" });
@@ -120,7 +121,7 @@ const MODEL = {
   },
 };
 
-test("random changes, undos and redos agree with a simple model", async () => {
+test("random changes, undos and redos agree with a simple model", SLOW, async () => {
   const path = fc.array(fc.constantFrom("a", "b"), { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
   const tool = fc.constantFrom("create", "create", "move", ...Object.keys(MODEL), "undo", "undo", "redo");
   const command = fc.record({

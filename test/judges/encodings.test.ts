@@ -1,3 +1,4 @@
+// @module-tag slow
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect } from "vitest";

@@ -9,7 +9,7 @@ import { countTokens } from "gpt-tokenizer";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { numberedLines, snapshot, temporaryFolder } from "../support/files.ts";
 import { HAFT, moreIn, PROTOCOLS, replace, startHaft } from "../support/haft.ts";
-import { POSIX } from "../support/machine.ts";
+import { POSIX, SLOW } from "../support/machine.ts";
 
 const MANY = Object.fromEntries(Array.from({ length: 2500 }, (_, n) => [`${n % 9}/${n}`, `old ${n}`]));
 const RENAME = { searchPattern: "old", replacement: "new" };
@@ -109,7 +109,7 @@ test("the previous SDK's client works, and accepts every structured result", asy
   }
 });
 
-test("MCP-3: arguments are taken as they were meant", async () => {
+test("arguments are taken as they were meant", async () => {
   const haft = await startHaft({ files: { f: numberedLines(6) } });
   expect(await haft.ok("read", { path: "f", startLine: "5", endLine: null, ranges: [] })).toContain("lines 5-6 of 6");
   await haft.ok("edit", {
@@ -128,7 +128,7 @@ test("MCP-3: arguments are taken as they were meant", async () => {
   await haft.refused("TOO_LARGE", "read", { paths: new Array(1001).fill("f") });
 });
 
-test("no arguments make a tool fail unexpectedly", async () => {
+test("no arguments make a tool fail unexpectedly", SLOW, async () => {
   const haft = await startHaft({ files: { a: "a\nb\n", "d/b": "b" }, flags: ["--confirm", "never"] });
   const text = fc.oneof(
     fc.constantFrom(
@@ -217,7 +217,7 @@ function rawServer(root, nodeFlags = []) {
   };
 }
 
-test("MCP-1: stdout carries only the protocol, and bad or oversized input does not end the connection", async () => {
+test("stdout carries only the protocol, and bad or oversized input does not end the connection", async () => {
   const root = temporaryFolder({
     "chatty.cjs":
       "const t = setInterval(() => process.stdin.listenerCount('data') && console.log('noise'), 5); t.unref();",
@@ -235,7 +235,7 @@ test("MCP-1: stdout carries only the protocol, and bad or oversized input does n
 });
 
 test.for(POSIX ? ["stdin", "SIGTERM"] : ["stdin"])(
-  "MCP-2: ending by %s in mid-change exits and leaves no half",
+  "ending by %s in mid-change exits and leaves no half",
   async (way) => {
     const root = temporaryFolder(MANY);
     const before = snapshot(root);

@@ -7,7 +7,7 @@ import { withoutSecrets } from "../../src/policy/secrets.ts";
 import { fullInputSchema } from "../../src/tools/json-schema.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
-import { POSIX } from "../support/machine.ts";
+import { POSIX, SLOW } from "../support/machine.ts";
 
 test("the profile lists exactly mcp-ssh's 102 tools, with their arguments and effects", async () => {
   const { client } = await startHaft({ flags: ["--profile", "mcp-ssh"], cwd: temporaryFolder() });
@@ -104,7 +104,7 @@ const PIECES = [
 ];
 const SAMPLES = { url: "http://127.0.0.1/", mode: "644", headers: "A: b", port: "1/tcp", args: "-t" };
 
-test.runIf(POSIX)("any string reaches a program as one argument that is no option, or is refused", async () => {
+test.runIf(POSIX)("any string reaches a program as one argument that is no option, or is refused", SLOW, async () => {
   // Each program is replaced by one that records its arguments.
   const bin = temporaryFolder();
   const record = join(bin, "record");

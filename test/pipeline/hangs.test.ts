@@ -9,7 +9,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
-import { testWithFuse, testWithSshd } from "../support/machine.ts";
+import { SLOW, testWithFuse, testWithSshd } from "../support/machine.ts";
 import { startRemote, startWithHosts } from "../support/remote.ts";
 
 async function expectAnswerDuring(stuck, haft, path) {
@@ -17,8 +17,8 @@ async function expectAnswerDuring(stuck, haft, path) {
   expect(await Promise.race([stuck, haft.call("read", { path })])).toContain("still here");
 }
 
-test("a locked journal fails the changes, and no other call", async () => {
-  const haft = await startHaft({ files: { a: "one", b: "still here" } });
+test("a locked journal fails the changes, and no other call", SLOW, async () => {
+  const haft = await startHaft({ files: { a: "one", b: "still here" }, ownProcess: true });
   await haft.ok("edit", replace("a", "one", "two"));
   const rival = new DatabaseSync(join(haft.stateDir, "journal.db"));
   rival.exec("BEGIN EXCLUSIVE");
@@ -29,16 +29,37 @@ test("a locked journal fails the changes, and no other call", async () => {
   await haft.ok("edit", replace("a", "two", "three"));
 });
 
-testWithFuse("a network mount works like any disk, and a dead one fails only the calls that touch it", async () => {
-  const behind = temporaryFolder({ "d/a.py": "def needle(): pass\n" });
-  const root = temporaryFolder({ "my share/": "", b: "still here", link: { link: "my share/d" } });
-  const share = join(root, "my share");
+/** Shows `behind` at `share`, through a process that can be stopped. */
+async function mount(behind, share) {
   const server = spawn("bindfs", ["-f", behind, share], { stdio: "ignore" });
   onTestFinished(() => {
     server.kill("SIGKILL");
     execFileSync("umount", ["-l", share]);
   });
-  await expect.poll(() => fs.existsSync(join(share, "d")), { timeout: 10_000 }).toBe(true);
+  await expect.poll(() => fs.readdirSync(share).length, { timeout: 10_000 }).toBeGreaterThan(0);
+  return server;
+}
+
+testWithFuse("a state folder on a dead mount fails the changes, and no other call", async () => {
+  const share = temporaryFolder();
+  const server = await mount(temporaryFolder({ "state/": null }), share);
+  const files = { a: "one".padEnd(3e6, "\n"), b: "still here" };
+  const haft = await startHaft({ files, stateDir: join(share, "state"), ownProcess: true });
+  await haft.ok("edit", replace("a", "one", "two"));
+  server.kill("SIGSTOP");
+  const stuck = haft.call("edit", replace("a", "two", "three"));
+  await expectAnswerDuring(stuck, haft, "b");
+  expect(await stuck).toMatch(/^TIMEOUT: The disk that holds .*state has given no answer/);
+  expect(await haft.ok("search_text", { searchPattern: "two" })).toContain("1:two");
+  server.kill("SIGCONT");
+  await expect.poll(() => haft.call("undo"), { timeout: 20_000 }).toMatch(/^change/);
+  expect(haft.text("a")).toBe(files.a);
+});
+
+testWithFuse("a network mount works like any disk, and a dead one fails only the calls that touch it", async () => {
+  const behind = temporaryFolder({ "d/a.py": "def needle(): pass\n" });
+  const root = temporaryFolder({ "my share/": "", b: "still here", link: { link: "my share/d" } });
+  const server = await mount(behind, join(root, "my share"));
   const haft = await startHaft({ root, flags: ["--shell"] });
   const before = snapshot(behind);
   await haft.ok("replace_text", { searchPattern: "needle", replacement: "thread", path: "my share" });

@@ -6,16 +6,16 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { PROTOCOLS, replace, startHaft } from "../support/haft.ts";
-import { LINUX, POSIX } from "../support/machine.ts";
+import { LINUX, POSIX, SLOW } from "../support/machine.ts";
 
-test.runIf(POSIX)("PATH-1: a root that is a link works under both spellings", async () => {
+test.runIf(POSIX)("a root that is a link works under both spellings", async () => {
   const top = temporaryFolder({ "real/a.txt": "hello\n", link: { link: "real" } });
   const haft = await startHaft({ roots: [join(top, "link")] });
   for (const path of ["link/a.txt", "real/a.txt"])
     expect(await haft.ok("read", { path: join(top, path) })).toContain("1\thello");
 });
 
-test("PATH-2: a missing root is named, the others are served, and it works once it appears", async () => {
+test("a missing root is named, the others are served, and it works once it appears", async () => {
   const top = temporaryFolder({ "ok/a.txt": "a" });
   const haft = await startHaft({ roots: [join(top, "ok"), join(top, "gone")] });
   expect(await haft.ok("list_roots")).toMatch(/gone \(unavailable/);
@@ -25,7 +25,7 @@ test("PATH-2: a missing root is named, the others are served, and it works once 
   await haft.ok("list", { path: join(top, "gone") });
 });
 
-test.for(["proj/", "/", "my dir", "~old", "~/proj"])("PATH-3: the root %s", async (root) => {
+test.for(["proj/", "/", "my dir", "~old", "~/proj"])("the root %s", async (root) => {
   const top = temporaryFolder({ "proj/a.txt": "found", "my dir/a.txt": "found", "~old/a.txt": "found" });
   const haft = await startHaft({
     roots: [root === "/" ? parse(top).root : root],
@@ -38,7 +38,7 @@ test.for(["proj/", "/", "my dir", "~old", "~/proj"])("PATH-3: the root %s", asyn
 });
 
 describe.for(PROTOCOLS)("a client's roots on %s", (protocol) => {
-  test("PATH-4: they count where the operator gave none, and the first call waits for them", async () => {
+  test("they count where the operator gave none, and the first call waits for them", async () => {
     const top = temporaryFolder({ "a b/x.txt": "found" });
     const clientRoots = () =>
       new Promise((resolve) => setTimeout(resolve, 100, [pathToFileURL(join(top, "a b")).href]));
@@ -46,7 +46,7 @@ describe.for(PROTOCOLS)("a client's roots on %s", (protocol) => {
     expect(await haft.ok("read", { path: "x.txt" })).toContain("found");
   });
 
-  test("PATH-5: they do not replace or widen the operator's, except inside the boundary", async () => {
+  test("they do not replace or widen the operator's, except inside the boundary", async () => {
     const top = temporaryFolder({ "A/x": "a", "B/x": "b", "C/x": "c" });
     const elsewhere = temporaryFolder({ x: "d" });
     const options = {
@@ -79,14 +79,14 @@ test("with no roots at all, the error says how to get one", async () => {
   expect(await haft.refused("ACCESS_DENIED", "list", {})).toContain("start haft with a folder");
 });
 
-test("PATH-8: a sibling with the root's prefix is outside, and ..notes is inside", async () => {
+test("a sibling with the root's prefix is outside, and ..notes is inside", async () => {
   const top = temporaryFolder({ "app/..notes": "mine", "app-old/x": "theirs" });
   const haft = await startHaft({ root: join(top, "app") });
   for (const path of [join(top, "app-old/x"), "../app-old/x"]) await haft.refused("ACCESS_DENIED", "read", { path });
   expect(await haft.ok("read", { path: "..notes" })).toContain("mine");
 });
 
-test.runIf(POSIX)("PATH-9: links that lead outside count as outside, but can be examined and deleted", async () => {
+test.runIf(POSIX)("links that lead outside count as outside, but can be examined and deleted", async () => {
   const outside = temporaryFolder({ secret: "s" });
   const haft = await startHaft({
     files: { out: { link: join(outside, "secret") }, new: { link: join(outside, "missing") } },
@@ -99,7 +99,7 @@ test.runIf(POSIX)("PATH-9: links that lead outside count as outside, but can be 
   expect([haft.tree(), fs.readdirSync(outside)]).toEqual([{}, ["secret"]]);
 });
 
-test("PATH-10: a name stored decomposed is found by its composed spelling", async () => {
+test("a name stored decomposed is found by its composed spelling", async () => {
   const [nfc, nfd] = ["café", "cafe\u0301"];
   const top = temporaryFolder({ [`${nfd}/${nfd}.txt`]: "old" });
   const haft = await startHaft({ root: join(top, nfd), roots: [join(top, nfc)] });
@@ -114,7 +114,7 @@ test("PATH-10: a name stored decomposed is found by its composed spelling", asyn
   expect(await haft.ok("read", { path: `${nfc}.txt` })).toContain("exact");
 });
 
-test("PATH-11: a look-alike space is spelled out", async () => {
+test("a look-alike space is spelled out", async () => {
   const name = "Screenshot 9.41.00\u202fAM.png";
   const haft = await startHaft({ files: { [name]: "x" } });
   const typed = name.replace("\u202f", " ");
@@ -146,7 +146,7 @@ test.runIf(POSIX)("every printed path can be passed back", async () => {
   await haft.ok("read", { path: pathToFileURL(haft.path("-dash")).href });
 });
 
-test.runIf(POSIX)("no path reaches outside the roots", async () => {
+test.runIf(POSIX)("no path reaches outside the roots", SLOW, async () => {
   const top = temporaryFolder({
     "root/in/a": "inside",
     "root/up": { link: ".." },
@@ -206,7 +206,7 @@ test.runIf(POSIX)("no path reaches outside the roots", async () => {
   await fc.assert(property, { numRuns: 150 });
 });
 
-test.runIf(POSIX)("READ-3: a pipe gets a prompt error, and later calls still answer", async () => {
+test.runIf(POSIX)("a pipe gets a prompt error, and later calls still answer", async () => {
   const haft = await startHaft({ files: { a: "a" } });
   execFileSync("mkfifo", [haft.path("p")]);
   for (const [tool, args] of [

@@ -16,7 +16,7 @@ function refusal(root, input) {
   return new Guard(rules, [root]).refusal(parsePath(input, contextOf(root)), "write");
 }
 
-test("PATH-4: a file URL with an escaped drive", () => {
+test("a file URL with an escaped drive", () => {
   expect(parsePath("file:///c%3A/work", contextOf("D:\\"))).toBe("c:\\work");
 });
 
@@ -29,7 +29,7 @@ test.for([
   ["C:\\Work", "~\\a.txt", "outside"],
   ["C:\\Work", "PRIVATE/a.txt", "denied"],
   ["C:\\Work", "sub\\.ENV", "sensitive"],
-])("PATH-6: root %s, path %s", ([root, input, expected]) => {
+])("root %s, path %s", ([root, input, expected]) => {
   expect(refusal(root, input)).toBe(expected);
 });
 
@@ -43,9 +43,9 @@ test.for([
   ".env ",
   "\\\\.\\PhysicalDrive0",
   "\\\\?\\C:\\Work\\.env.",
-])("PATH-7: %s is refused", (input) => expect(() => refusal("C:\\Work", input)).toThrow(/^INVALID_INPUT/));
+])("%s is refused", (input) => expect(() => refusal("C:\\Work", input)).toThrow(/^INVALID_INPUT/));
 
-test("PATH-7: a colon is an ordinary character elsewhere", () => {
+test("a colon is an ordinary character elsewhere", () => {
   expect(parsePath("a:b.txt", { paths: posix, home: "/h", base: "/w" })).toBe("/w/a:b.txt");
 });
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Output } from "../../src/processes/output.ts";
+import { SLOW } from "../support/machine.ts";
 
 function cleaned(chunks) {
   const output = new Output();
@@ -39,7 +40,7 @@ test("output is the same however it is cut into chunks, and holds no control cha
   );
 });
 
-test("any spans that follow each other give the text back whole", () => {
+test("any spans that follow each other give the text back whole", SLOW, () => {
   const text = "😀界a\n".repeat(30_000);
   const output = new Output();
   for (let at = 0; at < 30; at++) output.add(Buffer.from(text.slice(0, text.length / 30)));

@@ -59,7 +59,7 @@ describe.runIf(POSIX)("the shell", () => {
     await haft.refused("NOT_FOUND", "process_kill", { id: 1 });
   });
 
-  testWithGit("SH-1: nothing waits for a pager, an editor or the server's stdin", async () => {
+  testWithGit("nothing waits for a pager, an editor or the server's stdin", async () => {
     const haft = await startShell({ env: { EDITOR: "sleep 300;", PAGER: "sleep 300;" } });
     const git = "git -c user.name=t -c user.email=t@example.com";
     await run(haft, `git init -q; for n in $(seq 30); do ${git} commit -q --allow-empty -m $n; done`);
@@ -77,7 +77,7 @@ describe.runIf(POSIX)("the shell", () => {
     expect(await output).toMatch(/\n1500\nexit 0$/);
   });
 
-  test("SH-1: a terminal shows a prompt and takes input", async () => {
+  test("a terminal shows a prompt and takes input", async () => {
     const haft = await startShell();
     expect([await run(haft, "test -t 0"), await run(haft, "test -t 0", { tty: true })]).toEqual(["exit 1", "exit 0"]);
     expect(await run(haft, "printf 'Name? '; read n; echo hello $n", { tty: true })).toBe("Name? \nprocess p1");
@@ -88,7 +88,7 @@ describe.runIf(POSIX)("the shell", () => {
     expect(await haft.ok("process_status", { id, input: "\x04", waitMs: 20_000 })).toMatch(/exit 0$/);
   });
 
-  test("SH-2: a child that holds the pipe does not hold the call, and a time-out takes the whole tree", async () => {
+  test("a child that holds the pipe does not hold the call, and a time-out takes the whole tree", async () => {
     const haft = await startShell();
     const { sleep, count } = uniqueSleep();
     expect(await run(haft, `${sleep} & echo done`)).toBe("done\nWhat it started runs on as p1.\nexit 0");
@@ -103,7 +103,7 @@ describe.runIf(POSIX)("the shell", () => {
     expect(count()).toBe(0);
   });
 
-  test("SH-3, READ-1: escapes and redraws are gone, and characters arrive whole", async () => {
+  test("escapes and redraws are gone, and characters arrive whole", async () => {
     const haft = await startShell();
     expect(await run(haft, String.raw`printf '\e[31mred\e[0m\n\e]0;title\a10%%\r100%%\n'`)).toBe("red\n100%\nexit 0");
     expect(
@@ -130,7 +130,7 @@ describe.runIf(POSIX)("the shell", () => {
     expect(Math.max(...[first, ...pages].map((page) => countTokens(page)))).toBeLessThan(8000);
   });
 
-  test("SH-4: a flood is bounded, and what was not kept is named", async () => {
+  test("a flood is bounded, and what was not kept is named", async () => {
     const haft = await startShell();
     expect(await haft.refused("TIMEOUT", "exec", { command: "yes", timeoutMs: 2000 })).toMatch(
       /\ny\ny\n\[\S+ .B left out.*\]\ny\ny\n/,
@@ -197,7 +197,7 @@ describe.runIf(POSIX)("the shell", () => {
     await haft.refused("NOT_FOUND", "scratch", { action: "get", key: "__proto__" });
   });
 
-  test.for(["closed stdin", "SIGTERM", "SIGKILL"])("MCP-2: after %s, nothing of Haft is left", async (how) => {
+  test.for(["closed stdin", "SIGTERM", "SIGKILL"])("after %s, nothing of Haft is left", async (how) => {
     const temporary = temporaryFolder();
     const haft = await startShell({ files: { "a.py": "" }, env: { TMPDIR: temporary } });
     const { sleep, count } = uniqueSleep();
@@ -211,7 +211,7 @@ describe.runIf(POSIX)("the shell", () => {
     await expect.poll(() => [count(), fs.readdirSync(temporary)], { timeout: 10_000 }).toEqual([0, []]);
   });
 
-  test("MCP-2: nothing is left when the client is killed", async () => {
+  test("nothing is left when the client is killed", async () => {
     const { sleep, count } = uniqueSleep();
     const messages = [
       {

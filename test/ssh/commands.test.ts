@@ -4,7 +4,7 @@ import { idIn, uniqueSleep } from "../support/processes.ts";
 import { startRemote } from "../support/remote.ts";
 
 for (const programs of ["system", "busybox"]) {
-  testWithSshd(`SSH-1, SSH-4, with ${programs}: output, exit codes, env, stdin and terminals are as here`, async () => {
+  testWithSshd(`with ${programs}: output, exit codes, env, stdin and terminals are as here`, async () => {
     const haft = await startRemote({ server: { programs }, remoteFiles: { "it's $(x)/": "" } });
     const { run } = haft;
     expect([await run("echo out; echo warn >&2"), await run("exit 3"), await run("cat")]).toEqual([
@@ -66,16 +66,13 @@ for (const programs of ["system", "busybox"]) {
   );
 }
 
-testWithSshd(
-  "SSH-3: a call's own time-out is the only one, and many background processes leave room for more",
-  async () => {
-    const haft = await startRemote({ host: { timeout: "1s" } });
-    await haft.refused("TIMEOUT", "exec", { command: "sleep 35", host: "prod" });
-    await Promise.all(Array.from({ length: 20 }, () => haft.run("sleep 300", { background: true })));
-    expect(await haft.run("sleep 18; echo ok", { timeoutMs: 120_000 })).toBe("ok\nexit 0");
-    expect((await haft.ok("process_status")).match(/running/g)).toHaveLength(20);
-  },
-);
+testWithSshd("a call's own time-out is the only one, and many background processes leave room for more", async () => {
+  const haft = await startRemote({ host: { timeout: "1s" } });
+  await haft.refused("TIMEOUT", "exec", { command: "sleep 35", host: "prod" });
+  await Promise.all(Array.from({ length: 20 }, () => haft.run("sleep 300", { background: true })));
+  expect(await haft.run("sleep 18; echo ok", { timeoutMs: 120_000 })).toBe("ok\nexit 0");
+  expect((await haft.ok("process_status")).match(/running/g)).toHaveLength(20);
+});
 
 testWithSshd("a command that is cancelled during the login is never sent", async () => {
   const haft = await startRemote({ proxied: true });

@@ -90,29 +90,26 @@ testWithSshd("an alias takes its settings and its jump host from ~/.ssh/config",
   expect(jump.log()).toContain("Accepted");
 });
 
-testWithSshd(
-  "SSH-2: a dead or silent host is named in time, holds up nothing else, and is reached again later",
-  async () => {
-    const server = await startServer();
-    const proxy = await server.proxy();
-    const haft = await startWithHosts(
-      {
-        prod: { ...server.login, port: proxy.port, connectTimeout: "2s" },
-        dead: { ...server.login, port: await freePort() },
-      },
-      { files: { a: "here" } },
-    );
-    expect(await haft.ok("read", { paths: ["dead:/a", "a"] })).toMatch(/HOST_UNREACHABLE.*ECONNREFUSED.*here/s);
-    for (let round = 0; round < 2; round++) {
-      proxy.isSilent = true;
-      await haft.refused("HOST_UNREACHABLE", "list", { path: "prod:~" });
-      proxy.isSilent = false;
-      expect(await whoami(haft, "prod")).toBe("rig\nexit 0");
-    }
-    proxy.cut();
+testWithSshd("a dead or silent host is named in time, holds up nothing else, and is reached again later", async () => {
+  const server = await startServer();
+  const proxy = await server.proxy();
+  const haft = await startWithHosts(
+    {
+      prod: { ...server.login, port: proxy.port, connectTimeout: "2s" },
+      dead: { ...server.login, port: await freePort() },
+    },
+    { files: { a: "here" } },
+  );
+  expect(await haft.ok("read", { paths: ["dead:/a", "a"] })).toMatch(/HOST_UNREACHABLE.*ECONNREFUSED.*here/s);
+  for (let round = 0; round < 2; round++) {
+    proxy.isSilent = true;
+    await haft.refused("HOST_UNREACHABLE", "list", { path: "prod:~" });
+    proxy.isSilent = false;
     expect(await whoami(haft, "prod")).toBe("rig\nexit 0");
-  },
-);
+  }
+  proxy.cut();
+  expect(await whoami(haft, "prod")).toBe("rig\nexit 0");
+});
 
 testWithSshd("a banner and a chatty profile show in no result", async () => {
   const setup = "echo Welcome > banner; echo 'echo chatter; printf \"more\" >&2' > home/.bashrc";

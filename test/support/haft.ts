@@ -1,5 +1,6 @@
 import { execFile, spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
@@ -10,13 +11,17 @@ import { snapshot, temporaryFolder, writeTree } from "./files.ts";
 export const HAFT = process.env.HAFT_UNDER_TEST ?? fileURLToPath(new URL("../../dist/haft.js", import.meta.url));
 export const PROTOCOLS = ["2025-11-25", "2026-07-28"];
 
+export const embedded = () => createRequire(import.meta.url)("../../node_modules/.cache/haft/embedded.cjs");
+const NEEDS_PROCESS = /^--(shell|ops|config|sandbox|index$|llm-|audit-log|log-|profile$)/;
+
 export function moreIn(text) {
   const json = /\nmore: (\{.*\})$/.exec(text)?.[1];
   return json && JSON.parse(json);
 }
 
 /**
- * Starts the built server on a temporary root, and connects a real client.
+ * Starts a server on a temporary root, and connects a real client. It is the built program if the test needs a process
+ * of its own, or if HAFT_TEST_SPAWN is set; otherwise it is embedded.
  * `answer` makes it a client that can ask its user; `prefix` is a command to run the server under.
  */
 export async function startHaft({
@@ -25,14 +30,17 @@ export async function startHaft({
   roots = [root],
   stateDir = temporaryFolder(),
   flags = [],
-  env = {},
-  cwd,
-  prefix = [],
-  nodeFlags = [],
-  entry = HAFT,
-  ...aboutClient
+  ...rest
 } = {}) {
   writeTree(root, files);
+  const { env = {}, cwd, prefix = [], nodeFlags = [], entry = HAFT, ownProcess, ...aboutClient } = rest;
+  let stderr = "";
+  const needsProcess =
+    Object.keys(rest).some((key) => key !== "answer") || flags.some((flag) => NEEDS_PROCESS.test(flag));
+  if (!needsProcess && !process.env.HAFT_TEST_SPAWN && !process.env.HAFT_UNDER_TEST) {
+    const transport = await embedded().embed([...roots, "--state-dir", stateDir, ...flags], (line) => (stderr += line));
+    return { ...(await connectClient(transport, root, aboutClient)), stateDir, stderr: () => stderr };
+  }
   const [command, ...args] = [...prefix, process.execPath, ...nodeFlags, entry, ...roots, ...flags];
   const transport = new StdioClientTransport({
     command,
@@ -41,7 +49,6 @@ export async function startHaft({
     env: { HAFT_STATE_DIR: stateDir, ...env },
     stderr: "pipe",
   });
-  let stderr = "";
   transport.stderr.on("data", (chunk) => {
     stderr += chunk;
   });

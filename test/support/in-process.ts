@@ -3,7 +3,6 @@ import { assemble, connectionCaller } from "../../src/cli/assemble.ts";
 import { OTHER_SERVERS } from "../../src/compat/config/other-servers.ts";
 import { loadConfig } from "../../src/config/config.ts";
 import { localHost } from "../../src/hosts/local/local-host.ts";
-import { sqliteStore } from "../../src/store/sqlite/sqlite-store.ts";
 import { temporaryFolder } from "./files.ts";
 
 /** The real pipeline on the real disk, with `before` awaited ahead of every file-system step. */
@@ -16,8 +15,13 @@ export async function interceptedHaft(root, before) {
       return method(...args);
     };
   }
-  const { config } = await loadConfig({ roots: [root], stateDir: temporaryFolder() }, {}, root, OTHER_SERVERS);
-  const { pipeline } = await assemble({ config, log: () => {} }, host, sqliteStore(config.stateDir));
+  const { config } = await loadConfig(
+    { roots: [root], toolsets: "files", stateDir: temporaryFolder() },
+    {},
+    root,
+    OTHER_SERVERS,
+  );
+  const { pipeline } = await assemble({ config, log: () => {} }, host);
   onTestFinished(() => pipeline.close());
   const caller = connectionCaller();
   return async (tool, args, signal) =>

@@ -5,16 +5,20 @@ export const POSIX = process.platform !== "win32";
 export const LINUX = process.platform === "linux";
 
 /** `test`, for cases that need a program. Without it they skip and say so, except in CI, where they fail. */
-function testWith(what, probe, applies = true) {
-  return (name, run) =>
-    test.runIf(applies)(name, async (context) => {
+function testWith(what, probe, applies = true, tags = []) {
+  return (name, ...rest) =>
+    test.runIf(applies)(name, { tags, ...(rest.length > 1 && rest[0]) }, async (context) => {
       if (spawnSync(probe[0], probe.slice(1)).status !== 0) {
         if (process.env.CI) throw new Error(`CI must provide ${what}`);
         context.skip(`needs ${what}`);
       }
-      await run(context);
+      await rest.at(-1)(context);
     });
 }
+
+/** For a test that runs with `npm run test:rigs` because it takes long. */
+export const SLOW = { tags: ["slow"] };
+const rig = (what, probe, applies) => testWith(what, probe, applies, ["rig"]);
 
 export const testWithGit = testWith("git", ["git", "--version"]);
 export const testWithPython = testWith("python3 and git", ["sh", "-c", "python3 --version && git --version"], POSIX);
@@ -28,17 +32,17 @@ export const testWithLimits = testWith(
   ["unshare", "-r", "sh", "-c", "echo 1 > /proc/sys/user/max_inotify_watches"],
   LINUX,
 );
-export const testWithSandbox = testWith(
+export const testWithSandbox = rig(
   "bubblewrap, git and cc",
   ["sh", "-c", "bwrap --unshare-all --ro-bind / / --dev /dev git --version && cc --version"],
   LINUX,
 );
-export const testWithSshd = testWith(
+export const testWithSshd = rig(
   "root, sshd and busybox",
   ["sh", "-c", "unshare -m test -x /usr/sbin/sshd && busybox true"],
   LINUX,
 );
-export const testWithNginx = testWith("nginx", ["/usr/sbin/nginx", "-v"], LINUX);
+export const testWithNginx = rig("nginx", ["/usr/sbin/nginx", "-v"], LINUX);
 export const testWithOpenssl = testWith("openssl", ["openssl", "version"]);
 /** Set where the tests themselves run on an older Node. */
 export const NODE_24 = process.env.NODE_24 ?? process.execPath;
@@ -63,24 +67,24 @@ const withSshd = (programs) => [
   "-c",
   `unshare -m test -x /usr/sbin/sshd && for p in ${programs}; do command -v $p || exit; done`,
 ];
-export const testWithServerTools = testWith(
+export const testWithServerTools = rig(
   "root, sshd and the programs that .ci/run installs",
   withSshd("git zip unzip ip ss netstat ping traceroute dig nslookup lsof file curl ps sudo"),
   LINUX,
 );
-export const testWithShells = testWith("root, sshd, fish, tcsh, nu and zsh", withSshd("fish tcsh nu zsh"), LINUX);
-export const testWithFuse = testWith(
+export const testWithShells = rig("root, sshd, fish, tcsh, nu and zsh", withSshd("fish tcsh nu zsh"), LINUX);
+export const testWithFuse = rig(
   "root, FUSE and bindfs",
   ["sh", "-c", "unshare -m test -w /dev/fuse && bindfs --version"],
   LINUX,
 );
-export const testWithRemoteAcls = testWith("root, sshd, getfacl and getfattr", withSshd("getfacl getfattr"), LINUX);
-export const testWithContainers = testWith(
+export const testWithRemoteAcls = rig("root, sshd, getfacl and getfattr", withSshd("getfacl getfattr"), LINUX);
+export const testWithContainers = rig(
   "root, sshd, podman, docker and docker-compose",
   withSshd("podman runc newuidmap catatonit busybox docker docker-compose"),
   LINUX,
 );
-export const testWithSystemd = testWith(
+export const testWithSystemd = rig(
   "root, sshd and systemd",
   withSshd("/lib/systemd/systemd nsenter findmnt pgrep"),
   LINUX,
@@ -88,4 +92,4 @@ export const testWithSystemd = testWith(
 export const testWithHelm = testWith("helm", ["helm", "version"]);
 export const testWithActionlint = testWith("actionlint", ["actionlint", "-version"]);
 export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
-export const testWithChromium = testWith("Chromium, or its path in CHROMIUM", [CHROMIUM, "--version"]);
+export const testWithChromium = rig("Chromium, or its path in CHROMIUM", [CHROMIUM, "--version"]);

@@ -1,3 +1,4 @@
+// @module-tag slow
 // Damaged input for the parsers that Haft wrote. FUZZ_MINUTES=3 gives each that long, in place of a few hundred cases.
 import { posix, win32 } from "node:path";
 import { createTwoFilesPatch } from "diff";

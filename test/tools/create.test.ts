@@ -21,9 +21,9 @@ test("makes files, folders and parents, and undo removes them all", async () => 
 });
 
 test.for([
-  ["ENC-3: one BOM stays", "\uFEFFone\n", { content: "\uFEFFtwo\n", overwrite: true }, "\uFEFFtwo\n"],
-  ["ENC-3: a BOM is kept", "\uFEFFone\n", { content: "two\n", overwrite: true }, "\uFEFFtwo\n"],
-  ["ENC-3: none is gained", "one\n", { content: "\uFEFFtwo\n", overwrite: true }, "two\n"],
+  ["one BOM stays", "\uFEFFone\n", { content: "\uFEFFtwo\n", overwrite: true }, "\uFEFFtwo\n"],
+  ["a BOM is kept", "\uFEFFone\n", { content: "two\n", overwrite: true }, "\uFEFFtwo\n"],
+  ["none is gained", "one\n", { content: "\uFEFFtwo\n", overwrite: true }, "two\n"],
   ["UTF-16 and CRLF are kept", utf16le("a\r\n"), { content: "é\nb\n", overwrite: true }, utf16le("é\r\nb\r\n")],
   [
     "a named encoding writes as given",

@@ -18,28 +18,28 @@ const DOLLARS = "$& $$ $1 $' $`";
 
 describe.for(Object.keys(WAYS))("%s keeps every other byte", (tool) => {
   test.for([
-    ["ENC-1", "a\r\nb\r\nc\r\n", "a\nb", "a\nx\nb", "a\r\nx\r\nb\r\nc\r\n"],
-    ["ENC-1, given CRLF", "a\r\nb\r\nc\r\n", "a\r\nb", "a\r\nx\r\nb", "a\r\nx\r\nb\r\nc\r\n"],
-    ["ENC-2", "a\r\nb\nc\r\nd", "b", "B", "a\r\nB\nc\r\nd"],
+    ["CRLF line ends", "a\r\nb\r\nc\r\n", "a\nb", "a\nx\nb", "a\r\nx\r\nb\r\nc\r\n"],
+    ["CRLF line ends, given as CRLF", "a\r\nb\r\nc\r\n", "a\r\nb", "a\r\nx\r\nb", "a\r\nx\r\nb\r\nc\r\n"],
+    ["mixed line ends", "a\r\nb\nc\r\nd", "b", "B", "a\r\nB\nc\r\nd"],
     ["no final newline", "a\r\nd", "d", "D\nE", "a\r\nD\r\nE"],
-    ["ENC-3", "\uFEFFone\n", "one", "two", "\uFEFFtwo\n"],
-    ["ENC-4, little-endian", utf16le("😀\r\nhi\r\n"), "hi", "hé", utf16le("😀\r\nhé\r\n")],
-    ["ENC-4, big-endian", utf16be("hi\r\n"), "hi", "hé", utf16be("hé\r\n")],
-    ["ENC-5", latin1("caf\xE9\nx=1\n"), "x=1", "x=2", latin1("caf\xE9\nx=2\n")],
-    ["EDIT-1", "a\nX\nb", "X", DOLLARS, `a\n${DOLLARS}\nb`],
+    ["a BOM", "\uFEFFone\n", "one", "two", "\uFEFFtwo\n"],
+    ["UTF-16, little-endian", utf16le("😀\r\nhi\r\n"), "hi", "hé", utf16le("😀\r\nhé\r\n")],
+    ["UTF-16, big-endian", utf16be("hi\r\n"), "hi", "hé", utf16be("hé\r\n")],
+    ["Latin-1", latin1("caf\xE9\nx=1\n"), "x=1", "x=2", latin1("caf\xE9\nx=2\n")],
+    ["dollar signs in the new text", "a\nX\nb", "X", DOLLARS, `a\n${DOLLARS}\nb`],
   ])("%s", async ([, before, oldText, newText, after]) => {
     const haft = await startHaft({ files: { f: before } });
     await haft.ok(tool, WAYS[tool](oldText, newText));
     expect(haft.bytes("f")).toEqual(Buffer.from(after));
   });
 
-  test("ENC-5: text that the file cannot hold is refused", async () => {
+  test("text that the file cannot hold is refused", async () => {
     const haft = await startHaft({ files: { f: latin1("caf\xE9\nx=1\n") } });
     expect(await haft.refused("INVALID_INPUT", tool, WAYS[tool]("x=1", "x=界"))).toContain("not valid UTF-8");
   });
 });
 
-test("ENC-5: with its encoding named, a file takes what that encoding can hold", async () => {
+test("with its encoding named, a file takes what that encoding can hold", async () => {
   const haft = await startHaft({ files: { f: latin1("caf\xE9\n") } });
   await haft.refused("INVALID_INPUT", "edit", { ...replace("f", "café", "界"), encoding: "latin1" });
   await haft.ok("edit", { ...replace("f", "café", "thé"), encoding: "latin1" });
@@ -57,7 +57,7 @@ test.for([
   expect(haft.text("f")).toBe(after);
 });
 
-test("EDIT-2: a near miss shows the nearest lines, and two matches name both", async () => {
+test("a near miss shows the nearest lines, and two matches name both", async () => {
   const content = numberedLines(5000, (n) => (n === 3 || n === 9 ? "twice" : `const value${n} = compute(${n});`));
   const haft = await startHaft({ files: { f: content, g: "  a\n    b\naaa\n" } });
   const wrong = content.split("\n").slice(2999, 3039).join("\n").replace("compute(3020)", "derive(3020)");
@@ -123,7 +123,7 @@ test("what rests on a revision is stale once the file has changed", async () => 
   expect(haft.text("f")).toBe("x\ny\nB\n");
 });
 
-test.runIf(POSIX)("EDIT-3: modes, hard links and symbolic links are kept", async () => {
+test.runIf(POSIX)("modes, hard links and symbolic links are kept", async () => {
   const files = {
     "run.sh": { content: "a", mode: 0o755 },
     "key.txt": { content: "a", mode: 0o600 },
@@ -153,7 +153,7 @@ test.runIf(process.getuid?.() === 0).for([[[]], [UNPRIVILEGED]])(
   },
 );
 
-test.for(PROTOCOLS)("EDIT-4: of 40 edits at once on %s, none is lost", async (protocol) => {
+test.for(PROTOCOLS)("of 40 edits at once on %s, none is lost", async (protocol) => {
   const haft = await startHaft({ protocol, files: { f: numberedLines(40, (n) => `old ${n};`) } });
   await Promise.all(
     Array.from({ length: 40 }, (_, n) => haft.ok("edit", replace("f", `old ${n + 1};`, `new ${n + 1};`))),

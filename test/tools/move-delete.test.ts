@@ -14,7 +14,7 @@ const FOLDER = {
   ...(POSIX && { "d/link": { link: "run.sh" } }),
 };
 
-test.for([false, true])("MOVE-1: nothing is replaced unasked, and undo brings both back (copy: %s)", async (copy) => {
+test.for([false, true])("nothing is replaced unasked, and undo brings both back (copy: %s)", async (copy) => {
   const haft = await startHaft({ files: { "a.txt": "a", "b.txt": "b" } });
   const before = haft.tree();
   expect(await haft.refused("CONFIRMATION_REQUIRED", "move", moving("a.txt", "b.txt", { copy }))).toContain(
@@ -32,7 +32,7 @@ test("a copied folder has its modes, links and empty folders", async () => {
   expect(snapshot(haft.path("new/e"))).toEqual(snapshot(haft.path("d")));
 });
 
-testWithMounts("MOVE-2: a folder crosses devices whole, or stays whole where it was", async () => {
+testWithMounts("a folder crosses devices whole, or stays whole where it was", async () => {
   const other = temporaryFolder();
   const root = temporaryFolder({ ...FOLDER, "big/a": "a", "big/z": Buffer.alloc(2_000_000, 1) });
   const haft = await startHaft({
@@ -75,7 +75,7 @@ testWithMounts("a folder from a container's image can be moved, deleted and brou
   expect(tree()).toEqual(snapshot(join(layers, "lower")));
 });
 
-test.for([false, true])("MOVE-3: a rename of case alone keeps the content (overwrite: %s)", async (overwrite) => {
+test.for([false, true])("a rename of case alone keeps the content (overwrite: %s)", async (overwrite) => {
   const haft = await startHaft({ files: { "readme.md": "text", "d/x": "" } });
   await haft.ok("move", moving("readme.md", "README.md", { overwrite }));
   expect([fs.readdirSync(haft.root).sort(), haft.text("README.md")]).toEqual([["README.md", "d"], "text"]);
@@ -102,15 +102,12 @@ test("moves in one call may fill a place just left, but not otherwise overlap", 
   expect([haft.text("d/b"), haft.text("b")]).toEqual(["b", "a"]);
 });
 
-test.runIf(POSIX).for(["l", "l/"])(
-  "MOVE-4: deleting the link %s leaves its folder, and the root stays",
-  async (path) => {
-    const haft = await startHaft({ files: { "data/x": "x", l: { link: "data" } } });
-    await haft.ok("delete", { paths: [path], recursive: true });
-    expect(Object.keys(haft.tree())).toEqual(["data/", "data/x"]);
-    await haft.refused("ACCESS_DENIED", "delete", { paths: ["."], recursive: true });
-  },
-);
+test.runIf(POSIX).for(["l", "l/"])("deleting the link %s leaves its folder, and the root stays", async (path) => {
+  const haft = await startHaft({ files: { "data/x": "x", l: { link: "data" } } });
+  await haft.ok("delete", { paths: [path], recursive: true });
+  expect(Object.keys(haft.tree())).toEqual(["data/", "data/x"]);
+  await haft.refused("ACCESS_DENIED", "delete", { paths: ["."], recursive: true });
+});
 
 test("delete needs recursive for content, and undo restores all of it after a restart", async () => {
   const haft = await startHaft({ files: { ...FOLDER, "d/large": Buffer.alloc(3_000_000, 7) } });

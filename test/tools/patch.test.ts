@@ -7,20 +7,20 @@ import { testWithGit } from "../support/machine.ts";
 
 const envelope = (...lines) => ({ diff: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") });
 
-test.for(["@@ -40,9 +40,2 @@", "@@ -1 +1 @@", "@@ ... @@"])("EDIT-5: the header %s", async (header) => {
+test.for(["@@ -40,9 +40,2 @@", "@@ -1 +1 @@", "@@ ... @@"])("the header %s", async (header) => {
   const haft = await startHaft({ files: { f: "a\nb\nc\n" } });
   await haft.ok("patch", { diff: `--- a/f\n+++ b/f\n${header}\n a\n-b\n+B\n c\n` });
   expect(haft.text("f")).toBe("a\nB\nc\n");
   await haft.refused("INVALID_INPUT", "patch", { path: "f", diff: "replace B by b" });
 });
 
-test("EDIT-6: one hunk that matches nowhere stops the whole patch, and is named", async () => {
+test("one hunk that matches nowhere stops the whole patch, and is named", async () => {
   const haft = await startHaft({ files: { one: "a\n", two: "b\nc\n" } });
   const diff = "--- one\n+++ one\n@@\n-a\n+A\n--- two\n+++ two\n@@\n-b\n+B\n@@\n-z\n+Z\n";
   expect(await haft.refused("NO_MATCH", "patch", { diff })).toContain("two: hunk 2");
 });
 
-test("EDIT-7: adding or moving onto a file is refused, unless the patch deletes it first", async () => {
+test("adding or moving onto a file is refused, unless the patch deletes it first", async () => {
   const haft = await startHaft({ files: { "a.txt": "a\n", "b.txt": "b\n" } });
   await haft.refused("ALREADY_EXISTS", "patch", envelope("*** Add File: a.txt", "+x"));
   await haft.refused("ALREADY_EXISTS", "patch", envelope("*** Update File: b.txt", "*** Move to: a.txt", "-b", "+x"));

@@ -46,7 +46,7 @@ test("a batch reports item by item, and suggests the nearest name", async () => 
   expect(text).toMatch(/NOT_FOUND.*Did you mean src\/index.ts\?\n\nsrc\/index.ts lines/);
 });
 
-test("READ-1: a character that straddles a buffer arrives whole", async () => {
+test("a character that straddles a buffer arrives whole", async () => {
   const haft = await startHaft({ flags: ["--max-file-size", "1024"] });
   for (const size of [1024, 8192, 65_536, 262_144, 1_048_576]) {
     const padding = `${"x".repeat(size - 3)}\n`;
@@ -58,7 +58,7 @@ test("READ-1: a character that straddles a buffer arrives whole", async () => {
   }
 });
 
-test("READ-2: one line of 50 MB is cut to the budget, and continues inside the line", async () => {
+test("one line of 50 MB is cut to the budget, and continues inside the line", async () => {
   const start = numberedLines(20_000, (n) => `f(${n});`).replaceAll("\n", "");
   const haft = await startHaft({ files: { "min.js": start.padEnd(50_000_000, "x") } });
   const first = await haft.ok("read", { path: "min.js" });
@@ -114,7 +114,7 @@ test("a cursor works in another process, and is stale once the file has changed"
   await haft.refused("INVALID_INPUT", "read", { path: "f", cursor: "nonsense" });
 });
 
-test("ENC-5: other encodings are read with a note, or by name", async () => {
+test("other encodings are read with a note, or by name", async () => {
   const haft = await startHaft({
     files: { old: latin1("caf\xE9\nx=1\n"), jp: Buffer.from("93fa967b0a", "hex"), bare: Buffer.from("hi", "utf16le") },
   });

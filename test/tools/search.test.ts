@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { numberedLines, utf16be, utf16le } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 
 const FILES = { "a.txt": "Foo.bar\nfooXbar\nfood\n", "b/c.txt": "one\r\nfoo\r\nthree\r\n" };
 
@@ -30,7 +31,7 @@ test("a regex that is wrong or would need backtracking is refused with the reaso
   expect(await haft.ok("search_text", search("^(a+)+$"))).toBe("No matches.");
 });
 
-test("FIND-2: a long line is cut around its match", async () => {
+test("a long line is cut around its match", async () => {
   const haft = await startHaft({
     files: {
       a: `${"x".repeat(70_000)}needle${"x".repeat(70_000)}`,
@@ -43,7 +44,7 @@ test("FIND-2: a long line is cut around its match", async () => {
   );
 });
 
-test("ENC-4: UTF-16 is searched as text, and a matching binary file is named", async () => {
+test("UTF-16 is searched as text, and a matching binary file is named", async () => {
   const haft = await startHaft({
     files: { be: utf16be("hi\r\n"), le: utf16le("hi\r\n"), blob: "hi\0", bom: "\uFEFFhi" },
   });
@@ -63,7 +64,7 @@ function linesIn(pages) {
   );
 }
 
-test("pages rejoin to the whole, with any context and page size", async () => {
+test("pages rejoin to the whole, with any context and page size", SLOW, async () => {
   const whole = await startHaft();
   const paged = await startHaft({ root: whole.root, flags: ["--max-result-tokens", "500"] });
   const content = fc

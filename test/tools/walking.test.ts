@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { temporaryFolder, writeTree } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
-import { POSIX, testWithGit, UNPRIVILEGED } from "../support/machine.ts";
+import { POSIX, SLOW, testWithGit, UNPRIVILEGED } from "../support/machine.ts";
 
 const needles = (...names) => Object.fromEntries(names.map((name) => [name, "needle\n"]));
 const rows = (text) => text.split("\n").filter((line) => !/^(skipped|more|No matches|total)/.test(line));
@@ -72,7 +72,7 @@ test("an empty answer names the rule that emptied it", async () => {
   }
 });
 
-testWithGit("ignore files mean what they mean to git", async () => {
+testWithGit("ignore files mean what they mean to git", SLOW, async () => {
   const root = temporaryFolder();
   const git = (...args) =>
     execFileSync("git", ["-c", "core.excludesFile=", "-c", "core.ignoreCase=false", ...args], {
@@ -120,7 +120,7 @@ testWithGit("ignore files mean what they mean to git", async () => {
   await fc.assert(property, { numRuns: 300 });
 });
 
-test.runIf(POSIX)("FIND-1: an unreadable folder, odd links and a pipe do not stop a walk", async () => {
+test.runIf(POSIX)("an unreadable folder, odd links and a pipe do not stop a walk", async () => {
   const files = {
     ...needles("ok/a.txt", "locked/b.txt"),
     "closed.txt": { content: "needle", mode: 0 },
@@ -141,7 +141,7 @@ test.runIf(POSIX)("FIND-1: an unreadable folder, odd links and a pipe do not sto
   }
 });
 
-test("FIND-3: a nested .git is not walked", async () => {
+test("a nested .git is not walked", async () => {
   const haft = await startHaft({
     files: needles("sub/a", ...Array.from({ length: 10_000 }, (_, n) => `sub/.git/${n % 50}/${n}`)),
   });

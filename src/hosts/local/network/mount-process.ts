@@ -1,6 +1,7 @@
 /** Does the file calls for one network mount, so that a dead one holds up only this process. */
+
 import fs from "node:fs";
-import { Rpc } from "../../../base/rpc.ts";
+import { followParent, Rpc } from "../../../base/rpc.ts";
 import { TaskContext } from "../../../base/task-context.ts";
 import type { Query } from "../../../text/search-pattern.ts";
 import type { NewFile, Tally } from "../../host.ts";
@@ -48,7 +49,4 @@ const rpc = new Rpc(process as never, {
     localHost.searcher.count(query, tally, folder, names, new TaskContext()),
 });
 
-// A plain exit would wait for a thread that hangs on the mount.
-process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
-// Ctrl-C reaches the whole group, and is the parent's to handle.
-process.on("SIGINT", () => {});
+followParent();

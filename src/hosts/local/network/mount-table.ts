@@ -13,14 +13,14 @@ let known = { at: -Infinity, mounts: [] as string[] };
 
 /** The innermost first. If the top of the disk stops answering, Haft's own files do too. */
 function networkMounts(): string[] {
-  if (!hasTable || performance.now() - known.at < REFRESH_MS) return known.mounts;
+  if (!hasTable || Math.abs(Date.now() - known.at) < REFRESH_MS) return known.mounts;
   const rows = fs.readFileSync(TABLE, "utf8").matchAll(/^(?:\S+ ){4}(\S+) .* - (\S+) /gm);
   const mounts = [...rows].flatMap(([, path = "/", type = ""]) =>
     path !== "/" && NETWORK_TYPE.test(type)
       ? path.replace(/\\(\d{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)))
       : [],
   );
-  known = { at: performance.now(), mounts: mounts.sort((a, b) => b.length - a.length) };
+  known = { at: Date.now(), mounts: mounts.sort((a, b) => b.length - a.length) };
   return known.mounts;
 }
 

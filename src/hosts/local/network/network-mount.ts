@@ -1,9 +1,9 @@
 /** One network mount, reached through a process of its own. A call fails once the mount has been silent for too long. */
-import { type ChildProcess, fork } from "node:child_process";
-import { join } from "node:path";
+
+import type { ChildProcess } from "node:child_process";
 import { ToolError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import { Rpc } from "../../../base/rpc.ts";
+import { forkHelper, Rpc } from "../../../base/rpc.ts";
 import { inTime } from "../../../base/task-context.ts";
 import type { Chunks, NewFile, Stat } from "../../host.ts";
 import type { HeldFile } from "../copies.ts";
@@ -68,12 +68,7 @@ export class NetworkMount {
   }
 
   #start(): Helper {
-    const child = fork(join(__dirname, "mount-process.js"), [this.#path], {
-      cwd: "/",
-      execArgv: [],
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "ignore", "ipc"],
-    });
+    const child = forkHelper("mount-process.js", this.#path);
     const nextChunk = async (id: number): Promise<Buffer | undefined> => {
       const upload = this.#uploads.get(id);
       try {
@@ -86,8 +81,7 @@ export class NetworkMount {
     const helper: Helper = { child, rpc: new Rpc(child, { nextChunk }), calls: 0 };
     const ended = (): void =>
       this.#end(helper, new ToolError("IO_ERROR", `The process that serves ${this.#path} has ended.`, "Retry."));
-    child.on("error", ended).on("exit", ended).unref();
-    child.channel?.unref();
+    child.on("error", ended).on("exit", ended);
     return helper;
   }
 
