@@ -36,8 +36,8 @@ const ROWS = [
   ["Characters of a summary", "summaryLength", REFUSED],
   ["Tries of one LLM job", "llmAttempts", "Marked as failed"],
   [
-    "Characters of a command or its input; shells inside shells, under command rules",
-    "commandLength commandNesting",
+    "Characters of a command or its input; shells inside shells, under command rules; brackets open at once",
+    "commandLength commandNesting commandBrackets",
     REFUSED,
   ],
   ["Output kept of a process", "outputBytes", "The middle goes"],

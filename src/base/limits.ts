@@ -53,6 +53,8 @@ export const LIMITS = {
   commandLength: 100_000,
   /** Shells and `eval`s inside each other. */
   commandNesting: 8,
+  /** Open at once, where command rules apply. */
+  commandBrackets: 200,
   /** Of one process's output: half from its start, half from its end. */
   outputBytes: 32 * MIB,
   /** For each caller. */

@@ -1,6 +1,5 @@
 /** Wires a config into a working Haft. */
 
-import { setFlagsFromString } from "node:v8";
 import { attempt, messageOf, ToolError } from "../base/errors.ts";
 import { randomId } from "../base/hash.ts";
 import { onHost } from "../base/host-paths.ts";
@@ -67,8 +66,6 @@ export async function assemble(
   { config, log, sandbox, audit, isVisiting }: Started,
   host: LocalHost = thisMachine,
 ): Promise<Haft> {
-  // V8 would let its young generation grow past 100 MB under load, and seldom give that back.
-  setFlagsFromString("--semi-space-growth-factor=1");
   const boundaries = await bothSpellings(host, config.rootBoundary);
   const keyFiles = config.hosts.flatMap(({ login }) => [login, ...(login.jump ?? [])].flatMap(({ key }) => key ?? []));
   const ruleOptions = {

@@ -33,6 +33,11 @@ function copyToFolder(folder: string, line: string): void {
   }
 }
 
+/** V8 would let its young generation grow past 100 MB under load, and seldom give that back. */
+export async function limitMemoryGrowth(): Promise<void> {
+  (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+}
+
 export async function openSandbox(config: Config): Promise<Sandbox> {
   const { Sandbox } = await import("../hosts/local/sandbox/sandbox.ts");
   return Sandbox.open({ network: config.sandboxNetwork, readable: config.sandboxRead, writable: config.sandboxWrite });

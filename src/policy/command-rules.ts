@@ -24,7 +24,7 @@ export interface LocalPolicy {
 
 type Parse = (text: string) => ParsedScript;
 
-interface ReadPage {
+interface ParsedLine {
   /** Each simple command at any depth, as its words without their quotes. */
   commands: string[][];
   /** One command, with no redirection, assignment or substitution. */
@@ -50,7 +50,13 @@ function nodesOf(script: ParsedScript): { type?: string; errors?: ParsedScript["
   return nodes;
 }
 
-function read(parse: Parse, text: string): ReadPage {
+function read(parse: Parse, text: string): ParsedLine {
+  // The parser's time grows with the square of the depth.
+  let depth = 0;
+  for (const [bracket] of text.matchAll(/[()]/g)) {
+    depth = Math.max(depth + (bracket === "(" ? 1 : -1), 0);
+    if (depth > LIMITS.commandBrackets) throw new RangeError();
+  }
   const script = parse(text);
   const nodes = nodesOf(script);
   const commands = nodes.filter((node): node is Command => node.type === "Command");

@@ -10,7 +10,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { temporaryFolder } from "../support/files.ts";
 import { PROTOCOLS, replace, runHaft } from "../support/haft.ts";
 import { INITIALIZE, KEY, send, startHttp } from "../support/http.ts";
-import { NODE_24, POSIX, testWithNode24, testWithOpenssl } from "../support/machine.ts";
+import { NODE_24, POSIX, SLOW, testWithNode24, testWithOpenssl } from "../support/machine.ts";
 
 test.for(PROTOCOLS)("%s: edits, confirms and undoes, and the caller outlives its connection", async (protocol) => {
   const server = await startHttp({
@@ -185,7 +185,7 @@ test("logs and metrics tell of requests, and hold no secret", async () => {
   expect(server.output()).not.toMatch(new RegExp(`hidden|x-gone|${KEY}`));
 });
 
-testWithNode24("passes the conformance scenarios that need no fixtures", async () => {
+testWithNode24("passes the conformance scenarios that need no fixtures", SLOW, async () => {
   const { url } = await startHttp({ flags: ["--log-level", "warning"] });
   const suite = [
     "node_modules/@modelcontextprotocol/conformance/dist/index.js",

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { temporaryFolder, utf16le } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
-import { testWithGit } from "../support/machine.ts";
+import { SLOW, testWithGit } from "../support/machine.ts";
 
 /** Each has a NOTE, a function `area` with the parameter `side` and a 7 in its body, and a type with the field `wide`. */
 const SOURCES = {
@@ -47,7 +47,7 @@ function commit(cwd) {
   for (const step of ["init", "add -A", "commit -m one"]) git(cwd, ...step.split(" "));
 }
 
-test("a change is classified from the trees, in all 13 languages", async () => {
+test("a change is classified from the trees, in all 13 languages", SLOW, async () => {
   const haft = await indexed({ files: SOURCES });
   const edits = {
     comments: (text) => text.replace("NOTE", "Another note").replace("return 7", "return   7").replaceAll("\n", "\r\n"),

@@ -28,7 +28,7 @@ function marked(files, mark) {
   );
 }
 
-test.for(Object.keys(PROJECTS))("%s: imports and callers resolve by the language's rules", async (language) => {
+test.for(Object.keys(PROJECTS))("%s: imports and callers resolve by the language's rules", SLOW, async (language) => {
   const { files, symbols } = PROJECTS[language];
   const haft = await startHaft({ files });
   expect.soft(graphOf(haft.root)).toEqual(expectedGraph(PROJECTS[language]));

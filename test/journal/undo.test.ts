@@ -69,7 +69,7 @@ test("undo keeps a folder that a person has put something in, and a place that t
   }
 });
 
-test("four processes that start together on one folder lose no edit", async () => {
+test("four processes that start together on one folder lose no edit", SLOW, async () => {
   const [root, stateDir] = [temporaryFolder({ f: numberedLines(80, (n) => `old ${n};`) }), temporaryFolder()];
   const servers = await Promise.all([1, 2, 3, 4].map(() => startHaft({ root, stateDir })));
   const work = Array.from({ length: 80 }, (_, n) => [

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { numberedLines, utf16le } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 import { SAMPLES } from "./samples.ts";
 
 test.for(Object.keys(SAMPLES))(
   "%s: symbols are outlined, read and replaced, however the file was saved",
+  SLOW,
   async (path) => {
     const [source, expected] = SAMPLES[path];
     const haft = await startHaft({ flags: ["--structured"] });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { replace, startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 import { SAMPLES } from "./samples.ts";
 
-test("a change that breaks a file of any language is made, and warned of with its line", async () => {
+test("a change that breaks a file of any language is made, and warned of with its line", SLOW, async () => {
   const haft = await startHaft();
   for (const [path, [source, symbols]] of Object.entries(SAMPLES)) {
     expect(await haft.ok("create", { files: [{ path, content: source }] })).not.toContain("Warning");

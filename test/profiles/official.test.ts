@@ -4,6 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, test } from "vitest";
 import { numberedLines, snapshot, temporaryFolder } from "../support/files.ts";
 import { connectClient, moreIn, runHaft, startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 
 const OFFICIAL = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
 const flags = ["--profile", "official"];
@@ -92,7 +93,7 @@ test("the official profile has the real server's tools and arguments", async () 
   expect(new Set(CALLS.map(([name]) => name))).toEqual(new Set(Object.keys(shapes(theirs))));
 });
 
-test("the same calls give the real server's results and files, and haft undo takes them all back", async () => {
+test("the same calls give the real server's results and files, and haft undo takes them all back", SLOW, async () => {
   const [haft, real] = await startBoth();
   const before = haft.tree();
   for (const [name, args] of CALLS) {

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
 import { runHaft, startHaft } from "../support/haft.ts";
 import { startLlm } from "../support/llm.ts";
-import { POSIX } from "../support/machine.ts";
+import { POSIX, SLOW } from "../support/machine.ts";
 
 const FILES = {
   "a.txt": numberedLines(5),
@@ -34,7 +34,7 @@ async function startProfile(profile, { flags = [], prefix = "", ...options }) {
   };
 }
 
-test.runIf(POSIX)("every tool of the achetronic profile", async () => {
+test.runIf(POSIX)("every tool of the achetronic profile", SLOW, async () => {
   const haft = await startProfile("achetronic", { files: FILES, prefix: "filesystem_mcp_" });
   const { use } = haft;
   const before = haft.tree();
@@ -82,7 +82,7 @@ test("the achetronic profile reads config.yaml in its working folder, for its ru
   await haft.refused("ACCESS_DENIED", "my_files_write_file", { path: haft.path("a.txt"), content: "" });
 });
 
-test("every tool of the extended profile", async () => {
+test("every tool of the extended profile", SLOW, async () => {
   const haft = await startProfile("extended", { files: FILES });
   const { use } = haft;
   const before = haft.tree();
@@ -136,7 +136,7 @@ test("every tool of the extended profile", async () => {
   expect(haft.tree()).toEqual(before);
 });
 
-test("every tool of the filescope profile, which serves its working folder", async () => {
+test("every tool of the filescope profile, which serves its working folder", SLOW, async () => {
   const root = temporaryFolder({
     "app/core.ts":
       'import { ping } from "./ring";\nexport function core() { return ping() + inner(); }\nfunction inner() {}\n',

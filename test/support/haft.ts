@@ -36,7 +36,8 @@ export async function startHaft({
   const { env = {}, cwd, prefix = [], nodeFlags = [], entry = HAFT, ownProcess, ...aboutClient } = rest;
   let stderr = "";
   const needsProcess =
-    Object.keys(rest).some((key) => key !== "answer") || flags.some((flag) => NEEDS_PROCESS.test(flag));
+    Object.keys(rest).some((key) => key !== "answer" && rest[key] !== PROTOCOLS[0]) ||
+    flags.some((flag) => NEEDS_PROCESS.test(flag));
   if (!needsProcess && !process.env.HAFT_TEST_SPAWN && !process.env.HAFT_UNDER_TEST) {
     const transport = await embedded().embed([...roots, "--state-dir", stateDir, ...flags], (line) => (stderr += line));
     return { ...(await connectClient(transport, root, aboutClient)), stateDir, stderr: () => stderr };

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { latin1, numberedLines, utf16be, utf16le } from "../support/files.ts";
 import { PROTOCOLS, replace, startHaft } from "../support/haft.ts";
-import { POSIX, UNPRIVILEGED } from "../support/machine.ts";
+import { POSIX, SLOW, UNPRIVILEGED } from "../support/machine.ts";
 
 const marked = (mark, text) => text.split(/\r?\n/).map((line) => mark + line);
 const WAYS = {
@@ -161,7 +161,7 @@ test.for(PROTOCOLS)("of 40 edits at once on %s, none is lost", async (protocol) 
   expect(haft.text("f")).toBe(numberedLines(40, (n) => `new ${n};`));
 });
 
-test("an edit changes just its own bytes, and undo restores them all", async () => {
+test("an edit changes just its own bytes, and undo restores them all", SLOW, async () => {
   const haft = await startHaft();
   const noise = fc
     .uint8Array({ min: 1, maxLength: 30 })

@@ -201,7 +201,7 @@ test("find_files matches parts of names, filters, sorts and pages", async () => 
   expect((await find({ sortBy: "modified" }))[0]).toBe("b.ts");
 });
 
-test("a walk that runs out of time says so, and its pages still hold everything once", async () => {
+test("a walk that runs out of time says so, and its pages still hold everything once", SLOW, async () => {
   const names = Array.from({ length: 3000 }, (_, n) => `${n % 30}/${n}/f`);
   const haft = await startHaft({
     files: needles(...names),

@@ -7,12 +7,14 @@ import { assemble, connectionCaller, warmUp } from "../assemble.ts";
 import { offerOf } from "../offer.ts";
 import { exitAfter, shutdownSignal } from "../shutdown.ts";
 import type { Started } from "../start-up.ts";
+import { limitMemoryGrowth } from "../start-up.ts";
 
 export async function serveHttp(started: Started, port: number): Promise<never> {
   const { config, log, writeLog, access, audit } = started;
   if (process.env.FS_API_KEY === "" && !config.apiKey && !config.jwksUri)
     throw new ConfigError("FS_API_KEY is empty. Set a key, or unset it to serve without one.");
   process.stderr.on("error", () => {});
+  await limitMemoryGrowth();
   const { pipeline, options } = await assemble(started);
   const listener = await listenForMcp({
     ...config,

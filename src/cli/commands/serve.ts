@@ -4,6 +4,7 @@ import { serveOnStdio } from "../../mcp/stdio.ts";
 import { offerOf } from "../offer.ts";
 import { exitAfter, shutdownSignal } from "../shutdown.ts";
 import type { Started } from "../start-up.ts";
+import { limitMemoryGrowth } from "../start-up.ts";
 
 const AFTER_HANDSHAKE_MS = 250;
 
@@ -27,6 +28,7 @@ export async function serve(started: Started): Promise<never> {
   let connection: Promise<Connection & { warmUp(): Promise<void> }> | undefined;
   const connect = (): NonNullable<typeof connection> => {
     connection ??= import("../assemble.ts").then(async ({ assemble, connectionCaller, warmUp }) => {
+      await limitMemoryGrowth();
       const [haft, caller] = [await assemble(started), connectionCaller()];
       const { takesClientRoots } = haft.options.roots;
       return { pipeline: haft.pipeline, caller, permit, takesClientRoots, warmUp: () => warmUp(haft, started, caller) };

@@ -18,7 +18,7 @@ interface Part {
   args: Arguments;
 }
 
-export interface StepResult {
+export interface PartResult {
   label?: string;
   outcome: string | ToolError;
 }
@@ -39,11 +39,11 @@ interface Row<Shape extends z.ZodRawShape> {
   neverOverwrites?: boolean;
   /** Words the result as the other server does, from a reading tool's data or a changing tool's plan. */
   text?(data: never, given: Given<Shape>, workspace: WorkspaceReader): string | Promise<string>;
-  join?(parts: readonly StepResult[]): string;
+  join?(parts: readonly PartResult[]): string;
 }
 type AnyRow = Row<z.ZodRawShape>;
 
-function joined(parts: readonly StepResult[]): string {
+function joined(parts: readonly PartResult[]): string {
   return parts
     .map(
       ({ label, outcome }) => (label ? `${label}:\n` : "") + (outcome instanceof ToolError ? outcome.message : outcome),
@@ -66,7 +66,7 @@ async function runParts(
   const { part: first, inner } = PARTS_CURSOR.parse((cursor as string) || "0");
   const mapped = row.args?.(given, context) ?? given;
   const parts: Part[] = Array.isArray(mapped) ? mapped : [{ args: mapped }];
-  const done: StepResult[] = [];
+  const done: PartResult[] = [];
   const answers: Answer<unknown>[] = [];
   let [at, room] = [first, workspace.settings.resultTokens];
   for (; at < parts.length && room > 0; at++) {

@@ -15,7 +15,7 @@ import type { ListRow } from "../../tools/search/list.ts";
 import { type Block, type Reply, readingTool } from "../../tools/tool.ts";
 import type { Place } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
-import type { StepResult } from "./forwarding.ts";
+import type { PartResult } from "./forwarding.ts";
 
 interface Listed {
   entries: ListRow[];
@@ -63,7 +63,7 @@ export function content({ files: [file] }: { files: FileResult[] }): string {
   return text;
 }
 
-export function contents(parts: readonly StepResult[]): string {
+export function contents(parts: readonly PartResult[]): string {
   return parts
     .map(({ label, outcome }) =>
       outcome instanceof ToolError ? `${label}: Error - ${errorText(outcome.message)}` : `${label}:\n${outcome}\n`,

@@ -14,7 +14,7 @@ export interface WrittenLine {
 }
 
 /** One way in which the caller's indentation may stand for the file's. */
-interface ReadPage {
+interface Interpretation {
   /** The caller's unit of indentation; `SAME_UNIT` where it is the file's. */
   unit: string;
   /** Whether it takes both another unit and another starting depth, which is the least likely. */
@@ -69,7 +69,7 @@ export function unitOf(lines: readonly string[], orAnyStep = true): string | und
 }
 
 /** The same prefix added to every line, or taken from it. */
-export function shiftBetween(written: string, actual: string): ReadPage["translate"] {
+export function shiftBetween(written: string, actual: string): Interpretation["translate"] {
   const [add, remove] = actual.endsWith(written)
     ? [actual.slice(0, actual.length - written.length), ""]
     : written.endsWith(actual)
@@ -87,7 +87,7 @@ function levelsOf(line: string, unit: string): { levels: number; rest: string } 
   return rest === "" || (rest === " " && line[indent.length] === "*") ? { levels, rest } : undefined;
 }
 
-function scaleBetween({ text, actual = "" }: WrittenLine, unit: string, fileUnit: string): ReadPage | [] {
+function scaleBetween({ text, actual = "" }: WrittenLine, unit: string, fileUnit: string): Interpretation | [] {
   const [from, to] = [levelsOf(text, unit), levelsOf(actual, fileUnit)];
   if (!from || !to) return [];
   return {
@@ -194,7 +194,7 @@ export class WrittenPassage {
   #translated(
     text: string,
     above: Required<WrittenLine> & { isNew: boolean },
-    { unit, translate }: ReadPage,
+    { unit, translate }: Interpretation,
   ): string | undefined {
     const [indent, indentAbove] = [indentOf(text), indentOf(above.text)];
     if (unit === SAME_UNIT) return translate(text);
@@ -210,7 +210,7 @@ export class WrittenPassage {
   }
 
   /** Those that fit every old line. */
-  #readings(): ReadPage[] {
+  #readings(): Interpretation[] {
     const [first] = this.#regular;
     const fileUnit = this.#fileUnit();
     if (!first) return [SAME_UNIT, ...UNITS].map((unit) => ({ unit, translate: () => undefined }));
@@ -225,13 +225,13 @@ export class WrittenPassage {
     );
   }
 
-  #likeliest(units?: readonly string[]): ReadPage[] {
+  #likeliest(units?: readonly string[]): Interpretation[] {
     let readings = this.#readings();
-    const prefer = (isLikely: (reading: ReadPage) => boolean): void => {
+    const prefer = (isLikely: (reading: Interpretation) => boolean): void => {
       if (readings.some(isLikely)) readings = readings.filter(isLikely);
     };
     const texts = this.#lines.map(({ text }) => text);
-    const unitIn = ({ unit }: ReadPage): string => unit || (this.#fileUnit() ?? "");
+    const unitIn = ({ unit }: Interpretation): string => unit || (this.#fileUnit() ?? "");
     const steps = stepsIn(texts, opensBlock);
     const usesTabs = texts.some((text) => text[0] === "\t");
     prefer(({ unit }) => units?.includes(unit) ?? false);

@@ -27,6 +27,7 @@ const CALLS = {
   batch: (size) => ["stat", { paths: times(size, () => "a.ts") }],
   summaryLength: (size) => ["annotate", { path: "a.ts", summary: x(size) }],
   commandLength: (size) => ["exec", { command: `: ${x(size - 2)}` }],
+  commandBrackets: (size) => ["exec", { command: `: "${"(".repeat(size)}"` }],
   commandNesting: (size) => ["exec", { command: `${"eval ".repeat(size)}true` }],
   scratchCharacters: (size) => ["scratch", { action: "set", key: "k", value: x(size) }],
   operationSteps: (size) => ["ops_inspect", { steps: times(size, () => ({ op: "list_servers" })) }],
