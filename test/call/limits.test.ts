@@ -1,3 +1,4 @@
+// @module-tag slow
 // Each limit of docs/limits.md that no test of its own feature reaches: met, and then passed by the least amount.
 import fs from "node:fs";
 import { connect } from "node:net";

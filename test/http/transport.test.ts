@@ -64,7 +64,7 @@ test.for([
   expect(status).toBe(1);
 });
 
-test("bad requests are refused with their status, and others go on", async () => {
+test("bad requests are refused with their status, and others go on", SLOW, async () => {
   const server = await startHttp({ files: { "a.txt": "a" }, env: { FS_ALLOWED_ORIGINS: "app.example" } });
   const dripping = server.send({ headers: { "content-length": 1000 }, body: (request) => request.write("{") });
   const huge = JSON.stringify({ ...INITIALIZE, padding: "x".repeat(5 * 2 ** 20) });

@@ -63,7 +63,7 @@ test("a change is classified from the trees, in all 13 languages", SLOW, async (
   expect(await haft.changes("a.ts")).toBe("exports a.ts: -area +areaOf");
 });
 
-test("no spacing, comment, quote style or encoding is more than formatting", async () => {
+test("no spacing, comment, quote style or encoding is more than formatting", SLOW, async () => {
   const tokens = "export function f ( a : string , b = 'x' ) { return [ a , b ] ; }".split(" ");
   const haft = await indexed({ files: { "a.ts": tokens.join(" ") } });
   const gaps = fc.array(fc.constantFrom("  ", "\t", " /* c */ "), {

@@ -3,7 +3,7 @@ import { countTokens } from "gpt-tokenizer";
 import { expect, test } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
 import { runHaft, runOnTerminal, sitesIn, startHaft } from "../support/haft.ts";
-import { testWithTerminal } from "../support/machine.ts";
+import { SLOW, testWithTerminal } from "../support/machine.ts";
 
 const SHOP = {
   "src/money.ts": "/** Rounds to whole cents. */\nexport function round(n: number) {\n  return Math.round(n);\n}\n",
@@ -77,7 +77,7 @@ test("find_symbol takes prefixes, kinds, holders and heirs, and shows callees an
   await haft.refused("INVALID_INPUT", "find_symbol", { name: "*Trip" });
 });
 
-test("pages over several roots yield every row once", async () => {
+test("pages over several roots yield every row once", SLOW, async () => {
   const project = () =>
     temporaryFolder({
       "lib.py": numberedLines(300, (n) => `def step${n}(): pass`),
@@ -155,7 +155,7 @@ test("files and code together list in at most 3,200 tokens", async () => {
   expect(countTokens(JSON.stringify(tools))).toBeLessThanOrEqual(3200);
 });
 
-test("haft graph keeps odd names as text in each format", () => {
+test("haft graph keeps odd names as text in each format", SLOW, () => {
   const root = temporaryFolder({ 'a "b"].js': 'import "./c.js";', "c.js": "" });
   expect(JSON.parse(runHaft(["graph"], { cwd: root }).stdout)).toMatchObject({
     files: [{ path: 'a "b"].js', language: "JavaScript" }, { importance: 10 }],
@@ -171,7 +171,7 @@ test("haft graph keeps odd names as text in each format", () => {
   });
 });
 
-testWithTerminal("haft index draws a progress bar on a terminal", () => {
+testWithTerminal("haft index draws a progress bar on a terminal", SLOW, () => {
   const files = Array.from({ length: 400 }, (_, n) => [`f${n}.py`, numberedLines(150, (m) => `def f${m}(): g(${n})`)]);
   const output = runOnTerminal(["index", temporaryFolder(Object.fromEntries(files))], { stateDir: temporaryFolder() });
   expect(output).toMatch(/[█░]{30} \d+\/400 files.*400 files indexed/s);

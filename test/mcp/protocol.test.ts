@@ -174,7 +174,7 @@ test("no arguments make a tool fail unexpectedly", SLOW, async () => {
   }
 });
 
-test("a long change goes on as a job, and its more: waits for it", async () => {
+test("a long change goes on as a job, and its more: waits for it", SLOW, async () => {
   const haft = await startHaft({ files: MANY, flags: ["--max-call-time", "50ms"] });
   const first = await haft.ok("move", {
     moves: [..."012345678"].map((source) => ({ source, destination: `copy/${source}` })),
@@ -217,7 +217,7 @@ function rawServer(root, nodeFlags = []) {
   };
 }
 
-test("stdout carries only the protocol, and bad or oversized input does not end the connection", async () => {
+test("stdout carries only the protocol, and bad or oversized input does not end the connection", SLOW, async () => {
   const root = temporaryFolder({
     "chatty.cjs":
       "const t = setInterval(() => process.stdin.listenerCount('data') && console.log('noise'), 5); t.unref();",
@@ -236,6 +236,7 @@ test("stdout carries only the protocol, and bad or oversized input does not end 
 
 test.for(POSIX ? ["stdin", "SIGTERM"] : ["stdin"])(
   "ending by %s in mid-change exits and leaves no half",
+  SLOW,
   async (way) => {
     const root = temporaryFolder(MANY);
     const before = snapshot(root);

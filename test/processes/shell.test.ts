@@ -4,7 +4,7 @@ import { countTokens } from "gpt-tokenizer";
 import { describe, expect, test } from "vitest";
 import { numberedLines, temporaryFolder } from "../support/files.ts";
 import { HAFT, PROTOCOLS, runHaft, runOnTerminal, startHaft } from "../support/haft.ts";
-import { LINUX, POSIX, testWithGit, testWithTerminal } from "../support/machine.ts";
+import { LINUX, POSIX, SLOW, testWithGit, testWithTerminal } from "../support/machine.ts";
 import { idIn, startShell, uniqueSleep } from "../support/processes.ts";
 
 const run = (haft, command, more) => haft.ok("exec", { command, ...more });
@@ -130,7 +130,7 @@ describe.runIf(POSIX)("the shell", () => {
     expect(Math.max(...[first, ...pages].map((page) => countTokens(page)))).toBeLessThan(8000);
   });
 
-  test("a flood is bounded, and what was not kept is named", async () => {
+  test("a flood is bounded, and what was not kept is named", SLOW, async () => {
     const haft = await startShell();
     expect(await haft.refused("TIMEOUT", "exec", { command: "yes", timeoutMs: 2000 })).toMatch(
       /\ny\ny\n\[\S+ .B left out.*\]\ny\ny\n/,
@@ -197,7 +197,7 @@ describe.runIf(POSIX)("the shell", () => {
     await haft.refused("NOT_FOUND", "scratch", { action: "get", key: "__proto__" });
   });
 
-  test.for(["closed stdin", "SIGTERM", "SIGKILL"])("after %s, nothing of Haft is left", async (how) => {
+  test.for(["closed stdin", "SIGTERM", "SIGKILL"])("after %s, nothing of Haft is left", SLOW, async (how) => {
     const temporary = temporaryFolder();
     const haft = await startShell({ files: { "a.py": "" }, env: { TMPDIR: temporary } });
     const { sleep, count } = uniqueSleep();
@@ -211,7 +211,7 @@ describe.runIf(POSIX)("the shell", () => {
     await expect.poll(() => [count(), fs.readdirSync(temporary)], { timeout: 10_000 }).toEqual([0, []]);
   });
 
-  test("nothing is left when the client is killed", async () => {
+  test("nothing is left when the client is killed", SLOW, async () => {
     const { sleep, count } = uniqueSleep();
     const messages = [
       {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { startHaft } from "../support/haft.ts";
+import { SLOW } from "../support/machine.ts";
 
-test("renames across 600 files, tells of other cases, and is undone as one", async () => {
+test("renames across 600 files, tells of other cases, and is undone as one", SLOW, async () => {
   const files = Object.fromEntries(
     Array.from({ length: 600 }, (_, n) => [`${n % 7}/${n}.ts`, `getUser(${n}); getUsers(); getUser;\n`]),
   );
