@@ -9,10 +9,10 @@ const ROOMS =
   );
 /** Where users' files and processes are reached only through `Host`. */
 const ENCLOSED =
-  /^(ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
+  /^(text|policy|ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
-const BEHIND_WORKSPACE = /^(store\/|journal\/|hosts\/(hosts|ssh)|node:(?!buffer|os|url))/;
+const BEHIND_WORKSPACE = /^(store\/|journal\/|hosts\/(hosts|ssh)|node:(?!buffer|url)|@photostructure|koffi|.*pty)/;
 
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));
@@ -20,6 +20,8 @@ const faults = files.flatMap((name) => {
   const file = name.replaceAll("\\", "/");
   const code = readFileSync(`src/${file}`, "utf8");
   const imports = code.matchAll(/(?:from |import\()"([^"]+)"/g);
+  if (/as AllowedPath/.test(code) && !/^(walk|workspace)\//.test(file))
+    return `src/${file} may not cast to AllowedPath: get one from workspace.file, folder or locate`;
   return [...imports].flatMap(([, source]) => {
     const target = source.startsWith(".") ? posix.join(posix.dirname(file), source) : source;
     const isAllowed =
@@ -30,7 +32,9 @@ const faults = files.flatMap((name) => {
       target === "ssh2"
         ? file === "hosts/ssh/connection.ts"
         : !target.startsWith("compat/") || /^(compat|cli)\//.test(file);
-    return isAllowed && isInItsPlace ? [] : `src/${file} may not import ${target}`;
+    return isAllowed && isInItsPlace
+      ? []
+      : `src/${file} may not import ${target}: see "Rooms" in docs/architecture.md, and tools/capabilities.ts`;
   });
 });
 for (const fault of faults) console.error(fault);

@@ -116,7 +116,7 @@ export function spliced(bytes: Buffer, splices: readonly ByteSplice[]): Buffer {
 }
 
 /** Whether a tool made its content, which is then no copy of a file or of an earlier version. */
-export function isComposed({ content }: Step): boolean {
+export function hasToolMadeContent({ content }: Step): boolean {
   return content?.from === "bytes" || content?.from === "splices";
 }
 

@@ -50,7 +50,7 @@ export function newTrail(): AuditTrail {
 export function audit<T>(
   { caller, client, address, tool }: Origin & { tool: string },
   observers: readonly Observer[],
-  action: (audited: Pick<Call, "trail" | "continueAs">) => Promise<T>,
+  action: (audited: Pick<Call, "trail" | "auditWhenDone">) => Promise<T>,
 ): Promise<T> {
   const [trail, start] = [newTrail(), performance.now()];
   const record = (ending: unknown): void => {
@@ -72,7 +72,7 @@ export function audit<T>(
     for (const observe of observers) observe(entry);
   };
   let task: Promise<unknown> | undefined;
-  const answer = action({ trail, continueAs: (promise) => (task = promise) });
+  const answer = action({ trail, auditWhenDone: (promise) => (task = promise) });
   const recordAtEnd = (): unknown => (task ?? answer).then(record, record);
   if (observers.length > 0) answer.then(recordAtEnd, recordAtEnd);
   return answer;

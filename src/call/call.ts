@@ -36,7 +36,7 @@ export interface Call extends Origin {
   onProgress?: (message: string) => void;
   trail: AuditTrail;
   /** To be told of work that may go on after the call has answered. */
-  continueAs(task: Promise<unknown>): void;
+  auditWhenDone(task: Promise<unknown>): void;
 }
 
 /** A tool's whole answer, not yet cut into pages. */
@@ -49,18 +49,18 @@ export interface Result extends Required<Pick<Answer<object>, "text" | "data" | 
 }
 
 /** Nothing has run. The same call goes on once it comes back with the user's answer to this ticket. */
-export interface Confirmation {
+export interface PendingQuestion {
   question: string;
   ticket: string;
 }
 
-export type Outcome = Result | Confirmation;
+export type Outcome = Result | PendingQuestion;
 
 /** Fails with a `ToolError`. */
-export type Handler<Out = Outcome> = (call: Call) => Promise<Out>;
+export type CallStep<Out = Outcome> = (call: Call) => Promise<Out>;
 
 /** An error that is no `ToolError` is a bug. Its details go to the log, not to the model. */
-export function explained(error: unknown, log: Log): ToolError {
+export function asToolError(error: unknown, log: Log): ToolError {
   if (error instanceof ToolError) return error;
   log("error", (error as Error).stack ?? messageOf(error));
   const problem = `Haft failed unexpectedly (${clipped(messageOf(error), 200)}).`;

@@ -13,7 +13,7 @@ import type { ConfirmationStore, StoredConfirmation } from "../store/confirmatio
 import type { Effect } from "../tools/effect.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Answer } from "../tools/tool.ts";
-import type { Call, Confirmation, UserAnswer } from "./call.ts";
+import type { Call, PendingQuestion, UserAnswer } from "./call.ts";
 
 type Subject = { grants: Grant[] } | { plan: string };
 
@@ -70,8 +70,8 @@ export class Consent {
   /** Runs `action`. If that has been kept from folders which the user could open, asks for them. */
   async withAccess(
     mayAsk: boolean,
-    action: (onWanted: (wanted: readonly Grant[]) => void) => Promise<Answer<object> | Confirmation>,
-  ): Promise<Answer<object> | Confirmation> {
+    action: (onWanted: (wanted: readonly Grant[]) => void) => Promise<Answer<object> | PendingQuestion>,
+  ): Promise<Answer<object> | PendingQuestion> {
     let wanted: readonly Grant[] = [];
     let outcome = await attempt(() => action((list) => (wanted = list)));
     if (mayAsk && wanted.length > 0) {
@@ -91,7 +91,7 @@ export class Consent {
     return outcome;
   }
 
-  async #askForAccess(wanted: readonly Grant[]): Promise<Confirmation | "approved"> {
+  async #askForAccess(wanted: readonly Grant[]): Promise<PendingQuestion | "approved"> {
     if (await this.#foundApprovals()) return "approved";
     const { caller, client, tool, canAsk } = this.#call;
     const lines = wanted.map(
@@ -107,7 +107,7 @@ export class Consent {
     { kind }: Effect,
     verdict: Verdict,
     describe: () => Promise<string>,
-  ): Promise<Confirmation | undefined> {
+  ): Promise<PendingQuestion | undefined> {
     const isAtStake = verdict.mustAsk || (verdict.subject !== undefined && this.#confirmed !== undefined);
     if (isAtStake) await this.#foundApprovals();
     const digest = isAtStake ? hashOf(JSON.stringify(verdict.subject)) : undefined;
@@ -135,7 +135,7 @@ export class Consent {
   }
 
   /** The plan must be made anew for no fault of the files, so the user is asked again instead of being told `STALE`. */
-  allowAnotherWay(): void {
+  allowCopyInstead(): void {
     this.#confirmed = undefined;
   }
 
@@ -176,7 +176,7 @@ export class Consent {
     return answered.length > 0;
   }
 
-  async #ask(subject: Subject, text: string): Promise<Confirmation> {
+  async #ask(subject: Subject, text: string): Promise<PendingQuestion> {
     const { caller, canAsk, trail } = this.#call;
     const concerns: Concerns = canAsk
       ? { paths: [...trail.paths], commands: [...trail.commands].map(commandWithoutSecrets) }

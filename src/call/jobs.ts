@@ -5,8 +5,8 @@ import { randomId } from "../base/hash.ts";
 import type { Log } from "../base/log.ts";
 import { TaskContext } from "../base/task-context.ts";
 import type { Tool } from "../tools/tool.ts";
-import type { Call, Handler, Outcome } from "./call.ts";
-import { explained } from "./call.ts";
+import type { Call, CallStep, Outcome } from "./call.ts";
+import { asToolError } from "./call.ts";
 import { expired, Held, heldCursor, heldCursorIn } from "./held.ts";
 
 /** A walk hands back a cursor after this share of a call's time, which leaves the rest for what is under way. */
@@ -36,7 +36,7 @@ export class Jobs {
     this.#log = log;
   }
 
-  wrap(run: (call: Call, task: TaskContext) => Promise<Outcome>): Handler {
+  wrap(run: (call: Call, task: TaskContext) => Promise<Outcome>): CallStep {
     return async (call) => {
       const cursor = heldCursorIn(call.args);
       const held = cursor ? this.#held.get(call, cursor.id) : { args: call.args };
@@ -72,12 +72,12 @@ export class Jobs {
     };
     const outcome = run(call, new TaskContext({ signal, timeMs: this.#maxCallMs * WALKING_SHARE, onProgress }))
       .catch((error: unknown) => {
-        throw signal.aborted && !(error instanceof ToolError) ? cancelled(call.tool) : explained(error, this.#log);
+        throw signal.aborted && !(error instanceof ToolError) ? cancelled(call.tool) : asToolError(error, this.#log);
       })
       .finally(() => this.#running.delete(job));
     const job: Job = { outcome, controller };
     this.#running.add(job);
-    call.continueAs(outcome);
+    call.auditWhenDone(outcome);
     return job;
   }
 
@@ -91,7 +91,7 @@ export class Jobs {
     let timer: NodeJS.Timeout | undefined;
     try {
       return await new Promise((resolve, reject) => {
-        if (caller.isLasting) timer = setTimeout(() => resolve(undefined), this.#maxCallMs);
+        if (caller.canCallAgain) timer = setTimeout(() => resolve(undefined), this.#maxCallMs);
         job.outcome.then(resolve, reject);
       });
     } finally {

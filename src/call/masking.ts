@@ -3,11 +3,12 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { MASK } from "../base/format.ts";
 import type { Masks } from "../policy/masks.ts";
-import type { Handler } from "./call.ts";
+import type { CallStep } from "./call.ts";
 
 const NOTE = `${MASK} stands for a secret.`;
 
-export function masking(masks: Masks, next: Handler): Handler {
+/** `isStructured` if clients get the data too, which may hold what the text leaves out. */
+export function masking(masks: Masks, isStructured: boolean, next: CallStep): CallStep {
   return async (call) => {
     const { tool, onProgress } = call;
     const mask = (text: string): string => (tool.isOpenWorld ? masks.inOutput(text) : masks.inText(text));
@@ -22,10 +23,11 @@ export function masking(masks: Masks, next: Handler): Handler {
     // A question goes to the user, who must see exactly what would be done.
     if (!("text" in outcome)) return outcome;
     const [text, notes] = [mask(outcome.text), outcome.notes.map(mask)];
-    if (text === outcome.text && notes.every((note, at) => note === outcome.notes[at])) return outcome;
+    const isSame = text === outcome.text && notes.every((note, at) => note === outcome.notes[at]);
+    if (isSame && !isStructured) return outcome;
     const data = JSON.parse(JSON.stringify(outcome.data), (_, value) =>
       typeof value === "string" ? mask(value) : value,
     );
-    return { ...outcome, text, data, notes: outcome.repeatable ? [...notes, NOTE] : notes };
+    return { ...outcome, text, data, notes: outcome.repeatable && !isSame ? [...notes, NOTE] : notes };
   };
 }

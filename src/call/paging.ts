@@ -7,7 +7,7 @@ import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Reply } from "../tools/tool.ts";
 import { isRepeatable } from "../tools/tool.ts";
 import { ARGUMENTS_SHARE, rowTokens, TRAILER_TOKENS } from "./budget.ts";
-import type { Call, Handler, Origin, Result } from "./call.ts";
+import type { Call, CallStep, Origin, Result } from "./call.ts";
 import { expired, Held, heldCursor, heldCursorIn } from "./held.ts";
 
 const TOLERANCE = 1.05;
@@ -40,7 +40,7 @@ export class Pager {
   }
 
   /** What is no result passes through. */
-  wrap<Other extends object>(next: Handler<Result | Other>): Handler<Reply | Other> {
+  wrap<Other extends object>(next: CallStep<Result | Other>): CallStep<Reply | Other> {
     return async (call) => {
       const { id = "", offset } = heldCursorIn(call.args) ?? {};
       const held = this.#results.get(call, id);
@@ -96,7 +96,7 @@ export class Pager {
 
   /** Only where the next call is sure to reach this process. */
   #isBulky({ caller }: Call, args: Arguments): boolean {
-    const comesBack = caller.isLasting && caller.shared.length === 0;
+    const comesBack = caller.canCallAgain && caller.shared.length === 0;
     return comesBack && estimateTokens(JSON.stringify(args)) > this.#maxTokens * ARGUMENTS_SHARE;
   }
 

@@ -6,8 +6,8 @@ import type { Reply, Tool } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { Observer } from "./audit.ts";
 import { audit } from "./audit.ts";
-import type { Call, Confirmation, Handler, Origin } from "./call.ts";
-import { explained } from "./call.ts";
+import type { Call, CallStep, Origin, PendingQuestion } from "./call.ts";
+import { asToolError } from "./call.ts";
 import { Jobs } from "./jobs.ts";
 import { masking } from "./masking.ts";
 import { offeredTool } from "./offered-tool.ts";
@@ -21,12 +21,13 @@ export interface PipelineOptions extends RunOptions {
   tools: readonly Tool[];
   /** Has the last word on every reply. */
   reshape?: (reply: Reply) => Reply;
+  structured: boolean;
   maxWatchers: number;
   /** Each is told of every call. */
   observers: Observer[];
 }
 
-export interface Request extends Omit<Call, "tool" | "trail" | "continueAs"> {
+export interface Request extends Omit<Call, "tool" | "trail" | "auditWhenDone"> {
   tool: string;
   onRecord?: Observer;
 }
@@ -36,7 +37,7 @@ export class Pipeline {
   readonly jobs: Jobs;
   readonly watches: Watches;
   readonly #options: PipelineOptions;
-  readonly #handle: Handler<Reply | Confirmation>;
+  readonly #handle: CallStep<Reply | PendingQuestion>;
 
   constructor(options: PipelineOptions) {
     this.#options = options;
@@ -44,11 +45,11 @@ export class Pipeline {
     this.jobs = new Jobs(options.maxCallMs, options.log);
     this.watches = new Watches(options.hosts.local, options.maxWatchers);
     const run = this.jobs.wrap((call, task) => runCall(call, task, options));
-    this.#handle = this.pager.wrap<Confirmation>(masking(options.hosts.masks, run));
+    this.#handle = this.pager.wrap<PendingQuestion>(masking(options.hosts.masks, options.structured, run));
   }
 
   /** Never throws. */
-  async call(request: Request): Promise<Reply | Confirmation> {
+  async call(request: Request): Promise<Reply | PendingQuestion> {
     const reply = await this.#audited(request, (audited) =>
       this.#handle({ ...request, ...audited, tool: offeredTool(request, this.#options) }),
     ).catch((error: ToolError) => this.pager.errorReply(error));
@@ -78,14 +79,14 @@ export class Pipeline {
 
   #audited<T>(
     request: Origin & Pick<Request, "tool" | "onRecord">,
-    action: (audited: Pick<Call, "trail" | "continueAs">) => Promise<T>,
+    action: (audited: Pick<Call, "trail" | "auditWhenDone">) => Promise<T>,
   ): Promise<T> {
     const { observers, log } = this.#options;
     return audit(request, request.onRecord ? [...observers, request.onRecord] : observers, async (audited) => {
       try {
         return await action(audited);
       } catch (error) {
-        throw explained(error, log);
+        throw asToolError(error, log);
       }
     });
   }

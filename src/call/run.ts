@@ -17,7 +17,7 @@ import { textOf } from "../tools/tool.ts";
 import type { RootResolver } from "../workspace/root-resolver.ts";
 import type { Settings } from "../workspace/workspace.ts";
 import { rowTokens } from "./budget.ts";
-import type { Call, Confirmation, Outcome } from "./call.ts";
+import type { Call, Outcome, PendingQuestion } from "./call.ts";
 import { Consent } from "./consent.ts";
 import { withWorkspaces } from "./workspaces.ts";
 
@@ -40,9 +40,9 @@ async function planAndPerform(
   args: Arguments,
   context: EffectContext,
   consent: Consent,
-): Promise<Answer<object> | Confirmation> {
-  const given = capabilitiesOf(tool.uses, context.workspace, context.services);
-  const effect = await tool.run(args, given);
+): Promise<Answer<object> | PendingQuestion> {
+  const capabilities = capabilitiesOf(tool.uses, context.workspace, context.services);
+  const effect = await tool.run(args, capabilities);
   if (!("kind" in effect)) return effect;
   const handler = await HANDLERS[effect.kind]();
   const verdict = await handler.authorize(effect, context);
@@ -50,7 +50,7 @@ async function planAndPerform(
   if (confirmation) return confirmation;
   const outcome = await handler.perform(effect, context, verdict);
   try {
-    return (await tool.report?.(args, given, outcome)) ?? (outcome as Answer<object>);
+    return (await tool.report?.(args, capabilities, outcome)) ?? (outcome as Answer<object>);
   } finally {
     await handler.release?.(outcome, context);
   }
@@ -66,7 +66,7 @@ export async function runCall(call: Call, task: TaskContext, services: RunOption
     journal: services.journal,
     caller,
     key: () => consent.callDigest,
-    onOtherWay: () => consent.allowAnotherWay(),
+    onRenameBecameCopy: () => consent.allowCopyInstead(),
   };
 
   const answer = await withWorkspaces(

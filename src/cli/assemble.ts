@@ -118,6 +118,7 @@ export async function assemble(
   const options: PipelineOptions = {
     ...{ readOnly, confirm, maxFileSize, maxMediaSize, maxResultTokens, maxWatchers },
     tools,
+    structured: config.structured,
     reshape: profile?.reshape,
     toolNames: new Set(tools.map(({ name }) => name)),
     hosts,
@@ -159,9 +160,9 @@ export function withoutRequests(started: Started): Started {
 }
 
 export function connectionCaller(): Caller {
-  return new Caller({ principal: account().username, id: randomId(), isLasting: true });
+  return new Caller({ principal: account().username, id: randomId(), canCallAgain: true });
 }
 
 export function terminalCaller(): Caller {
-  return new Caller({ principal: account().username, id: account().username, isLasting: false, isOperator: true });
+  return new Caller({ principal: account().username, id: account().username, canCallAgain: false, isOperator: true });
 }

@@ -1,6 +1,6 @@
 /** What the dashboard is given to look at. */
 
-import type { Confirmation, UserAnswer } from "../call/call.ts";
+import type { PendingQuestion, UserAnswer } from "../call/call.ts";
 import type { IndexClient } from "../index/worker/client.ts";
 import type { Change } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
@@ -14,5 +14,5 @@ export interface Sources {
   inProject<T>(folder: string, use: (workspace: Workspace, index: IndexClient) => Promise<T>): Promise<T>;
   store: Store;
   workspaceFor(change: Change): Workspace;
-  undo(change: Change, force: boolean | undefined, answer: UserAnswer | undefined): Promise<Reply | Confirmation>;
+  undo(change: Change, force: boolean | undefined, answer: UserAnswer | undefined): Promise<Reply | PendingQuestion>;
 }

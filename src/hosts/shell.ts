@@ -1,6 +1,9 @@
 /** How a host runs commands. */
+import { constants } from "node:os";
 import { ToolError } from "../base/errors.ts";
 import type { Guard } from "../policy/guard.ts";
+
+export const SIGNALS = constants.signals;
 
 export interface Launch {
   /** For a shell. */

@@ -15,7 +15,7 @@ export class Callers {
   of(principal: string): Caller {
     const caller =
       this.#byPrincipal.get(principal) ??
-      new Caller({ principal, id: principal, isLasting: true, shared: this.#shared });
+      new Caller({ principal, id: principal, canCallAgain: true, shared: this.#shared });
     this.#byPrincipal.delete(principal);
     if (this.#byPrincipal.size >= LIMITS.httpCallers) this.#forgetOne();
     this.#byPrincipal.set(principal, caller);

@@ -27,7 +27,7 @@ export interface ApplyContext {
   /** Records, durably, the hash that copying has found. */
   recordHash(position: number): Promise<void>;
   /** Records, durably, that a file is about to be written in place with these bytes. */
-  coverInPlace(position: number, bytes: Buffer): Promise<void>;
+  recordInPlaceWrite(position: number, bytes: Buffer): Promise<void>;
 }
 
 const OWNER_ACCESS = 0o700;
@@ -142,7 +142,7 @@ export class PlanApplier {
       }
     }
     const bytes = await collected(this.#content(position));
-    await this.#context.coverInPlace(position, bytes);
+    await this.#context.recordInPlaceWrite(position, bytes);
     if (!(await isUnchanged(host, step.path, before, task))) throw changedMeanwhile(step.path);
     const unchanged = step.content?.from === "bytes" && step.content.append ? (before as FileItem).size : 0;
     await host.overwrite(step.path, unchanged, bytes.subarray(unchanged));

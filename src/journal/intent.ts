@@ -3,7 +3,7 @@
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { ancestors } from "../base/paths.ts";
-import { type FileItem, isComposed, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
+import { type FileItem, hasToolMadeContent, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
 import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Author, RecordedStep } from "../store/changes.ts";
@@ -55,7 +55,9 @@ export class Intent {
     this.#plan = plan;
     this.#author = author;
     this.#context = context;
-    const newBytes = plan.steps.filter(isComposed).reduce((sum, { after }) => sum + (after as FileItem).size, 0);
+    const newBytes = plan.steps
+      .filter(hasToolMadeContent)
+      .reduce((sum, { after }) => sum + (after as FileItem).size, 0);
     this.#keepsNewContent = !plan.permanent && newBytes <= MAX_NEW_CONTENT;
     this.size =
       plan.steps.length * BYTES_PER_STEP +
@@ -74,7 +76,7 @@ export class Intent {
       const followsAnother =
         touched.size > 0 && [...ancestors(step.path, host.paths)].some((path) => touched.has(path));
       try {
-        await this.#secure(step, followsAnother);
+        await this.#recheckAndKeep(step, followsAnother);
       } catch (error) {
         const stale = (error instanceof ToolError && error.code === "STALE") || systemCode(error) === "ENOENT";
         throw stale ? new OutOfDate(step.source ?? step.path) : error;
@@ -89,12 +91,12 @@ export class Intent {
     await this.#flush([position]);
   }
 
-  async coverInPlace(position: number, bytes: Buffer): Promise<void> {
+  async recordInPlaceWrite(position: number, bytes: Buffer): Promise<void> {
     await this.#keep((this.#plan.steps[position] as Step).after as FileItem, () => [bytes]);
     await this.#flush([position], true);
   }
 
-  async #secure(step: Step, followsAnother: boolean): Promise<void> {
+  async #recheckAndKeep(step: Step, followsAnother: boolean): Promise<void> {
     const { host, store, task } = this.#context;
     const { path, source, before, after, content } = step;
     if (source !== undefined) {
@@ -105,7 +107,7 @@ export class Intent {
     } else if (!followsAnother && !(await isUnchanged(host, path, before, task))) throw changedMeanwhile(path);
 
     if (content?.from === "journal") this.#waiting.push({ hash: (after as FileItem).hash as string });
-    else if (writesFile(step) && isComposed(step) && this.#keepsNewContent) {
+    else if (writesFile(step) && hasToolMadeContent(step) && this.#keepsNewContent) {
       await this.#keep(after as FileItem, () => newContent(step, host, store, task));
     }
   }

@@ -65,7 +65,7 @@ export class Journal {
     const application = new PlanApplier(plan.steps, {
       ...context,
       recordHash: (position) => intent.recordHash(position),
-      coverInPlace: (position, bytes) => intent.coverInPlace(position, bytes),
+      recordInPlaceWrite: (position, bytes) => intent.recordInPlaceWrite(position, bytes),
     });
     const purges = plan.steps.some(isRemoval);
     let id: number;

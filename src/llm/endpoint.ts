@@ -118,13 +118,13 @@ export class Endpoint {
       if (!unwanted)
         throw timeout.aborted
           ? new LlmFailure("unclear", `no answer within ${timeoutMs / 1000} s`)
-          : this.#explained(error);
+          : this.#asToolError(error);
       this.#refused.add(unwanted);
       return this.complete(prompt, stop);
     }
   }
 
-  #explained(error: unknown): LlmFailure {
+  #asToolError(error: unknown): LlmFailure {
     if (error instanceof LlmFailure) return error;
     const said = (text: string): string => clipped(this.#redacted(text).replace(/\s+/g, " "), 160);
     if (error instanceof APIConnectionError) {

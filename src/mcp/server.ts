@@ -14,7 +14,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { clipped } from "../base/format.ts";
-import type { Confirmation, UserAnswer } from "../call/call.ts";
+import type { PendingQuestion, UserAnswer } from "../call/call.ts";
 import { printable } from "../policy/path-syntax.ts";
 import type { Reply } from "../tools/tool.ts";
 import { serveLogging } from "./call-log.ts";
@@ -30,7 +30,7 @@ function canElicit({ elicitation }: ClientCapabilities = {}): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function toQuestion({ question, ticket }: Confirmation): InputRequiredResult {
+function toQuestion({ question, ticket }: PendingQuestion): InputRequiredResult {
   // Some clients accept a form with no fields unseen, and others cannot submit one.
   const properties = { [CONFIRM]: { type: "boolean", title: "Go ahead" } } as const;
   const requestedSchema = { type: "object" as const, properties, required: [CONFIRM] };

@@ -7,10 +7,10 @@ import { PROJECT_STATE, PUBLIC, SENSITIVE, SYSTEM_FOLDERS, WRITE_PROTECTED } fro
 import type { HostAccess, HostRules } from "./host-rules.ts";
 import type { Access, Permit } from "./permit.ts";
 
-/** A `passage` is refused by the access rules, but something below it may be allowed. */
 /** A path that the guard has let through. Tools can open no other, as only a workspace or a walk makes one. */
 export type AllowedPath = string & { readonly isAllowed: true };
 
+/** A `passage` is refused by the access rules, but something below it may be allowed. */
 export type Refusal = "outside" | "private" | "denied" | "sensitive" | "protected" | "readOnly" | "rule" | "passage";
 
 /** A folder outside the roots that the user has opened to one caller. */

@@ -12,6 +12,7 @@ import type { Process, ProcessView } from "../processes/process.ts";
 import type { Memory } from "../store/shared-memory.ts";
 import type { Store } from "../store/store.ts";
 import { CodeIndex } from "../workspace/code/code-index.ts";
+import type { PlanDraft } from "../workspace/draft.ts";
 import { Draft } from "../workspace/draft.ts";
 import { EarlierFiles } from "../workspace/history/earlier-files.ts";
 import type { PastChange } from "../workspace/history/past-changes.ts";
@@ -27,7 +28,7 @@ export interface Capabilities {
   workspace: WorkspaceReader;
   settings: Settings;
   /** An empty plan to add steps to. */
-  draft: Draft;
+  draft: PlanDraft;
   codeIndex: CodeIndexReader;
   annotations: Pick<CodeIndex, NoteWriting>;
   history: Pick<PastChanges, "find" | "get" | "pathFor">;
@@ -35,7 +36,7 @@ export interface Capabilities {
   earlierFiles(scope: Scope): EarlierFiles;
   processes: {
     /** False where the caller cannot come back for one. */
-    isLasting: boolean;
+    canCallAgain: boolean;
     /** How long this call may still wait for one. */
     waitMs(): number;
     all(): [id: string, process: ProcessView][];
@@ -78,9 +79,10 @@ const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends)
     (workspace, { store, hosts }) =>
     (scope) =>
       new EarlierFiles(workspace, store, hosts.local, scope),
-  processes: ({ caller: { processes, isLasting }, task }, { maxCallMs }) => ({
-    isLasting,
-    waitMs: () => (isLasting ? Math.max(task.startedAt + maxCallMs * WAITING_SHARE - performance.now(), 0) : Infinity),
+  processes: ({ caller: { processes, canCallAgain }, task }, { maxCallMs }) => ({
+    canCallAgain,
+    waitMs: () =>
+      canCallAgain ? Math.max(task.startedAt + maxCallMs * WAITING_SHARE - performance.now(), 0) : Infinity,
     all: () => [...processes.kept],
     get: (id) => processes.get(id),
     keep: (process) => processes.keep(process as Process),

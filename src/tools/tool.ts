@@ -80,18 +80,26 @@ export interface Tool extends Declaration<z.ZodObject, Capability> {
 }
 
 /** A tool that returns data. */
-export function readingTool<Input extends z.ZodObject, Output extends z.ZodObject, Uses extends Capability = never>(
+export function readingTool<
+  Input extends z.ZodObject,
+  Output extends z.ZodObject,
+  Uses extends Exclude<Capability, "draft"> = never,
+>(
   tool: Declaration<Input, Uses> &
     Rendering<Output> & { mode?: "annotates"; run: Run<Input, Uses, Answer<z.output<Output>>> },
 ): Tool {
   return { mode: "reads", ...tool } as Tool;
 }
 
-/** A tool that plans a change to files. */
+/** A tool that plans a change to files. With an argument `dryRun`, the plan is only shown. */
 export function changingTool<Input extends z.ZodObject, Uses extends Capability = never>(
   tool: Declaration<Input, Uses> & { run: Run<Input, Uses, FilesEffect> },
 ): Tool {
-  return { ...tool, mode: "changes", output: changeOutput } as Tool;
+  const run: typeof tool.run = async (args, given) => ({
+    dryRun: args.dryRun === true,
+    ...(await tool.run(args, given)),
+  });
+  return { ...tool, run, mode: "changes", output: changeOutput } as Tool;
 }
 
 /** A tool that may ask for something to be done to a process, and then reports on that process. */

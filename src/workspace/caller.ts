@@ -8,7 +8,7 @@ import type { MemoryStore } from "../store/store.ts";
 import { PagingCache } from "./paging-cache.ts";
 import { SeenRevisions } from "./revisions.ts";
 
-interface CallerOptions extends Pick<Caller, "principal" | "id" | "isLasting" | "isOperator"> {
+interface CallerOptions extends Pick<Caller, "principal" | "id" | "canCallAgain" | "isOperator"> {
   /** Set where its calls may reach other replicas. */
   shared?: MemoryStore;
 }
@@ -18,7 +18,7 @@ export class Caller {
   /** Equal to `principal` where the principal itself is the caller. */
   readonly id: string;
   /** Whether it can call again, as a single call from a terminal cannot. */
-  readonly isLasting: boolean;
+  readonly canCallAgain: boolean;
   /** Set for the person who owns the state folder, who sees every principal's history. */
   readonly isOperator?: boolean;
   readonly seen: SeenRevisions;
@@ -33,10 +33,10 @@ export class Caller {
   /** Empty unless other replicas serve it too. */
   readonly shared: SharedMemory<unknown>[] = [];
 
-  constructor({ principal, id, isLasting, isOperator, shared }: CallerOptions) {
+  constructor({ principal, id, canCallAgain, isOperator, shared }: CallerOptions) {
     this.principal = principal;
     this.id = id;
-    this.isLasting = isLasting;
+    this.canCallAgain = canCallAgain;
     this.isOperator = isOperator;
     const memory = <Value>(kind: string): Memory<Value> | undefined => {
       const each = shared && new SharedMemory<Value>(shared, `${kind} ${id}`);

@@ -11,6 +11,7 @@ import type { ReadableHost } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/read-helpers.ts";
 import { inspect } from "../journal/items.ts";
 import { destinationExists } from "../journal/layout.ts";
+import type { AllowedPath } from "../policy/guard.ts";
 import { refusedInside } from "../policy/refusals.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -315,4 +316,11 @@ function tooManyEntries(): ToolError {
     `One change can touch at most ${LIMITS.changeEntries} files and folders.`,
     "Do it in parts.",
   );
+}
+
+/** What a tool sees of a draft. Steps are judged with the plan; what it looks at must have been judged before. */
+export interface PlanDraft extends Omit<Draft, "itemAt" | "isTaken" | "hasContent"> {
+  itemAt(path: AllowedPath): Promise<Item | undefined>;
+  isTaken(destination: AllowedPath, source: AllowedPath): Promise<boolean>;
+  hasContent(folder: AllowedPath): Promise<boolean>;
 }

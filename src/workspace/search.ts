@@ -1,9 +1,11 @@
 /** Content search: the walker chooses the files, in order, and the host's searcher matches them in batches. */
+
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import type { TaskContext } from "../base/task-context.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
+import type { AllowedPath } from "../policy/guard.ts";
 import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/encoding/codec.ts";
 import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
 import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
@@ -13,7 +15,7 @@ import { isReadAsCells, searchedText } from "./searched-text.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Hit {
-  path: string;
+  path: AllowedPath;
   /** By the tally that was asked for. */
   count: number;
 }
@@ -121,7 +123,7 @@ export class Search {
   }
 
   /** Opens the text files among `hits`, a group at a time, and closes each group when the next is asked for. */
-  async *opened<H extends { path: string }>(hits: readonly H[]): AsyncGenerator<(H & { file: OpenFile })[]> {
+  async *opened<H extends { path: AllowedPath }>(hits: readonly H[]): AsyncGenerator<(H & { file: OpenFile })[]> {
     const { host, task } = this.#workspace;
     for (let start = 0; start < hits.length; start += OPEN_AT_ONCE) {
       const files: OpenFile[] = [];
@@ -181,7 +183,7 @@ export class Search {
     }
     const hits = [...counts].map(([name, count]) => ({ path: this.#absolute(name), count }));
     // A file may have appeared in a folder since the walker saw it.
-    return hits.filter(({ path }) => !guard.refusal(path, "read"));
+    return hits.filter((hit): hit is Hit => !guard.refusal(hit.path, "read"));
   }
 
   /** Leaves out files that cannot match, however they are read. */
@@ -207,7 +209,7 @@ export class Search {
       ...(this.#encoding ? notUtf8 : []).map(({ path }) => path),
     ]);
     const decoded = new Map<string, number[]>();
-    for await (const group of this.opened([...paths].map((path) => ({ path })))) {
+    for await (const group of this.opened([...paths].map((path) => ({ path: path as AllowedPath })))) {
       const files = group.flatMap(({ file }) => (file.decodedFrom ? file : []));
       for (const file of files) decoded.set(file.path, []);
       for (const query of files.length > 0 ? queries : [])
@@ -215,7 +217,7 @@ export class Search {
           decoded.get(files[at]?.path ?? "")?.push(count);
     }
     return asStored.map((hits, at) => {
-      const others = [...decoded].map(([path, counts]) => ({ path, count: counts[at] ?? 0 }));
+      const others = [...decoded].map(([path, counts]) => ({ path: path as AllowedPath, count: counts[at] ?? 0 }));
       const all = [...hits.filter(({ path }) => !decoded.has(path)), ...others.filter(({ count }) => count > 0)];
       return inWalkOrder(all, this.#workspace.paths.sep);
     });

@@ -277,7 +277,7 @@ export class Workspace extends View {
 
   /** Notes line numbers that a result shows, so that an edit which rests on them is refused once they have moved. */
   async showedLines(file: OpenFile, lines: readonly LineRange[]): Promise<void> {
-    if (!this.caller.isLasting || file.size > this.settings.maxFileSize) return;
+    if (!this.caller.canCallAgain || file.size > this.settings.maxFileSize) return;
     const hash = await this.cache.ofFile("hash", file.stat, () => hashOfChunks(chunksOf(file, this.task)));
     this.saw(file, hash, { lines });
   }
@@ -286,8 +286,10 @@ export class Workspace extends View {
   async showedSites(sites: readonly { path: string; line: number; endLine?: number }[]): Promise<void> {
     for (const [shown, inFile] of groupBy(sites, ({ path }) => path)) {
       const lines = inFile.map(({ line, endLine = line }) => ({ startLine: line, endLine }));
+      const path = parsePath(shown, this.syntax);
       // A file that has gone cannot be edited either.
-      await attempt(() => this.open({ path: parsePath(shown, this.syntax) }, (file) => this.showedLines(file, lines)));
+      if (!this.guard.refusal(path, "read"))
+        await attempt(() => this.open({ path }, (file) => this.showedLines(file, lines)));
     }
   }
 

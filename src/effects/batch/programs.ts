@@ -26,7 +26,7 @@ const STARTER = 'PATH=$PATH:/usr/sbin:/sbin; command -v "$2" >/dev/null || { ech
 
 function ends(process: Process, workspace: Workspace): string {
   const { caller, settings } = workspace;
-  const canPage = caller.isLasting && settings.toolNames.has("process_status");
+  const canPage = caller.canCallAgain && settings.toolNames.has("process_status");
   return freshOutput(process, workspace, (cursor) =>
     canPage ? `: process_status ${JSON.stringify({ id: caller.processes.keep(process), cursor })}` : "",
   );

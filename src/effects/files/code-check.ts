@@ -1,9 +1,8 @@
 /** Warns of what a plan does to code, whatever tool made it: new syntax errors, and broken callers. It never stops a change. */
-
-import { attempt, ToolError } from "../../base/errors.ts";
+import { attempt, messageOf, ToolError } from "../../base/errors.ts";
 import { abridged, clipped, counted } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { isComposed, isRemoval, type Step } from "../../base/plan.ts";
+import { hasToolMadeContent, isRemoval, type Step } from "../../base/plan.ts";
 import { isUnparsedSource } from "../../languages/languages.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import type { Backends } from "../../tools/capabilities.ts";
@@ -38,11 +37,11 @@ async function examine(files: readonly Versions[], workspace: Workspace, wantsDe
       hasTime &&
       (await attempt(() => parse("compared", workspace.paths.basename(path), texts.before, texts.after, wantsDelta)));
     if (!found || found instanceof ToolError) {
-      if (isComposed(step)) unchecked++;
+      if (hasToolMadeContent(step)) unchecked++;
       continue;
     }
     const { flaw, delta } = found;
-    if (flaw && isComposed(step)) {
+    if (flaw && hasToolMadeContent(step)) {
       const line = clipped(texts.after.split("\n", flaw.line).at(-1)?.trim() ?? "", 80);
       warnings.push(
         `Warning: new syntax error at ${workspace.show(path)}:${flaw.line}${flaw.what ? ` (${flaw.what})` : ""}: ${line}`,
@@ -65,18 +64,17 @@ export async function startCodeCheck(
   const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
   const files = await sourceVersions(steps, workspace, store, isTraced);
   const findings = examine(files, workspace, isTraced);
-  return {
-    async notes(isMade) {
-      const { notes, deltas } = await findings;
-      for (const { path, source = path } of isTraced ? steps.filter((step) => step.source ?? isRemoval(step)) : [])
-        if (isUnparsedSource(source) && !workspace.guard.hostOf(source))
-          deltas.set(source, { broken: [], removed: [] });
-      if (deltas.size === 0) return notes;
-      // The change stands, so not even a cancellation may turn its result into an error.
-      const callers = await brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index).catch(
-        (error: unknown) => (workspace.task.signal.aborted ? [] : Promise.reject(error)),
-      );
-      return [...notes, ...callers];
-    },
-  };
+  // It is awaited after the commit, or not at all if that fails.
+  findings.catch(() => {});
+  async function notesOn(isMade: boolean): Promise<string[]> {
+    const { notes, deltas } = await findings;
+    for (const { path, source = path } of isTraced ? steps.filter((step) => step.source ?? isRemoval(step)) : [])
+      if (isUnparsedSource(source) && !workspace.guard.hostOf(source)) deltas.set(source, { broken: [], removed: [] });
+    if (deltas.size === 0) return notes;
+    return [...notes, ...(await brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index))];
+  }
+  // The change stands, so nothing may turn its result into an error.
+  const excuse = (error: unknown): string[] =>
+    workspace.task.signal.aborted ? [] : [`The code was not checked: ${messageOf(error)}`];
+  return { notes: (isMade) => notesOn(isMade).catch(excuse) };
 }

@@ -7,6 +7,7 @@ import type { Caller } from "../../workspace/caller.ts";
 
 /** How often to plan again when another program changes a file between planning and writing. */
 const MAX_REPLANS = 5;
+const REMEMBERED_RENAMES = 100;
 
 export interface Attempt {
   holder: LockHolder;
@@ -15,7 +16,12 @@ export interface Attempt {
 
 /** `key` names the call, as one that must copy instead of renaming may come back with a confirmation. */
 export async function replanning<T>(
-  { journal, caller, key, onOtherWay }: { journal: Journal; caller: Caller; key(): string; onOtherWay?(): void },
+  {
+    journal,
+    caller,
+    key,
+    onRenameBecameCopy,
+  }: { journal: Journal; caller: Caller; key(): string; onRenameBecameCopy?(): void },
   planAndPerform: (attempt: Attempt) => Promise<T>,
 ): Promise<T> {
   const holder: LockHolder = {};
@@ -28,7 +34,10 @@ export async function replanning<T>(
         // Two mounts of one disk look alike until a rename between them fails.
         const mustCopy = systemCode(error) === "EXDEV" && !renameFails;
         if (replans === MAX_REPLANS || !(mustCopy || error instanceof OutOfDate)) throw error;
-        if (mustCopy && caller.failedRenames.add(key())) onOtherWay?.();
+        if (!mustCopy) continue;
+        if (caller.failedRenames.size >= REMEMBERED_RENAMES) caller.failedRenames.clear();
+        caller.failedRenames.add(key());
+        onRenameBecameCopy?.();
       }
     }
   } finally {

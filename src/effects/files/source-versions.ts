@@ -2,7 +2,7 @@
 
 import { attempt, ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { type FileItem, isComposed, isRemoval, type Step, spliced } from "../../base/plan.ts";
+import { type FileItem, hasToolMadeContent, isRemoval, type Step, spliced } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
 import { readFile } from "../../hosts/read-helpers.ts";
 import { readImage } from "../../journal/images.ts";
@@ -55,7 +55,7 @@ export async function sourceVersions(
       all &&
       (step.after ?? step.before)?.kind === "file" &&
       (isRemoval(step) || step.source || step.content?.from === "journal");
-    if (!(isComposed(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
+    if (!(hasToolMadeContent(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
     if (!isShown(step, workspace)) continue;
     const size = Math.max(...[step.before, step.after].map((item) => (item?.kind === "file" ? item.size : 0)));
     const fits = size <= Math.min(room, LIMITS.parseBytes);

@@ -24,7 +24,7 @@ const MAX_LINK_HOPS = 40;
 const LARGE_FOLDER = 2000;
 const KEPT_ENTRIES = 200_000;
 
-async function explained<T>(path: string, action: () => T | Promise<T>): Promise<T> {
+async function asToolError<T>(path: string, action: () => T | Promise<T>): Promise<T> {
   try {
     return await action();
   } catch (error) {
@@ -101,7 +101,7 @@ export const localHost: LocalHost = {
   watch: watchTree,
   repository: async (folder, signal) => (await import("./git.ts")).openRepository(folder, signal),
 
-  realPath: (path) => explained(path, () => resolveLinks(path, { left: MAX_LINK_HOPS })),
+  realPath: (path) => asToolError(path, () => resolveLinks(path, { left: MAX_LINK_HOPS })),
 
   async stat(path) {
     try {
@@ -113,7 +113,7 @@ export const localHost: LocalHost = {
     }
   },
 
-  readLink: (path) => explained(path, () => atEntry(path, (pinned) => fs.readlinkSync(pinned))),
+  readLink: (path) => asToolError(path, () => atEntry(path, (pinned) => fs.readlinkSync(pinned))),
 
   async isWritable(path) {
     try {
@@ -125,19 +125,19 @@ export const localHost: LocalHost = {
   },
 
   list: (folder, unchecked) =>
-    explained(folder, () =>
+    asToolError(folder, () =>
       unchecked ? entriesOf(folder, folder) : inFolder(folder, (pinned) => entriesOf(folder, pinned)),
     ),
 
-  open: (path) => explained(path, () => new LocalFile(path)),
+  open: (path) => asToolError(path, () => new LocalFile(path)),
 
   hashOf: (path, task) => hashByReading(localHost, path, task),
 
-  extendedAttributes: (path) => explained(path, () => extendedAttributesOf(path)),
+  extendedAttributes: (path) => asToolError(path, () => extendedAttributesOf(path)),
 
   createFile: (path, chunks, { replaces, sparse, modified, ...attributes }) =>
     // The file's own name is a temporary one, which would mean nothing to the caller.
-    explained(paths.dirname(path), () => {
+    asToolError(paths.dirname(path), () => {
       const initialMode = attributes.mode === undefined ? 0o666 : 0o600;
       return using(
         atEntry(path, (pinned) => fs.openSync(pinned, "wx", initialMode)),
@@ -159,7 +159,7 @@ export const localHost: LocalHost = {
     }),
 
   overwrite: (path, offset, bytes) =>
-    explained(path, () =>
+    asToolError(path, () =>
       using(openExactly(path, fs.constants.O_RDWR), async (descriptor) => {
         const end = offset + bytes.length;
         const { size, sparse } = statOf(fs.fstatSync(descriptor));
@@ -171,13 +171,13 @@ export const localHost: LocalHost = {
     ),
 
   createFolder: (path, attributes) =>
-    explained(path, async () => {
+    asToolError(path, async () => {
       atEntry(path, (pinned) => fs.mkdirSync(pinned, attributes.mode));
       await setFolderAttributes(path, attributes);
     }),
 
   createLink: (path, target, { uid, gid } = {}) =>
-    explained(path, () =>
+    asToolError(path, () =>
       atEntry(path, (pinned) => {
         fs.symlinkSync(target, pinned);
         try {
@@ -189,17 +189,17 @@ export const localHost: LocalHost = {
     ),
 
   createHardLink: (path, existing) =>
-    explained(path, () => atEntry(existing, (source) => atEntry(path, (pinned) => fs.linkSync(source, pinned)))),
+    asToolError(path, () => atEntry(existing, (source) => atEntry(path, (pinned) => fs.linkSync(source, pinned)))),
 
-  setFolderMode: (path, mode) => explained(path, async () => void (await setFolderAttributes(path, { mode }))),
+  setFolderMode: (path, mode) => asToolError(path, async () => void (await setFolderAttributes(path, { mode }))),
 
   rename: (from, to) =>
-    explained(paths.basename(to).startsWith(".haft-") ? from : to, () =>
+    asToolError(paths.basename(to).startsWith(".haft-") ? from : to, () =>
       atEntry(from, (source) => atEntry(to, (destination) => fs.renameSync(source, destination))),
     ),
 
   remove: (path, kind) =>
-    explained(path, () =>
+    asToolError(path, () =>
       atEntry(path, (pinned) => (kind === "folder" ? fs.rmdirSync(pinned) : fs.unlinkSync(pinned))),
     ),
 

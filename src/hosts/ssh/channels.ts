@@ -72,7 +72,7 @@ export class Channels {
         release();
         // A channel that was refused has carried nothing, so it is safe to try elsewhere.
         if (!REFUSALS.includes((error as { reason: number }).reason) || idleRefusals === MAX_IDLE_REFUSALS)
-          throw this.#explained(error, line);
+          throw this.#asToolError(error, line);
         if (line.used > 0) line.capacity = Math.min(line.capacity, line.used);
         else await delay(++idleRefusals * IDLE_REFUSAL_MS);
       }
@@ -121,7 +121,7 @@ export class Channels {
     });
   }
 
-  #explained(error: unknown, line: Line): ToolError {
+  #asToolError(error: unknown, line: Line): ToolError {
     if (error instanceof ToolError) return error;
     if (!this.#lines.has(line) || /No response|Not connected/.test(messageOf(error))) return connectionLost(this.alias);
     const problem = `${this.alias} refused a session (${messageOf(error)}).`;

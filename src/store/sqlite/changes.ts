@@ -1,7 +1,7 @@
 /** The history of changes, in `journal.db`. */
 
 import paths from "node:path";
-import { isWithin } from "../../base/paths.ts";
+import { ancestors, isWithin } from "../../base/paths.ts";
 import type { Change, ChangeStore, NewChange, RecordedStep } from "../changes.ts";
 import { Damaged } from "../store.ts";
 import type { Database, Direct } from "./database.ts";
@@ -133,8 +133,8 @@ export function sqliteChanges(database: Database, images: ImageFiles): Direct<Ch
 
     hasMoved(sources, path) {
       const sql = `SELECT 1 FROM steps JOIN changes ON change = id WHERE undone_by IS NULL
-      AND source IN (SELECT value FROM json_each(?)) AND instr(?, path) = 1 LIMIT 1`;
-      return database.get(sql, JSON.stringify(sources), path) !== undefined;
+      AND source IN (SELECT value FROM json_each(?)) AND path IN (SELECT value FROM json_each(?)) LIMIT 1`;
+      return database.get(sql, JSON.stringify(sources), JSON.stringify([...ancestors(path, paths)])) !== undefined;
     },
 
     relocate(old, { path, identity }) {

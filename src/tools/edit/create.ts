@@ -15,7 +15,7 @@ import {
   SNIFF_BYTES,
 } from "../../text/encoding/codec.ts";
 import { splitLines, toLf, usesCrlf } from "../../text/lines.ts";
-import type { Draft } from "../../workspace/draft.ts";
+import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Place } from "../../workspace/place.ts";
 import { requireFile } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
@@ -101,7 +101,7 @@ async function refuseBreakingDocument(
 
 async function draftFile(
   workspace: WorkspaceReader,
-  draft: Draft,
+  draft: PlanDraft,
   file: NewFile,
 ): Promise<[path: string, detail: string]> {
   const place = requireFile(await workspace.locate(file.path, { access: "write" }));

@@ -124,6 +124,6 @@ export const edit = changingTool({
         content: { from: "bytes", bytes: edited.bytes, encoding: args.encoding },
       });
     }
-    return { kind: "files", plan: draft.plan(), details, notes, dryRun: args.dryRun };
+    return { kind: "files", plan: draft.plan(), details, notes };
   },
 });

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ToolError } from "../../base/errors.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
 import { type FileItem, hashIn } from "../../base/plan.ts";
-import type { Draft } from "../../workspace/draft.ts";
+import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Existing, Place } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { batchOf, flag, invalid } from "../arguments.ts";
@@ -48,7 +48,7 @@ class Overlaps {
 /** Clears the destination. Returns the file there instead, if a copy can simply be written over it. */
 async function makeRoom(
   workspace: WorkspaceReader,
-  draft: Draft,
+  draft: PlanDraft,
   source: Existing,
   destination: Place,
   { copy, overwrite }: z.output<typeof input>,

@@ -9,7 +9,7 @@ import { splitLines } from "../../text/lines.ts";
 import { applyHunks, insertionsByNumber } from "../../text/patch/apply-hunks.ts";
 import { parsePatch } from "../../text/patch/parse.ts";
 import { addedText, type FilePatch, type Hunk } from "../../text/patch/patch.ts";
-import type { Draft } from "../../workspace/draft.ts";
+import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Place } from "../../workspace/place.ts";
 import { requireFile } from "../../workspace/place.ts";
 import type { Loaded, WorkspaceReader } from "../../workspace/workspace.ts";
@@ -33,13 +33,13 @@ interface Pending {
 class PatchPlanner {
   readonly details = new Map<string, string>();
   readonly notes: string[] = [];
-  readonly draft: Draft;
+  readonly draft: PlanDraft;
   readonly #workspace: WorkspaceReader;
   readonly #pending = new Map<string, Pending>();
   readonly #encoding?: string;
   readonly #isOneFile: boolean;
 
-  constructor(workspace: WorkspaceReader, draft: Draft, encoding: string | undefined, isOneFile: boolean) {
+  constructor(workspace: WorkspaceReader, draft: PlanDraft, encoding: string | undefined, isOneFile: boolean) {
     this.#isOneFile = isOneFile;
     this.#encoding = encoding;
     this.#workspace = workspace;
@@ -230,7 +230,7 @@ export const patch = changingTool({
   uses: ["workspace", "draft"],
   input: z.strictObject({ diff: z.string(), path: optionalText, encoding: optionalText, dryRun: flag }),
 
-  async run({ diff, path, encoding, dryRun }, { workspace, draft }) {
+  async run({ diff, path, encoding }, { workspace, draft }) {
     const sections = await addressed(parsePatch(diff), path, workspace);
     const patching = new PatchPlanner(workspace, draft, encoding, sections.length === 1);
     for (const section of sections) {
@@ -238,6 +238,6 @@ export const patch = changingTool({
       await patching.apply(section);
     }
     await patching.finish();
-    return { kind: "files", plan: draft.plan(), details: patching.details, notes: patching.notes, dryRun };
+    return { kind: "files", plan: draft.plan(), details: patching.details, notes: patching.notes };
   },
 });

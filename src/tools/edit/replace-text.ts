@@ -4,8 +4,9 @@ import { abridged, counted } from "../../base/format.ts";
 import { hashOfChunks } from "../../base/hash.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { chunksOf } from "../../hosts/read-helpers.ts";
+import type { AllowedPath } from "../../policy/guard.ts";
 import { type Query, toQuery, toTemplate } from "../../text/search-pattern.ts";
-import type { Draft } from "../../workspace/draft.ts";
+import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Hit, Search } from "../../workspace/search.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { depth, flag, glob, optionalText, searchPattern, walking } from "../arguments.ts";
@@ -77,7 +78,7 @@ async function draftReplacements(
   query: Query,
   hits: Hit[],
   args: Args,
-  draft: Draft,
+  draft: PlanDraft,
 ): Promise<{ counts: Map<string, number>; outsideCells: Hit[] }> {
   const template = args.isRegex ? toTemplate(args.replacement, query.regex) : undefined;
   const counts = new Map<string, number>();
@@ -95,7 +96,7 @@ async function draftReplacements(
       template,
     );
     for (const [index, file] of stored.entries()) {
-      const { path } = file;
+      const { path } = group[index] as { path: AllowedPath };
       const shown = workspace.show(path);
       const found = matches[index] ?? [];
       const loaded = await workspace.loadOpen(file);
@@ -170,7 +171,6 @@ export const replaceText = changingTool({
       isBulk: counts.size > DETAILED_FILES,
       details,
       notes,
-      dryRun: args.dryRun,
       showDiff: args.returnDiff,
     };
   },

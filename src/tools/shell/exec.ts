@@ -33,7 +33,7 @@ export const exec = processTool({
 
   async run({ cwd, host, timeoutMs, ...rest }, { workspace, processes, auditCommand }) {
     auditCommand(rest.command);
-    if (rest.background && !processes.isLasting)
+    if (rest.background && !processes.canCallAgain)
       throw invalid("A background process would end with this one call.", "Leave background out.");
     const { path } = await inTime(workingFolder({ host, cwd }, workspace, "exec"), timeoutMs || undefined, () =>
       notStarted(timeoutMs, false),
@@ -43,12 +43,12 @@ export const exec = processTool({
   },
 
   async report({ background, tty }, { workspace, processes }, process) {
-    const { isLasting } = processes;
+    const { canCallAgain } = processes;
     const keep = (): string => processes.keep(process);
     if (background) return { data: { id: keep() } };
-    await process.wait({ ms: processes.waitMs(), forPrompt: tty && isLasting }, workspace.task);
+    await process.wait({ ms: processes.waitMs(), forPrompt: tty && canCallAgain }, workspace.task);
     const output = freshOutput(process, workspace, (cursor) =>
-      isLasting ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
+      canCallAgain ? `: process_status ${JSON.stringify({ id: keep(), cursor })}` : "",
     );
     const { failure } = process.ending ?? {};
     if (failure) throw new ToolError(failure.code, [failure.problem, output].filter(Boolean).join("\n"), failure.next);

@@ -1,16 +1,13 @@
-import { constants } from "node:os";
 import * as z from "zod";
 import { clipped } from "../../base/format.ts";
-import { GRACE_MS } from "../../hosts/shell.ts";
+import { GRACE_MS, SIGNALS } from "../../hosts/shell.ts";
 import { invalid, optionalText } from "../arguments.ts";
 import { processTool } from "../tool.ts";
 import { freshOutput, processSchema, processText, stateOf } from "./process-report.ts";
 
 function signalNamed(typed: string): NodeJS.Signals {
   const wanted = typed.toUpperCase().replace(/^-?(SIG)?/, "");
-  const found = Object.entries(constants.signals).find(
-    ([name, number]) => name === `SIG${wanted}` || String(number) === wanted,
-  );
+  const found = Object.entries(SIGNALS).find(([name, number]) => name === `SIG${wanted}` || String(number) === wanted);
   if (!found) throw invalid(`There is no signal ${clipped(typed, 20)}.`, "Use a name such as INT, HUP or KILL.");
   return found[0] as NodeJS.Signals;
 }
