@@ -17,6 +17,12 @@ const ROWS = [
     "mountMs lockedMs storeMs",
     "The calls that need it fail",
   ],
+  [
+    "Files and folders in a root; a file; an ignored file, for undoing commands",
+    "snapshotEntries snapshotFileBytes snapshotIgnoredBytes",
+    "Not covered, and the result says so",
+  ],
+  ["A command's wait for snapshots", "snapshotWaitMs", "It runs, and says that it is not covered yet"],
   ["A `.gitignore`", "ignoreFileBytes", "Not applied"],
   [
     "A PDF, DOCX, XLSX, or a file to decode for a search; the time and memory to parse it",

@@ -4,15 +4,16 @@ import { posix } from "node:path";
 
 /** Each may import only from those before it. */
 const ROOMS =
-  "base text ops policy hosts store languages journal documents processes walk llm index workspace tools effects call config compat mcp http dashboard install cli".split(
+  "base text ops policy hosts store languages journal documents processes walk snapshots llm index workspace tools effects call config compat mcp http dashboard install cli".split(
     " ",
   );
 /** Where users' files and processes are reached only through `Host`. */
 const ENCLOSED =
-  /^(text|policy|ops|journal|walk|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
+  /^(text|policy|ops|journal|walk|snapshots|llm|workspace|tools|effects|call|compat\/tools|mcp|index(?!\/(worker\/client|build\/locations)\.ts))\//;
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
-const BEHIND_WORKSPACE = /^(store\/|journal\/|hosts\/(hosts|ssh)|node:(?!buffer|url)|@photostructure|koffi|.*pty)/;
+const BEHIND_WORKSPACE =
+  /^(store\/|journal\/|snapshots\/|hosts\/(hosts|ssh)|node:(?!buffer|url)|@photostructure|koffi|.*pty)/;
 
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));

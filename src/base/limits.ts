@@ -19,6 +19,11 @@ export const LIMITS = {
   replacements: 1_000_000,
   /** For the other names of a deleted file that undo brings back. */
   linkSearchMs: 5000,
+  snapshotEntries: 500_000,
+  snapshotFileBytes: 50 * MIB,
+  snapshotIgnoredBytes: MIB,
+  /** What one command waits for snapshots, before and after it together. */
+  snapshotWaitMs: 4500,
   /** Of silence from a network mount. */
   mountMs: 10_000,
   /** For a database that another program holds. */

@@ -15,6 +15,10 @@ export function isWithin(path: string, folder: string, paths: PlatformPath): boo
   return inner === outer || inner.startsWith(outer.endsWith(paths.sep) ? outer : outer + paths.sep);
 }
 
+export function overlap(a: string, b: string, paths: PlatformPath): boolean {
+  return isWithin(a, b, paths) || isWithin(b, a, paths);
+}
+
 export function namesOf(path: string, paths: PlatformPath): string[] {
   return path.split(paths.sep).filter((name) => name !== "");
 }

@@ -80,12 +80,24 @@ export interface Plan {
   /** The journal keeps no content for it, so it cannot be undone. */
   permanent: boolean;
   undoes?: number;
+  alsoUndoes?: number[];
+  /** Set if it comes from a command, which may have changed sensitive and write-protected files. They all go along. */
+  carriesListed?: boolean;
   /** Sensitive and write-protected paths that only go along with their folder, unread and unchanged. */
   carried?: ReadonlySet<string>;
 }
 
 export function isRemoval(step: Step): boolean {
   return step.after === undefined;
+}
+
+/** Whether all that a step changes is the mode of a folder. */
+export function setsFolderMode({ before, after }: Step): boolean {
+  return before?.kind === "folder" && after?.kind === "folder";
+}
+
+export function modeOf(item: Item | undefined): number | undefined {
+  return item?.kind === "file" || item?.kind === "folder" ? item.mode : undefined;
 }
 
 export function pathsOf(step: Step): string[] {

@@ -72,9 +72,13 @@ export class Pipeline {
 
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
-    const { store, hosts, index } = this.#options;
+    const { store, hosts, index, commands } = this.#options;
     const finished = this.jobs.cancelAll();
-    await Promise.all([finished.then(() => store.close()), finished.then(() => hosts.close()), index.close()]);
+    await Promise.all([
+      finished.then(() => commands.close()).then(() => store.close()),
+      finished.then(() => hosts.close()),
+      index.close(),
+    ]);
   }
 
   #audited<T>(

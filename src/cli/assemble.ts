@@ -22,6 +22,8 @@ import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostAccess } from "../policy/host-rules.ts";
 import { Masks, secretsAmong } from "../policy/masks.ts";
+import { CommandRecorder } from "../snapshots/command-recorder.ts";
+import { Snapshots } from "../snapshots/snapshots.ts";
 import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { Caller } from "../workspace/caller.ts";
@@ -115,6 +117,10 @@ export async function assemble(
   const offered = profile?.tools ?? [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
   const tools = offered.map((tool) => ({ ...tool, name: config.toolPrefix + tool.name }));
   const { readOnly, confirm, maxFileSize, maxMediaSize, maxResultTokens, maxWatchers } = config;
+  const maxAgeMs = config.journalMaxAge;
+  const journal = new Journal(store, hosts.fresh, { maxAgeMs, maxSize: config.journalMaxSize }, log);
+  const snapshotOptions = { host, rules, store, journal, maxAgeMs, maxSize: config.snapshotMaxSize, log };
+  const snapshots = new Snapshots(snapshotOptions);
   const options: PipelineOptions = {
     ...{ readOnly, confirm, maxFileSize, maxMediaSize, maxResultTokens, maxWatchers },
     tools,
@@ -125,7 +131,10 @@ export async function assemble(
     rules,
     roots,
     store,
-    journal: new Journal(store, hosts.fresh, { maxAgeMs: config.journalMaxAge, maxSize: config.journalMaxSize }, log),
+    journal,
+    snapshots,
+    commands: new CommandRecorder(snapshots, snapshotOptions),
+    undoesCommands: !config.noCommandUndo,
     index: new IndexClient({
       stateDir: config.stateDir,
       inProject: config.indexInProject,
@@ -147,6 +156,7 @@ export async function assemble(
 /** What a server does without waiting for a call: it rolls back a crashed change, and may start on the index. */
 export async function warmUp({ options }: Haft, { config, access, log }: Started, caller: Caller): Promise<void> {
   await options.journal.recovery.beforeCall();
+  if (!config.readOnly) await options.commands.catchUp();
   for (const root of config.index || config.llmUrl ? usable(await options.roots.rootsFor(caller)) : []) {
     const scope = { root, path: root, isFolder: true };
     const asking = { scope, waitMs: 0, entersSkipped: false, isUnclaimed: access !== undefined };

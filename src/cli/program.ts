@@ -1,7 +1,9 @@
 /** The command line. Each command's code is loaded only when it is chosen. */
+
 import { existsSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { messageOf } from "../base/errors.ts";
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
 import { nearestName } from "../text/nearest.ts";
 import { serve } from "./commands/serve.ts";
@@ -24,6 +26,8 @@ function settingOptions(): Option[] {
         flagOf(key) + (placeholder ? ` <${placeholder}>` : ""),
         remarks ? `${help} (${remarks})` : help,
       );
+      // A setting whose name starts with "no" is no negation of another.
+      option.negate = false;
       // The whole stays too, in case a comma is part of a name.
       return split
         ? option.argParser((text, earlier: string[] = []) => [...earlier, ...new Set([text, ...split(text)])])
@@ -108,8 +112,40 @@ export function createProgram(): Command {
     .argument("[N]", "The change's number, from haft history.", positive)
     .option("--all", "The latest one in any folder.")
     .option("--force", "Also where a file has changed since. That can be undone too.")
-    .action((id, options) =>
-      run([], async (started) => (await import("./commands/undo.ts")).undoChange(started, id, options)),
+    .option("--since <X>", "Take the whole project back to a checkpoint, to before a change, or to start.")
+    .option("-y, --yes", "With --since, do not ask.")
+    .action((id, options) => {
+      if (options.since && id) program.error("Pass N or --since, not both.");
+      return run([], async (started) =>
+        options.since
+          ? (await import("./commands/task.ts")).undoSince(started, options)
+          : (await import("./commands/undo.ts")).undoChange(started, id, options),
+      );
+    });
+  program
+    .command("checkpoint")
+    .description("Name the current project's present state. With no name, list its checkpoints.")
+    .argument("[NAME]")
+    .option("--hook", "For a client's hook: take one named prompt, print nothing and never fail.")
+    .action(async (name, { hook }) => {
+      const { takeCheckpoint, takePromptCheckpoint } = await import("./commands/task.ts");
+      // A hook's failure would keep the user's prompt from being sent.
+      if (hook)
+        await run([], takePromptCheckpoint).catch((error: unknown) =>
+          process.stderr.write(`haft: no checkpoint: ${messageOf(error)}\n`),
+        );
+      else await run([], (started) => takeCheckpoint(started, name));
+    });
+  program
+    .command("diff")
+    .description("Show all that has changed in the current project since its latest checkpoint, or else since start.")
+    .argument("[PATH]", "Only this file or folder.")
+    .option(
+      "--since <X>",
+      "A checkpoint, a change's number, or start: where the latest connection began to change things.",
+    )
+    .action((path, { since }) =>
+      run([], async (started) => (await import("./commands/task.ts")).showDiff(started, since, path)),
     );
   program
     .command("index")
@@ -153,6 +189,7 @@ export function createProgram(): Command {
     .option("--project", "Write the current folder's config, not the user's.")
     .option("--name <NAME>", "The entry's name. Give an old server's to take its place.", "haft")
     .option("--instructions", "Also add a block on Haft to the current folder's AGENTS.md or CLAUDE.md.")
+    .option("--hooks", "Also have the client take a checkpoint before each prompt.")
     .option("--no-skill", "Leave the agent skill out.")
     .option("--remove", "Take it all out again.")
     .option("--dry-run", "Only show the change.")

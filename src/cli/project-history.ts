@@ -15,11 +15,12 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { type Haft, terminalCaller } from "./assemble.ts";
 
 export async function* changesOf(
-  { options: { journal, store } }: Haft,
+  { options: { journal, store, commands } }: Haft,
   filter: ChangeFilter,
   id?: number,
 ): AsyncGenerator<Change> {
   await journal.recovery.beforeCall();
+  await commands.catchUp();
   yield* id === undefined ? findChanges(store.changes, filter) : [(await store.changes.get(id)) ?? []].flat();
 }
 

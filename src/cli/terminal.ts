@@ -36,3 +36,7 @@ export async function askYesNo(question: string): Promise<boolean | undefined> {
   prompt.close();
   return answer === undefined ? undefined : /^y(es)?$/i.test(answer.trim());
 }
+
+export function localTime(ms: number): string {
+  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}

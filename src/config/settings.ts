@@ -136,6 +136,12 @@ export const SETTINGS = {
     type: size(KIB, 1024 * GIB),
     fallback: "1GB",
   },
+  snapshotMaxSize: {
+    help: "What snapshots keep for undoing commands and for checkpoints, compressed, over all projects.",
+    type: size(KIB, 1024 * GIB),
+    fallback: "2GB",
+  },
+  noCommandUndo: { help: "Take no snapshots for commands, which then cannot be undone.", type: boolean },
   logLevel: {
     help: "The least severe message that goes to stderr.",
     type: z.preprocess((level) => (level === "warn" ? "warning" : level), choice(LOG_LEVELS)),

@@ -6,11 +6,13 @@ import { KIB } from "../base/limits.ts";
 import type { Queries } from "../index/queries/queries.ts";
 import type { AnswerTo, ArgumentsOf } from "../index/worker/client.ts";
 import { terminalSafe } from "../policy/path-syntax.ts";
-import type { Change } from "../store/changes.ts";
+import type { Change, ChangeDetails } from "../store/changes.ts";
 import { findChanges } from "../store/changes.ts";
 import { CodeIndex } from "../workspace/code/code-index.ts";
+import { changeNotes } from "../workspace/history/command-notes.ts";
 import { PastChanges } from "../workspace/history/past-changes.ts";
-import { recordedDiff, type StepRow, stepRows } from "../workspace/history/step-summary.ts";
+import { recordedDiff } from "../workspace/history/step-diffs.ts";
+import { type StepRow, stepRows } from "../workspace/history/step-summary.ts";
 import type { Sources } from "./sources.ts";
 
 export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {
@@ -18,7 +20,9 @@ export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {
   run(input: z.output<Input>, sources: Sources): Promise<Output>;
 }
 
-export interface TimelineEntry extends Change {
+export interface TimelineEntry extends Omit<Change, "details">, Pick<ChangeDetails, "command"> {
+  /** What the rows leave out. */
+  notes: string[];
   rows: StepRow[];
   rowsLeftOut: number;
   /** Why its files are not shown. */
@@ -67,12 +71,14 @@ async function changeNumbered(sources: Sources, id: number): Promise<Change> {
   throw new ToolError("NOT_FOUND", `Change ${id} has been pruned.`, "Reload the page.");
 }
 
-async function entryOf(sources: Sources, each: Change): Promise<TimelineEntry> {
+async function entryOf(sources: Sources, { details, ...change }: Change): Promise<TimelineEntry> {
+  const each = { ...change, command: details.command };
   const workspace = sources.workspaceFor(each);
   const past = await attempt(() => new PastChanges(workspace, sources.store.changes).get(each.id));
-  if (past instanceof ToolError) return { ...each, rows: [], rowsLeftOut: 0, problem: past.problem };
+  if (past instanceof ToolError) return { ...each, rows: [], notes: [], rowsLeftOut: 0, problem: past.problem };
   const rows = stepRows(workspace, past.steps);
-  return { ...each, rows: rows.slice(0, MAX_ROWS), rowsLeftOut: Math.max(rows.length - MAX_ROWS, 0) };
+  const notes = changeNotes(workspace, past);
+  return { ...each, notes, rows: rows.slice(0, MAX_ROWS), rowsLeftOut: Math.max(rows.length - MAX_ROWS, 0) };
 }
 
 const symbolSearch = { maxRows: MAX_ROWS, timeMs: 3000 };

@@ -13,6 +13,6 @@ export interface Sources {
   /** Under the rules that the project was indexed with. */
   inProject<T>(folder: string, use: (workspace: Workspace, index: IndexClient) => Promise<T>): Promise<T>;
   store: Store;
-  workspaceFor(change: Change): Workspace;
+  workspaceFor(change: Pick<Change, "roots">): Workspace;
   undo(change: Change, force: boolean | undefined, answer: UserAnswer | undefined): Promise<Reply | PendingQuestion>;
 }

@@ -16,6 +16,7 @@ import type { Workspace, WorkspaceContext } from "../workspace/workspace.ts";
 export interface Services extends Backends {
   journal: Journal;
   local: LocalPolicy;
+  undoesCommands: boolean;
   confirm: ConfirmMode;
   transferRoots: readonly string[];
 }

@@ -174,5 +174,8 @@ export interface Host extends ReadableHost, Files {}
 export interface LocalHost extends Host {
   /** `onChange` gets no path when events may have been lost. */
   watch(top: string, onChange: (path?: string) => void): Watcher;
+  /** Whether every change on this folder's disk has given its event by the time that `eventsSoFar` resolves. */
+  hasExactEvents(folder: string): boolean;
+  eventsSoFar(): Promise<void>;
   repository(folder: string, signal: AbortSignal): Promise<Repository>;
 }

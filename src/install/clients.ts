@@ -11,6 +11,8 @@ import { YAML } from "./formats/yaml.ts";
 interface Places {
   config: string;
   skills?: string;
+  /** Where it keeps hooks, in JSON. */
+  hooks?: string;
 }
 
 export interface Client {
@@ -22,6 +24,8 @@ export interface Client {
   project?: Places;
   /** The project file that it reads instructions from. */
   instructions: string;
+  /** The hook that runs before each prompt. */
+  promptEvent?: string;
   /** What the user must still do after a restart. */
   next?: string;
 }
@@ -51,6 +55,8 @@ const inFolder = (folder: string, config: string): Places => ({
 const opencodeFile = (folder: string): string =>
   existsSync(join(folder, "opencode.jsonc")) ? "opencode.jsonc" : "opencode.json";
 
+const geminiUser = inFolder(join(env.GEMINI_CLI_HOME || home, ".gemini"), "settings.json");
+
 export const CLIENTS: Record<string, Client> = {
   "claude-code": {
     ...USUAL,
@@ -58,8 +64,10 @@ export const CLIENTS: Record<string, Client> = {
     user: {
       config: join(env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
       skills: join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "skills"),
+      hooks: join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "settings.json"),
     },
-    project: { config: ".mcp.json", skills: ".claude/skills" },
+    project: { config: ".mcp.json", skills: ".claude/skills", hooks: ".claude/settings.local.json" },
+    promptEvent: "UserPromptSubmit",
     instructions: "CLAUDE.md",
   },
   "claude-desktop": {
@@ -74,8 +82,10 @@ export const CLIENTS: Record<string, Client> = {
     user: {
       config: join(env.CODEX_HOME || join(home, ".codex"), "config.toml"),
       skills: join(home, ".agents", "skills"),
+      hooks: join(env.CODEX_HOME || join(home, ".codex"), "hooks.json"),
     },
-    project: inProject(".codex/config.toml"),
+    project: { ...inProject(".codex/config.toml"), hooks: ".codex/hooks.json" },
+    promptEvent: "UserPromptSubmit",
   },
   cursor: { ...USUAL, user: inFolder(join(home, ".cursor"), "mcp.json"), project: inProject(".cursor/mcp.json") },
   vscode: {
@@ -96,8 +106,9 @@ export const CLIENTS: Record<string, Client> = {
   },
   gemini: {
     ...USUAL,
-    user: inFolder(join(env.GEMINI_CLI_HOME || home, ".gemini"), "settings.json"),
-    project: inProject(".gemini/settings.json"),
+    user: { ...geminiUser, hooks: geminiUser.config },
+    project: { ...inProject(".gemini/settings.json"), hooks: ".gemini/settings.json" },
+    promptEvent: "BeforeAgent",
   },
   hermes: {
     ...USUAL,

@@ -27,7 +27,7 @@ function untouched(path: string, problem: string, next: string): ToolError {
   return new ToolError("INVALID_INPUT", `${path} ${problem}, and was left untouched.`, next);
 }
 
-async function opened(
+export async function opened(
   client: Dialect,
   path: string,
   bytes: Buffer,

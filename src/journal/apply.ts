@@ -2,7 +2,7 @@
 
 import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import { type FileItem, hashIn, isRemoval, type Step } from "../base/plan.ts";
+import { type FileItem, hashIn, isRemoval, modeOf, type Step, setsFolderMode } from "../base/plan.ts";
 import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/read-helpers.ts";
@@ -60,6 +60,9 @@ export class PlanApplier {
       } else if (isRemoval(step)) {
         const inside = removals.get(position);
         if (inside) await this.#remove(step, position, inside);
+      } else if (setsFolderMode(step)) {
+        this.begun = position + 1;
+        await host.setFolderMode(step.path, (modeOf(step.after) as number) | OWNER_ACCESS);
       } else await this.#place(step, position);
     }
     await this.#narrowFolderModes();

@@ -3,11 +3,20 @@
 import { changedMeanwhile, systemCode, ToolError } from "../base/errors.ts";
 import { MIB } from "../base/limits.ts";
 import { ancestors } from "../base/paths.ts";
-import { type FileItem, hasToolMadeContent, isRemoval, type Plan, pathsOf, type Step } from "../base/plan.ts";
+import {
+  type FileItem,
+  hasToolMadeContent,
+  isRemoval,
+  type Plan,
+  pathsOf,
+  type Step,
+  setsFolderMode,
+} from "../base/plan.ts";
 import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Author, RecordedStep } from "../store/changes.ts";
 import { IMAGE_CHUNK } from "../store/changes.ts";
+import type { Mark } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { fileContent, newContent } from "./content.ts";
 import { writeImage } from "./images.ts";
@@ -17,7 +26,7 @@ import { destinationExists, writesFile } from "./layout.ts";
 const BATCH_BYTES = 4 * MIB;
 /** On a distant host, the time goes into waiting. */
 const METADATA_READS = 64;
-const BYTES_PER_STEP = 300;
+export const BYTES_PER_STEP = 300;
 /** New content is kept only to show diffs later, so a bulk change goes without. */
 const MAX_NEW_CONTENT = 16 * MIB;
 
@@ -45,13 +54,13 @@ export class Intent {
   id?: number;
   readonly size: number;
   readonly #plan: Plan;
-  readonly #author: Author;
+  readonly #author: Author & { mark?: Mark };
   readonly #context: IntentContext;
   readonly #keepsNewContent: boolean;
   #waiting: { hash: string; bytes?: Buffer }[] = [];
   #waitingBytes = 0;
 
-  constructor(plan: Plan, author: Author, context: IntentContext) {
+  constructor(plan: Plan, author: Author & { mark?: Mark }, context: IntentContext) {
     this.#plan = plan;
     this.#author = author;
     this.#context = context;
@@ -81,7 +90,7 @@ export class Intent {
         const stale = (error instanceof ToolError && error.code === "STALE") || systemCode(error) === "ENOENT";
         throw stale ? new OutOfDate(step.source ?? step.path) : error;
       }
-      for (const path of pathsOf(step)) touched.add(path);
+      if (!setsFolderMode(step)) for (const path of pathsOf(step)) touched.add(path);
     }
     await inParallel(steps, METADATA_READS, (step) => this.#readMetadata(step));
     return this.#flush([...steps.keys()]);
@@ -134,12 +143,13 @@ export class Intent {
   /** With the steps at `positions`, this and all earlier batches become durable. */
   async #flush(positions?: number[], inPlace?: boolean): Promise<number> {
     const { store, token } = this.#context;
-    const { permanent, undoes } = this.#plan;
+    const { permanent, undoes, alsoUndoes, carriesListed } = this.#plan;
+    const details = { mark: this.#author.mark, alsoUndoes, carriesListed };
     const steps = positions?.map((position): [number, RecordedStep] => {
       const { path, source, before, after } = this.#plan.steps[position] as Step;
       return [position, { path, source, before, after, inPlace }];
     });
-    const change = this.id ?? { ...this.#author, permanent, undoes, size: this.size };
+    const change = this.id ?? { ...this.#author, permanent, undoes, details, size: this.size };
     this.id = await store.changes.record(token, change, { images: this.#waiting, steps });
     [this.#waiting, this.#waitingBytes] = [[], 0];
     return this.id;

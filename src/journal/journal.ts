@@ -10,6 +10,7 @@ import type { Host } from "../hosts/host.ts";
 import type { Author } from "../store/changes.ts";
 import type { Lock } from "../store/locks.ts";
 import { covered } from "../store/locks.ts";
+import type { Mark } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { PlanApplier } from "./apply.ts";
 import { Intent } from "./intent.ts";
@@ -58,7 +59,7 @@ export class Journal {
   }
 
   /** Returns the change's number. Throws `OutOfDate`, with the lock still held, if the plan must be made again. */
-  async commit(plan: Plan, author: Author, holder: LockHolder, task: TaskContext): Promise<number> {
+  async commit(plan: Plan, author: Author & { mark?: Mark }, holder: LockHolder, task: TaskContext): Promise<number> {
     const token = await this.#lock(lockKeys(plan), holder, task);
     const context = { store: this.#store, host: this.#host, token, task };
     const intent = new Intent(plan, author, context);
@@ -82,8 +83,15 @@ export class Journal {
     // A change that is done has released its lock.
     if (!isUnpurged) holder.lock = undefined;
     await this.unlock(holder);
-    await this.#pruneIfDue(plan.permanent ? Infinity : intent.size);
+    await this.pruneIfDue(plan.permanent ? Infinity : intent.size);
     return id;
+  }
+
+  /** Runs an action while no other process runs one under this key. */
+  async exclusively<T>(key: string, task: TaskContext, action: () => Promise<T>): Promise<T> {
+    const holder: LockHolder = {};
+    await this.#lock([key], holder, task);
+    return action().finally(() => this.unlock(holder));
   }
 
   async unlock(holder: LockHolder): Promise<void> {
@@ -133,7 +141,7 @@ export class Journal {
       if (((await this.#store.changes.get(id))?.state ?? "running") !== "running")
         return new ToolError("TIMEOUT", `Change ${id} was made, but its record came late.`, "Do not repeat it.");
       await this.recovery.rollBack(id, token, begun);
-      await this.#pruneIfDue(size);
+      await this.pruneIfDue(size);
       return cause;
     } catch (error) {
       const { problem, next } = this.recovery.failed(token, error);
@@ -144,7 +152,7 @@ export class Journal {
     }
   }
 
-  async #pruneIfDue(growth: number): Promise<void> {
+  async pruneIfDue(growth: number): Promise<void> {
     const { maxAgeMs, maxSize } = this.#limits;
     this.#growth += growth;
     if (this.#growth < maxSize * PRUNE_GROWTH && Date.now() - this.#lastPruned < Math.min(PRUNE_INTERVAL_MS, maxAgeMs))

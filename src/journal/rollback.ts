@@ -4,7 +4,7 @@
  */
 
 import { ancestors } from "../base/paths.ts";
-import { type FileItem, isRemoval, pathsOf, sameItem } from "../base/plan.ts";
+import { type FileItem, isRemoval, modeOf, pathsOf, sameItem, setsFolderMode } from "../base/plan.ts";
 import { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { readFile } from "../hosts/read-helpers.ts";
@@ -87,6 +87,7 @@ export class Rollback {
   async #looksApplied(step: RecordedStep, position: number): Promise<boolean> {
     const host = this.#host;
     if (isRemoval(step)) return (await host.stat(this.#temporary(position))) !== undefined;
+    if (setsFolderMode(step)) return (await host.stat(step.path))?.kind === "folder";
     if (step.source !== undefined) return destinationExists(host, step.source, step.path);
     const now = await inspect(host, step.path, this.#task);
     if (sameItem(now, step.before)) return false;
@@ -111,6 +112,8 @@ export class Rollback {
     } else if (source !== undefined) {
       if (await destinationExists(host, path, source)) this.leftAlone.push(path);
       else await host.rename(path, source);
+    } else if (setsFolderMode(step)) {
+      await host.setFolderMode(path, modeOf(before) as number);
     } else if (before?.kind === "file") {
       const chunks = (): AsyncGenerator<Buffer> => readImage(this.#store, before.hash as string);
       if (!step.inPlace && !before.inode) {

@@ -16,7 +16,7 @@ const TOPICS: Record<string, (options: ServerOptions) => string> = {
       .join("\n"),
   constraints: () =>
     "Only the roots can be reached. Secrets such as .env are closed, and files that make other programs run code are read-only. " +
-    "Walks skip what git ignores, and outside a repository dot files, and say so. Risky changes wait for the user's yes. Commands cannot be undone.",
+    "Walks skip what git ignores, and outside a repository dot files, and say so. Risky changes wait for the user's yes. undo covers what local commands do to files too; with since, it takes a whole task back.",
   error_recovery: () =>
     [
       "An error starts with its code, and ends with what to try.",

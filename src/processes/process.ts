@@ -18,6 +18,9 @@ export interface WaitOptions {
 /** What a tool sees of a process: it can wait and read, but neither type nor signal. */
 export type ProcessView = Omit<Process, "child" | "kill">;
 
+/** Runs before anyone learns of the end, and never fails. */
+export type AfterExit = () => Promise<string[]>;
+
 const CHECK_MS = 20;
 /** Silence for this long is taken as a wait for input: after an unfinished line, and after anything else. */
 const QUIET_MS = { prompt: 300, other: 3000 };
@@ -32,24 +35,29 @@ export class Process {
   readonly startedAt = Date.now();
   ending?: Exit;
   hasTimedOut = false;
+  /** What there is to say of the files that it has changed. Set with `ending`. */
+  changeLines: string[] = [];
+  #hasExited = false;
   /** The span that the last look left out. */
   skipped?: { from: number; to: number };
   readonly #waiters = new Set<() => void>();
   #killing?: Promise<void>;
 
   /** `leftMs` is what connecting has left of its time limit. */
-  constructor(launch: Launch, output: Output, child: Child, leftMs: number | undefined) {
+  constructor(launch: Launch, output: Output, child: Child, leftMs: number | undefined, afterExit?: AfterExit) {
     this.launch = launch;
     this.output = output;
     this.child = child;
     const timeOut = (): void => {
-      this.hasTimedOut = !this.ending;
+      this.hasTimedOut = !this.#hasExited;
       void this.kill();
     };
     const timer = leftMs === undefined ? undefined : setTimeout(timeOut, leftMs).unref();
     void child.ended.then(async (ending) => {
       await this.#killing;
+      this.#hasExited = true;
       output.add();
+      if (afterExit) this.changeLines = await afterExit();
       this.ending = ending;
       if (!child.hasSurvivors()) clearTimeout(timer);
       for (const wake of this.#waiters) wake();

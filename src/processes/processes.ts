@@ -8,6 +8,7 @@ import type { Launch } from "../hosts/shell.ts";
 import { notStarted, type Shell } from "../hosts/shell.ts";
 import type { Guard } from "../policy/guard.ts";
 import { Output } from "./output.ts";
+import type { AfterExit } from "./process.ts";
 import { Process } from "./process.ts";
 
 export class Processes {
@@ -37,7 +38,7 @@ export class Processes {
   }
 
   /** On an SSH host, the time limit counts from `since`. Each start needs a `release`. */
-  async start(launch: Launch, shell: Shell, guard: Guard, since: number): Promise<Process> {
+  async start(launch: Launch, shell: Shell, guard: Guard, since: number, afterExit?: AfterExit): Promise<Process> {
     const lasts = ({ background, tty }: Launch): boolean | undefined => background || tty;
     const running = [...this.kept.values()].filter(({ isAlive }) => isAlive).length;
     // A full list must not keep a short command from running.
@@ -55,7 +56,7 @@ export class Processes {
         starting.then((late) => late.kill()).catch(() => {});
         return notStarted(timeoutMs, true);
       });
-      return new Process(launch, output, child, left() ?? timeoutMs);
+      return new Process(launch, output, child, left() ?? timeoutMs, afterExit);
     } catch (error) {
       output.close();
       this.#inCalls.delete(launch);

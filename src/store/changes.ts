@@ -1,6 +1,8 @@
 /** The history of changes, and the file contents (images) that undo needs. */
+
 import { MIB } from "../base/limits.ts";
 import type { Plan, Step } from "../base/plan.ts";
+import type { Mark } from "./snapshots.ts";
 
 export interface Project {
   path: string;
@@ -24,7 +26,21 @@ export interface Author {
  */
 export type ChangeState = "running" | "purging" | "done" | "pruned";
 
+export interface ChangeDetails extends Pick<Plan, "alsoUndoes" | "carriesListed"> {
+  /** Where the trees stood just before it. */
+  mark?: Mark;
+  /** Set if a command made it, and it was recorded after the fact. Secrets are masked. */
+  command?: string;
+  /** Why it may hold more or less than that command did. */
+  doubt?: string;
+  /** Some of the paths that the command changed, and that undo cannot bring back. */
+  gaps?: string[];
+}
+
 export interface Change extends Omit<Author, "project"> {
+  details: ChangeDetails;
+  /** The process that made it. */
+  owner: string;
   /** Its folder. */
   project: string;
   id: number;
@@ -48,9 +64,13 @@ export interface ChangeFilter {
   withProjects?: boolean;
   /** Leaves out undos, and what is undone. */
   standing?: boolean;
+  /** Only those with higher numbers. */
+  after?: number;
+  withRunning?: boolean;
 }
 
 export interface NewChange extends Author, Pick<Plan, "permanent" | "undoes"> {
+  details?: ChangeDetails;
   /** What it counts for against the journal's limit. */
   size: number;
 }
@@ -68,6 +88,9 @@ export interface ChangeStore {
   /** One page of finished changes with numbers below `before`, newest first. */
   find(filter: ChangeFilter, before?: number): Promise<Change[]>;
   steps(id: number): Promise<RecordedStep[]>;
+  /** The highest number up to which no change is still running. */
+  lastSettled(): Promise<number>;
+  isAlive(owner: string): Promise<boolean>;
   /** Starts a change under a lock, or adds to the one with this number. Returns the number. */
   record(token: string, change: NewChange | number, record: ChangeRecord): Promise<number>;
   /** Commits durably, and marks what the change undoes. `done` also releases its lock. */
@@ -88,7 +111,7 @@ export interface ChangeStore {
 /** An image up to this size goes in with its `ChangeRecord`. Larger ones are written and read in chunks of it. */
 export const IMAGE_CHUNK = MIB;
 
-/** Images are stored once by hash, and kept while any change uses them. */
+/** Images are stored once by hash, and kept while any change uses them. The contents of snapshots are read here too. */
 export interface ImageStore {
   has(hash: string): Promise<boolean>;
   /** Shorter than `IMAGE_CHUNK` only at the end. */

@@ -5,16 +5,20 @@
 
 import { ToolError } from "../base/errors.ts";
 import type { ChangeStore, ImageStore } from "./changes.ts";
+import type { CommandStore } from "./commands.ts";
 import type { ConfirmationStore } from "./confirmations.ts";
 import type { LockStore } from "./locks.ts";
 import type { NoteStore, SummaryStore } from "./notes.ts";
 import type { QueueStore } from "./queue.ts";
+import type { SnapshotStore } from "./snapshots.ts";
 
 export interface Store {
   /** Where it is, for messages. */
   location: string;
   changes: ChangeStore;
   images: ImageStore;
+  commands: CommandStore;
+  snapshots: SnapshotStore;
   locks: LockStore;
   confirmations: ConfirmationStore;
   memory: MemoryStore;

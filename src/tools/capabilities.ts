@@ -8,17 +8,24 @@ import type { SystemInfo } from "../hosts/shell.ts";
 import type { IndexClient } from "../index/worker/client.ts";
 import type { Scope } from "../index/worker/messages.ts";
 import type { Catalog } from "../ops/catalog.ts";
+import type { AllowedPath } from "../policy/guard.ts";
 import type { Process, ProcessView } from "../processes/process.ts";
+import type { CommandRecorder } from "../snapshots/command-recorder.ts";
+import type { Snapshots } from "../snapshots/snapshots.ts";
 import type { Memory } from "../store/shared-memory.ts";
 import type { Store } from "../store/store.ts";
 import { CodeIndex } from "../workspace/code/code-index.ts";
 import type { PlanDraft } from "../workspace/draft.ts";
 import { Draft } from "../workspace/draft.ts";
+import { Checkpoints } from "../workspace/history/checkpoints.ts";
 import { EarlierFiles } from "../workspace/history/earlier-files.ts";
 import type { PastChange } from "../workspace/history/past-changes.ts";
 import { PastChanges } from "../workspace/history/past-changes.ts";
+import type { PeriodSources } from "../workspace/history/period.ts";
+import { Period } from "../workspace/history/period.ts";
+import { Since } from "../workspace/history/since.ts";
 import type { UndoPlan } from "../workspace/history/undo-plan.ts";
-import { planUndo } from "../workspace/history/undo-plan.ts";
+import { planUndoOfChange } from "../workspace/history/undo-plan.ts";
 import type { Settings, Workspace, WorkspaceReader } from "../workspace/workspace.ts";
 
 type NoteWriting = "annotate" | "resummarize";
@@ -32,7 +39,10 @@ export interface Capabilities {
   codeIndex: CodeIndexReader;
   annotations: Pick<CodeIndex, NoteWriting>;
   history: Pick<PastChanges, "find" | "get" | "pathFor">;
-  undoPlan(change: PastChange, force: boolean): Promise<UndoPlan>;
+  undoPlan(change: PastChange, force: boolean): Promise<UndoPlan & { notes: string[] }>;
+  /** Undefined if `since` names no checkpoint, change or start; `checkpoints.unknown` is the error for that. */
+  period(since: string, path?: AllowedPath): Promise<Since | undefined>;
+  checkpoints: Pick<Checkpoints, "list" | "take" | "unknown">;
   earlierFiles(scope: Scope): EarlierFiles;
   processes: {
     /** False where the caller cannot come back for one. */
@@ -56,6 +66,8 @@ export type Capability = keyof Capabilities;
 export interface Backends {
   hosts: Hosts;
   store: Store;
+  snapshots: Snapshots;
+  commands: CommandRecorder;
   index: IndexClient;
   catalog: Catalog;
   maxCallMs: number;
@@ -64,17 +76,25 @@ export interface Backends {
 /** A wait on a process ends after this share of a call's time, so that the call can still answer. */
 const WAITING_SHARE = 0.93;
 
+function sourcesOf(workspace: Workspace, { store, hosts, snapshots, commands }: Backends): PeriodSources {
+  const past = new PastChanges(workspace, store.changes, () => commands.catchUp());
+  return { workspace, store, snapshots, past, freshHost: hosts.fresh, images: store.images };
+}
+
 const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends) => Capabilities[Name] } = {
   workspace: (workspace) => workspace,
   settings: ({ settings }) => settings,
   draft: (workspace) => new Draft(workspace),
   codeIndex: (workspace, { index }) => new CodeIndex(workspace, index),
   annotations: (workspace, { index }) => new CodeIndex(workspace, index),
-  history: (workspace, { store }) => new PastChanges(workspace, store.changes),
-  undoPlan:
-    (workspace, { store, hosts }) =>
-    (change, force) =>
-      planUndo(workspace, hosts.fresh, new PastChanges(workspace, store.changes), change, force),
+  history: (workspace, backends) => sourcesOf(workspace, backends).past,
+  undoPlan: (workspace, backends) => (change, force) => planUndoOfChange(sourcesOf(workspace, backends), change, force),
+  period: (workspace, backends) => async (since, path) => {
+    const sources = sourcesOf(workspace, backends);
+    const moment = await new Checkpoints(workspace, backends.store, backends.snapshots).find(since, sources.past);
+    return moment && new Since(sources, await Period.since(sources, moment, path));
+  },
+  checkpoints: (workspace, { store, snapshots }) => new Checkpoints(workspace, store, snapshots),
   earlierFiles:
     (workspace, { store, hosts }) =>
     (scope) =>

@@ -57,7 +57,7 @@ function unknownKey(key: string, schema: PlainSchema, at: string): ToolError {
 function coerced(given: unknown, schema: PlainSchema, at: string): unknown {
   if (!schema.type) return given;
   if (schema.type === "string")
-    return typeof given === "number" && /^(sheet|pages|cursor|id|signal|mode|owner|priority|env\..*)$/.test(at)
+    return typeof given === "number" && /^(sheet|pages|since|cursor|id|signal|mode|owner|priority|env\..*)$/.test(at)
       ? String(given)
       : given;
   const parsed = typeof given === "string" ? fromJson(given) : given;

@@ -10,6 +10,7 @@ import { edit } from "./edit/edit.ts";
 import { move } from "./edit/move.ts";
 import { patch } from "./edit/patch.ts";
 import { replaceText } from "./edit/replace-text.ts";
+import { checkpoint } from "./history/checkpoint.ts";
 import { undo } from "./history/undo.ts";
 import { opsChange, opsFind, opsInspect } from "./ops/ops.ts";
 import { diff } from "./read/diff.ts";
@@ -42,6 +43,7 @@ export const TOOLSETS = {
     move,
     remove,
     undo,
+    checkpoint,
   ],
   code: [overview, outline, findSymbol, dependencies, changes, annotate],
   shell: [exec, processStatus, processKill, systemInfo, scratch],

@@ -12,7 +12,7 @@ import type { GlobSet } from "../text/glob.ts";
 import { WorkTree } from "./git/work-tree.ts";
 import type { View } from "./view.ts";
 
-const NEVER_SOURCE = new Set(
+export const NEVER_SOURCE = new Set(
   `.git .hg .svn node_modules bower_components jspm_packages .pnpm-store .venv __pycache__ __pypackages__ .mypy_cache
    .pytest_cache .ruff_cache .tox .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .terraform .zig-cache`.split(
     /\s+/,

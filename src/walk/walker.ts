@@ -74,7 +74,7 @@ interface Level {
 }
 
 /** What a change that is under way has staged or set aside. */
-const STAGED = /^\.haft-[\da-f]{12}-\d+$/;
+export const STAGED = /^\.haft-[\da-f]{12}-\d+$/;
 const BATCH = 512;
 /** A page of a huge folder judges only the entries that it needs. */
 const SLICE = 512;

@@ -4,6 +4,7 @@ import type { Grant } from "../policy/guard.ts";
 import { Processes } from "../processes/processes.ts";
 import type { Memory } from "../store/shared-memory.ts";
 import { SharedMemory } from "../store/shared-memory.ts";
+import type { Moment } from "../store/snapshots.ts";
 import type { MemoryStore } from "../store/store.ts";
 import { PagingCache } from "./paging-cache.ts";
 import { SeenRevisions } from "./revisions.ts";
@@ -23,6 +24,7 @@ export class Caller {
   readonly isOperator?: boolean;
   readonly seen: SeenRevisions;
   readonly scratch: Memory<string>;
+  readonly #moments: Memory<Moment>;
   readonly cache = new PagingCache();
   readonly processes = new Processes();
   readonly grants: Grant[] = [];
@@ -45,5 +47,15 @@ export class Caller {
     };
     this.seen = new SeenRevisions(memory("seen"));
     this.scratch = memory("scratch") ?? new Map();
+    this.#moments = memory("moments") ?? new Map();
+  }
+
+  /** Just before its first change or command. */
+  get start(): Moment | undefined {
+    return this.#moments.get("start");
+  }
+
+  beginsAt({ at, afterChange, mark }: Moment): void {
+    if (!this.start) this.#moments.set("start", { at, afterChange, mark });
   }
 }

@@ -90,6 +90,11 @@ export class Draft {
     await this.#add({ path, after: like ?? { kind: "folder" } });
   }
 
+  /** It leaves what is in the folder as it is. */
+  setFolderMode(path: string, before: Item, mode: number | undefined): void {
+    this.#steps.push({ path, before, after: { kind: "folder", mode } });
+  }
+
   /** Gives a file new content. If it exists (`before`), it keeps its mode and owner. */
   async write(
     path: string,

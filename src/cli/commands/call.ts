@@ -9,6 +9,9 @@ import { assemble, terminalCaller, withoutRequests } from "../assemble.ts";
 import type { Started } from "../start-up.ts";
 import { askYesNo, hasTerminal, print } from "../terminal.ts";
 
+/** The client's name in the history. */
+export const TERMINAL = "command line";
+
 /** `-` reads the JSON from stdin. */
 export async function parseJsonArgument(json: string): Promise<unknown> {
   try {
@@ -29,7 +32,7 @@ export async function callTool(started: Started, tool: string, args: unknown, cl
     tool,
     args,
     caller: terminalCaller(),
-    client: "command line",
+    client: TERMINAL,
     permit: started.access?.permitFor(claims),
     canAsk: hasTerminal(),
     signal: controller.signal,

@@ -1,9 +1,10 @@
 /** `haft doctor`: tries each thing that the config relies on. */
+
 import { accessSync, constants, existsSync } from "node:fs";
 import { release } from "node:os";
 import { resolve } from "node:path";
 import { messageOf, ToolError } from "../../base/errors.ts";
-import { counted } from "../../base/format.ts";
+import { counted, formatSize } from "../../base/format.ts";
 import type { Log } from "../../base/log.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { Config } from "../../config/config.ts";
@@ -101,6 +102,7 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
       // Releasing a lock that nobody holds is a write that changes nothing.
       () => store.locks.release("").then(() => config.stateDir),
     ],
+    ["snapshots", async () => `${formatSize(await store.snapshots.size())} of ${formatSize(config.snapshotMaxSize)}`],
     [
       "search",
       async () => {

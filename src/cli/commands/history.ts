@@ -8,14 +8,16 @@ import { KIB } from "../../base/limits.ts";
 import { followRenames } from "../../journal/projects.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import type { Change } from "../../store/changes.ts";
-import { changeStatus } from "../../tools/history/undo.ts";
+import { changeStatus, toolText } from "../../tools/history/undo.ts";
+import { changeNotes } from "../../workspace/history/command-notes.ts";
 import { PastChanges } from "../../workspace/history/past-changes.ts";
-import { recordedDiff, rowText, stepRows } from "../../workspace/history/step-summary.ts";
+import { recordedDiff } from "../../workspace/history/step-diffs.ts";
+import { rowText, stepRows } from "../../workspace/history/step-summary.ts";
 import { realPathOf } from "../../workspace/real-path.ts";
 import { assemble, type Haft } from "../assemble.ts";
 import { changesOf, currentProject, inProject, workspaceFor } from "../project-history.ts";
 import type { Started } from "../start-up.ts";
-import { paint, paintDiff, print } from "../terminal.ts";
+import { localTime, paint, paintDiff, print } from "../terminal.ts";
 
 export interface HistoryOptions {
   limit: number;
@@ -28,13 +30,9 @@ export interface HistoryOptions {
 const MAX_ROWS = 30;
 const MAX_DIFF_CHARACTERS = 2 * KIB;
 
-function localTime(ms: number): string {
-  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-}
-
 async function describe(haft: Haft, change: Change, { diff, change: only }: HistoryOptions): Promise<string> {
   const [workspace, { store }] = [workspaceFor(haft, change), haft.options];
-  const who = `${change.tool} by ${change.principal} through ${change.client}`;
+  const who = `${toolText(change)} by ${change.principal} through ${change.client}`;
   const heading = [
     paint("yellow", `change ${change.id}`),
     localTime(change.at),
@@ -47,6 +45,7 @@ async function describe(haft: Haft, change: Change, { diff, change: only }: Hist
   const rows = stepRows(workspace, past.steps, undefined, "absolute").map(
     (row) => `  ${rowText({ ...row, rev: undefined }, true)}`,
   );
+  rows.push(...changeNotes(workspace, past).map((note) => `  ${note}`));
   const text =
     diff && !change.permanent
       ? await recordedDiff(workspace, store, past.steps, only ? undefined : MAX_DIFF_CHARACTERS)

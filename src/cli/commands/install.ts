@@ -7,12 +7,14 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { ConfigError } from "../../config/config-file.ts";
 import { ANY_CLIENT, CLIENTS, type Client, clientNamed } from "../../install/clients.ts";
 import { commandOf, entryChange, installedCommands, snippet } from "../../install/entry.ts";
-import { applyChange, type FileChange, isIdle } from "../../install/file-change.ts";
+import { applyChange, bytesAt, type FileChange, isIdle } from "../../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../../install/guidance.ts";
+import { HOOK_ARGUMENTS, hookChange } from "../../install/hooks.ts";
 import { launchOf } from "../../install/launch.ts";
 import { foldersIn, isWrapped, keptRestrictions } from "../../install/restrictions.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import { nearestName } from "../../text/nearest.ts";
+import { commandText } from "../../text/shell-words.ts";
 import type { Flags, Started } from "../start-up.ts";
 import { askYesNo, hasTerminal, paintDiff, print } from "../terminal.ts";
 
@@ -21,6 +23,7 @@ export interface InstallOptions {
   project?: boolean;
   remove?: boolean;
   instructions?: boolean;
+  hooks?: boolean;
   skill: boolean;
   dryRun?: boolean;
   yes?: boolean;
@@ -92,6 +95,16 @@ async function changesFor(client: Client, request: Request, { config }: Started)
     changes.push(...(skill ?? []));
   }
   if (request.instructions) changes.push(await instructionsChange(resolve(client.instructions), !remove));
+  if (places.hooks && client.promptEvent && (request.hooks || remove)) {
+    const [path, [program, args]] = [resolve(places.hooks), launchOf([], request.flags, [])];
+    const command = remove ? undefined : commandText([program, ...args, ...HOOK_ARGUMENTS]);
+    // Some clients keep servers and hooks in one file.
+    const earlier = changes.find((change) => change.path === path);
+    const change = await hookChange(path, earlier ? earlier.after : bytesAt(path), client.promptEvent, command);
+    if (earlier)
+      Object.assign(earlier, { after: change.after, shown: [earlier.shown, change.shown].filter(Boolean).join("\n") });
+    else changes.push(change);
+  }
   return changes.filter((change) => !isIdle(change));
 }
 
@@ -108,6 +121,12 @@ export async function install(started: Started, request: Request): Promise<numbe
   if (missing && !remove && !started.config.allowMissingRoots)
     throw new ConfigError(`${missing} does not exist. Correct it, or pass --allow-missing-roots.`);
   const client = clientNamed(request.client);
+  if (request.hooks && !client?.promptEvent && !remove) {
+    const able = Object.keys(CLIENTS).filter((each) => CLIENTS[each]?.promptEvent);
+    throw new ConfigError(
+      `Haft writes hooks for ${able.join(", ")}. In another client, have a hook run: haft ${HOOK_ARGUMENTS.join(" ")}`,
+    );
+  }
   if (!client) return printSnippet(request);
 
   const changes = await changesFor(client, request, started);

@@ -9,7 +9,7 @@ import { print } from "../terminal.ts";
 import { callTool } from "./call.ts";
 
 /** An undo is no business of the index's, and is possible whatever tools agents are offered. */
-export function forUndoing(started: Started, { roots }: Change): Started {
+export function forUndoing(started: Started, { roots }: Pick<Change, "roots">): Started {
   return {
     ...started,
     access: undefined,

@@ -57,6 +57,11 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
           </DeliberateButton>
         )}
       </header>
+      {entry.command && (
+        <p>
+          <code>{entry.command}</code>
+        </p>
+      )}
       {rows.map(({ action, from, path, detail }) => (
         <p key={action + path}>
           <Tag tone={TONES[action]}>{action}</Tag>{" "}
@@ -68,6 +73,11 @@ function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
         </p>
       ))}
       {rowsLeftOut > 0 && <p class="dim">And {rowsLeftOut} more.</p>}
+      {entry.notes.map((note) => (
+        <p key={note} class="dim">
+          {note}
+        </p>
+      ))}
       {problem && <p role="alert">{problem}</p>}
       {data && <Diff text={data} />}
       {obstacle && (

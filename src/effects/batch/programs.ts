@@ -11,7 +11,7 @@ import { commandText } from "../../text/shell-words.ts";
 import { withoutBinary } from "../../text/terminal-text.ts";
 import { freshOutput } from "../../tools/shell/process-report.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { processHandler } from "../process/process-handler.ts";
+import { processHandler, startProcess } from "../process/process-handler.ts";
 import { withSudo } from "./authorization.ts";
 import { nameOf, type PreparedStep, rulesOf, type Site } from "./prepared-step.ts";
 
@@ -45,8 +45,8 @@ export async function runCommand(
   const usual = rulesOf(site)?.timeoutMs ?? (operation.risk ? LIMITS.changeOperationMs : LIMITS.inspectionMs);
   const timeoutMs = isWatched ? Math.min(LIMITS.watchMs, usual) : usual;
   const cwd = folder?.path ?? (alias === undefined ? "/" : onHost(alias, "/", workspace.paths));
-  const action = { kind: "run", ...given, cwd, timeoutMs, env: operation.env } as const;
-  const process = await processHandler.perform({ kind: "process", action }, { ...site, startedAt: performance.now() });
+  const launch = { ...given, cwd, timeoutMs, env: operation.env };
+  const process = await startProcess(launch, { ...site, startedAt: performance.now() });
   try {
     await process.wait({ ms: Infinity }, workspace.task);
     const { code = 0, failure, notes = [] } = process.ending ?? {};

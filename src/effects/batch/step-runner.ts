@@ -5,8 +5,10 @@ import { abridged, clipped, counted, withoutValues } from "../../base/format.ts"
 import { argvOf, type HostFacts, type ToolCall, type Words } from "../../ops/operation.ts";
 import { secretsAmong } from "../../policy/masks.ts";
 import { accessDenied } from "../../policy/refusals.ts";
+import { commandText } from "../../text/shell-words.ts";
 import { invalid } from "../../tools/arguments.ts";
 import type { Answer } from "../../tools/tool.ts";
+import { recordCommand } from "../process/command-change.ts";
 import { checkArchive } from "./archive-check.ts";
 import { authorizeTrees, requireExec } from "./authorization.ts";
 import { runFileStep } from "./file-steps.ts";
@@ -25,6 +27,24 @@ function reported({ output, code, notes }: ProgramResult, step: PreparedStep, { 
   const shown = filteredOutput(output, hasFailed ? { ...step, keepsLine: undefined } : step, workspace);
   const text = [shown, ...notes, code !== 0 && `exit ${code}`].filter(Boolean).join("\n");
   return { text: text || (step.operation.risk ? "ok" : "none"), hasFailed };
+}
+
+/** What a step that can change something does to this machine's files becomes one change. */
+async function recorded(
+  site: Site,
+  step: PreparedStep,
+  command: string,
+  run: () => Promise<ProgramResult>,
+): Promise<StepResult> {
+  const afterExit =
+    step.operation.risk && site.alias === undefined ? await recordCommand(command, step.folder?.path, site) : undefined;
+  const ran = await run().catch(async (error: unknown) => {
+    const lines = (await afterExit?.()) ?? [];
+    throw error instanceof ToolError && lines.length > 0
+      ? new ToolError(error.code, [error.problem, ...lines].join("\n"), error.next)
+      : error;
+  });
+  return reported({ ...ran, notes: [...ran.notes, ...((await afterExit?.()) ?? [])] }, step, site);
 }
 
 /** Paths lose their alias, so that equal answers of several hosts are equal texts. */
@@ -62,7 +82,7 @@ async function readyToUnpack(site: Site, step: PreparedStep): Promise<string[]> 
   );
   if (!destination.stat) await runProgram(site, step, ["mkdir", "-p", ownPath(destination.path, site.workspace)]);
   const verb = members.replaces ? "replaced" : "kept";
-  const what = `${verb} ${counted(existing.length, "file")}${members.replaces ? " for good" : ""}`;
+  const what = `${verb} ${counted(existing.length, "file")}${members.replaces && site.alias !== undefined ? " for good" : ""}`;
   return existing.length > 0 ? [`${what}: ${abridged(existing, 10)}`] : [];
 }
 
@@ -101,7 +121,8 @@ export async function runStep(site: Site, step: PreparedStep, isConfirmed: boole
     const ran = await attempt(() => runProgram(site, step, ["true"]));
     return ran instanceof ToolError ? { text: ran.message, hasFailed: true } : { text: "reachable" };
   }
-  if (!argv) return reported(await runCommand(site, step, { command: args.command as string }), step, site);
+  const command = args.command as string;
+  if (!argv) return recorded(site, step, command, () => runCommand(site, step, { command }));
 
   const whole = Object.fromEntries(places.map(({ name, place }) => [name, place.path]));
   const kindOf = (name: string): string | undefined =>
@@ -111,8 +132,10 @@ export async function runStep(site: Site, step: PreparedStep, isConfirmed: boole
   if (call) return { text: toolText(call, await runFileStep(call, site, isConfirmed), step, site) };
   requireExec(site, step);
   await checkPlaces(site, step);
-  const notes = await readyToUnpack(site, step);
-  const secrets = await secretsFor(site, step);
-  const ran = await runProgram(site, step, argv);
-  return reported({ ...ran, output: withoutValues(ran.output, secrets), notes: [...notes, ...ran.notes] }, step, site);
+  return recorded(site, step, commandText(argv), async () => {
+    const notes = await readyToUnpack(site, step);
+    const secrets = await secretsFor(site, step);
+    const ran = await runProgram(site, step, argv);
+    return { ...ran, output: withoutValues(ran.output, secrets), notes: [...notes, ...ran.notes] };
+  });
 }

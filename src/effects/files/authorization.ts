@@ -76,7 +76,7 @@ export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<P
   }
   checkDeletes(plan, workspace);
   const secret = [...carried].find((path) => !PACKAGE_FOLDERS.test(path) && guard.listOf(path, false) === "sensitive");
-  if (!secret || plan.undoes !== undefined) return plan;
+  if (!secret || plan.undoes !== undefined || plan.carriesListed) return plan;
   const folder = [...ancestors(secret, host.paths)].find((above) => !guard.refusalByName(above, "read")) as string;
   const risk = { reason: `${workspace.show(folder)} has a file that may hold secrets.` };
   return { ...plan, risks: [...plan.risks, risk] };

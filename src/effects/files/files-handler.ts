@@ -2,32 +2,34 @@
 
 import type { Plan } from "../../base/plan.ts";
 import { pathsOf } from "../../base/plan.ts";
-import { projectOf } from "../../journal/projects.ts";
-import type { Project } from "../../store/changes.ts";
+import type { Mark } from "../../store/snapshots.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
 import type { Answer } from "../../tools/tool.ts";
-import { plannedDiff } from "../../workspace/history/step-summary.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
+import { plannedDiff } from "../../workspace/history/step-diffs.ts";
+import { authorOf } from "../author.ts";
 import type { EffectContext, EffectHandler, Verdict } from "../handler.ts";
 import { authorizePlan, needsConfirmation, refuseMaskedWrites } from "./authorization.ts";
 import { startCodeCheck } from "./code-check.ts";
 import { changeAnswer, planQuestion } from "./wording.ts";
 
-/** A change that touches only other machines belongs to the project from which it was made. */
-async function projectFor(paths: readonly string[], { guard, host }: Workspace): Promise<Project> {
-  const local = paths.find((path) => !guard.hostOf(path));
-  const root = local ? guard.rootOf(local, "write") : guard.roots[0];
-  if (root) return projectOf(host, local ? host.paths.dirname(local) : root, root);
-  return { path: guard.rootOf(paths[0] ?? "", "write") ?? "" };
+/** A change does not wait longer than this for a snapshot. `since` then knows less of what others did before it. */
+const MARK_WAIT_MS = 300;
+
+/** Where the trees stand, if that is quick to tell. Where commands will need snapshots, a caller's first change starts them. */
+async function markBefore({ workspace: { guard, caller }, services }: EffectContext): Promise<Mark | undefined> {
+  const { snapshots, local, undoesCommands } = services;
+  const starts = !caller.start && undoesCommands && (local.takesFreeCommands || local.takesOperations);
+  const tops = (await snapshots.topsOf(guard)).filter((top) => starts || snapshots.isWatched(top));
+  return tops.length > 0 ? (await snapshots.mark(tops, MARK_WAIT_MS)).mark : undefined;
 }
 
-async function commit(plan: Plan, { workspace, services, client, tool, holder }: EffectContext): Promise<number> {
-  const { guard, caller, trail, task } = workspace;
+async function commit(plan: Plan, context: EffectContext): Promise<number> {
+  const { workspace, services, holder } = context;
+  const { caller, trail, task } = workspace;
   const paths = plan.steps.flatMap(pathsOf);
-  const roots = [...new Set(paths.map((path) => guard.rootOf(path, "write") as string))];
-  const project = await projectFor(paths, workspace);
-  const author = { principal: caller.principal, caller: caller.id, client, tool: tool.name, roots, project };
-  const change = await services.journal.commit(plan, author, holder, task);
+  const [author, mark, at] = [await authorOf(context, paths), await markBefore(context), Date.now()];
+  const change = await services.journal.commit(plan, { ...author, mark }, holder, task);
+  caller.beginsAt({ at, afterChange: change - 1, mark });
   trail.changes.push(change);
   caller.seen.changed(plan.steps);
   services.index.touched(paths);

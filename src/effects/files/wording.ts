@@ -6,7 +6,8 @@ import type { Plan } from "../../base/plan.ts";
 import { Budget, estimateTokens } from "../../text/tokens.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
 import type { Answer, changeOutput } from "../../tools/tool.ts";
-import { plannedDiff, rowText, type StepRow, stepRows } from "../../workspace/history/step-summary.ts";
+import { plannedDiff } from "../../workspace/history/step-diffs.ts";
+import { rowText, type StepRow, stepRows } from "../../workspace/history/step-summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { EffectContext } from "../handler.ts";
 

@@ -2,14 +2,16 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
+import type { Launch } from "../../hosts/shell.ts";
 import { checkCommand, type LocalPolicy } from "../../policy/command-rules.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { accessDenied } from "../../policy/refusals.ts";
-import type { Process } from "../../processes/process.ts";
+import type { AfterExit, Process } from "../../processes/process.ts";
 import type { ProcessEffect } from "../../tools/effect.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { EffectHandler, Verdict } from "../handler.ts";
+import type { EffectContext, EffectHandler, Verdict } from "../handler.ts";
 import { asksAlways } from "../handler.ts";
+import { recordCommand } from "./command-change.ts";
 
 type Action = ProcessEffect["action"];
 
@@ -42,7 +44,7 @@ async function authorizeAction(
   return isWhitelisted && !hasVariables && !action.stdin;
 }
 
-function actionQuestion(action: Action, client: string, workspace: Workspace): string {
+function actionQuestion(action: Action, { client, workspace, services }: EffectContext): string {
   if (action.kind !== "run") {
     const { label } = workspace.caller.processes.get(action.id);
     return `${client} wants to type into \`${label}\`:\n${"text" in action && action.text}`;
@@ -53,9 +55,24 @@ function actionQuestion(action: Action, client: string, workspace: Workspace): s
     command,
     ...Object.entries(env).map(([name, value]) => `with ${printable(name)}=${printable(value)}`),
     stdin && `with this input (${stdin.length} characters):\n${clipped(stdin, SHOWN_INPUT)}`,
-    "This cannot be undone.",
+    services.undoesCommands && !action.background && !workspace.guard.hostOf(cwd)
+      ? "Only what it does to files in the roots can be undone."
+      : "This cannot be undone.",
   ];
   return lines.filter(Boolean).join("\n");
+}
+
+/** It must have been authorized. */
+export async function startProcess(
+  launch: Launch,
+  { workspace, services, startedAt }: EffectContext,
+  afterExit?: AfterExit,
+): Promise<Process> {
+  const { caller, guard, task } = workspace;
+  const shell = await services.hosts.shell(guard.hostOf(launch.cwd)?.rules.alias);
+  // A login can take long enough for the call to be cancelled.
+  task.signal.throwIfAborted();
+  return caller.processes.start(launch, shell, guard, startedAt, afterExit);
 }
 
 export const processHandler = {
@@ -67,14 +84,17 @@ export const processHandler = {
     return { subject: action, isExempt, mustAsk: !isExempt && asksAlways(cwd, context) };
   },
 
-  describe: async ({ action }, { client, workspace }) => actionQuestion(action, client, workspace),
+  describe: async ({ action }, context) => actionQuestion(action, context),
 
-  async perform({ action }, { workspace: { caller, guard, task }, services, startedAt }) {
+  async perform({ action }, context) {
+    const { caller, guard } = context.workspace;
     if (action.kind === "run") {
-      const shell = await services.hosts.shell(guard.hostOf(action.cwd)?.rules.alias);
-      // A login can take long enough for the call to be cancelled.
-      task.signal.throwIfAborted();
-      return caller.processes.start(action, shell, guard, startedAt);
+      const isRecorded = !action.background && !guard.hostOf(action.cwd);
+      const afterExit = isRecorded ? await recordCommand(action.command, action.cwd, context) : undefined;
+      return startProcess(action, context, afterExit).catch(async (error: unknown) => {
+        await afterExit?.();
+        throw error;
+      });
     }
     const process = caller.processes.get(action.id);
     if (action.kind === "type") process.child.type(action.text);

@@ -15,7 +15,7 @@ import { atEntry, inFolder, openExactly } from "./exact-path.ts";
 import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
 import { attributesToKeep, extendedAttributesOf, setAttributes } from "./metadata.ts";
 import { ripgrep } from "./ripgrep.ts";
-import { watchTree } from "./watcher.ts";
+import { eventsSoFar, hasExactEvents, watchTree } from "./watcher.ts";
 
 const writeAsync = promisify(fs.write);
 const fsyncAsync = promisify(fs.fsync);
@@ -99,6 +99,8 @@ export const localHost: LocalHost = {
   home: homedir(),
   searcher: ripgrep,
   watch: watchTree,
+  hasExactEvents,
+  eventsSoFar,
   repository: async (folder, signal) => (await import("./git.ts")).openRepository(folder, signal),
 
   realPath: (path) => asToolError(path, () => resolveLinks(path, { left: MAX_LINK_HOPS })),

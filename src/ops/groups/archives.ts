@@ -7,7 +7,7 @@ const PACK = { sourcePaths: listOf(plainPath).min(1), outputPath: path };
 /** Links are stored as links, so nothing outside a source is read. */
 const packing = () => ({ sourcePaths: { ...READ, tree: true, follow: false }, outputPath: WRITE });
 const unpacking = () => ({ archivePath: READ, destination: WRITE });
-const REPLACES = "Files of the same name are replaced, with no undo.";
+const REPLACES = "Files of the same name are replaced.";
 /** These variables would add options. */
 const PLAIN = { TAR_OPTIONS: "", ZIPOPT: "", UNZIP: "", UNZIPOPT: "", ZIPINFO: "" };
 

@@ -2,12 +2,17 @@
 
 import paths from "node:path";
 import { ancestors, isWithin } from "../../base/paths.ts";
-import type { Change, ChangeStore, NewChange, RecordedStep } from "../changes.ts";
+import type { Change, ChangeState, ChangeStore, NewChange, RecordedStep } from "../changes.ts";
 import { Damaged } from "../store.ts";
 import type { Database, Direct } from "./database.ts";
 import type { ImageFiles } from "./images.ts";
+import type { Owners } from "./owners.ts";
 
-type ChangeRow = Omit<Change, "roots" | "permanent"> & { roots: string; permanent: number };
+type ChangeRow = Omit<Change, "roots" | "permanent" | "details"> & {
+  roots: string;
+  details: string;
+  permanent: number;
+};
 type StepRow = { path: string; in_place: number } & Record<"source" | "before" | "after", string | null>;
 
 const SELECT_CHANGES = "SELECT *, undone_by AS undoneBy FROM changes";
@@ -15,10 +20,16 @@ const PAGE = 50;
 /** A change is large above a 32nd of the limit, and small up to a 1024th. */
 const SIZE_CLASSES = [32, 1024];
 
-export function sqliteChanges(database: Database, images: ImageFiles): Direct<ChangeStore> {
+/** `addFinished` is for use within a transaction. */
+export function sqliteChanges(
+  database: Database,
+  images: ImageFiles,
+  owners: Owners,
+): { changes: Direct<ChangeStore>; addFinished(change: NewChange, steps: RecordedStep[]): number } {
   const changeOf = (row: ChangeRow): Change => ({
     ...row,
     roots: JSON.parse(row.roots),
+    details: JSON.parse(row.details),
     permanent: row.permanent === 1,
   });
   const get = (id: number | null): Change | undefined =>
@@ -32,32 +43,78 @@ export function sqliteChanges(database: Database, images: ImageFiles): Direct<Ch
       inPlace: row.in_place === 1,
     }));
 
+  function insert(change: NewChange, state: ChangeState): number {
+    const { principal, caller, client, tool, roots, permanent, size, undoes, project, details = {} } = change;
+    return database.run(
+      `INSERT INTO changes (at, principal, caller, client, tool, roots, state, permanent, size, undoes, project, project_identity, owner, details)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[Date.now(), principal, caller, client, tool, JSON.stringify(roots), state],
+      ...[permanent, size, undoes, project.path, project.identity, owners.self, JSON.stringify(details)],
+    ).lastInsertRowid;
+  }
+
   function begin(token: string, change: NewChange): number {
-    const { principal, caller, client, tool, roots, permanent, size, undoes, project } = change;
-    const { lastInsertRowid: id } = database.run(
-      `INSERT INTO changes (at, principal, caller, client, tool, roots, state, permanent, size, undoes, project, project_identity)
-       VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?)`,
-      ...[Date.now(), principal, caller, client, tool, JSON.stringify(roots)],
-      ...[permanent, size, undoes, project.path, project.identity],
-    );
+    const id = insert(change, "running");
     // Whoever finds the lock's owner dead then finds the change.
     database.run("UPDATE locks SET change = ? WHERE token = ?", id, token);
     return id;
   }
 
-  return {
+  function writeSteps(id: number, steps: Iterable<[number, RecordedStep]>): void {
+    for (const [position, { path, source, before, after, inPlace = false }] of steps) {
+      const items = [JSON.stringify(before), JSON.stringify(after)];
+      database.run("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", id, position, path, source, ...items, inPlace);
+    }
+  }
+
+  function addFinished(change: NewChange, steps: RecordedStep[]): number {
+    const id = insert(change, "done");
+    writeSteps(id, steps.entries());
+    return id;
+  }
+
+  /** Undoing an undo makes its changes stand again, and so on down the chain. */
+  function markUndone(undo: Change): void {
+    const waiting: [Change, boolean][] = [[undo, true]];
+    for (const [{ undoes, details }, isUndone] of waiting)
+      for (const each of [undoes, ...(details.alsoUndoes ?? [])].flatMap((id) => get(id) ?? [])) {
+        database.run("UPDATE changes SET undone_by = ? WHERE id = ?", isUndone ? undo.id : null, each.id);
+        waiting.push([each, !isUndone]);
+      }
+  }
+
+  const changes: Direct<ChangeStore> = {
     get,
     steps: stepsOf,
+    isAlive: (owner) => owners.isAlive(owner),
 
-    find({ principal, caller, touching, withProjects, standing }, before = Number.MAX_SAFE_INTEGER) {
-      const sql = `${SELECT_CHANGES} WHERE id < ?1 AND state != 'running' AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
+    lastSettled: () =>
+      database.get<{ id: number }>(`SELECT coalesce(
+        (SELECT min(id) - 1 FROM changes WHERE id IN (SELECT change FROM locks) AND state = 'running'),
+        (SELECT max(id) FROM changes), 0) AS id`)?.id ?? 0,
+
+    find(
+      { principal, caller, touching, withProjects, standing, after = 0, withRunning },
+      before = Number.MAX_SAFE_INTEGER,
+    ) {
+      const sql = `${SELECT_CHANGES} WHERE id < ?1 AND id > ?8 AND (?9 OR state != 'running') AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
       AND (NOT ?4 OR (undoes IS NULL AND undone_by IS NULL))
       AND (?5 IS NULL OR (?7 AND (project = ?5 OR instr(project, ?6) = 1)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
         AND (path = ?5 OR source = ?5 OR instr(path, ?6) = 1 OR instr(source, ?6) = 1)))
       ORDER BY id DESC LIMIT ${PAGE}`;
       const below =
         touching && (touching.path.endsWith(touching.separator) ? touching.path : touching.path + touching.separator);
-      const values = [before, principal, caller, standing ?? false, touching?.path, below, withProjects];
+      const values = [
+        before,
+        principal,
+        caller,
+        standing ?? false,
+        touching?.path,
+        below,
+        withProjects,
+        after,
+        withRunning,
+      ];
       return database.all<ChangeRow>(sql, ...values).map(changeOf);
     },
 
@@ -65,18 +122,7 @@ export function sqliteChanges(database: Database, images: ImageFiles): Direct<Ch
       const write = (): number => {
         const id = typeof change === "number" ? change : begin(token, change);
         for (const { hash, bytes } of record.images) images.use(id, hash, bytes);
-        for (const [position, { path, source, before, after, inPlace = false }] of record.steps ?? []) {
-          const items = [JSON.stringify(before), JSON.stringify(after)];
-          database.run(
-            "REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)",
-            id,
-            position,
-            path,
-            source,
-            ...items,
-            inPlace,
-          );
-        }
+        writeSteps(id, record.steps ?? []);
         return id;
       };
       return database.transaction(write, { durable: record.steps !== undefined });
@@ -90,11 +136,7 @@ export function sqliteChanges(database: Database, images: ImageFiles): Direct<Ch
         database.run("UPDATE changes SET state = ? WHERE id = ?", state, id);
         if (state === "done") database.run("DELETE FROM locks WHERE change = ?", id);
         if (change.permanent) database.run("DELETE FROM image_uses WHERE change = ?", id);
-        // Undoing an undo makes its change stand again, and so on down the chain.
-        for (let each = get(change.undoes), isUndone = true; isRunning && each; each = get(each.undoes)) {
-          database.run("UPDATE changes SET undone_by = ? WHERE id = ?", isUndone ? id : null, each.id);
-          isUndone = !isUndone;
-        }
+        if (isRunning) markUndone(change);
       };
       database.transaction(write, { durable: isRunning });
     },
@@ -155,4 +197,5 @@ export function sqliteChanges(database: Database, images: ImageFiles): Direct<Ch
       });
     },
   };
+  return { changes, addFinished };
 }

@@ -9,6 +9,7 @@ import type { ImageStore } from "../changes.ts";
 import { IMAGE_CHUNK } from "../changes.ts";
 import { Damaged } from "../store.ts";
 import type { Database, Direct } from "./database.ts";
+import type { Packs } from "./packs.ts";
 
 async function withHandle<T>(path: string, flags: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
   const file = await open(path, flags, 0o600);
@@ -18,22 +19,19 @@ async function withHandle<T>(path: string, flags: string, use: (file: FileHandle
 export class ImageFiles {
   readonly #database: Database;
   readonly #folder: string;
+  readonly #packs: Packs;
 
-  constructor(database: Database, folder: string) {
+  constructor(database: Database, folder: string, packs: Packs) {
+    this.#packs = packs;
     this.#database = database;
     this.#folder = folder;
   }
 
   readonly store: Direct<ImageStore> = {
-    has: (hash) => {
-      const row = this.#database.get<{ inFile: number }>(
-        "SELECT bytes IS NULL AS inFile FROM images WHERE hash = ?",
-        hash,
-      );
-      return row !== undefined && (!row.inFile || fs.existsSync(join(this.#folder, hash)));
-    },
+    has: (hash) => this.#hasOwn(hash) || this.#packs.has(hash),
 
     read: async (hash, offset) => {
+      if (!this.#hasOwn(hash) && this.#packs.has(hash)) return this.#packs.read(hash, offset);
       const sql = "SELECT bytes, bytes IS NULL AS inFile FROM images WHERE hash = ?";
       const row = this.#database.get<{ bytes: Uint8Array | null; inFile: number }>(sql, hash);
       if (!row) throw new Damaged(this.#database.path, "a stored file is missing");
@@ -63,6 +61,14 @@ export class ImageFiles {
       if (process.platform !== "win32") await withHandle(this.#folder, "r", (folder) => folder.sync());
     },
   };
+
+  #hasOwn(hash: string): boolean {
+    const row = this.#database.get<{ inFile: number }>(
+      "SELECT bytes IS NULL AS inFile FROM images WHERE hash = ?",
+      hash,
+    );
+    return row !== undefined && (!row.inFile || fs.existsSync(join(this.#folder, hash)));
+  }
 
   /** Within a transaction. */
   use(change: number, hash: string, bytes?: Uint8Array): void {

@@ -8,7 +8,18 @@ import { inTime } from "../../base/task-context.ts";
 import type { Store, StorePart } from "../store.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";
 
-const PARTS = ["changes", "images", "locks", "confirmations", "memory", "notes", "summaries", "queue"] as const;
+const PARTS = [
+  "changes",
+  "images",
+  "commands",
+  "snapshots",
+  "locks",
+  "confirmations",
+  "memory",
+  "notes",
+  "summaries",
+  "queue",
+] as const;
 
 export function isolatedStore(stateDir: string): Store {
   let rpc: Rpc | undefined;

@@ -60,4 +60,9 @@ export const JOURNAL_MIGRATIONS = [
   UPDATE changes SET project = coalesce(json_extract(roots, '$[0]'), '');
   CREATE INDEX changes_by_project ON changes (project_identity, project);
   `,
+  `
+  ALTER TABLE changes ADD COLUMN owner TEXT NOT NULL DEFAULT '';
+  ALTER TABLE changes ADD COLUMN details TEXT NOT NULL DEFAULT '{}';
+  CREATE TABLE commands (id TEXT PRIMARY KEY, owner TEXT NOT NULL, beat INTEGER NOT NULL, start TEXT NOT NULL);
+  `,
 ];

@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { LIMITS } from "../../base/limits.ts";
 import type { Store } from "../store.ts";
 import { sqliteChanges } from "./changes.ts";
+import { sqliteCommands } from "./commands.ts";
 import { sqliteConfirmations } from "./confirmations.ts";
 import type { Direct, OpenDatabase } from "./database.ts";
 import { Database, Locked, storeFailure } from "./database.ts";
@@ -14,7 +15,9 @@ import { sqliteLocks } from "./locks.ts";
 import { sqliteMemory } from "./memory.ts";
 import { sqliteNotes } from "./notes.ts";
 import { Owners } from "./owners.ts";
+import { Packs } from "./packs.ts";
 import { sqliteQueue } from "./queue.ts";
+import { SNAPSHOT_MIGRATIONS, SNAPSHOTS_FILE, sqliteSnapshots } from "./snapshots.ts";
 import { sqliteSummaries } from "./summaries.ts";
 
 const RETRY_MS = 2;
@@ -46,10 +49,15 @@ export function sqliteStore(stateDir: string): Store {
   };
   const journal = open(JOURNAL_FILE, JOURNAL_MIGRATIONS);
   const owners = new Owners(join(stateDir, "owners"));
-  const images = new ImageFiles(journal, join(stateDir, "images"));
+  const snapshots = open(SNAPSHOTS_FILE, SNAPSHOT_MIGRATIONS);
+  const packs = new Packs(snapshots);
+  const images = new ImageFiles(journal, join(stateDir, "images"), packs);
+  const { changes, addFinished } = sqliteChanges(journal, images, owners);
   return {
     location: journal.path,
-    changes: retrying(sqliteChanges(journal, images), journal.path),
+    changes: retrying(changes, journal.path),
+    commands: retrying(sqliteCommands(journal, owners, addFinished), journal.path),
+    snapshots: retrying(sqliteSnapshots(snapshots, packs), snapshots.path),
     images: retrying(images.store, stateDir),
     locks: retrying(sqliteLocks(journal, owners), journal.path),
     confirmations: retrying(sqliteConfirmations(journal), journal.path),

@@ -105,8 +105,8 @@ async function filesBefore(
 export const changes = readingTool({
   name: "changes",
   description:
-    "Files changed since a git ref (default HEAD), ISO time or span like 2h: the kind of change, symbols (-removed ~changed +added) and the files affected.",
-  uses: ["workspace", "codeIndex", "earlierFiles"],
+    "Files changed since a git ref (default HEAD), checkpoint, ISO time or span like 2h: the kind of change, symbols (-removed ~changed +added) and the files affected.",
+  uses: ["workspace", "codeIndex", "earlierFiles", "period"],
   input: z.strictObject({
     since: z
       .string()
@@ -121,14 +121,17 @@ export const changes = readingTool({
   unlisted: ["maxResults"],
   output: z.object({ files: z.array(rowSchema) }),
 
-  async run({ since, path, maxResults = Infinity }, { workspace, codeIndex: index, earlierFiles }) {
+  async run({ since, path, maxResults = Infinity }, { workspace, codeIndex: index, earlierFiles, period }) {
+    const whole = since ? await (await period(since))?.whole() : undefined;
     const scopes = await index.scopes(path);
     const notes = new Set<string>();
     const rows: ChangeRow[] = [];
     let failures = 0;
     for (const scope of scopes) {
       const answer = await attempt(async () => {
-        const files = await filesBefore(earlierFiles(scope), index, since, notes);
+        const files = await (whole
+          ? earlierFiles(scope).before(whole)
+          : filesBefore(earlierFiles(scope), index, since, notes));
         return index.ask(scope, "assess", { files, timeMs: ASSESSING_MS / scopes.length });
       });
       if (!(answer instanceof ToolError)) rows.push(...answer);

@@ -10,12 +10,13 @@ import { difference } from "../../text/diff.ts";
 import { codecFor, isBinary, SNIFF_BYTES } from "../../text/encoding/codec.ts";
 import { toLf } from "../../text/lines.ts";
 import type { Found, Walker } from "../../walk/walker.ts";
+import { changedText } from "../../workspace/history/since.ts";
 import { LineReader } from "../../workspace/line-reader.ts";
 import type { Existing } from "../../workspace/place.ts";
 import { requireFile } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { checkedRange, invalid, lineRange, optionalText, pastTheEnd } from "../arguments.ts";
-import { type Answer, readingTool } from "../tool.ts";
+import { type Answer, changeOutput, readingTool } from "../tool.ts";
 
 /** On a distant host, the time goes into waiting. */
 const FILES_AT_ONCE = 16;
@@ -24,6 +25,15 @@ const output = z.object({
   summary: z.string(),
   diff: optionalText,
   files: z.array(z.object({ path: z.string(), state: z.enum(["differs", "only in a", "only in b"]) })).optional(),
+  changed: z
+    .array(
+      changeOutput.shape.files.element.extend({
+        added: z.int().optional(),
+        removed: z.int().optional(),
+        by: z.enum(["others", "both"]).optional(),
+      }),
+    )
+    .optional(),
 });
 type Data = z.output<typeof output>;
 
@@ -162,8 +172,8 @@ async function compareFolders(workspace: WorkspaceReader, a: Existing, b: Existi
 
 export const diff = readingTool({
   name: "diff",
-  description: "Compare files, folders or texts.",
-  uses: ["workspace"],
+  description: 'Compare files, folders or texts. Or show all changes since a checkpoint, change or "start".',
+  uses: ["workspace", "period", "checkpoints"],
   input: z.strictObject({
     a: optionalText,
     b: optionalText,
@@ -171,12 +181,22 @@ export const diff = readingTool({
     bText: optionalText,
     aRange: lineRange.optional(),
     bRange: lineRange.optional(),
+    since: optionalText,
+    path: optionalText,
     context: z.int().min(0).optional(),
     cursor: optionalText,
   }),
   output,
 
-  async run(args, { workspace }) {
+  async run({ since, path, ...args }, { workspace, period, checkpoints }) {
+    if (since ? args.a || args.b || args.aText || args.bText : path)
+      throw invalid("path goes with since, and neither goes with a or b.", "Pass since, or a and b.");
+    if (since) {
+      const found = await period(since, path ? (await workspace.locate(path, { follow: false })).path : undefined);
+      if (!found) throw await checkpoints.unknown(since);
+      const { files, diff, notes } = await found.diff(args.context);
+      return { data: { summary: files.length > 0 ? "" : "No file differs.", changed: files, diff }, notes };
+    }
     const a = await sideOf(workspace, "a", args.a, args.aText, args.aRange);
     const b = await sideOf(workspace, "b", args.b, args.bText, args.bRange);
     if (a.place?.stat.kind === "folder" && b.place?.stat.kind === "folder")
@@ -184,6 +204,8 @@ export const diff = readingTool({
     return compareTexts(workspace, a, b, args.context ?? 3);
   },
 
-  render: ({ summary, diff, files = [] }) =>
-    [summary, ...(diff ? [diff] : []), ...files.map(({ path, state }) => `${state}: ${path}`)].join("\n"),
+  render: ({ summary, diff, files = [], changed = [] }) =>
+    [summary, ...changed.map((file) => changedText(file)), diff, ...files.map(({ path, state }) => `${state}: ${path}`)]
+      .filter(Boolean)
+      .join("\n"),
 });

@@ -13,7 +13,7 @@ const noNul = z.string().regex(/^[^\0]*$/, "it cannot hold a NUL character");
 export const exec = processTool({
   name: "exec",
   description:
-    "Run a shell command. One that still runs after 40 s, or with background, goes on as a process. tty gives a terminal, for prompts and REPLs. No undo.",
+    "Run a shell command. One that still runs after 40 s, or with background, goes on as a process. tty gives a terminal, for prompts and REPLs. Local file changes can be undone.",
   uses: ["workspace", "processes", "auditCommand"],
   input: z.strictObject({
     command: noNul.min(1).max(LIMITS.commandLength),
@@ -56,7 +56,7 @@ export const exec = processTool({
       const problem = `The command timed out after ${process.launch.timeoutMs} ms, and all its processes were killed.`;
       throw new ToolError(
         "TIMEOUT",
-        [problem, output].filter(Boolean).join("\n"),
+        [problem, output, ...process.changeLines].filter(Boolean).join("\n"),
         "Raise timeoutMs, or use background.",
       );
     }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { clipped } from "../../base/format.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { GRACE_MS, SIGNALS } from "../../hosts/shell.ts";
 import { invalid, optionalText } from "../arguments.ts";
 import { processTool } from "../tool.ts";
@@ -25,7 +26,7 @@ export const processKill = processTool({
   },
 
   async report({ id }, { workspace }, process) {
-    await process.wait({ ms: GRACE_MS }, workspace.task);
+    await process.wait({ ms: GRACE_MS + LIMITS.snapshotWaitMs }, workspace.task);
     const output = freshOutput(process, workspace, (cursor) => `: process_status ${JSON.stringify({ id, cursor })}`);
     return { data: { output, ...stateOf(process, () => id) } };
   },

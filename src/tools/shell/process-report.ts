@@ -96,6 +96,7 @@ export function stateOf(process: ProcessView, keep: () => string): Omit<ProcessD
     ...(ending.failure ? [ending.failure.message] : []),
     ...(hasTimedOut ? [`timed out after ${launch.timeoutMs} ms`] : ending.signal ? [`killed by ${ending.signal}`] : []),
     ...(process.isAlive ? [`What it started runs on as ${keep()}.`] : []),
+    ...process.changeLines,
   ];
   return { exitCode: ending.code, remarks: remarks.length > 0 ? remarks : undefined };
 }

@@ -77,6 +77,19 @@ function filesOf(view: View, top: string): GitFiles & { configFolder: string; on
   };
 }
 
+/** Undefined if the folder's `.git` is no repository. */
+export async function gitFolderOf(
+  view: View,
+  top: string,
+): Promise<{ files: ReturnType<typeof filesOf>; gitDir: string; commonDir: string; head: string } | undefined> {
+  const files = filesOf(view, top);
+  const { join } = view.paths;
+  const pointer = /^gitdir: (.*)/.exec((await files.text(join(top, ".git"))) ?? "")?.[1];
+  const gitDir = files.resolve(top, pointer?.trim() ?? ".git");
+  const [head, common = "."] = await Promise.all(["HEAD", "commondir"].map((name) => files.text(join(gitDir, name))));
+  return head === undefined ? undefined : { files, gitDir, commonDir: files.resolve(gitDir, common.trim()), head };
+}
+
 interface Facts {
   top: string;
   ignoresCase: boolean;
@@ -97,13 +110,10 @@ export class WorkTree {
 
   /** Undefined if the folder's `.git` is no repository. */
   static async at(view: View, top: string): Promise<WorkTree | undefined> {
-    const files = filesOf(view, top);
+    const found = await gitFolderOf(view, top);
+    if (!found) return undefined;
+    const { files, gitDir, commonDir } = found;
     const { join } = view.paths;
-    const pointer = /^gitdir: (.*)/.exec((await files.text(join(top, ".git"))) ?? "")?.[1];
-    const gitDir = files.resolve(top, pointer?.trim() ?? ".git");
-    const [head, common = "."] = await Promise.all(["HEAD", "commondir"].map((name) => files.text(join(gitDir, name))));
-    if (head === undefined) return undefined;
-    const commonDir = files.resolve(gitDir, common.trim());
     const named = aliasOf(top, view.paths) === undefined ? process.env.GIT_CONFIG_GLOBAL : undefined;
     const configs = [
       files.onMachine("/etc/gitconfig"),

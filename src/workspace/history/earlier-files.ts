@@ -5,18 +5,21 @@ import { clipped } from "../../base/format.ts";
 import { hashOf } from "../../base/hash.ts";
 import { LIMITS, MIB } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
+import type { FileItem } from "../../base/plan.ts";
 import { hashIn } from "../../base/plan.ts";
 import type { GitBlob, LocalHost, Repository } from "../../hosts/host.ts";
 import type { EarlierFile } from "../../index/queries/changes.ts";
 import type { Scope } from "../../index/worker/messages.ts";
 import { readImage } from "../../journal/images.ts";
-import { collected } from "../../journal/items.ts";
+import { collected, inspect } from "../../journal/items.ts";
 import { languageOf } from "../../languages/languages.ts";
+import type { AllowedPath } from "../../policy/guard.ts";
 import type { Store } from "../../store/store.ts";
 import { decodeFile } from "../../text/encoding/codec.ts";
 import type { CodeIndex } from "../code/code-index.ts";
 import type { Workspace } from "../workspace.ts";
 import { PastChanges } from "./past-changes.ts";
+import type { WholeChange } from "./period.ts";
 
 /** Of earlier content, for one call. Files past that are listed without their kind of change. */
 const MAX_BYTES = 64 * MIB;
@@ -64,6 +67,28 @@ export class EarlierFiles {
     const differing = new Set(fromGit.map(({ path }) => path));
     // One that the index has seen change is news, even if it has become what git has.
     return [...known.values(), ...rest.filter(({ path, version }) => version && !differing.has(path)), ...fromGit];
+  }
+
+  /** Those that these steps, or someone unknown, have changed. */
+  async before({ steps, unknown }: WholeChange): Promise<EarlierFile[]> {
+    const workspace = this.#workspace;
+    const found = new Map<string, FileItem | undefined>();
+    for (const { path, source, before, after } of steps.toReversed()) {
+      if (source !== undefined && after?.kind === "folder" && this.#isWanted(path)) {
+        for await (const batch of workspace.walk(path as AllowedPath, {}).entries())
+          for (const each of batch.filter(({ kind }) => kind === "file")) {
+            const item = await inspect(workspace.host, each.path, workspace.task, LIMITS.parseBytes);
+            found.set(each.path, undefined).set(source + each.path.slice(path.length), item as FileItem);
+          }
+      } else if ((before ?? after)?.kind === "file") {
+        found.set(path, before as FileItem | undefined);
+        if (source !== undefined) found.set(source, after as FileItem);
+      }
+    }
+    return [
+      ...(await this.#withKeptContent(found)),
+      ...unknown.filter((path) => this.#isWanted(path)).map((path) => ({ path })),
+    ];
   }
 
   #repository(folder = this.#folder): Promise<Repository> {
@@ -125,9 +150,15 @@ export class EarlierFiles {
           found.set(path, before && { hash: hashIn(before), size: before.kind === "file" ? before.size : 0 });
       }
     }
+    return this.#withKeptContent([...found].filter(([path]) => !known.has(path)));
+  }
+
+  async #withKeptContent(
+    found: Iterable<[string, { hash?: string; size: number } | undefined]>,
+  ): Promise<EarlierFile[]> {
     const files: EarlierFile[] = [];
     for (const [path, item] of found) {
-      if (known.has(path) || !this.#isWanted(path)) continue;
+      if (!this.#isWanted(path)) continue;
       const isKept =
         item?.hash !== undefined && (await this.#store.images.has(item.hash)) && this.#hasRoomFor(path, item.size);
       files.push(

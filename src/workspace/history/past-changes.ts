@@ -7,7 +7,7 @@ import { inParallel } from "../../base/task-context.ts";
 import { followRenames } from "../../journal/projects.ts";
 import type { Refusal } from "../../policy/guard.ts";
 import { accessDenied } from "../../policy/refusals.ts";
-import type { Change, ChangeStore } from "../../store/changes.ts";
+import type { Change, ChangeFilter, ChangeStore } from "../../store/changes.ts";
 import { findChanges } from "../../store/changes.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -18,9 +18,12 @@ export interface PastChange extends Change {
 export class PastChanges {
   readonly #workspace: Workspace;
   readonly #changes: ChangeStore;
+  readonly #catchUp?: () => Promise<void>;
   #followed?: Promise<unknown>;
 
-  constructor(workspace: Workspace, changes: ChangeStore) {
+  /** `catchUp` completes the history before it is first read. */
+  constructor(workspace: Workspace, changes: ChangeStore, catchUp?: () => Promise<void>) {
+    this.#catchUp = catchUp;
     this.#workspace = workspace;
     this.#changes = changes;
   }
@@ -30,11 +33,8 @@ export class PastChanges {
     own,
     path,
     standing,
-  }: {
-    own?: boolean;
-    path?: string;
-    standing?: boolean;
-  }): AsyncGenerator<PastChange> {
+    after,
+  }: { own?: boolean; path?: string } & Pick<ChangeFilter, "standing" | "after">): AsyncGenerator<PastChange> {
     const { caller, host, task } = this.#workspace;
     await this.#followRenames();
     const filter = {
@@ -42,11 +42,12 @@ export class PastChanges {
       caller: own && caller.id !== caller.principal ? caller.id : undefined,
       touching: path === undefined ? undefined : { path, separator: host.paths.sep },
       standing,
+      after,
     };
     for await (const change of findChanges(this.#changes, filter)) {
       await task.pause();
       const steps = await this.#changes.steps(change.id);
-      if (!this.#firstRefused(steps)) yield { ...change, steps };
+      if (!this.#firstRefused(change, steps)) yield { ...change, steps };
     }
   }
 
@@ -77,7 +78,7 @@ export class PastChanges {
     }
     const steps = await this.#changes.steps(id);
     await this.contactHostsOf(steps);
-    const { path, refusal } = this.#firstRefused(steps) ?? {};
+    const { path, refusal } = this.#firstRefused(change, steps) ?? {};
     if (refusal === "outside") await this.#workspace.want(path as string, "write");
     if (refusal) throw accessDenied(`A path of change ${id}`, refusal, guard.roots);
     return { ...change, steps };
@@ -86,15 +87,19 @@ export class PastChanges {
   /** Once, as a root may have been renamed since its last change. */
   #followRenames(): Promise<unknown> {
     const { guard, host } = this.#workspace;
-    this.#followed ??= inParallel(guard.roots, 1, (root) => followRenames(host, this.#changes, root));
+    this.#followed ??= Promise.all([
+      this.#catchUp?.(),
+      inParallel(guard.roots, 1, (root) => followRenames(host, this.#changes, root)),
+    ]);
     return this.#followed;
   }
 
-  #firstRefused(steps: readonly Step[]): { path: string; refusal: Refusal } | undefined {
+  #firstRefused({ details }: Change, steps: readonly Step[]): { path: string; refusal: Refusal } | undefined {
     const carried = withTheirFolders(steps, this.#workspace);
     for (const path of steps.flatMap(pathsOf)) {
       const refusal = this.#workspace.guard.refusal(path, "read");
-      if (refusal && !(refusal === "sensitive" && carried.has(path))) return { path, refusal };
+      if (refusal && !(refusal === "sensitive" && (details.carriesListed || carried.has(path))))
+        return { path, refusal };
     }
     return undefined;
   }

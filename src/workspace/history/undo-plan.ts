@@ -1,11 +1,15 @@
-/** Works out the plan that takes a change back. */
+/** Works out the plan that takes steps back. */
 
-import { ToolError } from "../../base/errors.ts";
-import type { Item, Plan } from "../../base/plan.ts";
-import { sameItem } from "../../base/plan.ts";
+import { changedMeanwhile, ToolError } from "../../base/errors.ts";
+import type { FileItem, Item, Plan, Step } from "../../base/plan.ts";
+import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
+import { isSameHead } from "../../snapshots/command-recorder.ts";
+import type { ChangeDetails, ImageStore } from "../../store/changes.ts";
+import { gitStateAround } from "../../walk/git/head.ts";
 import { Draft } from "../draft.ts";
 import type { Workspace } from "../workspace.ts";
+import { gapNote, headWarning } from "./command-notes.ts";
 import { survivingLinks } from "./hard-links.ts";
 import type { PastChange, PastChanges } from "./past-changes.ts";
 import { withTheirFolders } from "./past-changes.ts";
@@ -18,34 +22,68 @@ export interface UndoPlan {
   unlinked: string[];
 }
 
-/** `freshHost` must not answer from listings, which have no inodes on an SSH host. */
+/** One change, or the net effect of several. */
+export interface Undone {
+  id?: number;
+  steps: readonly Step[];
+  details: Pick<ChangeDetails, "carriesListed">;
+}
+
+export interface UndoSources {
+  workspace: Workspace;
+  /** It must not answer from listings, which have no inodes on an SSH host. */
+  freshHost: ReadableHost;
+  past: PastChanges;
+  images: ImageStore;
+}
+
+const OWNER_WRITES = 0o200;
+
+/** Whatever is put back where it was. A rename only if both its names are on the same list, or a secret could come to light. */
+function listedPaths(steps: readonly Step[], { guard }: Workspace): Set<string> {
+  const listOf = (path: string, { after }: Step): unknown => guard.listOf(path, after?.kind === "folder");
+  const isSafe = (step: Step): boolean =>
+    step.source === undefined || listOf(step.source, step) === listOf(step.path, step);
+  return new Set(steps.filter(isSafe).flatMap(pathsOf));
+}
+
+/** Whether only a new file can be what the old one was: writing keeps a file's mode and its other names. */
+function needsNewFile(before: FileItem, after: Item | undefined): boolean {
+  if (after?.kind !== "file") return false;
+  const isReadOnly = before.mode !== undefined && !(before.mode & OWNER_WRITES);
+  return before.mode !== after.mode || isReadOnly || (after.inode !== undefined && after.inode !== before.inode);
+}
+
 export async function planUndo(
-  workspace: Workspace,
-  freshHost: ReadableHost,
-  past: PastChanges,
-  change: PastChange,
+  { workspace, freshHost, past, images }: UndoSources,
+  { id, steps, details }: Undone,
   force: boolean,
 ): Promise<UndoPlan> {
-  await past.contactHostsOf(change.steps);
-  const { found: links, missing: unlinked } = await survivingLinks(workspace, freshHost, change.steps);
-  const draft = new Draft(workspace, { links, carried: withTheirFolders(change.steps, workspace) });
+  const { maxKeptSize } = workspace.settings;
+  await past.contactHostsOf(steps);
+  const { found: links, missing: unlinked } = await survivingLinks(workspace, freshHost, steps);
+  const carried = details.carriesListed ? listedPaths(steps, workspace) : withTheirFolders(steps, workspace);
+  const draft = new Draft(workspace, { links, carried });
   const keptFolders: string[] = [];
   const stale = async (
     path: string,
     next = "To undo anyway, set force (in a terminal, --force).",
   ): Promise<ToolError> => {
-    const { value: later } = await past.find({ path, standing: true }).next();
-    return later && later.id > change.id
+    if (id === undefined) return changedMeanwhile(workspace.show(path));
+    const { value: later } = await past.find({ path, standing: true, after: id }).next();
+    return later
       ? new ToolError("STALE", `${workspace.show(path)} was changed again by change ${later.id}.`, "Undo that first.")
-      : new ToolError("STALE", `${workspace.show(path)} has changed since change ${change.id}.`, next);
+      : new ToolError("STALE", `${workspace.show(path)} has changed since change ${id}.`, next);
   };
   const expect = async (path: string, now: Item | undefined, then: Item | undefined): Promise<void> => {
     if (!force && !sameItem(now, then)) throw await stale(path);
   };
 
-  for (const { path, source, before, after } of change.steps.toReversed()) {
-    await workspace.task.pause(() => `checking change ${change.id}`);
-    const now = await draft.itemAt(path, after?.kind === "file" && !after.hash ? -1 : undefined);
+  for (const { path, source, before, after } of steps.toReversed()) {
+    await workspace.task.pause(() => "checking the files");
+    // What is to be removed needs its hash, unless it is too large to be kept anyway.
+    const hashUpTo = after?.kind !== "file" || after.hash ? Infinity : source === undefined ? maxKeptSize : -1;
+    const now = await draft.itemAt(path, hashUpTo);
     if (source !== undefined) {
       if (!now) throw await stale(path, "It is gone, so it cannot be moved back.");
       await expect(path, now, after);
@@ -56,16 +94,49 @@ export async function planUndo(
       await draft.move(path, source);
       continue;
     }
-    if (sameItem(now, before)) continue;
+    const restoresMode = before && after && modeOf(before) !== modeOf(after) && modeOf(before) !== modeOf(now);
+    if (sameItem(now, before) && !restoresMode) continue;
     await expect(path, now, after);
+    if (now?.kind === "folder" && before?.kind === "folder") {
+      draft.setFolderMode(path, now, before.mode);
+      continue;
+    }
     if (now?.kind === "folder" && after?.kind === "folder" && (await draft.hasContent(path))) {
       keptFolders.push(path);
       continue;
     }
-    const overwritten = now?.kind === "file" && before?.kind === "file" ? now : undefined;
+    if (before?.kind === "file" && !(before.hash && (await images.has(before.hash))))
+      throw new ToolError(
+        "NOT_FOUND",
+        `The earlier content of ${workspace.show(path)} is no longer kept.`,
+        "The user can raise --snapshot-max-size, so that more is.",
+      );
+    const isRewritten = now?.kind === "file" && before?.kind === "file";
+    const overwritten = isRewritten && now.hash && !needsNewFile(before, after) ? now : undefined;
     if (now && !overwritten)
       await (now.kind === "folder" && after?.kind !== "folder" ? draft.remove(path) : draft.removeEntry(path, now));
-    if (before) await draft.put(path, overwritten, before, before.kind === "file" ? { from: "journal" } : undefined);
+    // With its old time, a build would take it for unchanged.
+    const item = isRewritten && now.hash !== before.hash ? { ...before, modified: undefined } : before;
+    if (item) await draft.put(path, overwritten, item, item.kind === "file" ? { from: "journal" } : undefined);
   }
-  return { plan: draft.plan(change.id), keptFolders, unlinked };
+  return { plan: { ...draft.plan(id), carriesListed: details.carriesListed }, keptFolders, unlinked };
+}
+
+/** With what there is to say of a command's change. */
+export async function planUndoOfChange(
+  sources: UndoSources,
+  change: PastChange,
+  force: boolean,
+): Promise<UndoPlan & { notes: string[] }> {
+  const { workspace } = sources;
+  const { command, doubt, gaps, mark = {} } = change.details;
+  const planned = await planUndo(sources, change, force);
+  if (command === undefined) return { ...planned, notes: [] };
+  const notes = [...gapNote(workspace, gaps), ...(doubt ? [doubt] : [])];
+  if (doubt) planned.plan.risks.push({ reason: doubt, mild: true });
+  for (const [top, { head }] of Object.entries(mark)) {
+    const now = head && (await gitStateAround(workspace, top))?.head;
+    if (head && now && !isSameHead(head, now)) notes.push(headWarning(head, now));
+  }
+  return { ...planned, notes };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { readingTool } from "../../../src/tools/tool.ts";
+import { changingTool, readingTool } from "../../../src/tools/tool.ts";
 
 const rest = { name: "", description: "", input: z.object({}), output: z.object({}), render: () => "" };
 
@@ -35,7 +35,20 @@ readingTool({
 
 readingTool({
   ...rest,
+  // @ts-expect-error: a tool that reads has no draft
   uses: ["draft"],
-  // @ts-expect-error: a tool that reads cannot ask for a change
-  run: async (_, { draft }) => ({ kind: "files", plan: draft.plan() }),
+  // @ts-expect-error: nor can it ask for a change
+  run: async () => ({ kind: "files", plan: { steps: [], risks: [], permanent: false } }),
+});
+
+changingTool({
+  ...rest,
+  uses: ["workspace", "draft"],
+  async run(_, { workspace, draft }) {
+    // @ts-expect-error: not through a search either
+    workspace.search(await workspace.folder("."), {}).opened([{ path: "/etc/shadow" }]);
+    // @ts-expect-error: nor through a draft
+    await draft.itemAt("/etc/shadow");
+    return { kind: "files", plan: draft.plan() };
+  },
 });

@@ -1,0 +1,84 @@
+/** What folders held at earlier times: a table of each one's entries, a log of how that has changed, and the contents. */
+import type { Item } from "../base/plan.ts";
+
+/** Why Haft has no copy of an entry. `full` means that the budget had no room for it. */
+export type Gap = "ignored" | "denied" | "large" | "full" | "unreadable";
+
+export interface TreeEntry {
+  item: Item;
+  /** Its inode and birth time, which a rename keeps. */
+  identity: string;
+  /** Its ctime. */
+  changed: number;
+  /** It was so fresh when it was read that another write might not show in its times. */
+  isRacy?: boolean;
+  gap?: Gap;
+}
+
+export interface Transition {
+  path: string;
+  before?: TreeEntry;
+  after?: TreeEntry;
+}
+
+/** A position is a time in microseconds, raised where needed so that a tree's positions only grow. */
+export interface TreeState {
+  position: number;
+  /** The log is whole after this position. Absent until the first scan has ended. */
+  floor?: number;
+}
+
+export interface TreeUpdate {
+  position: number;
+  entries: Pick<Transition, "path" | "after">[];
+  log: Transition[];
+  contents: { hash: string; bytes: Uint8Array }[];
+  /** Only this may start a tree. Any other fails if the tree has been pruned. */
+  isFirst?: boolean;
+  /** Whether it ends a scan. */
+  isLast: boolean;
+}
+
+export interface Head {
+  /** Absent if it is detached. */
+  branch?: string;
+  /** Absent before the first commit. */
+  commit?: string;
+}
+
+/** By tree, where it stood at one moment. */
+export type Mark = Record<string, { position: number; head?: Head }>;
+
+/** A moment that one can go back to. */
+export interface Moment {
+  at: number;
+  /** The changes with higher numbers came after it. */
+  afterChange: number;
+  mark?: Mark;
+}
+
+export interface Checkpoint extends Required<Moment> {
+  principal: string;
+  project: string;
+  name: string;
+}
+
+/** A tree is named by its top folder. Its contents are read through `ImageStore`. */
+export interface SnapshotStore {
+  state(top: string): Promise<TreeState | undefined>;
+  /** One page, in path order from after `path`, of the entries saved after `position`. */
+  entries(top: string, position: number, path: string): Promise<Required<Pick<Transition, "path" | "after">>[]>;
+  /** The oldest first. */
+  log(top: string, after: number, upTo: number): Promise<Transition[]>;
+  /** The first position at which the tree is known to have been looked at, from `position` on. */
+  firstLook(top: string, position: number): Promise<number | undefined>;
+  save(top: string, update: TreeUpdate): Promise<void>;
+  /** In bytes. */
+  size(): Promise<number>;
+  /** Drops all that is older than `before`; then, while it is over `maxSize`, the oldest up to `keepAfter`, but no tree in use. */
+  prune(before: number, maxSize: number, keepAfter: number): Promise<void>;
+  /** The newest first. With no principal, everyone's. */
+  checkpoints(principal?: string): Promise<Checkpoint[]>;
+  /** Durable. It replaces the one with the same principal, project and name. */
+  saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
+}

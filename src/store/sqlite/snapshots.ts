@@ -1,0 +1,173 @@
+/** Snapshots and checkpoints, in `snapshots.db`. */
+import { ToolError } from "../../base/errors.ts";
+import { hashIn } from "../../base/plan.ts";
+import type { Checkpoint, SnapshotStore, TreeEntry, TreeState } from "../snapshots.ts";
+import type { Database, Direct } from "./database.ts";
+import { Locked } from "./database.ts";
+import type { Packs } from "./packs.ts";
+import { packed } from "./packs.ts";
+
+export const SNAPSHOTS_FILE = "snapshots.db";
+
+/** `docs/undo.md` describes it. Paths are what follows their tree's top. A row of `log` holds the hash of `before`. */
+export const SNAPSHOT_MIGRATIONS = [
+  `
+  CREATE TABLE trees (id INTEGER PRIMARY KEY, top TEXT NOT NULL UNIQUE, position INTEGER NOT NULL, floor INTEGER);
+  CREATE TABLE entries (
+    tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    entry TEXT NOT NULL,
+    hash TEXT,
+    PRIMARY KEY (tree, path)
+  ) WITHOUT ROWID;
+  CREATE TABLE log (
+    tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    before TEXT,
+    after TEXT,
+    hash TEXT
+  );
+  CREATE INDEX log_by_position ON log (tree, position);
+  CREATE TABLE packs (id INTEGER PRIMARY KEY AUTOINCREMENT, bytes BLOB NOT NULL);
+  CREATE TABLE chunks (
+    hash TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    pack INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    PRIMARY KEY (hash, at)
+  ) WITHOUT ROWID;
+  CREATE TABLE checkpoints (
+    principal TEXT NOT NULL,
+    project TEXT NOT NULL,
+    name TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    after_change INTEGER NOT NULL,
+    mark TEXT NOT NULL,
+    PRIMARY KEY (principal, project, name)
+  );
+  `,
+];
+
+const PAGE = 2000;
+const TREE = "(SELECT id FROM trees WHERE top = ?1)";
+/** Pruning goes below the limit, so that it is not needed again at once. */
+const PRUNED_SHARE = 0.8;
+const IN_USE_MS = 10 * 60_000;
+
+export function sqliteSnapshots(database: Database, packs: Packs): Direct<SnapshotStore> {
+  const parsed = (json: string | null): TreeEntry | undefined => (json === null ? undefined : JSON.parse(json));
+  const size = (): number =>
+    database.get<{ size: number }>(
+      "SELECT (page_count - freelist_count) * page_size AS size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+    )?.size ?? 0;
+
+  function dropBefore(position: number, treesBefore = position): void {
+    database.transaction(() => {
+      database.run(
+        "UPDATE trees SET floor = coalesce((SELECT max(position) FROM log WHERE tree = id AND position < ?), floor)",
+        position,
+      );
+      const rows = database.run("DELETE FROM log WHERE position < ?", position).changes;
+      if (rows + database.run("DELETE FROM trees WHERE position < ?", treesBefore).changes === 0) return;
+      database.run(`DELETE FROM checkpoints WHERE EXISTS (SELECT 1 FROM json_each(mark) WHERE NOT EXISTS
+        (SELECT 1 FROM trees WHERE top = key AND floor <= value ->> 'position'))`);
+      packs.removeUnused();
+    });
+  }
+
+  return {
+    size,
+
+    state(top) {
+      const row = database.get<TreeState>("SELECT position, floor FROM trees WHERE top = ?", top);
+      return row && { position: row.position, floor: row.floor ?? undefined };
+    },
+
+    entries(top, position, path) {
+      const sql = `SELECT path, entry FROM entries WHERE tree = ${TREE} AND position > ?2 AND path > ?3 ORDER BY path LIMIT ${PAGE}`;
+      const rows = database.all<{ path: string; entry: string }>(sql, top, position, path.slice(top.length));
+      return rows.map((row) => ({ path: top + row.path, after: JSON.parse(row.entry) }));
+    },
+
+    log(top, from, upTo) {
+      const sql = `SELECT path, before, after FROM log WHERE tree = ${TREE} AND position > ?2 AND position <= ?3 ORDER BY position, rowid`;
+      const rows = database.all<Record<"path" | "before" | "after", string>>(sql, top, from, upTo);
+      return rows.map(({ path, before, after }) => ({
+        path: top + path,
+        before: parsed(before),
+        after: parsed(after),
+      }));
+    },
+
+    firstLook(top, position) {
+      const sql = `SELECT min(look) AS look FROM (SELECT floor AS look FROM trees WHERE top = ?1
+        UNION ALL SELECT min(position) FROM log WHERE tree = ${TREE} AND position >= ?2) WHERE look >= ?2`;
+      return database.get<{ look: number | null }>(sql, top, position)?.look ?? undefined;
+    },
+
+    async save(top, { position, entries, log, contents, isFirst, isLast }) {
+      const byHash = new Map(contents.map((each) => [each.hash, each]));
+      const made = await packed([...byHash.values()].filter(({ hash }) => !packs.has(hash)));
+      database.transaction(() => {
+        if (!isFirst && !database.get(`SELECT 1 WHERE ${TREE}`, top))
+          throw new ToolError("STALE", `The snapshot of ${top} was pruned while in use.`, "Retry.");
+        for (const pack of made) packs.add(pack);
+        // Another process has pruned one meanwhile, so this starts again.
+        if (contents.some(({ hash }) => !packs.has(hash))) throw new Locked(database.path);
+        const { id } = database.get<{ id: number }>(
+          `INSERT INTO trees (top, position, floor) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+           SET position = excluded.position, floor = coalesce(floor, excluded.floor) RETURNING id`,
+          ...[top, position, isLast ? position : null],
+        ) as { id: number };
+        for (const { path, after } of entries) {
+          const key = [id, path.slice(top.length)];
+          if (after)
+            database.run(
+              "REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
+              ...key,
+              position,
+              JSON.stringify(after),
+              hashIn(after.item),
+            );
+          else database.run("DELETE FROM entries WHERE tree = ? AND path = ?", ...key);
+        }
+        for (const { path, before, after } of log) {
+          const sides = [JSON.stringify(before), JSON.stringify(after), hashIn(before?.item)];
+          database.run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)", id, position, path.slice(top.length), ...sides);
+        }
+      });
+    },
+
+    prune(before, maxSize, keepAfter) {
+      if (size() === 0) return;
+      const idle = Math.min((Date.now() - IN_USE_MS) * 1000, keepAfter);
+      dropBefore(Math.min(before, keepAfter), Math.min(before, idle));
+      for (let limit = maxSize; size() > limit; limit = maxSize * PRUNED_SHARE) {
+        const sql =
+          "SELECT position FROM log WHERE position < ?1 UNION SELECT position FROM trees WHERE position < ?2 ORDER BY 1";
+        const positions = database.all<{ position: number }>(sql, keepAfter, idle);
+        const last = positions[Math.floor(positions.length / 4)];
+        if (!last) break;
+        dropBefore(last.position + 1, Math.min(last.position + 1, idle));
+      }
+      database.shrink();
+    },
+
+    checkpoints(principal) {
+      const sql = `SELECT principal, project, name, at, after_change AS afterChange, mark FROM checkpoints
+        WHERE ?1 IS NULL OR principal = ?1 ORDER BY at DESC, rowid DESC`;
+      const rows = database.all<Omit<Checkpoint, "mark"> & { mark: string }>(sql, principal);
+      return rows.map((row) => ({ ...row, mark: JSON.parse(row.mark) }));
+    },
+
+    saveCheckpoint({ principal, project, name, at, afterChange, mark }) {
+      const values = [principal, project, name, at, afterChange, JSON.stringify(mark)];
+      database.transaction(() => database.run("REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)", ...values), {
+        durable: true,
+      });
+    },
+  };
+}

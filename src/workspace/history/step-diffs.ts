@@ -1,0 +1,99 @@
+/** Unified diffs of the files that steps write or remove. */
+
+import { attempt, ToolError } from "../../base/errors.ts";
+import { counted } from "../../base/format.ts";
+import { MIB } from "../../base/limits.ts";
+import type { FileItem, Step } from "../../base/plan.ts";
+import { hashIn } from "../../base/plan.ts";
+import type { Chunks } from "../../hosts/host.ts";
+import { fileContent, newContent } from "../../journal/content.ts";
+import { readImage } from "../../journal/images.ts";
+import { collected } from "../../journal/items.ts";
+import { writesFile } from "../../journal/layout.ts";
+import type { Store } from "../../store/store.ts";
+import { difference } from "../../text/diff.ts";
+import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
+import { toLf } from "../../text/lines.ts";
+import type { Workspace } from "../workspace.ts";
+import { isShown } from "./step-summary.ts";
+
+type ReadSide = (step: Step, side: "before" | "after") => Chunks | Promise<Chunks>;
+
+interface FileDiff {
+  step: Step;
+  added?: number;
+  removed?: number;
+}
+
+const MAX_DIFF_CHARACTERS = 4 * MIB;
+
+export async function fileDiffs(
+  workspace: Workspace,
+  steps: readonly Step[],
+  read: ReadSide,
+  { most = MAX_DIFF_CHARACTERS, context }: { most?: number; context?: number },
+): Promise<{ text: string; files: FileDiff[] }> {
+  const [parts, files]: [string[], FileDiff[]] = [[], []];
+  let length = 0;
+  const shown = steps.filter((step) => (writesFile(step) || step.before?.kind === "file") && isShown(step, workspace));
+  for (const step of shown) {
+    if (length > most) {
+      parts.push(`… no diff for ${counted(shown.length - parts.length, "more file")}`);
+      break;
+    }
+    const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
+    const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
+      const item = step[side] as FileItem | undefined;
+      if (!item) return "";
+      const bytes =
+        item.hash && item.size <= workspace.settings.maxFileSize
+          ? await attempt(async () => collected(await read(step, side)))
+          : undefined;
+      return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
+        ? undefined
+        : toLf(await decodeFile(bytes, encoding));
+    };
+    const [before, after] = [await textOf("before"), await textOf("after")];
+    const name = (item: unknown): string => (item ? workspace.show(step.path) : "/dev/null");
+    const found = before === undefined || after === undefined ? undefined : difference(before, after);
+    const hunks = found ? found.hunks(context) || "(no line differs)" : "(binary, large or not kept)";
+    parts.push(`--- ${name(step.before)}\n+++ ${name(step.after)}\n${hunks}`);
+    files.push({ step, added: found?.added, removed: found?.removed });
+    length += (parts.at(-1) as string).length;
+    await workspace.task.pause();
+  }
+  return { text: parts.join("\n"), files };
+}
+
+/** The diff of a plan that has not run yet. */
+export async function plannedDiff(
+  workspace: Workspace,
+  store: Store,
+  steps: readonly Step[],
+  most?: number,
+): Promise<string> {
+  const { host, task } = workspace;
+  const read: ReadSide = async (step, side) =>
+    side === "before"
+      ? fileContent(host, step.path, hashIn(step.before) as string, task)
+      : newContent(step, host, store, task);
+  return (await fileDiffs(workspace, steps, read, { most })).text;
+}
+
+/** New content that was not kept may still be on disk. */
+export function recordedSides({ host, task }: Workspace, store: Store): ReadSide {
+  return async (step, side) => {
+    const hash = hashIn(step[side]) as string;
+    return (await store.images.has(hash)) ? readImage(store, hash) : fileContent(host, step.path, hash, task);
+  };
+}
+
+/** The diff of a change in the journal. */
+export async function recordedDiff(
+  workspace: Workspace,
+  store: Store,
+  steps: readonly Step[],
+  most?: number,
+): Promise<string> {
+  return (await fileDiffs(workspace, steps, recordedSides(workspace, store), { most })).text;
+}
