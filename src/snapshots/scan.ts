@@ -199,7 +199,6 @@ export class Scan {
     const unread = entryOf(item, stat, gap ?? "unreadable");
     const isAsBefore = old && !old.isRacy && old.identity === unread.identity && old.changed === stat.changed;
     if (isAsBefore && (!old.gap || old.gap === gap) && (stat.kind !== "file" || sameItem(item, old.item))) return old;
-    if (stat.links > 1 && !isAsBefore) this.#linked.add(unread.identity);
     if (gap) return unread;
 
     const entry = await attempt(async () => {
@@ -242,6 +241,8 @@ export class Scan {
     const { table, save } = this.#context;
     const before = table.get(path);
     if (before === after || JSON.stringify(before) === JSON.stringify(after)) return;
+    for (const each of [before, after])
+      if (each?.item.kind === "file" && each.item.inode) this.#linked.add(each.identity);
     table.set(path, after);
     if (table.size > LIMITS.snapshotEntries)
       throw new ToolError(

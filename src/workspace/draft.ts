@@ -17,13 +17,18 @@ import type { Workspace } from "./workspace.ts";
 
 const NO_HASH = -1;
 
+/** An inode alone may have been another file's at another time. */
+export function linkKey({ inode, hash }: FileItem): string {
+  return `${inode} ${hash}`;
+}
+
 export class Draft {
   readonly #workspace: Workspace;
   readonly #host: ReadableHost;
   readonly #steps: Step[] = [];
   readonly #risks: Risk[] = [];
   readonly #pending = new Map<string, Item | undefined>();
-  /** By inode, the name under which a file with several names will be there. */
+  /** By `linkKey`, the name under which a file with several names will be there. */
   readonly #linkTargets: Map<string, string>;
   /** By inode, what is written to a file with several names. */
   readonly #linkedWrites = new Map<string, { path: string; hash?: string }>();
@@ -124,8 +129,8 @@ export class Draft {
     if (item.kind !== "file") return this.#add({ path, after: item, metadataFrom });
     if (!before) {
       const { inode, links: _, ...after } = item;
-      const linkTo = inode && this.#linkTargets.get(inode);
-      if (inode && !linkTo) this.#linkTargets.set(inode, path);
+      const linkTo = inode && this.#linkTargets.get(linkKey(item));
+      if (inode && !linkTo) this.#linkTargets.set(linkKey(item), path);
       return this.#add({ path, after, content, linkTo, metadataFrom });
     }
     if (before.hash === item.hash) return;

@@ -30,7 +30,7 @@ function randomStep(root, pick) {
     () => `echo ${word()} > '${file()}'`,
     () => `echo ${word()} >> '${file()}'`,
     () => `sed -i s/o/0/ '${file()}'`,
-    () => `: > '${file()}'`,
+    () => `true > '${file()}'`,
     () => `mkdir -p '${fresh()}/${pick(NAMES)}'`,
     () => `mkdir '${fresh()}'`,
     () => `rm -rf '${any()}'`,
@@ -57,7 +57,7 @@ function randomStep(root, pick) {
 async function playRound(seed, prefix) {
   const pick = chance(seed);
   const haft = await startWithCommands({
-    files: { "w/a": "one\n", "own/notes": "", ".gitignore": "*.log\n" },
+    files: { "w/a": "one\n", "own/notes": "", ".gitignore": "*.log\n!*.log/\n" },
     prefix,
     flags: ["--confirm", "never"],
   });
@@ -71,6 +71,7 @@ async function playRound(seed, prefix) {
     const copy = copyOf(root);
     await haft.ok("checkpoint", { name: "before" });
     const changes = [];
+    log.length = 1;
     for (let count = pick([1, 3, 8]); count > 0; count--) {
       const [command, { tool }, name] = [
         commands(pick([1, 1, 4])),
@@ -78,7 +79,7 @@ async function playRound(seed, prefix) {
         `own/${pick(["p", "q", "r/s"])}`,
       ];
       const isTool = pick([true, false, false]);
-      const content = `${log.length}\n`;
+      const content = `${way} ${count}\n`;
       const theirs = (folder) => {
         fs.mkdirSync(join(folder, name, ".."), { recursive: true });
         fs.writeFileSync(join(folder, name), content);

@@ -6,6 +6,7 @@ import { ancestors, childOf, isWithin } from "../../base/paths.ts";
 import { type FileItem, isRemoval, type Step, sameItem } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
 import { fileItem, inspect } from "../../journal/items.ts";
+import { linkKey } from "../draft.ts";
 import type { Workspace } from "../workspace.ts";
 
 /** By inode, the removed files that had more names than the change removed. */
@@ -45,7 +46,7 @@ export async function survivingLinks(
       const inode = (stat && fileItem({ ...stat, links: 2 }).inode) ?? "";
       const { item } = wanted.get(inode) ?? {};
       if (!item || item.modified !== stat?.modified || !sameItem(await inspect(host, path, task), item)) continue;
-      found.set(inode, path);
+      found.set(linkKey(item), path);
       wanted.delete(inode);
     }
   }

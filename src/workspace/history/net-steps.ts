@@ -24,6 +24,12 @@ function renamedIn(entry: PastEntry | undefined, path: string, paths: PlatformPa
   else for (const [name, child] of entry?.children ?? []) renamedIn(child, childOf(path, name, paths), paths, found);
 }
 
+/** A write to a hard link alters folders that no step has named. */
+function noteRewrites(entry: PastEntry): boolean {
+  for (const child of entry.children.values()) if (child && noteRewrites(child)) entry.isAltered = true;
+  return entry.isAltered || entry.origin === undefined;
+}
+
 async function partsOf(rewind: Rewind, { paths, task }: Workspace, usesRenames: boolean): Promise<Parts> {
   const parts: Parts = { leaving: new Map(), arriving: new Map(), edits: [], modes: [] };
   const renamed = new Map<string, string>();
@@ -35,6 +41,7 @@ async function partsOf(rewind: Rewind, { paths, task }: Workspace, usesRenames: 
     for (const [name, child] of entry.children) await unfold(child, childOf(path, name, paths));
   };
   for (const [path, root] of rewind.roots) {
+    noteRewrites(root);
     await unfold(root, path);
     if (usesRenames) renamedIn(root, path, paths, renamed);
   }

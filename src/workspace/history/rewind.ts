@@ -1,7 +1,7 @@
 /** Takes steps back on a model of the files, to find what many changes come to as one. */
 
 import { childOf, namesOf } from "../../base/paths.ts";
-import type { Item, Step } from "../../base/plan.ts";
+import type { FileItem, Item, Step } from "../../base/plan.ts";
 import { modeOf, sameItem } from "../../base/plan.ts";
 import { inspect } from "../../journal/items.ts";
 import type { Workspace } from "../workspace.ts";
@@ -17,6 +17,10 @@ export interface PastEntry {
   isAltered?: boolean;
 }
 
+function rewrite(entry: PastEntry, [before, after]: [FileItem, Item]): void {
+  if (sameItem(entry.item, after)) Object.assign(entry, { item: before, origin: undefined });
+}
+
 export class Rewind {
   /** The paths that are not as a step left them. */
   readonly conflicts = new Set<string>();
@@ -26,6 +30,8 @@ export class Rewind {
   readonly roots = new Map<string, PastEntry>();
   readonly #workspace: Workspace;
   readonly #onDisk = new Map<string, Item | undefined>();
+  /** By inode, the known names of files that have several, and the writes in place that have been taken back. */
+  readonly #linked = new Map<string, { entries: PastEntry[]; writes: [before: FileItem, after: Item][] }>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -54,9 +60,23 @@ export class Rewind {
     if (!parent.children.has(name)) {
       const origin = parent.origin && childOf(parent.origin, name, this.#workspace.paths);
       const item = origin && (await this.onDisk(origin));
-      parent.children.set(name, item ? { item, origin, children: new Map() } : undefined);
+      const entry = item ? this.#entry(item, origin) : undefined;
+      parent.children.set(name, entry);
+      for (const write of (entry && this.#namesOf(entry.item)?.writes) ?? []) rewrite(entry as PastEntry, write);
     }
     return parent.children.get(name);
+  }
+
+  #entry(item: Item, origin?: string): PastEntry {
+    const entry = { item, origin, children: new Map() };
+    this.#namesOf(item)?.entries.push(entry);
+    return entry;
+  }
+
+  #namesOf(item: Item): { entries: PastEntry[]; writes: [before: FileItem, after: Item][] } | undefined {
+    if (item.kind !== "file" || !item.inode) return undefined;
+    this.#linked.set(item.inode, this.#linked.get(item.inode) ?? { entries: [], writes: [] });
+    return this.#linked.get(item.inode);
   }
 
   async #moveBack({ path, after }: Step, source: string, isForced: boolean): Promise<void> {
@@ -82,11 +102,17 @@ export class Rewind {
       if (!isForced) return;
     }
     const item = before?.kind === "file" || before?.kind === "folder" ? { ...before, mode } : before;
-    if (now?.item.kind !== "folder") return this.#put(path, item && { item, children: new Map() });
+    // A tool's step names one path, though it changes a file under all its names.
+    if (before?.kind === "file" && after?.kind === "file" && after.modified === undefined) {
+      const names = this.#namesOf(before);
+      names?.writes.push([before, after]);
+      for (const entry of names?.entries ?? []) rewrite(entry, [before, after]);
+    }
+    if (now?.item.kind !== "folder") return this.#put(path, item && this.#entry(item));
     if (item?.kind === "folder") return this.#put(path, { ...now, item, isAltered: true });
     const isGone = (name: string): boolean => now.children.has(name) && !now.children.get(name);
     if ([...now.children.keys(), ...(await this.namesOnDisk(now.origin))].every(isGone))
-      return this.#put(path, item && { item, children: new Map() });
+      return this.#put(path, item && this.#entry(item));
     this.keptFolders.add(now.origin ?? path);
   }
 
