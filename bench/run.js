@@ -16,6 +16,7 @@ const GROUPS = [
   "imports",
   "callers",
   "shell",
+  "snapshots",
   "ssh",
   "ops",
   "http",

@@ -36,11 +36,32 @@ async function lifeOfAFile({ call, ledger, pick, unique }) {
   }
 }
 
+/** Other commands run meanwhile, so any of them may get a file into its change. A checkpoint must bring it back all the same. */
+async function lostToACommand({ call, ledger, pick, unique }) {
+  const name = unique();
+  const [content, path] = [`${name}\n`, `ran/${name}`];
+  const steps = [
+    [path, "exec", { command: `mkdir -p ran; printf '${content}' > ${path}` }],
+    [path, "checkpoint", { name }],
+    [null, "exec", { command: `rm ${path}` }],
+    [path, "undo", { since: name, path, force: true }],
+    [null, "exec", { command: `rm ${path}` }],
+  ].slice(0, pick([4, 5, 5, 5]));
+  let place = null;
+  for (const [next, tool, args] of steps) {
+    const isDone = outcome(await call(tool, args), true);
+    ledger.file(content, [path], isDone === undefined ? [place, next] : [isDone ? next : place]);
+    if (!isDone) return;
+    place = next;
+  }
+}
+
 export const ACTIONS = [
   addToPair,
   addToPair,
   addToPair,
   lifeOfAFile,
+  lostToACommand,
   ({ call, pick }) => call("read", { path: `${pick(PLACES)}a0.txt`, tail: 20 }),
   ({ call, pick }) => call("search_text", { path: `${pick(PLACES)}a1.txt`, searchPattern: LAST_LINE }),
   ({ call }) => call("search_text", { path: "src", searchPattern: "export" }),
