@@ -111,7 +111,11 @@ export class Scan {
   async #list(folder: Place, suspects: Suspects, isOtherDisk = folder.path === this.#top): Promise<boolean> {
     const { view, table, watch } = this.#context;
     if (suspects === "all") watch(folder.path, isOtherDisk);
-    const entries = await attempt(() => view.host.list(folder.path));
+    const entries = await attempt(async () => {
+      // A folder may allow listing, and not a look at its entries.
+      await view.host.stat(childOf(folder.path, "-", view.paths));
+      return view.host.list(folder.path);
+    });
     if (entries instanceof ToolError) {
       if (folder.path === this.#top || isHostFailure(entries)) throw entries;
       return false;

@@ -40,7 +40,7 @@ function randomStep(root, pick) {
     () => `cp -aT '${any()}' '${fresh()}'`,
     () => `ln -sfT ${pick(["nowhere", "gone/too"])} '${fresh()}'`,
     () => `ln -fT '${file()}' '${fresh()}'`,
-    () => `chmod ${pick([600, 755, 444])} '${file()}'`,
+    (path = file()) => `[ -f '${path}' ] && chmod ${pick([600, 755, 444])} '${path}'`,
     () => `chmod ${pick([700, 775])} '${pick(folders)}'`,
     (path = any()) => `rm -rf '${path}' && mkdir '${path}' && echo new > '${path}/a'`,
     (path = any()) => `rm -rf '${path}' && echo new > '${path}'`,

@@ -42,7 +42,7 @@ describe.runIf(LINUX)("a whole task", () => {
     await haft.run("mv d f; echo x >> f/e.txt");
     await edit(live, "b.txt", "b", "live");
     haft.write({ "c.txt": "mine\n" });
-    expect(await haft.ok("undo", { since: "task", dryRun: true })).toMatch(/^dry run[^]*\n-ended\n\+a\n/);
+    expect(await haft.ok("undo", { since: "task", dryRun: true })).toMatch(/^dry run[\s\S]*\n-ended\n\+a\n/);
     expect(await haft.ok("undo", { since: "task", path: "a.txt" })).toMatch(
       /^change 4\nundid yours since task\nedited a.txt rev \w+$/,
     );
@@ -69,7 +69,7 @@ describe.runIf(LINUX)("a whole task", () => {
     await new Promise((resolve) => setTimeout(resolve, 20));
     for (const folder of [haft.root, copy]) fs.writeFileSync(join(folder, "c.txt"), "mine\n");
     expect(await haft.ok("diff", { since: 3 })).toMatch(
-      /^edited f\/g\/e.txt \+1 -1\n[^]*\nAlso changed by others, before any snapshot: c.txt$/,
+      /^edited f\/g\/e.txt \+1 -1\n[\s\S]*\nAlso changed by others, before any snapshot: c.txt$/,
     );
     await haft.ok("undo", { since: "start" });
     expectSameTree(haft.root, copy);
@@ -107,10 +107,10 @@ describe.runIf(LINUX)("a whole task", () => {
       "checkpoint before\n",
     );
     sh(options.cwd, "rm -r d; echo x > a.txt");
-    expect(runHaft(["diff"], options).stdout).toMatch(/^edited a.txt \+1 -1 \(outside Haft\)\n[^]*\n-a\n\+x\n/);
+    expect(runHaft(["diff"], options).stdout).toMatch(/^edited a.txt \+1 -1 \(outside Haft\)\n[\s\S]*\n-a\n\+x\n/);
     const undo = ["undo", "--since", "before"];
     expect(runHaft(undo, options)).toMatchObject({ status: 1, stdout: expect.stringContaining("pass --yes") });
-    expect(runOnTerminal(undo, { ...options, input: "n\n" })).toMatch(/edit .*a\.txt[^]*DECLINED/);
+    expect(runOnTerminal(undo, { ...options, input: "n\n" })).toMatch(/edit .*a\.txt[\s\S]*DECLINED/);
     expect(fs.existsSync(join(options.cwd, "d"))).toBe(false);
     expect(runHaft([...undo, "--yes"], options).status).toBe(0);
     expectSameTree(options.cwd, copy);

@@ -34,7 +34,7 @@ async function unsavedWorkComesBack(flags) {
     `change 1: deleted draft.md; edited src/a.js${hasSandbox ? "" : "; 1 sensitive file, not shown"}\nexit 0`,
   );
   const history = runHaft(["history"], { stateDir: haft.stateDir, cwd: haft.root }).stdout;
-  expect(history).toMatch(/exec `git checkout -q \. && git clean[^]*\n-unsaved\n/);
+  expect(history).toMatch(/exec `git checkout -q \. && git clean[\s\S]*\n-unsaved\n/);
   const shown = [
     history,
     await haft.ok("diff", { since: "start" }),
@@ -218,6 +218,8 @@ describe.runIf(LINUX)("a command is a change", () => {
     await haft.run("echo x > src/a.js; touch src/new; chmod -R a-w src");
     await haft.ok("undo");
     expectSameTree(haft.root, copy);
+    expect(await haft.run("mkdir shut; touch shut/a; chmod 600 shut")).toBe("Not covered by undo: shut/\nexit 0");
+    expect(await haft.run("chmod 700 shut")).not.toContain("change");
   });
 });
 
