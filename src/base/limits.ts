@@ -23,7 +23,7 @@ export const LIMITS = {
   snapshotFileBytes: 50 * MIB,
   snapshotIgnoredBytes: MIB,
   /** What one command waits for snapshots, before and after it together. */
-  snapshotWaitMs: 4500,
+  snapshotWaitMs: 4000,
   /** Of silence from a network mount. */
   mountMs: 10_000,
   /** For a database that another program holds. */
