@@ -1,4 +1,4 @@
-/** One folder's table, kept current: by the watcher's events where those are exact, and else by a sweep of all of it. */
+/** One folder's table in the store, kept current: by the watcher's events where those are exact, and else by a sweep of all of it. */
 
 import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
@@ -7,13 +7,13 @@ import type { LocalHost, Watcher } from "../hosts/host.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Rules } from "../policy/guard.ts";
 import { Guard } from "../policy/guard.ts";
-import type { Mark, SnapshotStore, TreeState } from "../store/snapshots.ts";
+import type { Mark, SnapshotStore } from "../store/snapshots.ts";
+import type { GitState } from "../walk/git/head.ts";
 import { gitStateAround } from "../walk/git/head.ts";
 import type { LocalView } from "../walk/view.ts";
 import { View } from "../walk/view.ts";
 import type { Purpose } from "./scan.ts";
 import { Scan } from "./scan.ts";
-import { TreeTable } from "./tree-table.ts";
 
 export interface TreeContext {
   host: LocalHost;
@@ -37,30 +37,23 @@ export class LiveTree {
   isWatched = false;
   sweptAt = 0;
   readonly #context: TreeContext;
-  readonly #watcher: Watcher;
-  #table: TreeTable;
-  /** Of the table in memory. Absent while that may differ from what is stored. */
+  #watcher: Watcher;
+  /** Where the latest scan of this process left it. */
   #position?: number;
   #suspects = new Set<string>();
   #identity?: string;
-  #indexStamp?: string;
+  #git?: GitState;
   #queue: Promise<unknown> = Promise.resolve();
   #tooLarge?: { error: ToolError; at: number };
 
   constructor(top: string, context: TreeContext) {
     this.top = top;
     this.#context = context;
-    this.#table = new TreeTable(context.host.paths);
     this.#watcher = context.host.watch(top, (path) => this.suspect(path));
   }
 
   suspect(path = this.top): void {
     this.#suspects.add(this.#suspects.size < MAX_SUSPECTS ? path : this.top);
-  }
-
-  isCovered(path: string): boolean {
-    const entry = this.#table.get(path);
-    return entry !== undefined && !entry.gap;
   }
 
   /** Stores all that has changed up to now, and returns where the tree then stands. */
@@ -81,15 +74,17 @@ export class LiveTree {
     signal.throwIfAborted();
     if (this.#tooLarge && this.#tooLarge.at > Date.now() - RETRY_TOO_LARGE_MS) throw this.#tooLarge.error;
     const view = new View({ host, guard: new Guard(rules, [top]), task: new TaskContext({ signal }) }, top);
-    const [stat, git] = [await host.stat(top), await gitStateAround(view, top)];
+    const [stat, git] = [
+      await host.stat(top),
+      (await this.#git?.isCurrent()) ? this.#git : await gitStateAround(view, top),
+    ];
     // No event tells that a folder above has been renamed.
     const identity = stat && `${stat.device}:${stat.inode}:${stat.created}`;
     if (!this.isWatched || identity !== this.#identity) this.suspect();
     // Nor that git now tracks something that is ignored.
-    else if (git?.indexStamp !== this.#indexStamp)
-      for (const path of this.#table.pathsWhere(({ gap }) => gap === "ignored"))
-        if (host.paths.basename(path) !== ".git") this.suspect(path);
-    [this.#identity, this.#indexStamp] = [identity, git?.indexStamp];
+    else if (git?.indexStamp !== this.#git?.indexStamp)
+      for (const path of await store.ignoredPaths(top)) if (host.paths.basename(path) !== ".git") this.suspect(path);
+    [this.#identity, this.#git] = [identity, git];
     await host.eventsSoFar();
 
     const stored = this.#suspects.size === 0 ? await store.state(top) : undefined;
@@ -101,7 +96,7 @@ export class LiveTree {
         head: git?.head,
       };
     } catch (error) {
-      [this.#position, this.#table, this.isWatched] = [undefined, new TreeTable(host.paths), false];
+      this.isWatched = false;
       if (error instanceof ToolError && error.code === "TOO_LARGE") this.#tooLarge = { error, at: Date.now() };
       throw error;
     }
@@ -111,7 +106,7 @@ export class LiveTree {
     const { top } = this;
     const { host, store, hasRoom } = this.#context;
     const stored = await store.state(top);
-    await this.#load(stored, view.task);
+    if ((stored?.floor ?? Infinity) > (this.#position ?? 0)) this.suspect();
     const position = Math.max((stored?.position ?? 0) + 1, Date.now() * 1000);
     const paths = this.#suspects.has(top) ? [top] : [...this.#suspects];
     this.#suspects = new Set();
@@ -119,7 +114,7 @@ export class LiveTree {
     let isWatched = isSweep || this.isWatched;
     const scan = new Scan(top, {
       view,
-      table: this.#table,
+      store,
       watch: (folder, isOtherDisk) => {
         isWatched &&= (!isOtherDisk || host.hasExactEvents(folder)) && this.#watcher.add(folder);
       },
@@ -132,34 +127,12 @@ export class LiveTree {
       await store.save(top, { position, entries: [], log: [], contents: [], isFirst: !stored, isLast: false });
     await scan.run(paths, stored?.floor !== undefined);
     // Watches that do not cover it all would only be missed by other programs.
-    if (!isWatched)
-      for (const folder of [top, ...this.#table.pathsWhere(({ item }) => item.kind === "folder")])
-        this.#watcher.remove(folder);
+    if (!isWatched) {
+      this.#watcher.close();
+      this.#watcher = host.watch(top, (path) => this.suspect(path));
+    }
     if (isSweep) this.sweptAt = Date.now();
     [this.#position, this.isWatched] = [position, isWatched];
     return position;
-  }
-
-  /** Takes over what other processes have stored. */
-  async #load(stored: TreeState | undefined, task: TaskContext): Promise<void> {
-    const { top } = this;
-    const { host, store } = this.#context;
-    if (stored && stored.position === this.#position) return;
-    const known = this.#position !== undefined && this.#position >= (stored?.floor ?? Infinity) ? this.#position : 0;
-    if (known === 0) {
-      this.#table = new TreeTable(host.paths);
-      this.suspect();
-    }
-    if (!stored) return;
-    for (const { path } of known > 0 ? await store.log(top, known, stored.position) : [])
-      this.#table.set(path, undefined);
-    for (
-      let page = await store.entries(top, known, top);
-      page.length > 0;
-      page = await store.entries(top, known, page.at(-1)?.path as string)
-    ) {
-      for (const { path, after } of page) this.#table.set(path, after);
-      await task.pause();
-    }
   }
 }

@@ -2,20 +2,19 @@
 
 import { attempt, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
-import { LIMITS, MIB } from "../base/limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { childOf, composed, namesOf } from "../base/paths.ts";
 import type { Item } from "../base/plan.ts";
 import { hashIn, sameItem } from "../base/plan.ts";
 import type { Entry, Stat } from "../hosts/host.ts";
-import { readAll, withFile } from "../hosts/read-helpers.ts";
+import { withFile } from "../hosts/read-helpers.ts";
 import { fileItem } from "../journal/items.ts";
-import type { Gap, TreeEntry, TreeUpdate } from "../store/snapshots.ts";
+import type { Gap, SnapshotStore, Transition, TreeEntry, TreeUpdate } from "../store/snapshots.ts";
 import type { Ignores } from "../walk/ignore-rules.ts";
 import { ignoresAbove, ignoresInside, ignoringRule, isToolOutput, NEVER_SOURCE } from "../walk/ignore-rules.ts";
 import type { LocalView } from "../walk/view.ts";
 import { STAGED } from "../walk/walker.ts";
-import { differs } from "./transitions.ts";
-import type { TreeTable } from "./tree-table.ts";
+import { ScanOutput } from "./scan-output.ts";
 
 /** What to look at below a folder: all of it, or these names. */
 type Suspects = "all" | Map<string, Suspects>;
@@ -24,7 +23,7 @@ interface Place {
   path: string;
   names: string[];
   ignores: Ignores;
-  device?: number;
+  device: number;
   /** It is ignored, and entered only for what git tracks in it, or what was covered before. */
   isIgnored?: boolean;
   /** False where nothing is known of what was there, so that what is found is no news. */
@@ -34,9 +33,16 @@ interface Place {
 /** A file is stored in the first scan, because it has changed, or because there was no room for it before. */
 export type Purpose = "first" | "news" | "retry";
 
+interface Subject {
+  name: string;
+  path: string;
+  old?: TreeEntry;
+  isDenied: boolean;
+}
+
 export interface ScanContext {
   view: LocalView;
-  table: TreeTable;
+  store: SnapshotStore;
   /** Called before a folder is listed in full. */
   watch(folder: string, isOtherDisk: boolean): void;
   unwatch(folder: string): void;
@@ -44,8 +50,6 @@ export interface ScanContext {
   save(update: Omit<TreeUpdate, "position">): Promise<void>;
 }
 
-const BATCH_BYTES = 4 * MIB;
-const BATCH_ENTRIES = 1000;
 /** Longer than a tick of the clock that stamps files, on a disk that keeps fractions of seconds and on one that does not. */
 const RACY_MS = { fine: 50, coarse: 2500 };
 
@@ -59,34 +63,39 @@ export class Scan {
   readonly #context: ScanContext;
   /** Files with other names, which change along without an event. */
   readonly #linked = new Set<string>();
-  #batch: Omit<TreeUpdate, "position"> = { entries: [], log: [], contents: [], isLast: false };
-  #batchBytes = 0;
+  readonly #output: ScanOutput;
+  #visited = 0;
   readonly #room = new Map<Purpose, boolean>();
   #isFirst = false;
 
   constructor(top: string, context: ScanContext) {
     this.#top = top;
     this.#context = context;
+    this.#output = new ScanOutput(context.save);
   }
 
   /** Looks at these paths and all below them. */
   async run(paths: readonly string[], isLogged: boolean): Promise<void> {
-    const { view, table } = this.#context;
+    const { view, store } = this.#context;
     const path = this.#top;
     this.#isFirst = !isLogged;
-    if ((await view.host.stat(path))?.kind !== "folder") await this.#forgetInside(path, isLogged);
-    else if (paths.length > 0) {
-      const top = {
-        path,
-        names: namesOf(composed(path), view.paths),
-        ignores: await ignoresAbove(view, path),
-        isLogged,
-      };
-      await this.#list(top, this.#suspectsAmong(paths));
-      const others = this.#linked.size > 0 ? table.pathsWhere(({ identity }) => this.#linked.has(identity)) : [];
-      if (others.length > 0) await this.#list(top, this.#suspectsAmong(others));
+    try {
+      const stat = await view.host.stat(path);
+      if (stat?.kind !== "folder") await this.#forgetInside(path, isLogged);
+      else if (paths.length > 0) {
+        const names = namesOf(composed(path), view.paths);
+        const top = { path, names, ignores: await ignoresAbove(view, path), device: stat.device, isLogged };
+        await this.#list(top, this.#suspectsAmong(paths));
+        if (this.#linked.size > 0 && !paths.includes(path)) {
+          await this.#output.flush(false);
+          const others = await store.pathsOf(path, [...this.#linked]);
+          if (others.length > 0) await this.#list(top, this.#suspectsAmong(others));
+        }
+      }
+      await this.#output.flush(true);
+    } finally {
+      await this.#output.settle();
     }
-    await this.#context.save({ ...this.#batch, isLast: true });
   }
 
   #suspectsAmong(paths: readonly string[]): Suspects {
@@ -109,7 +118,7 @@ export class Scan {
 
   /** False if the folder cannot be listed. What is known of its content then stays. */
   async #list(folder: Place, suspects: Suspects, isOtherDisk = folder.path === this.#top): Promise<boolean> {
-    const { view, table, watch } = this.#context;
+    const { view, store, watch } = this.#context;
     if (suspects === "all") watch(folder.path, isOtherDisk);
     const entries = await attempt(async () => {
       // A folder may allow listing, and not a look at its entries.
@@ -121,39 +130,47 @@ export class Scan {
       return false;
     }
     const inside = { ...folder, ignores: await ignoresInside(view, folder.ignores, folder.path, entries) };
-    inside.device ??= (await view.host.stat(folder.path))?.device;
     const refusalOf = view.guard.refusalsIn(folder.path, "read");
-    const names =
-      suspects === "all"
-        ? new Set([...entries.map(({ name }) => name), ...table.namesIn(folder.path)])
-        : suspects.keys();
-    for (const name of names) {
+    const named = suspects === "all" ? undefined : [...suspects.keys()];
+    const known = await store.entriesIn(this.#top, folder.path, named);
+    for (const name of named ?? new Set([...entries.map((entry) => entry.name), ...known.keys()])) {
       const refusal = refusalOf(name);
       if (refusal === "private" || STAGED.test(name)) continue;
       const below = suspects === "all" ? suspects : (suspects.get(name) as Suspects);
-      await this.#look(inside, name, entries, refusal === "denied", below);
+      const [path, before] = [childOf(folder.path, name, view.paths), known.get(name)];
+      const after = await this.#look(
+        inside,
+        { name, path, old: before, isDenied: refusal === "denied" },
+        entries,
+        below,
+      );
+      await this.#note({ path, before, after }, folder.isLogged);
       await view.task.pause();
     }
     return true;
   }
 
-  async #look(folder: Place, name: string, siblings: Entry[], isDenied: boolean, suspects: Suspects): Promise<void> {
-    const { view, table } = this.#context;
-    const path = childOf(folder.path, name, view.paths);
-    const old = table.get(path);
+  /** Returns what the table should hold for it. */
+  async #look(
+    folder: Place,
+    { name, path, old, isDenied }: Subject,
+    siblings: Entry[],
+    suspects: Suspects,
+  ): Promise<TreeEntry | undefined> {
+    const { view } = this.#context;
     const wasCovered = old !== undefined && !old.gap;
     // A process with other rules covers it.
-    if (isDenied && wasCovered) return;
+    if (isDenied && wasCovered) return old;
     const { workTree } = folder.ignores;
-    if (folder.isIgnored && !old && !workTree?.tracking(path)) return;
+    if (folder.isIgnored && !old && !workTree?.tracking(path)) return undefined;
     const stat = await attempt(() => view.host.stat(path));
-    if (stat instanceof ToolError) return;
+    if (stat instanceof ToolError) return old;
     if (old?.item.kind === "folder" && stat?.kind !== "folder") await this.#forgetInside(path, folder.isLogged);
     if (!stat) {
       // A name that is not UTF-8 is listed, but cannot be spelled.
       const isThere = name.includes("\uFFFD") && siblings.some((each) => each.name === name);
       const entry: TreeEntry = { item: { kind: "special" }, identity: "", changed: 0, gap: "unreadable" };
-      return this.#set(path, isThere ? entry : undefined, folder.isLogged);
+      return isThere ? entry : undefined;
     }
 
     const isFolder = stat.kind === "folder";
@@ -164,7 +181,7 @@ export class Scan {
     const tracking = isRuledOut ? workTree?.tracking(path) : undefined;
     const barred = isDenied ? "denied" : name === ".git" ? "ignored" : undefined;
     const isIgnored = isRuledOut && !tracking;
-    if (!isFolder) return this.#set(path, await this.#leaf(path, stat, old, barred, isIgnored), folder.isLogged);
+    if (!isFolder) return this.#leaf(path, stat, old, barred, isIgnored);
 
     const found = entryOf({ kind: "folder", mode: stat.mode, uid: stat.uid, gid: stat.gid }, stat);
     // What was covered stays so, or a command could hide its work by ignoring it.
@@ -183,7 +200,7 @@ export class Scan {
       !gap && (await this.#list(inside, isSame && wasEntered ? suspects : "all", stat.device !== folder.device));
     if (!isListed && !wasEntered) gap ??= "unreadable";
     // Its times change with every entry, and say nothing.
-    await this.#set(path, { item: found.item, identity: found.identity, changed: stat.created, gap }, folder.isLogged);
+    return { item: found.item, identity: found.identity, changed: stat.created, gap };
   }
 
   async #leaf(
@@ -215,13 +232,12 @@ export class Scan {
       return withFile(host, path, async (file) => {
         // Judged before the read, as a write during it may leave the times as they are.
         const read = entryOf(fileItem(file.stat), file.stat);
-        const bytes = await readAll(file, most);
-        if (!bytes) return { ...read, gap: "large" as const };
+        if (file.size > most) return { ...read, gap: "large" as const };
+        const bytes = await file.read(0, file.size, this.#output.space(file.size));
         const hash = hashOf(bytes);
         if (hash !== hashIn(old?.item)) {
           if (!fits) return { ...read, gap: "full" as const };
-          this.#batch.contents.push({ hash, bytes });
-          this.#batchBytes += bytes.length;
+          this.#output.addContent(hash, bytes);
         }
         return { ...read, item: { ...fileItem(file.stat, hash), size: bytes.length } };
       });
@@ -231,36 +247,29 @@ export class Scan {
   }
 
   async #forgetInside(folder: string, isLogged: boolean): Promise<void> {
-    const { view, table, unwatch } = this.#context;
+    const { view, store, unwatch } = this.#context;
     unwatch(folder);
-    for (const name of table.namesIn(folder)) {
+    for (const [name, before] of await store.entriesIn(this.#top, folder)) {
       const path = childOf(folder, name, view.paths);
-      await this.#forgetInside(path, isLogged);
-      await this.#set(path, undefined, isLogged);
+      if (before.item.kind === "folder") await this.#forgetInside(path, isLogged);
+      await this.#note({ path, before }, isLogged);
       await view.task.pause();
     }
   }
 
-  async #set(path: string, after: TreeEntry | undefined, isLogged: boolean): Promise<void> {
-    const { table, save } = this.#context;
-    const before = table.get(path);
-    if (before === after || JSON.stringify(before) === JSON.stringify(after)) return;
-    for (const each of [before, after])
-      if (each?.item.kind === "file" && each.item.inode) this.#linked.add(each.identity);
-    table.set(path, after);
-    if (table.size > LIMITS.snapshotEntries)
+  async #note(transition: Transition, isLogged: boolean): Promise<void> {
+    const { before, after } = transition;
+    if (after && ++this.#visited > LIMITS.snapshotEntries)
       throw new ToolError(
         "TOO_LARGE",
         `${this.#top} has over ${LIMITS.snapshotEntries} files and folders.`,
         "The user can name narrower roots.",
       );
-    const batch = this.#batch;
-    batch.entries.push({ path, after });
-    if (isLogged && differs({ path, before, after })) batch.log.push({ path, before, after });
-    if (this.#batchBytes < BATCH_BYTES && batch.entries.length < BATCH_ENTRIES) return;
-    [this.#batch, this.#batchBytes] = [{ entries: [], log: [], contents: [], isLast: false }, 0];
-    // Once it is full, it stays so for this scan.
-    for (const [purpose, fits] of this.#room) if (fits) this.#room.delete(purpose);
-    await save(batch);
+    if (before === after || (before && JSON.stringify(before) === JSON.stringify(after))) return;
+    for (const each of [before, after])
+      if (each?.item.kind === "file" && each.item.inode) this.#linked.add(each.identity);
+    // Once the store is full, it stays so for this scan.
+    if (await this.#output.add(transition, isLogged))
+      for (const [purpose, fits] of this.#room) if (fits) this.#room.delete(purpose);
   }
 }

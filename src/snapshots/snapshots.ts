@@ -26,7 +26,7 @@ export interface TreePast extends TreeSteps {
   /** Before this time, only the journal knows what happened. Absent if the tree's log reaches back to the moment. */
   knownFrom?: number;
   /** Whether these steps tell all about a path. */
-  tellsOf(path: string): boolean;
+  tellsOf(path: string): Promise<boolean>;
   head?: Head;
 }
 
@@ -92,15 +92,20 @@ export class Snapshots {
   async since(top: string, { at, mark }: Moment, guard: Guard): Promise<TreePast | undefined> {
     const { store, host } = this.#options;
     if (!this.#trees.has(top) && (await store.snapshots.state(top))?.floor === undefined) return undefined;
-    const tree = this.#tree(top);
-    const { position, head } = await tree.refresh();
+    const { position, head } = await this.#tree(top).refresh();
     const [marked = 0, floor = Infinity] = [mark?.[top]?.position, (await store.snapshots.state(top))?.floor];
     const from = marked >= floor ? marked : ((await store.snapshots.firstLook(top, at * 1000)) ?? position);
     const net = netOf(await store.snapshots.log(top, from, position));
     return {
       ...stepsBetween(net.values(), host.paths, (path) => isListed(path, guard)),
       knownFrom: from === marked ? undefined : Math.max(from / 1000, at),
-      tellsOf: (path) => (net.has(path) ? !net.get(path)?.before?.gap : tree.isCovered(path)),
+      async tellsOf(path) {
+        if (net.has(path)) return !net.get(path)?.before?.gap;
+        const [entry] = (
+          await store.snapshots.entriesIn(top, host.paths.dirname(path), [host.paths.basename(path)])
+        ).values();
+        return entry !== undefined && !entry.gap;
+      },
       head,
     };
   }

@@ -66,8 +66,10 @@ export interface Checkpoint extends Required<Moment> {
 /** A tree is named by its top folder. Its contents are read through `ImageStore`. */
 export interface SnapshotStore {
   state(top: string): Promise<TreeState | undefined>;
-  /** One page, in path order from after `path`, of the entries saved after `position`. */
-  entries(top: string, position: number, path: string): Promise<Required<Pick<Transition, "path" | "after">>[]>;
+  /** By name. With `names`, only those. */
+  entriesIn(top: string, folder: string, names?: readonly string[]): Promise<Map<string, TreeEntry>>;
+  ignoredPaths(top: string): Promise<string[]>;
+  pathsOf(top: string, identities: readonly string[]): Promise<string[]>;
   /** The oldest first. */
   log(top: string, after: number, upTo: number): Promise<Transition[]>;
   /** The first position at which the tree is known to have been looked at, from `position` on. */

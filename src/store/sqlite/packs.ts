@@ -16,9 +16,23 @@ export interface Pack {
 
 const compress = promisify(zlib.brotliCompress);
 const decompress = promisify(zlib.brotliDecompress);
-/** A command waits for the first scan, so speed counts for more than size. */
-const QUICK = { chunkSize: IMAGE_CHUNK, params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1 } };
+/** A command waits for the first scan, so speed counts for more than size. The window is small to save memory. */
+const QUICK = {
+  chunkSize: IMAGE_CHUNK / 8,
+  params: { [zlib.constants.BROTLI_PARAM_QUALITY]: 1, [zlib.constants.BROTLI_PARAM_LGWIN]: 18 },
+};
 const OPEN_PACKS = 4;
+
+/** A scan reads files side by side into one buffer, so most packs need no copy. */
+function joined(parts: readonly Uint8Array[]): Uint8Array {
+  const { buffer, byteOffset: start } = parts[0] as Uint8Array;
+  let end = start;
+  for (const part of parts) {
+    if (part.buffer !== buffer || part.byteOffset !== end) return Buffer.concat(parts);
+    end += part.length;
+  }
+  return new Uint8Array(buffer, start, end - start);
+}
 
 export function packed(contents: TreeUpdate["contents"]): Promise<Pack[]> {
   const packs: { parts: Uint8Array[]; size: number; chunks: Pack["chunks"] }[] = [];
@@ -32,9 +46,7 @@ export function packed(contents: TreeUpdate["contents"]): Promise<Pack[]> {
       pack.size += part.length;
     }
   }
-  return Promise.all(
-    packs.map(async ({ parts, chunks }) => ({ chunks, bytes: await compress(Buffer.concat(parts), QUICK) })),
-  );
+  return Promise.all(packs.map(async ({ parts, chunks }) => ({ chunks, bytes: await compress(joined(parts), QUICK) })));
 }
 
 export class Packs {
@@ -46,7 +58,12 @@ export class Packs {
   }
 
   has(hash: string): boolean {
-    return this.#database.get("SELECT 1 FROM chunks WHERE hash = ? AND at = 0", hash) !== undefined;
+    return this.heldAmong([hash]).size > 0;
+  }
+
+  heldAmong(hashes: readonly string[]): Set<string> {
+    const sql = "SELECT hash FROM chunks WHERE hash IN (SELECT value FROM json_each(?)) AND at = 0";
+    return new Set(this.#database.all<{ hash: string }>(sql, JSON.stringify(hashes)).map(({ hash }) => hash));
   }
 
   async read(hash: string, offset: number): Promise<Uint8Array> {

@@ -1,3 +1,4 @@
+import { basename, dirname, join } from "node:path";
 /** Snapshots and checkpoints, in `snapshots.db`. */
 import { ToolError } from "../../base/errors.ts";
 import { hashIn } from "../../base/plan.ts";
@@ -15,12 +16,14 @@ export const SNAPSHOT_MIGRATIONS = [
   CREATE TABLE trees (id INTEGER PRIMARY KEY, top TEXT NOT NULL UNIQUE, position INTEGER NOT NULL, floor INTEGER);
   CREATE TABLE entries (
     tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
-    path TEXT NOT NULL,
-    position INTEGER NOT NULL,
+    folder TEXT NOT NULL,
+    name TEXT NOT NULL,
     entry TEXT NOT NULL,
     hash TEXT,
-    PRIMARY KEY (tree, path)
+    gap TEXT,
+    PRIMARY KEY (tree, folder, name)
   ) WITHOUT ROWID;
+  CREATE INDEX ignored_entries ON entries (tree) WHERE gap = 'ignored';
   CREATE TABLE log (
     tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
     position INTEGER NOT NULL,
@@ -51,7 +54,6 @@ export const SNAPSHOT_MIGRATIONS = [
   `,
 ];
 
-const PAGE = 2000;
 const TREE = "(SELECT id FROM trees WHERE top = ?1)";
 /** Pruning goes below the limit, so that it is not needed again at once. */
 const PRUNED_SHARE = 0.8;
@@ -63,6 +65,11 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
     database.get<{ size: number }>(
       "SELECT (page_count - freelist_count) * page_size AS size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
     )?.size ?? 0;
+
+  const pathsFrom = (source: string, top: string, ...values: string[]): string[] =>
+    database
+      .all<{ folder: string; name: string }>(`SELECT folder, name FROM ${source}`, top, ...values)
+      .map(({ folder, name }) => join(top + folder, name));
 
   function dropBefore(position: number, treesBefore = position): void {
     database.transaction(() => {
@@ -86,11 +93,29 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
       return row && { position: row.position, floor: row.floor ?? undefined };
     },
 
-    entries(top, position, path) {
-      const sql = `SELECT path, entry FROM entries WHERE tree = ${TREE} AND position > ?2 AND path > ?3 ORDER BY path LIMIT ${PAGE}`;
-      const rows = database.all<{ path: string; entry: string }>(sql, top, position, path.slice(top.length));
-      return rows.map((row) => ({ path: top + row.path, after: JSON.parse(row.entry) }));
+    entriesIn(top, folder, names) {
+      const sql = `SELECT name, entry FROM entries WHERE tree = ${TREE} AND folder = ?2`;
+      const [filter, values] = names
+        ? [" AND name IN (SELECT value FROM json_each(?3))", [JSON.stringify(names)]]
+        : ["", []];
+      const rows = database.all<{ name: string; entry: string }>(
+        sql + filter,
+        top,
+        folder.slice(top.length),
+        ...values,
+      );
+      return new Map(rows.map(({ name, entry }) => [name, JSON.parse(entry)]));
     },
+
+    ignoredPaths: (top) =>
+      pathsFrom(`entries INDEXED BY ignored_entries WHERE tree = ${TREE} AND gap = 'ignored'`, top),
+
+    pathsOf: (top, identities) =>
+      pathsFrom(
+        `entries WHERE tree = ${TREE} AND entry ->> 'identity' IN (SELECT value FROM json_each(?2))`,
+        top,
+        JSON.stringify(identities),
+      ),
 
     log(top, from, upTo) {
       const sql = `SELECT path, before, after FROM log WHERE tree = ${TREE} AND position > ?2 AND position <= ?3 ORDER BY position, rowid`;
@@ -109,30 +134,25 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
     },
 
     async save(top, { position, entries, log, contents, isFirst, isLast }) {
-      const byHash = new Map(contents.map((each) => [each.hash, each]));
-      const made = await packed([...byHash.values()].filter(({ hash }) => !packs.has(hash)));
+      const distinct = new Map(contents.map((each) => [each.hash, each]));
+      const held = packs.heldAmong([...distinct.keys()]);
+      const made = await packed([...distinct.values()].filter(({ hash }) => !held.has(hash)));
       database.transaction(() => {
         if (!isFirst && !database.get(`SELECT 1 WHERE ${TREE}`, top))
           throw new ToolError("STALE", `The snapshot of ${top} was pruned while in use.`, "Retry.");
         for (const pack of made) packs.add(pack);
         // Another process has pruned one meanwhile, so this starts again.
-        if (contents.some(({ hash }) => !packs.has(hash))) throw new Locked(database.path);
+        if (packs.heldAmong([...held]).size < held.size) throw new Locked(database.path);
         const { id } = database.get<{ id: number }>(
           `INSERT INTO trees (top, position, floor) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
            SET position = excluded.position, floor = coalesce(floor, excluded.floor) RETURNING id`,
           ...[top, position, isLast ? position : null],
         ) as { id: number };
         for (const { path, after } of entries) {
-          const key = [id, path.slice(top.length)];
-          if (after)
-            database.run(
-              "REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
-              ...key,
-              position,
-              JSON.stringify(after),
-              hashIn(after.item),
-            );
-          else database.run("DELETE FROM entries WHERE tree = ? AND path = ?", ...key);
+          const key = [id, dirname(path).slice(top.length), basename(path)];
+          const values = [JSON.stringify(after), hashIn(after?.item), after?.gap];
+          if (after) database.run("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", ...key, ...values);
+          else database.run("DELETE FROM entries WHERE tree = ? AND folder = ? AND name = ?", ...key);
         }
         for (const { path, before, after } of log) {
           const sides = [JSON.stringify(before), JSON.stringify(after), hashIn(before?.item)];

@@ -89,14 +89,14 @@ export class Period {
     for (const tree of trees.values())
       await rewind.takeBack(tree?.steps.filter((step) => pathsOf(step).every(isReached)) ?? [], true);
     for (const change of this.changes.toReversed()) {
-      const isTold = (path: string): boolean =>
-        [...trees].some(
-          ([top, tree]) => isWithin(path, top, paths) && change.at >= (tree?.knownFrom ?? 0) && tree?.tellsOf(path),
-        );
-      await rewind.takeBack(
-        change.steps.filter((step) => !pathsOf(step).some(isTold)),
-        true,
-      );
+      const isTold = async (path: string): Promise<boolean> => {
+        const tree = [...trees].find(([top]) => isWithin(path, top, paths))?.[1];
+        return tree !== undefined && change.at >= (tree.knownFrom ?? 0) && tree.tellsOf(path);
+      };
+      const untold: Step[] = [];
+      for (const step of change.steps)
+        if (!(await Promise.all(pathsOf(step).map(isTold))).includes(true)) untold.push(step);
+      await rewind.takeBack(untold, true);
     }
     const net = await this.#netOf(rewind);
     const told = new Set([...net.steps, ...this.changes.flatMap(({ steps }) => steps)].map(({ path }) => path));
