@@ -14,7 +14,7 @@ test("a sound setup passes every check", async () => {
   const [root, llm] = [temporaryFolder(), await startLlm()];
   const { status, stdout } = await doctor([root, ...llm.flags]);
   expect(stdout.match(/^\S+ +\w+/gm)).toEqual(
-    ["config", "root", "state", "search", "sandbox", "llm", "clients"].map((subject) => `ok   ${subject}`),
+    ["config", "root", "state", "snapshots", "search", "sandbox", "llm", "clients"].map((subject) => `ok   ${subject}`),
   );
   expect([status, llm.requests.length]).toEqual([0, 1]);
 });

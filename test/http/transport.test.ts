@@ -149,7 +149,7 @@ test.runIf(POSIX)("SIGTERM lets what is running finish and answer", async () => 
   await vi.waitFor(() => expect(server.output()).toContain("finishing"), 10_000);
   await expect(server.send()).rejects.toThrow("ECONNREFUSED");
   haft.write({ go: "" });
-  expect(await running).toBe("finished\nexit 0");
+  expect(await running).toMatch(/^finished\nchange 1: .*\nexit 0$/);
   expect(await server.exited).toEqual([0, null]);
 });
 

@@ -25,8 +25,18 @@ test("the skill's calls explore and change code", async () => {
     },
   });
   expect(await follow(haft, EXPLORE)).toEqual(holding("cart.ts", "total(sum)", "round(sum)", "cart.ts:4", "TODO"));
-  expect(await follow(haft, CHANGE)).toEqual(holding("cart.ts", "change 1", "change 2", "money.ts", "change 3"));
-  expect(haft.text("src/cart.ts")).toContain("return round(sum, 2)");
+  expect(await follow(haft, CHANGE)).toEqual(
+    holding(
+      "checkpoint task",
+      "cart.ts",
+      "change 1",
+      "change 2",
+      "+roundTo",
+      "+    return roundTo(sum, 2)",
+      "change 3",
+    ),
+  );
+  expect(haft.text("src/cart.ts")).toContain("return round(sum);");
 });
 
 testWithServerTools("the skill's calls diagnose a server", async () => {

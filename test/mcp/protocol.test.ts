@@ -29,7 +29,7 @@ describe.for(PROTOCOLS)("on %s", (protocol) => {
   test("tools are listed with plain schemas and true annotations, within their budget", async () => {
     const { client } = await startHaft({ protocol, flags: ["--toolsets", "files"] });
     const { tools } = await client.listTools();
-    expect(tools).toHaveLength(14);
+    expect(tools).toHaveLength(15);
     for (const { inputSchema, outputSchema } of tools) {
       expectPlain(inputSchema);
       expect(outputSchema).toBeUndefined();
@@ -42,6 +42,7 @@ describe.for(PROTOCOLS)("on %s", (protocol) => {
       "move",
       "delete",
       "undo",
+      "checkpoint",
     ]);
     expect(countTokens(JSON.stringify(tools))).toBeLessThanOrEqual(2400);
     expect(client.getInstructions()).toContain("more:");
@@ -100,6 +101,7 @@ test("the previous SDK's client works, and accepts every structured result", asy
     move: [{ moves: [{ source: "c", destination: "e" }] }, { files: [{ from: "c", path: "e" }] }],
     delete: [{ paths: ["e"] }, { files: [{ action: "delete" }] }],
     undo: [{}, { summary: "undid change 5" }],
+    checkpoint: [{ name: "now" }, { taken: "now" }],
   };
   for (const { name, outputSchema } of tools) {
     expectPlain(outputSchema);

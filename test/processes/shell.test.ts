@@ -74,7 +74,7 @@ describe.runIf(POSIX)("the shell", () => {
     await expect.poll(() => "done" in haft.tree(), { timeout: 20_000 }).toBe(true);
     await new Promise((resolve) => setTimeout(resolve, 200));
     process.kill(haft.pid, "SIGCONT");
-    expect(await output).toMatch(/\n1500\nexit 0$/);
+    expect(await output).toMatch(/\n1500\nchange 1: created done\nexit 0$/);
   });
 
   test("a terminal shows a prompt and takes input", async () => {
@@ -159,7 +159,9 @@ describe.runIf(POSIX)("the shell", () => {
     );
     expect(await haft.ok("process_status")).toMatch(/^p1 running, started \d+ s ago: echo starting/);
     await haft.refused("INVALID_INPUT", "process_kill", { id: "p1", signal: "NOPE" });
-    expect(await haft.ok("process_kill", { id: "p1", signal: "int" })).toBe("killed by SIGINT\nexit 130");
+    expect(await haft.ok("process_kill", { id: "p1", signal: "int" })).toBe(
+      "killed by SIGINT\nchange 1: created go\nexit 130",
+    );
   });
 
   test("cancelling a command kills it; cancelling a wait does not", async () => {
@@ -246,7 +248,9 @@ describe.runIf(POSIX)("the shell", () => {
     expect(await run(haft, "echo 'a; b'")).toBe("a; b\nexit 0");
     for (const args of [{ command: "echo a > made" }, { command: "echo", env: { BASH_ENV: "x" } }])
       await haft.refused("DECLINED", "exec", args);
-    expect(haft.questions[0]).toBe(`test client wants to run, in ${haft.root}:\necho a > made\nThis cannot be undone.`);
+    expect(haft.questions[0]).toBe(
+      `test client wants to run, in ${haft.root}:\necho a > made\nOnly what it does to files in the roots can be undone.`,
+    );
     yes = true;
     await haft.refused("ACCESS_DENIED", "exec", { command: "touch made; echo $(rm x)" });
     const id = idIn(await run(haft, "sh", { tty: true }));

@@ -56,6 +56,54 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
     expect((await store.notes.all(folder)).notes.size).toBe(0);
   });
 
+  test("a command is recorded once, by whichever process ends it, and is an orphan once its own has gone", async () => {
+    const [one, two] = stores();
+    await one.commands.begin({ id: "c", at: 5, afterChange: 0, mark: {}, author: AUTHOR, command: "rm a" });
+    expect(await two.commands.running()).toMatchObject([{ command: "rm a", beat: 5, isOrphan: false }]);
+    await one.commands.beat();
+    await one.close();
+    expect(await two.commands.running()).toMatchObject([{ beat: expect.closeTo(Date.now(), -5), isOrphan: true }]);
+    const change = { ...AUTHOR, permanent: false, size: 1, details: { command: "rm a" }, steps: [STEP] };
+    expect([await two.commands.end("c", change), await two.commands.end("c", change)]).toEqual([1, undefined]);
+    expect(await two.changes.get(1)).toMatchObject({ state: "done", details: { command: "rm a" } });
+    expect([await two.changes.steps(1), await two.changes.lastSettled()]).toEqual([[STEP], 1]);
+  });
+
+  test("a snapshot's contents are images until pruning takes the log and the checkpoints that need them", async () => {
+    const [one, two] = stores();
+    const [now, large] = [Date.now() * 1000, Buffer.alloc(IMAGE_CHUNK + 3, "abc")];
+    const entry = (hash) => ({ item: { kind: "file", size: 1, hash }, identity: hash, changed: 0 });
+    const save = (position, before, after, bytes) => {
+      const entries = [{ path: "/p/d/a", before: before && entry(before), after: entry(after) }];
+      const update = { position, entries, log: before ? entries : [], contents: [{ hash: after, bytes }] };
+      return one.snapshots.save("/p", { ...update, isFirst: !before, isLast: true });
+    };
+    await expect(save(now, "h0", "h1", large)).rejects.toThrow("pruned");
+    await save(now, undefined, "h1", large);
+    const mark = { "/p": { position: now } };
+    await one.snapshots.saveCheckpoint({ principal: "ann", project: "/p", name: "n", at: 1, afterChange: 0, mark });
+    await save(now + 5, "h1", "h2", Buffer.alloc(0));
+    expect(await two.snapshots.state("/p")).toEqual({ position: now + 5, floor: now });
+    expect(await two.snapshots.entriesIn("/p", "/p/d")).toEqual(new Map([["a", entry("h2")]]));
+    expect(await two.snapshots.log("/p", now, now + 5)).toEqual([
+      { path: "/p/d/a", before: entry("h1"), after: entry("h2") },
+    ]);
+    expect([await two.snapshots.pathsOf("/p", ["h2"]), await two.snapshots.firstLook("/p", now + 1)]).toEqual([
+      ["/p/d/a"],
+      now + 5,
+    ]);
+    expect(await bytesOf(two, "h1", IMAGE_CHUNK)).toEqual(large.subarray(IMAGE_CHUNK));
+    expect([(await two.snapshots.checkpoints("ann")).length, await two.snapshots.checkpoints("bob")]).toEqual([1, []]);
+    await two.snapshots.prune(0, 1, now + 5);
+    expect(await one.images.has("h1")).toBe(true);
+    await two.snapshots.prune(0, 1, now + 6);
+    expect([await one.images.has("h1"), await one.images.has("h2"), await one.snapshots.checkpoints()]).toEqual([
+      false,
+      true,
+      [],
+    ]);
+  });
+
   test("a lock covers what is below it, and names its owner's machine", async () => {
     const [one, two] = stores();
     await one.locks.take({ token: "a", keys: ["/p/d"] });
