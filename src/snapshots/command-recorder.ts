@@ -5,7 +5,7 @@ import { randomId } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { overlap } from "../base/paths.ts";
 import type { Step } from "../base/plan.ts";
-import { inTime } from "../base/task-context.ts";
+import { inTime, TaskContext } from "../base/task-context.ts";
 import { GRACE_MS } from "../hosts/shell.ts";
 import { BYTES_PER_STEP } from "../journal/intent.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -13,7 +13,9 @@ import { Guard } from "../policy/guard.ts";
 import type { Author, Change } from "../store/changes.ts";
 import { findChanges } from "../store/changes.ts";
 import type { CommandStart } from "../store/commands.ts";
-import type { Head, Mark, Transition } from "../store/snapshots.ts";
+import type { Mark, Transition } from "../store/snapshots.ts";
+import type { MovedHead } from "../walk/git/head.ts";
+import { movedHeads } from "../walk/git/head.ts";
 import { leaveOutOthers } from "./attribution.ts";
 import type { SnapshotOptions, Snapshots } from "./snapshots.ts";
 import { isListed } from "./snapshots.ts";
@@ -23,8 +25,7 @@ import { netOf, stepsBetween } from "./transitions.ts";
 export interface CommandRecord extends TreeSteps {
   change?: number;
   doubt?: string;
-  /** For each repository whose `HEAD` has moved. */
-  heads: [before: Head, after: Head][];
+  heads: MovedHead[];
 }
 
 export interface Recording {
@@ -48,6 +49,7 @@ const AFTERLIFE_MS = BEAT_MS + GRACE_MS;
 const BRIEF_MS = 60_000;
 /** For the store, once the wait for snapshots is over. */
 const SPARE_MS = 200;
+const GIVE_UP_MS = 24 * 60 * 60_000;
 const KEPT_GAPS = 20;
 
 export class CommandRecorder {
@@ -118,19 +120,21 @@ export class CommandRecorder {
   async catchUp(): Promise<void> {
     const { store, rules, log } = this.#options;
     await Promise.allSettled(this.#underWay);
-    const failure = await attempt(async () => {
-      for (const command of await store.commands.running()) {
-        const cutOff = (): Ending => ({
-          guard: new Guard(rules, Object.keys(command.mark)),
-          until: command.beat + AFTERLIFE_MS,
-          doubt: "Haft ended while it ran, so this may hold what others did just after.",
-        });
-        const ending = command.isOrphan ? cutOff() : this.#unrecorded.get(command.id);
-        if (ending) await this.#tracked(this.#record(command, ending));
-        this.#unrecorded.delete(command.id);
+    const running = await attempt(() => store.commands.running());
+    for (const command of running instanceof ToolError ? [] : running) {
+      const cutOff = (): Ending => ({
+        guard: new Guard(rules, Object.keys(command.mark)),
+        until: command.beat + AFTERLIFE_MS,
+        doubt: "Haft ended while it ran, so this may hold what others did just after.",
+      });
+      const ending = command.isOrphan ? cutOff() : this.#unrecorded.get(command.id);
+      const outcome = ending && (await attempt(() => this.#tracked(this.#record(command, ending))));
+      if (!(outcome instanceof ToolError)) this.#unrecorded.delete(command.id);
+      else if (command.beat < Date.now() - GIVE_UP_MS && !this.#isClosed) {
+        log("warning", `a command that was cut off cannot be recorded: ${outcome.problem}`);
+        await attempt(() => store.commands.end(command.id));
       }
-    });
-    if (failure) log("debug", `a command is not recorded yet: ${failure.problem}`);
+    }
   }
 
   /** What is still running is left to the next process. */
@@ -146,15 +150,15 @@ export class CommandRecorder {
   }
 
   async #record(start: CommandStart, { guard, until = Infinity, doubt }: Ending): Promise<CommandRecord> {
-    const { store, host, journal } = this.#options;
+    const { store, journal } = this.#options;
     if (this.#isClosed) throw new ToolError("UNAVAILABLE", "Haft is ending.", "Start it again.");
     const now = await this.#snapshots.wholeMark(Object.keys(start.mark));
     const lookedAt = Date.now();
-    const heads: CommandRecord["heads"] = [];
+    const heads: MovedHead[] = [];
     const logs: Transition[][] = [];
-    for (const [top, { position, head }] of Object.entries(start.mark)) {
+    for (const [top, { position, heads: then }] of Object.entries(start.mark)) {
       const after = now[top] as Mark[string];
-      if (head && after.head && !isSameHead(head, after.head)) heads.push([head, after.head]);
+      heads.push(...movedHeads(then, after.heads));
       // A tree that has been lost and scanned anew says nothing of the time between.
       const isWhole =
         after.position === position || ((await store.snapshots.state(top))?.floor ?? Infinity) <= position;
@@ -164,10 +168,26 @@ export class CommandRecorder {
     const net = netOf(logs.flat());
     for (const { path, after } of net.values())
       if ((after?.changed ?? 0) > until || guard.refusalByName(path, "write") === "rule") net.delete(path);
-    const others = net.size > 0 ? await this.#changesBeside(start, lookedAt) : [];
+    if (net.size === 0) {
+      await store.commands.end(start.id);
+      return { steps: [], gaps: [], heads };
+    }
+    // Two commands that end together must not both claim a file.
+    const claim = (): Promise<Omit<CommandRecord, "heads">> => this.#claim(start, net, lookedAt, { guard, doubt });
+    return { ...(await journal.exclusively("command records", new TaskContext(), claim)), heads };
+  }
+
+  async #claim(
+    start: CommandStart,
+    net: Map<string, Transition>,
+    lookedAt: number,
+    { guard, doubt }: Ending,
+  ): Promise<Omit<CommandRecord, "heads">> {
+    const { store, host, journal } = this.#options;
+    const others = await this.#changesBeside(start, lookedAt);
     const isShared = others.some(({ details }) => details.command !== undefined);
     leaveOutOthers(net, others, host.paths);
-    const { steps, gaps } = stepsBetween(net.values(), host.paths, (path) => isListed(path, guard));
+    const { steps, gaps } = stepsBetween(net.values(), start.at, host.paths, (path) => isListed(path, guard));
     if (isShared || (steps.length > 0 && (await this.#hasRival(start))))
       doubt ??= "Another command ran at the same time, and their files cannot be told apart.";
 
@@ -179,7 +199,7 @@ export class CommandRecorder {
       size > 0 ? { ...author, permanent: false, size, details, steps } : undefined,
     );
     if (change !== undefined) await journal.pruneIfDue(size);
-    return { change, steps, gaps, heads, doubt: change !== undefined || isShared ? doubt : undefined };
+    return { change, steps, gaps, doubt: change !== undefined || isShared ? doubt : undefined };
   }
 
   async #changesBeside({ afterChange, mark }: CommandStart, lookedAt: number): Promise<(Change & { steps: Step[] })[]> {
@@ -199,8 +219,4 @@ export class CommandRecorder {
     const tops = (await store.commands.running()).flatMap((other) => (other.id === id ? [] : Object.keys(other.mark)));
     return tops.some((top) => Object.keys(mark).some((own) => overlap(top, own, host.paths)));
   }
-}
-
-export function isSameHead(a: Head, b: Head): boolean {
-  return a.branch === b.branch && a.commit === b.commit;
 }

@@ -8,10 +8,9 @@ import type { Journal } from "../journal/journal.ts";
 import type { Rules } from "../policy/guard.ts";
 import { Guard } from "../policy/guard.ts";
 import type { Mark, SnapshotStore } from "../store/snapshots.ts";
-import type { GitState } from "../walk/git/head.ts";
-import { gitStateAround } from "../walk/git/head.ts";
 import type { LocalView } from "../walk/view.ts";
 import { View } from "../walk/view.ts";
+import { Repositories } from "./repositories.ts";
 import type { Purpose } from "./scan.ts";
 import { Scan } from "./scan.ts";
 
@@ -42,13 +41,16 @@ export class LiveTree {
   #position?: number;
   #suspects = new Set<string>();
   #identity?: string;
-  #git?: GitState;
+  /** Git has rewritten an index during the last scan. */
+  #hasMissedIndex = false;
+  readonly #repositories: Repositories;
   #queue: Promise<unknown> = Promise.resolve();
   #tooLarge?: { error: ToolError; at: number };
 
   constructor(top: string, context: TreeContext) {
     this.top = top;
     this.#context = context;
+    this.#repositories = new Repositories(top);
     this.#watcher = context.host.watch(top, (path) => this.suspect(path));
   }
 
@@ -74,27 +76,23 @@ export class LiveTree {
     signal.throwIfAborted();
     if (this.#tooLarge && this.#tooLarge.at > Date.now() - RETRY_TOO_LARGE_MS) throw this.#tooLarge.error;
     const view = new View({ host, guard: new Guard(rules, [top]), task: new TaskContext({ signal }) }, top);
-    const [stat, git] = [
-      await host.stat(top),
-      (await this.#git?.isCurrent()) ? this.#git : await gitStateAround(view, top),
-    ];
+    const [stat, hasNewIndex] = [await host.stat(top), await this.#repositories.refresh(view)];
     // No event tells that a folder above has been renamed.
     const identity = stat && `${stat.device}:${stat.inode}:${stat.created}`;
     if (!this.isWatched || identity !== this.#identity) this.suspect();
     // Nor that git now tracks something that is ignored.
-    else if (git?.indexStamp !== this.#git?.indexStamp)
+    else if (hasNewIndex || this.#hasMissedIndex)
       for (const path of await store.ignoredPaths(top)) if (host.paths.basename(path) !== ".git") this.suspect(path);
-    [this.#identity, this.#git] = [identity, git];
+    [this.#identity, this.#hasMissedIndex] = [identity, false];
     await host.eventsSoFar();
 
     const stored = this.#suspects.size === 0 ? await store.state(top) : undefined;
     if (stored && stored.position === this.#position && stored.position > (Date.now() - TOUCH_MS) * 1000)
-      return { position: stored.position, head: git?.head };
+      return { position: stored.position, heads: this.#repositories.heads };
     try {
-      return {
-        position: await journal.exclusively(`tree ${hashOf(top)}`, view.task, () => this.#scan(view)),
-        head: git?.head,
-      };
+      const position = await journal.exclusively(`tree ${hashOf(top)}`, view.task, () => this.#scan(view));
+      if (await this.#repositories.refresh(view, await store.ignoredPaths(top))) this.#hasMissedIndex = true;
+      return { position, heads: this.#repositories.heads };
     } catch (error) {
       this.isWatched = false;
       if (error instanceof ToolError && error.code === "TOO_LARGE") this.#tooLarge = { error, at: Date.now() };
@@ -125,7 +123,7 @@ export class LiveTree {
     // Pruning must not take this tree for an idle one.
     if (!stored || stored.position < position - TOUCH_MS * 1000)
       await store.save(top, { position, entries: [], log: [], contents: [], isFirst: !stored, isLast: false });
-    await scan.run(paths, stored?.floor !== undefined);
+    await scan.run(paths, stored?.floor === undefined);
     // Watches that do not cover it all would only be missed by other programs.
     if (!isWatched) {
       this.#watcher.close();

@@ -2,7 +2,6 @@
 
 import { MIB } from "../base/limits.ts";
 import type { Transition, TreeUpdate } from "../store/snapshots.ts";
-import { differs } from "./transitions.ts";
 
 type Batch = Omit<TreeUpdate, "position">;
 
@@ -40,7 +39,7 @@ export class ScanOutput {
   async add(transition: Transition, isLogged: boolean): Promise<boolean> {
     const { entries, log } = this.#batch;
     entries.push(transition);
-    if (isLogged && differs(transition)) log.push(transition);
+    if (isLogged) log.push(transition);
     if (this.#bytes < BATCH_BYTES && entries.length < BATCH_ENTRIES) return false;
     await this.#send(false);
     return true;

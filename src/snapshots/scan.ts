@@ -15,6 +15,7 @@ import { ignoresAbove, ignoresInside, ignoringRule, isToolOutput, NEVER_SOURCE }
 import type { LocalView } from "../walk/view.ts";
 import { STAGED } from "../walk/walker.ts";
 import { ScanOutput } from "./scan-output.ts";
+import { differs } from "./transitions.ts";
 
 /** What to look at below a folder: all of it, or these names. */
 type Suspects = "all" | Map<string, Suspects>;
@@ -26,8 +27,8 @@ interface Place {
   device: number;
   /** It is ignored, and entered only for what git tracks in it, or what was covered before. */
   isIgnored?: boolean;
-  /** False where nothing is known of what was there, so that what is found is no news. */
-  isLogged: boolean;
+  /** Not all of it was covered, so an entry that is found in it need not be new. */
+  wasHidden?: boolean;
 }
 
 /** A file is stored in the first scan, because it has changed, or because there was no room for it before. */
@@ -74,17 +75,17 @@ export class Scan {
     this.#output = new ScanOutput(context.save);
   }
 
-  /** Looks at these paths and all below them. */
-  async run(paths: readonly string[], isLogged: boolean): Promise<void> {
+  /** Looks at these paths and all below them. What a first scan finds is not logged. */
+  async run(paths: readonly string[], isFirst: boolean): Promise<void> {
     const { view, store } = this.#context;
     const path = this.#top;
-    this.#isFirst = !isLogged;
+    this.#isFirst = isFirst;
     try {
       const stat = await view.host.stat(path);
-      if (stat?.kind !== "folder") await this.#forgetInside(path, isLogged);
+      if (stat?.kind !== "folder") await this.#forgetInside(path);
       else if (paths.length > 0) {
         const names = namesOf(composed(path), view.paths);
-        const top = { path, names, ignores: await ignoresAbove(view, path), device: stat.device, isLogged };
+        const top = { path, names, ignores: await ignoresAbove(view, path), device: stat.device };
         await this.#list(top, this.#suspectsAmong(paths));
         if (this.#linked.size > 0 && !paths.includes(path)) {
           await this.#output.flush(false);
@@ -144,7 +145,11 @@ export class Scan {
         entries,
         below,
       );
-      await this.#note({ path, before, after }, folder.isLogged);
+      await this.#note({
+        path,
+        before: before ?? (after && folder.wasHidden ? { ...after, isRevealed: true } : undefined),
+        after,
+      });
       await view.task.pause();
     }
     return true;
@@ -165,7 +170,7 @@ export class Scan {
     if (folder.isIgnored && !old && !workTree?.tracking(path)) return undefined;
     const stat = await attempt(() => view.host.stat(path));
     if (stat instanceof ToolError) return old;
-    if (old?.item.kind === "folder" && stat?.kind !== "folder") await this.#forgetInside(path, folder.isLogged);
+    if (old?.item.kind === "folder" && stat?.kind !== "folder") await this.#forgetInside(path);
     if (!stat) {
       // A name that is not UTF-8 is listed, but cannot be spelled.
       const isThere = name.includes("\uFFFD") && siblings.some((each) => each.name === name);
@@ -194,13 +199,19 @@ export class Scan {
       ignores: folder.ignores,
       device: stat.device,
       isIgnored: isRuledOut && tracking !== "submodule",
-      isLogged: folder.isLogged && !(isSame && old.gap),
+      wasHidden: old ? isSame && (old.gap !== undefined || old.isPartial) : folder.wasHidden,
     };
     const isListed =
       !gap && (await this.#list(inside, isSame && wasEntered ? suspects : "all", stat.device !== folder.device));
     if (!isListed && !wasEntered) gap ??= "unreadable";
     // Its times change with every entry, and say nothing.
-    return { item: found.item, identity: found.identity, changed: stat.created, gap };
+    return {
+      item: found.item,
+      identity: found.identity,
+      changed: stat.created,
+      gap,
+      isPartial: (!gap && inside.isIgnored) || undefined,
+    };
   }
 
   async #leaf(
@@ -246,18 +257,18 @@ export class Scan {
     return entry instanceof ToolError ? (systemCode(entry) === "ENOENT" ? undefined : unread) : entry;
   }
 
-  async #forgetInside(folder: string, isLogged: boolean): Promise<void> {
+  async #forgetInside(folder: string): Promise<void> {
     const { view, store, unwatch } = this.#context;
     unwatch(folder);
     for (const [name, before] of await store.entriesIn(this.#top, folder)) {
       const path = childOf(folder, name, view.paths);
-      if (before.item.kind === "folder") await this.#forgetInside(path, isLogged);
-      await this.#note({ path, before }, isLogged);
+      if (before.item.kind === "folder") await this.#forgetInside(path);
+      await this.#note({ path, before });
       await view.task.pause();
     }
   }
 
-  async #note(transition: Transition, isLogged: boolean): Promise<void> {
+  async #note(transition: Transition): Promise<void> {
     const { before, after } = transition;
     if (after && ++this.#visited > LIMITS.snapshotEntries)
       throw new ToolError(
@@ -268,6 +279,9 @@ export class Scan {
     if (before === after || (before && JSON.stringify(before) === JSON.stringify(after))) return;
     for (const each of [before, after])
       if (each?.item.kind === "file" && each.item.inode) this.#linked.add(each.identity);
+    // A new inode is no change, but tells where a renamed file has come from.
+    const isLogged =
+      !this.#isFirst && (before?.isRevealed || before?.identity !== after?.identity || differs(transition));
     // Once the store is full, it stays so for this scan.
     if (await this.#output.add(transition, isLogged))
       for (const [purpose, fits] of this.#room) if (fits) this.#room.delete(purpose);

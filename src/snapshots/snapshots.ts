@@ -6,8 +6,10 @@ import { isWithin } from "../base/paths.ts";
 import { inTime } from "../base/task-context.ts";
 import { workTreeAround } from "../journal/projects.ts";
 import type { Guard } from "../policy/guard.ts";
-import type { Head, Mark, Moment } from "../store/snapshots.ts";
+import type { Mark, Moment } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
+import type { MovedHead } from "../walk/git/head.ts";
+import { movedHeads } from "../walk/git/head.ts";
 import type { TreeContext } from "./live-tree.ts";
 import { LiveTree } from "./live-tree.ts";
 import type { Purpose } from "./scan.ts";
@@ -27,7 +29,7 @@ export interface TreePast extends TreeSteps {
   knownFrom?: number;
   /** Whether these steps tell all about a path. */
   tellsOf(path: string): Promise<boolean>;
-  head?: Head;
+  heads: MovedHead[];
 }
 
 /** Of the budget, what a first scan may fill. The rest is for what changes. */
@@ -92,21 +94,25 @@ export class Snapshots {
   async since(top: string, { at, mark }: Moment, guard: Guard): Promise<TreePast | undefined> {
     const { store, host } = this.#options;
     if (!this.#trees.has(top) && (await store.snapshots.state(top))?.floor === undefined) return undefined;
-    const { position, head } = await this.#tree(top).refresh();
+    const { position, heads } = await this.#tree(top).refresh();
     const [marked = 0, floor = Infinity] = [mark?.[top]?.position, (await store.snapshots.state(top))?.floor];
     const from = marked >= floor ? marked : ((await store.snapshots.firstLook(top, at * 1000)) ?? position);
     const net = netOf(await store.snapshots.log(top, from, position));
+    const knownFrom = from === marked ? undefined : Math.max(from / 1000, at);
+    const found = stepsBetween(net.values(), knownFrom ?? at, host.paths, (path) => isListed(path, guard));
+    const gaps = new Set(found.gaps.map((path) => host.paths.resolve(path)));
     return {
-      ...stepsBetween(net.values(), host.paths, (path) => isListed(path, guard)),
-      knownFrom: from === marked ? undefined : Math.max(from / 1000, at),
+      ...found,
+      knownFrom,
       async tellsOf(path) {
-        if (net.has(path)) return !net.get(path)?.before?.gap;
+        if (gaps.has(path) || net.get(path)?.before?.isRevealed) return false;
+        if (net.has(path)) return true;
         const [entry] = (
           await store.snapshots.entriesIn(top, host.paths.dirname(path), [host.paths.basename(path)])
         ).values();
         return entry !== undefined && !entry.gap;
       },
-      head,
+      heads: movedHeads(mark?.[top]?.heads, heads),
     };
   }
 

@@ -4,13 +4,16 @@ import type { PlatformPath } from "node:path";
 import { firstIndex } from "../base/binary-search.ts";
 import type { Step } from "../base/plan.ts";
 import { modeOf, sameItem } from "../base/plan.ts";
-import type { Transition } from "../store/snapshots.ts";
+import type { Transition, TreeEntry } from "../store/snapshots.ts";
 
 export interface TreeSteps {
   steps: Step[];
   /** What has changed, and cannot be taken back. A folder ends in a separator. */
   gaps: string[];
 }
+
+/** How far the clock that stamps files can be behind. */
+const CLOCK_LAG_MS = 20;
 
 /** Times and owners do not count. */
 export function differs({ before, after }: Transition): boolean {
@@ -25,6 +28,43 @@ export function netOf(log: readonly Transition[]): Map<string, Transition> {
   const net = new Map<string, Transition>();
   for (const each of log) net.set(each.path, { ...(net.get(each.path) ?? each), after: each.after });
   return net;
+}
+
+/** 0 on a disk that keeps no birth times. */
+function birthOf({ identity }: TreeEntry): number {
+  return Number(identity.split(":")[1]);
+}
+
+/** An entry that has only come into view is new if it was born since. An older one that has been written is a gap. */
+function withoutRevealed(transition: Transition, since: number, gaps: string[]): Transition {
+  const { path, before } = transition;
+  if (!before?.isRevealed) return transition;
+  if (birthOf(before) >= since) return { ...transition, before: undefined };
+  if (before.item.kind !== "folder" && before.changed >= since - CLOCK_LAG_MS) gaps.push(path);
+  return transition;
+}
+
+/** Takes out what has been moved in from a place that is not covered. Undo cannot move it back, and must not delete it. */
+function takeArrivals(
+  changed: Map<string, Transition>,
+  all: readonly Transition[],
+  since: number,
+  paths: PlatformPath,
+): string[] {
+  const known = new Set(all.map(({ before }) => before?.identity));
+  const [arrived, gaps] = [new Set<string>(), [] as string[]];
+  for (const { path, before, after } of changed.values()) {
+    if (before || !after) continue;
+    const isOld = birthOf(after) > 0 && birthOf(after) < since - CLOCK_LAG_MS;
+    const isOnlyName = !known.has(after.identity) && !(after.item.kind === "file" && after.item.inode);
+    if (!arrived.has(paths.dirname(path))) {
+      if (!isOld || !isOnlyName) continue;
+      gaps.push(after.item.kind === "folder" ? path + paths.sep : path);
+    }
+    arrived.add(path);
+    changed.delete(path);
+  }
+  return gaps;
 }
 
 /** Takes the renames out of `changed`, which is sorted. A folder is one rename if nothing in it has changed. */
@@ -46,7 +86,7 @@ function takeMoves(
     const [left, arrived] = [inside(source), inside(made)];
     const isBarred = [source.path, path].some((each) => isListed(each) || paths.basename(each) === ".git");
     // With no birth time, a new folder may just have been given an old inode.
-    const wasUnlisted = source.before.gap && after.item.kind === "folder" && !after.identity.endsWith(":0");
+    const wasUnlisted = source.before.gap && after.item.kind === "folder" && birthOf(after) > 0;
     const isIntact = (each: Transition): boolean => {
       const old = changed.get(source.path + each.path.slice(path.length))?.before;
       return old?.identity === each.after?.identity && !differs({ ...each, before: old });
@@ -65,12 +105,16 @@ function takeMoves(
 /** The steps come in an order that works both ways. A path that `isListed`, as sensitive say, takes part in no rename. */
 export function stepsBetween(
   net: Iterable<Transition>,
+  since: number,
   paths: PlatformPath,
   isListed: (path: string) => boolean,
 ): TreeSteps {
-  const sorted = [...net].filter(differs).sort((a, b) => (a.path < b.path ? -1 : 1));
+  const gaps: string[] = [];
+  const all = [...net].map((each) => withoutRevealed(each, since, gaps));
+  const sorted = all.filter(differs).sort((a, b) => (a.path < b.path ? -1 : 1));
   const changed = new Map(sorted.map((each) => [each.path, each]));
-  const { steps: moves, gaps } = takeMoves(changed, paths, isListed);
+  const { steps: moves, gaps: unmoved } = takeMoves(changed, paths, isListed);
+  for (const path of [...unmoved, ...takeArrivals(changed, all, since, paths)]) gaps.push(path);
   const [folders, removals, writes, modes]: [Step[], Step[], Step[], Step[]] = [[], [], [], []];
   for (const { path, before: old, after: now } of changed.values()) {
     const before = old?.gap ? undefined : old?.item;

@@ -13,6 +13,10 @@ export interface TreeEntry {
   /** It was so fresh when it was read that another write might not show in its times. */
   isRacy?: boolean;
   gap?: Gap;
+  /** Set on an ignored folder of which only some entries are covered. */
+  isPartial?: boolean;
+  /** In a log, on a `before` that is only the first sight of an entry in a folder that was not covered. */
+  isRevealed?: boolean;
 }
 
 export interface Transition {
@@ -44,10 +48,11 @@ export interface Head {
   branch?: string;
   /** Absent before the first commit. */
   commit?: string;
+  isRebasing?: boolean;
 }
 
-/** By tree, where it stood at one moment. */
-export type Mark = Record<string, { position: number; head?: Head }>;
+/** By tree, where it stood at one moment. `heads` are by work tree. */
+export type Mark = Record<string, { position: number; heads?: Record<string, Head> }>;
 
 /** A moment that one can go back to. */
 export interface Moment {

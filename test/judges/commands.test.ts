@@ -78,7 +78,9 @@ async function playRound(seed, prefix) {
         randomStep(root, pick),
         `own/${pick(["p", "q", "r/s"])}`,
       ];
-      const isTool = pick([true, false, false]);
+      const isUndo = way !== "one by one" && pick([true, false, false, false]);
+      const isTool = isUndo || pick([true, false, false]);
+      if (isUndo) tool.splice(0, 2, "undo", pick([{}, {}, { since: "before" }]));
       const content = `${way} ${count}\n`;
       const theirs = (folder) => {
         fs.mkdirSync(join(folder, name, ".."), { recursive: true });

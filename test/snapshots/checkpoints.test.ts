@@ -59,6 +59,20 @@ describe.runIf(LINUX)("a whole task", () => {
     expect(haft.sh("cat *.txt */*")).toBe("a\nb\nc\ne\n");
   });
 
+  test("what has been taken back already is no conflict, and an edit in a moved folder is marked", async () => {
+    const haft = await startWithCommands({ files: FILES });
+    await haft.run("echo x >> a.txt; mv b.txt moved");
+    await haft.ok("undo", { since: "start" });
+    haft.write({ "a.txt": "mine\n", "b.txt": "mine\n" });
+    await haft.run("mv d f");
+    haft.write({ "f/e.txt": "mine\n", "f/new": "mine\n" });
+    expect(await haft.ok("diff", { since: 3 })).toContain(
+      "created f/e.txt +1 -0 (also by others)\ncreated f/new +1 -0 (by others)\n",
+    );
+    await haft.ok("undo", { since: "start" });
+    expect(haft.sh("cat a.txt b.txt d/*")).toBe("mine\n".repeat(4));
+  });
+
   test("with no snapshot, since works from the journal, and names what others wrote", async () => {
     const haft = await startHaft({ files: FILES });
     await haft.refused("NOT_FOUND", "diff", { since: "start" });

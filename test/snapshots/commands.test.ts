@@ -101,6 +101,36 @@ describe.runIf(LINUX)("a command is a change", () => {
     expectSameTree(haft.root, copy);
   });
 
+  testWithGit("undo never deletes what has only come into view, or in from an uncovered place", async () => {
+    const haft = await startWithCommands({
+      files: { ".gitignore": "data/\n", "data/a": "a", "data/r/x": "x" },
+      setUp: COMMIT_ALL,
+    });
+    expect(await haft.run("sleep 0.03; : > .gitignore; echo n > data/new")).toMatch(
+      /^change 1: edited .gitignore; created data\/new\n/,
+    );
+    await haft.ok("undo");
+    haft.write({ "data/mine": "mine" });
+    expect(await haft.run(": > .gitignore")).toMatch(/^change 3: edited .gitignore\n/);
+    await haft.ok("undo");
+    haft.write({ "data/only/copy": "x" });
+    await haft.run("sleep 0.05");
+    expect(await haft.run("mv data/only results; sed -i.bak s/none// .gitignore")).toBe(
+      "change 5: created .gitignore.bak\nNot covered by undo: results/\nexit 0",
+    );
+    await haft.ok("undo");
+    expect(haft.sh("find * -type f | sort")).toBe("data/a\ndata/mine\ndata/r/x\nresults/copy\n");
+  });
+
+  testWithGit("a nested repository's HEAD is told too, and a rebase that has stopped is left", async () => {
+    const inner = `${COMMIT_ALL}; git switch -qc other; echo 1 > f; git commit -qam 1; git switch -q main; echo 2 > f; git commit -qam 2`;
+    const haft = await startWithCommands({ files: { "in ner/f": "0" }, setUp: `cd 'in ner'; ${inner}` });
+    const before = haft.sh("cd 'in ner'; git status");
+    expect(await haft.run("cd 'in ner'; git rebase other")).toMatch(/\nHEAD moved in in ner: main -> \w+\nexit 1$/);
+    haft.sh(/to move it back: (.*)/.exec(await haft.ok("undo"))[1]);
+    expect(haft.sh("cd 'in ner'; git status")).toBe(before);
+  });
+
   test("a save of the same size just before the command is what comes back", async () => {
     const haft = await startWithCommands({ files: { a: "0000" } });
     for (let round = 10; round < 30; round++) {

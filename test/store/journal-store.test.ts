@@ -35,7 +35,7 @@ test("an older format is migrated with its data, and a failed migration changes 
 
 test("a newer format is refused untouched, and reading goes on", async () => {
   const where = await afterOneEdit();
-  tamper(where.stateDir, "PRAGMA user_version = 99");
+  tamper(where.stateDir, "PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)");
   const journal = () => fs.readFileSync(join(where.stateDir, "journal.db"), "hex");
   const before = journal();
   const haft = await startHaft(where);

@@ -18,6 +18,8 @@ import { forUndoing } from "./undo.ts";
 
 /** A larger project's first snapshot goes on at the next prompt. */
 const HOOK_WAIT_MS = 20_000;
+/** A person can scroll, and cannot ask for the next page. */
+const UNPAGED_TOKENS = 10_000_000;
 
 async function inCurrentProject<T>(started: Started, use: (haft: Haft, project: string) => Promise<T>): Promise<T> {
   const haft = await assemble(withoutRequests(started));
@@ -81,7 +83,7 @@ export function showDiff(started: Started, since: string | undefined, path: stri
     const [period, given] = await periodIn(haft, project, since, path);
     const { files, diff, notes } = await period.diff();
     const rows = files.map((file) => changedText(file, "outside Haft"));
-    const text = [files.length > 0 ? undefined : "No file differs.", ...rows, ...notes, diff]
+    const text = [files.length + notes.length > 0 ? undefined : "No file differs.", ...rows, ...notes, diff]
       .filter(Boolean)
       .join("\n");
     if (given !== since) process.stderr.write(`Since ${/^\d+$/.test(given) ? "change " : ""}${terminalSafe(given)}:\n`);
@@ -97,11 +99,15 @@ export async function undoSince(started: Started, { since, yes }: { since: strin
   );
   const { config, ...rest } = forUndoing(started, { roots: [project] });
   const isOnlyShown = !yes && !hasTerminal();
-  const code = await callTool({ ...rest, config: { ...config, confirm: yes ? "never" : "changes" } }, "undo", {
-    since: given,
-    force: true,
-    dryRun: isOnlyShown,
-  });
+  const code = await callTool(
+    { ...rest, config: { ...config, maxResultTokens: UNPAGED_TOKENS, confirm: yes ? "never" : "changes" } },
+    "undo",
+    {
+      since: given,
+      force: true,
+      dryRun: isOnlyShown,
+    },
+  );
   if (isOnlyShown && code === 0) print("There is no terminal to ask in. To go ahead, pass --yes.");
   return isOnlyShown ? 1 : code;
 }

@@ -53,7 +53,8 @@ export const filesHandler: EffectHandler<FilesEffect, Verdict & { plan: Plan }, 
     const { workspace, services } = context;
     const diff =
       effect.dryRun || effect.showDiff ? await plannedDiff(workspace, services.store, plan.steps) : undefined;
-    const check = await startCodeCheck(plan.steps, workspace, services);
+    // What a command or a task goes back to is code as it once was.
+    const check = await startCodeCheck(plan.carriesListed ? [] : plan.steps, workspace, services);
     const change = subject ? await commit(plan, context) : undefined;
     const notes = [...(await check.notes(change !== undefined)), ...(effect.notes ?? [])];
     return changeAnswer(workspace, { ...effect, notes }, { change, diff });

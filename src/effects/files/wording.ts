@@ -13,6 +13,8 @@ import type { EffectContext } from "../handler.ts";
 
 /** Room for the other lines of a result. */
 const RESERVED_TOKENS = 100;
+/** Undoing a command or a task says no more of its files than the command did. */
+const RESTORED_ROWS = 20;
 const QUESTION_ROWS = 50;
 const QUESTION_DIFF_CHARACTERS = 4000;
 
@@ -25,7 +27,9 @@ export function changeAnswer(
   const rows = stepRows(workspace, plan.steps, details);
   const textOf = (row: StepRow): string => (effect.isBulk && !dryRun ? row.path : rowText(row, !dryRun));
   const budget = new Budget(workspace.settings.resultTokens - RESERVED_TOKENS - estimateTokens(notes.join("\n")));
-  const cut = dryRun ? -1 : rows.findIndex((row) => !budget.takeRow(textOf(row)));
+  const cut = dryRun
+    ? -1
+    : rows.findIndex((row, at) => !budget.takeRow(textOf(row)) || (plan.carriesListed && at === RESTORED_ROWS));
   const shown = cut < 0 ? rows : rows.slice(0, cut);
   const summary = effect.summary ?? (rows.length === 0 ? "No change." : undefined);
   const data: z.output<typeof changeOutput> = {

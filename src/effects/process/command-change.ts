@@ -10,7 +10,7 @@ import { pathsOf } from "../../base/plan.ts";
 import { inTime } from "../../base/task-context.ts";
 import type { AfterExit } from "../../processes/process.ts";
 import type { CommandRecord } from "../../snapshots/command-recorder.ts";
-import { gapNote, headNote, hiddenNote } from "../../workspace/history/command-notes.ts";
+import { gapNote, headNote, hiddenNote, isSeen } from "../../workspace/history/command-notes.ts";
 import { DONE, rowText, stepRows } from "../../workspace/history/step-summary.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { authorOf } from "../author.ts";
@@ -34,7 +34,7 @@ function linesOf(workspace: Workspace, { change, steps, gaps, doubt, heads }: Co
     ...(change === undefined ? [] : [changeLine(workspace, change, steps)]),
     ...(doubt ? [doubt] : []),
     ...gapNote(workspace, gaps),
-    ...heads.map(([before, after]) => headNote(before, after)),
+    ...heads.filter(({ workTree }) => isSeen(workTree, workspace)).map((moved) => headNote(workspace, moved)),
   ];
 }
 

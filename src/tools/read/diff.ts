@@ -195,7 +195,10 @@ export const diff = readingTool({
       const found = await period(since, path ? (await workspace.locate(path, { follow: false })).path : undefined);
       if (!found) throw await checkpoints.unknown(since);
       const { files, diff, notes } = await found.diff(args.context);
-      return { data: { summary: files.length > 0 ? "" : "No file differs.", changed: files, diff }, notes };
+      return {
+        data: { summary: files.length + notes.length > 0 ? "" : "No file differs.", changed: files, diff },
+        notes,
+      };
     }
     const a = await sideOf(workspace, "a", args.a, args.aText, args.aRange);
     const b = await sideOf(workspace, "b", args.b, args.bText, args.bRange);

@@ -6,6 +6,7 @@ import type { View } from "../view.ts";
 import { gitFolderOf } from "./work-tree.ts";
 
 export interface GitState {
+  workTree: string;
   head: Head;
   /** Differs once git has rewritten its index. */
   indexStamp: string;
@@ -24,7 +25,7 @@ export async function gitStateAround(view: View, folder: string): Promise<GitSta
   const readAt = Date.now();
   const top = await workTreeAround(view.host, folder);
   const found = top && (await gitFolderOf(view, top));
-  if (!found) return undefined;
+  if (!top || !found) return undefined;
   const { files, gitDir, commonDir } = found;
   const { join } = view.paths;
   const index = await view.statOf({ path: join(gitDir, "index") });
@@ -34,6 +35,8 @@ export async function gitStateAround(view: View, folder: string): Promise<GitSta
     (await files.text(join(commonDir, "packed-refs")))?.split("\n").find((line) => line.endsWith(` ${ref}`));
   const text = ref ? ((await files.text(join(commonDir, ref))) ?? (await packed())) : found.head;
   const commit = /^[\da-f]{40,64}\b/.exec(text ?? "")?.[0];
+  const rebases = ["rebase-merge", "rebase-apply"].map((name) => join(gitDir, name));
+  const isRebasing = (await Promise.all(rebases.map((path) => view.statOf({ path })))).some(Boolean) || undefined;
   const sources = [
     join(folder, ".git"),
     join(gitDir, "HEAD"),
@@ -44,5 +47,25 @@ export async function gitStateAround(view: View, folder: string): Promise<GitSta
   const stamp = await stampOfAll(view, sources, readAt);
   const isCurrent = async (): Promise<boolean> =>
     stamp !== undefined && stamp === (await stampOfAll(view, sources, Date.now()));
-  return { head: { branch: ref?.replace(/^refs\/heads\//, ""), commit }, indexStamp, isCurrent };
+  return {
+    workTree: top,
+    head: { branch: ref?.replace(/^refs\/heads\//, ""), commit, isRebasing },
+    indexStamp,
+    isCurrent,
+  };
+}
+
+export interface MovedHead {
+  workTree: string;
+  before: Head;
+  after: Head;
+}
+
+export function movedHeads(then: Record<string, Head> = {}, now: Record<string, Head> = {}): MovedHead[] {
+  return Object.entries(then).flatMap(([workTree, before]) => {
+    const after = now[workTree];
+    return after && (before.branch !== after.branch || before.commit !== after.commit)
+      ? { workTree, before, after }
+      : [];
+  });
 }

@@ -48,7 +48,7 @@ export class Checkpoints {
         "A checkpoint needs a local root that is narrower than a home folder.",
         "The user can name the project as a root.",
       );
-    const afterChange = await this.#store.changes.lastSettled();
+    const [at, afterChange] = [Date.now(), await this.#store.changes.lastSettled()];
     const mark = await this.#snapshots.wholeMark(tops, waitMs);
     const { path: project } = await projectOf(host, first, first);
     for (const name of names)
@@ -56,7 +56,7 @@ export class Checkpoints {
         principal: caller.principal,
         project,
         name,
-        at: Date.now(),
+        at,
         afterChange,
         mark,
       });

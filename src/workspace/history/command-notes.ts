@@ -1,11 +1,13 @@
 /** What results say of the parts of a command's work that undo does not reach. */
 
 import { abridged, counted } from "../../base/format.ts";
+import { isWithin } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import type { ChangeDetails } from "../../store/changes.ts";
 import type { Head } from "../../store/snapshots.ts";
 import { commandText } from "../../text/shell-words.ts";
+import type { MovedHead } from "../../walk/git/head.ts";
 import type { WorkspaceReader } from "../workspace.ts";
 import { isShown } from "./step-summary.ts";
 
@@ -44,24 +46,39 @@ export function changeNotes(
   return [...hiddenNote(workspace, steps), ...(doubt ? [doubt] : []), ...gapNote(workspace, gaps)];
 }
 
-const short = (commit = "no commit"): string => commit.slice(0, commit.includes(" ") ? undefined : 7);
+const short = (commit: string | undefined): string => commit?.slice(0, 7) ?? "no commit";
 
-export function headNote(then: Head, now: Head): string {
-  const name = ({ branch, commit }: Head): string => (then.branch === now.branch ? undefined : branch) ?? short(commit);
-  return `HEAD moved: ${printable(name(then))} -> ${printable(name(now))}`;
+/** Whether the caller may know of a repository. */
+export function isSeen(workTree: string, workspace: WorkspaceReader): boolean {
+  return !nameOf(workspace, workTree) || !workspace.guard.refusal(workTree, "read");
+}
+
+/** Undefined for the repository that the first root is in. */
+function nameOf({ guard, paths }: WorkspaceReader, workTree: string): string | undefined {
+  return isWithin(guard.roots[0] ?? workTree, workTree, paths) ? undefined : workTree;
+}
+
+export function headNote(workspace: WorkspaceReader, { workTree, before, after }: MovedHead): string {
+  const name = ({ branch, commit }: Head): string =>
+    printable((before.branch === after.branch ? undefined : branch) ?? short(commit));
+  const other = nameOf(workspace, workTree);
+  return `HEAD moved${other ? ` in ${workspace.show(other)}` : ""}: ${name(before)} -> ${name(after)}`;
 }
 
 /** The commands leave the files alone, which `git switch` would not. */
-export function headWarning(then: Head, now: Head): string {
-  const point =
-    then.branch === undefined
-      ? `git update-ref --no-deref HEAD ${short(then.commit)}`
-      : commandText(["git", "symbolic-ref", "HEAD", `refs/heads/${then.branch}`]);
-  const command =
-    then.branch !== now.branch
-      ? `${point} && git reset`
-      : then.commit
-        ? `git reset ${short(then.commit)}`
-        : "git update-ref -d HEAD";
-  return `${headNote(then, now)}. Undo restores files only; to move it back: ${command}`;
+export function headWarning(workspace: WorkspaceReader, moved: MovedHead): string {
+  const { before, after } = moved;
+  const other = nameOf(workspace, moved.workTree);
+  const isSwitch = before.branch !== after.branch;
+  const commands = [
+    other && ["cd", other],
+    after.isRebasing && !before.isRebasing && ["git", "rebase", "--quit"],
+    isSwitch &&
+      (before.branch
+        ? ["git", "symbolic-ref", "HEAD", `refs/heads/${before.branch}`]
+        : ["git", "update-ref", "--no-deref", "HEAD", short(before.commit)]),
+    before.commit ? ["git", "reset", short(before.commit)] : ["git", "update-ref", "-d", "HEAD"],
+  ];
+  const line = commands.flatMap((words) => (words ? commandText(words) : [])).join(" && ");
+  return `${headNote(workspace, moved)}. Undo restores files only; to move it back: ${line}`;
 }

@@ -4,13 +4,15 @@ import { ancestors, isWithin, overlap } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { pathsOf } from "../../base/plan.ts";
 import type { AllowedPath } from "../../policy/guard.ts";
-import { isSameHead } from "../../snapshots/command-recorder.ts";
 import type { Snapshots, TreePast } from "../../snapshots/snapshots.ts";
-import type { Head, Moment } from "../../store/snapshots.ts";
+import type { Moment } from "../../store/snapshots.ts";
 import type { Store } from "../../store/store.ts";
+import type { MovedHead } from "../../walk/git/head.ts";
+import { isSeen } from "./command-notes.ts";
 import { netSteps } from "./net-steps.ts";
 import type { PastChange } from "./past-changes.ts";
 import { Rewind } from "./rewind.ts";
+import { withoutRoundTrips } from "./round-trips.ts";
 import type { UndoSources } from "./undo-plan.ts";
 
 export interface PeriodSources extends UndoSources {
@@ -29,7 +31,7 @@ export interface WholeChange extends NetChange {
   gaps: string[];
   /** Written at a time of which there is no snapshot, so that what they held is not known. */
   unknown: string[];
-  heads: [then: Head, now: Head][];
+  heads: MovedHead[];
 }
 
 export class Period {
@@ -70,7 +72,8 @@ export class Period {
   /** What this caller has done, and its principal's connections that have ended. */
   async own(): Promise<NetChange> {
     const rewind = new Rewind(this.#sources.workspace);
-    for (const { steps, isOwn } of this.changes.toReversed()) if (isOwn) await rewind.takeBack(steps, false);
+    const steps = this.changes.flatMap((change) => (change.isOwn ? change.steps : []));
+    await rewind.takeBack(withoutRoundTrips(steps, this.#sources.workspace.paths), false);
     return this.#netOf(rewind);
   }
 
@@ -109,10 +112,9 @@ export class Period {
       unknown: unknown.filter(
         (path) => this.has(path) && ![...ancestors(path, paths)].some((above) => told.has(above)),
       ),
-      heads: [...trees].flatMap(([top, tree]) => {
-        const then = mark[top]?.head;
-        return then && tree?.head && !isSameHead(then, tree.head) ? [[then, tree.head]] : [];
-      }),
+      heads: [...trees.values()]
+        .flatMap((tree) => tree?.heads ?? [])
+        .filter(({ workTree }) => isSeen(workTree, workspace)),
     };
   }
 

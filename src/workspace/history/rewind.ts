@@ -94,10 +94,12 @@ export class Rewind {
     // A mode that the step did not change may have been changed by someone else.
     const mode =
       now?.item.kind === before?.kind && modeOf(before) === modeOf(after) ? modeOf(now?.item) : modeOf(before);
-    if (sameItem(now?.item, before) && mode === modeOf(now?.item)) return;
+    if (sameItem(now?.item, before) && mode === modeOf(now?.item))
+      return void this.keptFolders.delete(now?.origin ?? path);
     // A folder that is there again only has to be filled.
-    if (now?.item.kind === "folder" && before?.kind === "folder" && !after) return;
-    if (!sameItem(now?.item, after)) {
+    const isFolderAgain = now?.item.kind === "folder" && before?.kind === "folder" && !after;
+    if (isFolderAgain && !this.keptFolders.delete(now.origin ?? path)) return;
+    if (!isFolderAgain && !sameItem(now?.item, after)) {
       this.conflicts.add(path);
       if (!isForced) return;
     }

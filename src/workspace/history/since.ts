@@ -89,7 +89,7 @@ export class Since {
         ...(staying.length > 0 ? [`Changed by others, and left: ${listed(staying)}`] : []),
         ...gapNote(workspace, whole.gaps),
         ...doubts,
-        ...whole.heads.map(([then, now]) => headWarning(then, now)),
+        ...whole.heads.map((moved) => headWarning(workspace, moved)),
       ],
     };
   }
@@ -116,7 +116,7 @@ export class Since {
         ? [`Also changed by others, before any snapshot: ${namedPaths(workspace, whole.unknown, NAMED)}`]
         : []),
       ...gapNote(workspace, whole.gaps),
-      ...whole.heads.map(([then, now]) => headNote(then, now)),
+      ...whole.heads.map((moved) => headNote(workspace, moved)),
     ];
     return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)), diff: parts.text, notes };
   }
@@ -136,7 +136,7 @@ export class Since {
     if (conflicts.length > 0)
       throw new ToolError(
         "STALE",
-        `Both you and someone else have changed ${namedPaths(this.#sources.workspace, conflicts, NAMED)}.`,
+        `Changed again after your last recorded change: ${namedPaths(this.#sources.workspace, conflicts, NAMED)}.`,
         "Narrow with path, or set force to take back everyone's changes.",
       );
   }
@@ -144,17 +144,20 @@ export class Since {
   #byOthers(own: NetChange, whole: NetChange): (step: Step) => ChangedFile["by"] {
     const { paths } = this.#sources.workspace;
     const touched = new Set([...own.conflicts, ...own.steps.flatMap(pathsOf)]);
-    const moved = new Set(own.steps.flatMap((step) => (step.source === undefined ? [] : pathsOf(step))));
+    const sources = new Map(own.steps.flatMap(({ path, source }) => (source === undefined ? [] : [[path, source]])));
+    const vacated = new Set(sources.values());
     const earlier = ({ steps }: NetChange): Map<string, Item | undefined> =>
       new Map(steps.flatMap(({ path, before }) => (before ? [[path, before]] : [])));
     const [mine, all, conflicts] = [earlier(own), earlier(whole), new Set(own.conflicts)];
-    return ({ path, source }) => {
+    return ({ path, source, after }) => {
       if (conflicts.has(path)) return "both";
-      if (
-        [...ancestors(path, paths)].some((above) => moved.has(above)) ||
-        (source !== undefined && touched.has(source))
-      )
+      const upwards = [...ancestors(path, paths)];
+      if (upwards.some((above) => vacated.has(above) && !after) || (source !== undefined && touched.has(source)))
         return undefined;
+      // It lies in a folder that this caller has moved, and has not come along as it was.
+      const folder = upwards.find((above) => sources.has(above));
+      if (folder && after?.kind === "folder") return undefined;
+      if (folder) return all.has(`${sources.get(folder)}${path.slice(folder.length)}`) ? "both" : "others";
       return !touched.has(path) ? "others" : sameItem(mine.get(path), all.get(path)) ? undefined : "both";
     };
   }

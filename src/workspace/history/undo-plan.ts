@@ -4,12 +4,11 @@ import { changedMeanwhile, ToolError } from "../../base/errors.ts";
 import type { FileItem, Item, Plan, Step } from "../../base/plan.ts";
 import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
-import { isSameHead } from "../../snapshots/command-recorder.ts";
 import type { ChangeDetails, ImageStore } from "../../store/changes.ts";
-import { gitStateAround } from "../../walk/git/head.ts";
+import { gitStateAround, movedHeads } from "../../walk/git/head.ts";
 import { Draft } from "../draft.ts";
 import type { Workspace } from "../workspace.ts";
-import { gapNote, headWarning } from "./command-notes.ts";
+import { gapNote, headWarning, isSeen } from "./command-notes.ts";
 import { survivingLinks } from "./hard-links.ts";
 import type { PastChange, PastChanges } from "./past-changes.ts";
 import { withTheirFolders } from "./past-changes.ts";
@@ -134,9 +133,10 @@ export async function planUndoOfChange(
   if (command === undefined) return { ...planned, notes: [] };
   const notes = [...gapNote(workspace, gaps), ...(doubt ? [doubt] : [])];
   if (doubt) planned.plan.risks.push({ reason: doubt, mild: true });
-  for (const [top, { head }] of Object.entries(mark)) {
-    const now = head && (await gitStateAround(workspace, top))?.head;
-    if (head && now && !isSameHead(head, now)) notes.push(headWarning(head, now));
+  for (const [workTree, head] of Object.values(mark).flatMap(({ heads = {} }) => Object.entries(heads))) {
+    const now = isSeen(workTree, workspace) ? await gitStateAround(workspace, workTree) : undefined;
+    for (const moved of movedHeads({ [workTree]: head }, now && { [now.workTree]: now.head }))
+      notes.push(headWarning(workspace, moved));
   }
   return { ...planned, notes };
 }

@@ -1,0 +1,40 @@
+import type { PlatformPath } from "node:path";
+import { isWithin, overlap } from "../../base/paths.ts";
+import type { Item, Step } from "../../base/plan.ts";
+import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
+
+function isExactly(a: Item | undefined, b: Item | undefined): boolean {
+  // Writes to a hard link have reached other paths too.
+  const isLinked = [a, b].some((item) => item?.kind === "file" && item.inode);
+  return sameItem(a, b) && !isLinked && (modeOf(a) ?? modeOf(b)) === (modeOf(b) ?? modeOf(a));
+}
+
+/** Leaves out what later steps have taken back already, so that someone else's edit of such a file is no conflict. */
+export function withoutRoundTrips(steps: readonly Step[], paths: PlatformPath): Step[] {
+  const kept: Step[] = [];
+  const dropped = new Set<Step>();
+  /** By path, the steps that follow on from each other without a gap. */
+  const chains = new Map<string, Step[]>();
+  const arrivals = new Map<string, Step>();
+  for (const step of steps) {
+    const { path, source, before, after } = step;
+    kept.push(step);
+    if (source === undefined) {
+      const earlier = chains.get(path) ?? [];
+      const chain = [...(isExactly(earlier.at(-1)?.after, before) ? earlier : []), step];
+      const start = chain.findIndex((each) => isExactly(each.before, after));
+      for (const each of start < 0 ? [] : chain.splice(start)) dropped.add(each);
+      chains.set(path, chain);
+      continue;
+    }
+    const there = arrivals.get(source);
+    const isInvolved = (other: Step): boolean =>
+      !dropped.has(other) && pathsOf(other).some((each) => overlap(each, path, paths) || overlap(each, source, paths));
+    if (there?.source === path && !dropped.has(there) && !kept.slice(kept.lastIndexOf(there) + 1, -1).some(isInvolved))
+      dropped.add(there).add(step);
+    else arrivals.set(path, step);
+    for (const each of after?.kind === "folder" ? [...chains.keys()] : [source, path])
+      if (isWithin(each, source, paths) || isWithin(each, path, paths)) chains.delete(each);
+  }
+  return kept.filter((step) => !dropped.has(step));
+}
