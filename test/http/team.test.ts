@@ -151,7 +151,7 @@ testWithSandbox("the sandbox holds a command to its caller's paths", async () =>
   const run = (command) => ann.ok("exec", { command, cwd: "home/ann" });
   expect(
     await run("ls .. ../../docs | xargs; cat fixed ../../data/d ../../docs/x.md; touch mine ../../data/out/o"),
-  ).toBe("..: ann ../../docs: x.md\nfdx\nexit 0");
+  ).toBe("..: ann ../../docs: x.md\nfdx\nchange 1: created data/out/o, home/ann/mine\nexit 0");
   expect(ann.tree()).toHaveProperty(["data/out/o"]);
   const before = ann.tree();
   const text = await run(

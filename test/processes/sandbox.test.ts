@@ -64,8 +64,8 @@ testWithSandbox("a command writes only in the roots and its own /tmp, and reads 
     "/made-in-sandbox",
     `/tmp/made-${process.pid}`,
   ];
-  expect(await haft.run(`touch ${elsewhere.join(" ")} 2>/dev/null; cp open.txt /tmp/t && cp /tmp/t made`)).toBe(
-    "exit 0",
+  expect(await haft.run(`touch ${elsewhere.join(" ")} 2>/dev/null; cp open.txt /tmp/t && cp /tmp/t made`)).toMatch(
+    /^change \d+: created made\nexit 0$/,
   );
   expect([elsewhere.filter(fs.existsSync), haft.text("made")]).toEqual([[], "open"]);
 });
@@ -100,8 +100,8 @@ testWithSandbox("git, npm test, a compiler and a toolchain in the home folder wo
   haft.git("commit", "-qm", "first");
   haft.write({ ".env": "hush", "test.pem": "hush" });
   expect(await haft.run("npm test")).toMatch(/hello\nexit 0$/);
-  expect(await haft.run("cat .env.example test.pem; echo > b.c; git add -A && git commit -qm second")).toBe(
-    "samplecommitted\nexit 0",
+  expect(await haft.run("cat .env.example test.pem; echo > b.c; git add -A && git commit -qm second")).toMatch(
+    /^samplecommitted\nchange 1: created b.c\nHEAD moved: .*\nexit 0$/,
   );
   expect(haft.git("show", "--stat", "--format=%an")).toMatch(/^Tester\n\n b.c \| 1 \+\n 1 file/);
   expect(
@@ -121,7 +121,7 @@ testWithSandbox("write-protected files stay so, also those that do not exist yet
   );
   expect(haft.tree()).toEqual(before);
   expect(await haft.run("echo {} > .mcp.json; echo .. > .git/commondir; git init -q new")).toMatch(
-    /^(\S+ is write-protected.*\n){2}exit 0$/,
+    /^(\S+ is write-protected.*\n){2}change \d+: .*\nNot covered by undo: new\/.git\/\nexit 0$/,
   );
   expect([".mcp.json", ".git/commondir", "new/.git/config"].map((name) => fs.existsSync(haft.path(name)))).toEqual([
     false,
