@@ -11,7 +11,7 @@ const [HOSTS, ROUND_TRIP_MS] = [50, 50];
 const root = scratchFolder();
 
 for (const [what, flags, most] of [
-  ["every toolset", ["--shell", "--ops"], 4600],
+  ["every toolset", ["--shell", "--ops"], 3700],
   ["the `ops` toolset", ["--toolsets", "ops"], 700],
 ]) {
   const haft = await connect("haft", [root, ...flags]);

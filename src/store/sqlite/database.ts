@@ -7,6 +7,8 @@ import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructur
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { Damaged } from "../store.ts";
 
+const DEFERRED = { pages: 12_000, pauseMs: 3000 };
+
 export type Value = string | number | boolean | Uint8Array | null | undefined;
 
 /** A part of the store whose methods may answer at once. They may also be run again, while a database is locked. */
@@ -66,6 +68,7 @@ export class Database {
   readonly #waitMs: number;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #connection?: DatabaseSyncInstance;
+  #checkpointTimer?: NodeJS.Timeout;
 
   /** `migrations[n]` takes format version n to n + 1. `waitMs` is how long the thread may block on a lock. */
   constructor(path: string, migrations: readonly string[], waitMs = 0) {
@@ -138,6 +141,13 @@ export class Database {
     } catch {
       // The log then stays, and is as good a part of the database.
     }
+  }
+
+  /** For a burst of writes that someone waits for: the log is folded in once they pause, unless it grows very long. */
+  deferCheckpoints(): void {
+    this.#exec(`PRAGMA wal_autocheckpoint = ${DEFERRED.pages}`);
+    clearTimeout(this.#checkpointTimer);
+    this.#checkpointTimer = setTimeout(() => this.checkpoint(), DEFERRED.pauseMs).unref();
   }
 
   close(): void {

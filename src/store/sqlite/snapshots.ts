@@ -134,6 +134,7 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
     },
 
     async save(top, { position, entries, log, contents, isFirst, isLast }) {
+      database.deferCheckpoints();
       const distinct = new Map(contents.map((each) => [each.hash, each]));
       const held = packs.heldAmong([...distinct.keys()]);
       const made = await packed([...distinct.values()].filter(({ hash }) => !held.has(hash)));
