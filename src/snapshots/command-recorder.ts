@@ -166,8 +166,17 @@ export class CommandRecorder {
       if (after.position > position) logs.push(await store.snapshots.log(top, position, after.position));
     }
     const net = netOf(logs.flat());
-    for (const { path, after } of net.values())
-      if ((after?.changed ?? 0) > until || guard.refusalByName(path, "write") === "rule") net.delete(path);
+    for (const [path, { before, after }] of net) {
+      const isOutOfReach = guard.hides(path) || guard.refusalByName(path, "write") === "rule";
+      if ((after?.changed ?? 0) > until || isOutOfReach) net.delete(path);
+      // A process with other rules has logged it.
+      else if (/denied|private/.test(guard.refusalByName(path, "read") ?? ""))
+        net.set(path, {
+          path,
+          before: before && { ...before, gap: "denied" },
+          after: after && { ...after, gap: "denied" },
+        });
+    }
     if (net.size === 0) {
       await store.commands.end(start.id);
       return { steps: [], gaps: [], heads };

@@ -89,6 +89,20 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
   expect([await page.locator("main img").count(), problems]).toEqual([0, []]);
 });
 
+testWithChromium("a command shows with its diff, and can be undone", async () => {
+  const haft = await startHaft({ files: { a: "unsaved\n", ".env": "KEY=hush" }, flags: ["--shell"] });
+  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  await page.getByRole("button", { name: "timeline" }).click();
+  const before = haft.tree();
+  await haft.ok("exec", { command: "rm a .e*" });
+  await page.locator(".diff").getByText("unsaved").waitFor();
+  expect(await page.locator("article").innerText()).toMatch(/rm a \.e\*[\s\S]*1 sensitive file/);
+  expect(await page.content()).not.toContain("hush");
+  await page.getByRole("button", { name: "Undo", exact: true }).click();
+  await page.getByText("undone by 2").waitFor();
+  expect([haft.tree(), problems]).toEqual([before, []]);
+});
+
 testWithChromium("a change can be undone, and a waiting call approved", async () => {
   const haft = await startHaft({ files: FILES });
   const { page, problems } = await openPage(await startDashboard(haft.stateDir));

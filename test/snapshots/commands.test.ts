@@ -242,6 +242,18 @@ describe.runIf(LINUX)("a command is a change", () => {
     },
   );
 
+  test("what only another process may read stays out of a command's change", async () => {
+    const haft = await startWithCommands({ files: { "private/x": "x", a: "a" }, flags: ["--deny", "private"] });
+    const [wider, go] = [await startHaft({ root: haft.root, stateDir: haft.stateDir }), join(temporaryFolder(), "go")];
+    await wider.ok("checkpoint", { name: "before" });
+    const running = haft.run(`rm a private/x; touch '${go}.ready'; ${until(go)}`);
+    await appears(`${go}.ready`);
+    await wider.ok("checkpoint", { name: "during" });
+    fs.writeFileSync(go, "");
+    expect(await running).toBe("change 1: deleted a\nNot covered by undo: 1 sensitive or denied\nexit 0");
+    await haft.ok("undo");
+  });
+
   test("read-only folders and files come back where modes bind", async () => {
     const haft = await startWithCommands({ files: PROJECT, prefix: UNPRIVILEGED });
     const copy = copyOf(haft.root);
