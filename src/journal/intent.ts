@@ -14,9 +14,8 @@ import {
 } from "../base/plan.ts";
 import { inParallel, type TaskContext } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
-import type { Author, RecordedStep } from "../store/changes.ts";
+import type { Author, NewChange, RecordedStep } from "../store/changes.ts";
 import { IMAGE_CHUNK } from "../store/changes.ts";
-import type { Mark } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { fileContent, newContent } from "./content.ts";
 import { writeImage } from "./images.ts";
@@ -54,13 +53,13 @@ export class Intent {
   id?: number;
   readonly size: number;
   readonly #plan: Plan;
-  readonly #author: Author & { mark?: Mark };
+  readonly #author: Author & Pick<NewChange, "details">;
   readonly #context: IntentContext;
   readonly #keepsNewContent: boolean;
   #waiting: { hash: string; bytes?: Buffer }[] = [];
   #waitingBytes = 0;
 
-  constructor(plan: Plan, author: Author & { mark?: Mark }, context: IntentContext) {
+  constructor(plan: Plan, author: Author & Pick<NewChange, "details">, context: IntentContext) {
     this.#plan = plan;
     this.#author = author;
     this.#context = context;
@@ -144,7 +143,7 @@ export class Intent {
   async #flush(positions?: number[], inPlace?: boolean): Promise<number> {
     const { store, token } = this.#context;
     const { permanent, undoes, alsoUndoes, carriesListed } = this.#plan;
-    const details = { mark: this.#author.mark, alsoUndoes, carriesListed };
+    const details = { ...this.#author.details, alsoUndoes, carriesListed };
     const steps = positions?.map((position): [number, RecordedStep] => {
       const { path, source, before, after } = this.#plan.steps[position] as Step;
       return [position, { path, source, before, after, inPlace }];

@@ -7,10 +7,9 @@ import { folded } from "../base/paths.ts";
 import { isRemoval, type Plan, pathsOf } from "../base/plan.ts";
 import type { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
-import type { Author } from "../store/changes.ts";
+import type { Author, NewChange } from "../store/changes.ts";
 import type { Lock } from "../store/locks.ts";
 import { covered } from "../store/locks.ts";
-import type { Mark } from "../store/snapshots.ts";
 import type { Store } from "../store/store.ts";
 import { PlanApplier } from "./apply.ts";
 import { Intent } from "./intent.ts";
@@ -59,7 +58,12 @@ export class Journal {
   }
 
   /** Returns the change's number. Throws `OutOfDate`, with the lock still held, if the plan must be made again. */
-  async commit(plan: Plan, author: Author & { mark?: Mark }, holder: LockHolder, task: TaskContext): Promise<number> {
+  async commit(
+    plan: Plan,
+    author: Author & Pick<NewChange, "details">,
+    holder: LockHolder,
+    task: TaskContext,
+  ): Promise<number> {
     const token = await this.#lock(lockKeys(plan), holder, task);
     const context = { store: this.#store, host: this.#host, token, task };
     const intent = new Intent(plan, author, context);

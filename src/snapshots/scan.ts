@@ -54,9 +54,14 @@ export interface ScanContext {
 /** Longer than a tick of the clock that stamps files, on a disk that keeps fractions of seconds and on one that does not. */
 const RACY_MS = { fine: 50, coarse: 2500 };
 
-function entryOf(item: Item, { inode, created, changed }: Stat, gap?: Gap): TreeEntry {
+export function identityOf({ inode, created }: Stat): string {
+  return `${inode}:${created}`;
+}
+
+function entryOf(item: Item, stat: Stat, gap?: Gap): TreeEntry {
+  const { changed } = stat;
   const isRacy = changed > Date.now() - (changed % 1000 === 0 ? RACY_MS.coarse : RACY_MS.fine);
-  return { item, identity: `${inode}:${created}`, changed, ...(isRacy && { isRacy }), ...(gap && { gap }) };
+  return { item, identity: identityOf(stat), changed, ...(isRacy && { isRacy }), ...(gap && { gap }) };
 }
 
 export class Scan {

@@ -1,3 +1,6 @@
+import type { Step } from "../base/plan.ts";
+import type { ChangeDetails } from "../store/changes.ts";
+import { identityOf } from "./scan.ts";
 /** The live trees of this process, and their budget. */
 
 import { attempt, messageOf, ToolError } from "../base/errors.ts";
@@ -34,6 +37,8 @@ export interface TreePast extends TreeSteps {
 
 /** Of the budget, what a first scan may fill. The rest is for what changes. */
 const FIRST_SHARE = 0.6;
+/** Each look for hard links reads a whole table. */
+const MAX_LINKED_STEPS = 20;
 const PRUNE_INTERVAL_MS = 60 * 60_000;
 /** Writes through `mmap`, or through a hard link outside the tree, give no event. */
 const SWEEP = { everyMs: 10 * 60_000, whenIdleMs: 30_000 };
@@ -88,6 +93,19 @@ export class Snapshots {
     const { mark, failures } = await this.mark(tops, waitMs);
     if (failures[0]) throw failures[0];
     return mark;
+  }
+
+  /** For the files that these steps write in place. */
+  async hardLinksOf(steps: readonly Step[], mark: Mark = {}): Promise<ChangeDetails["hardLinks"]> {
+    const { store, host } = this.#options;
+    const found: [string, string[]][] = [];
+    for (const { path, before, after } of steps.length <= MAX_LINKED_STEPS ? steps : []) {
+      const top = Object.keys(mark).find((each) => isWithin(path, each, host.paths));
+      const stat = top && after && before?.kind === "file" && before.inode && (await host.stat(path));
+      if (stat)
+        found.push([path, (await store.snapshots.pathsOf(top, [identityOf(stat)])).filter((other) => other !== path)]);
+    }
+    return found.length > 0 ? Object.fromEntries(found) : undefined;
   }
 
   /** Undefined if the tree has never been tracked. */

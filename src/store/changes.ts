@@ -29,6 +29,8 @@ export type ChangeState = "running" | "purging" | "done" | "pruned";
 export interface ChangeDetails extends Pick<Plan, "alsoUndoes" | "carriesListed"> {
   /** Where the trees stood just before it. */
   mark?: Mark;
+  /** By the path of a file that it has written in place, the other names that a snapshot knew for it. */
+  hardLinks?: Record<string, string[]>;
   /** Set if a command made it, and it was recorded after the fact. Secrets are masked. */
   command?: string;
   /** Why it may hold more or less than that command did. */

@@ -28,7 +28,8 @@ async function commit(plan: Plan, context: EffectContext): Promise<number> {
   const { caller, trail, task } = workspace;
   const paths = plan.steps.flatMap(pathsOf);
   const [author, mark, at] = [await authorOf(context, paths), await markBefore(context), Date.now()];
-  const change = await services.journal.commit(plan, { ...author, mark }, holder, task);
+  const details = { mark, hardLinks: await services.snapshots.hardLinksOf(plan.steps, mark) };
+  const change = await services.journal.commit(plan, { ...author, details }, holder, task);
   caller.beginsAt({ at, afterChange: change - 1, mark });
   trail.changes.push(change);
   caller.seen.changed(plan.steps);

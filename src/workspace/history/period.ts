@@ -72,7 +72,13 @@ export class Period {
   /** What this caller has done, and its principal's connections that have ended. */
   async own(): Promise<NetChange> {
     const rewind = new Rewind(this.#sources.workspace);
-    const steps = this.changes.flatMap((change) => (change.isOwn ? change.steps : []));
+    const { guard } = this.#sources.workspace;
+    const underAllNames = ({ steps, details }: PastChange): Step[] =>
+      steps.flatMap((step) => {
+        const others = details.hardLinks?.[step.path]?.filter((path) => !guard.refusal(path, "write")) ?? [];
+        return [step, ...others.map((path) => ({ ...step, path }))];
+      });
+    const steps = this.changes.filter(({ isOwn }) => isOwn).flatMap(underAllNames);
     await rewind.takeBack(withoutRoundTrips(steps, this.#sources.workspace.paths), false);
     return this.#netOf(rewind);
   }

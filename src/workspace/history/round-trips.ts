@@ -1,5 +1,5 @@
 import type { PlatformPath } from "node:path";
-import { isWithin, overlap } from "../../base/paths.ts";
+import { ancestors, isWithin, overlap } from "../../base/paths.ts";
 import type { Item, Step } from "../../base/plan.ts";
 import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
 
@@ -16,14 +16,28 @@ export function withoutRoundTrips(steps: readonly Step[], paths: PlatformPath): 
   /** By path, the steps that follow on from each other without a gap. */
   const chains = new Map<string, Step[]>();
   const arrivals = new Map<string, Step>();
+  /** By folder, how many steps that are not dropped lie in it; and by step, how many lay in its path before it. */
+  const [inside, insideBefore] = [new Map<string, number>(), new Map<Step, number>()];
+  const count = (step: Step, by: number): void => {
+    for (const path of pathsOf(step))
+      for (const folder of ancestors(paths.dirname(path), paths)) inside.set(folder, (inside.get(folder) ?? 0) + by);
+  };
+  const drop = (step: Step): void => {
+    dropped.add(step);
+    count(step, -1);
+  };
   for (const step of steps) {
     const { path, source, before, after } = step;
     kept.push(step);
+    insideBefore.set(step, inside.get(path) ?? 0);
+    count(step, 1);
     if (source === undefined) {
       const earlier = chains.get(path) ?? [];
       const chain = [...(isExactly(earlier.at(-1)?.after, before) ? earlier : []), step];
-      const start = chain.findIndex((each) => isExactly(each.before, after));
-      for (const each of start < 0 ? [] : chain.splice(start)) dropped.add(each);
+      const start = chain.findIndex(
+        (each) => isExactly(each.before, after) && insideBefore.get(each) === insideBefore.get(step),
+      );
+      for (const each of start < 0 ? [] : chain.splice(start)) drop(each);
       chains.set(path, chain);
       continue;
     }
@@ -31,7 +45,7 @@ export function withoutRoundTrips(steps: readonly Step[], paths: PlatformPath): 
     const isInvolved = (other: Step): boolean =>
       !dropped.has(other) && pathsOf(other).some((each) => overlap(each, path, paths) || overlap(each, source, paths));
     if (there?.source === path && !dropped.has(there) && !kept.slice(kept.lastIndexOf(there) + 1, -1).some(isInvolved))
-      dropped.add(there).add(step);
+      [there, step].forEach(drop);
     else arrivals.set(path, step);
     for (const each of after?.kind === "folder" ? [...chains.keys()] : [source, path])
       if (isWithin(each, source, paths) || isWithin(each, path, paths)) chains.delete(each);
