@@ -1,7 +1,8 @@
 import type { PlatformPath } from "node:path";
+import { groupBy } from "../../base/group-by.ts";
 import { ancestors, isWithin, overlap } from "../../base/paths.ts";
 import type { Item, Step } from "../../base/plan.ts";
-import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
+import { modeOf, pathsOf, sameItem, setsFolderMode } from "../../base/plan.ts";
 
 function isExactly(a: Item | undefined, b: Item | undefined): boolean {
   // Writes to a hard link have reached other paths too.
@@ -22,6 +23,15 @@ export function withoutRoundTrips(steps: readonly Step[], paths: PlatformPath): 
     for (const path of pathsOf(step))
       for (const folder of ancestors(paths.dirname(path), paths)) inside.set(folder, (inside.get(folder) ?? 0) + by);
   };
+  const [positions, byPath] = [new Map(steps.map((step, at) => [step, at])), groupBy(steps, ({ path }) => path)];
+  /** Whether a folder above has come or gone in between, and not just gone and come back. */
+  const isUprooted = (first: Step, last: Step): boolean => {
+    const [from, to] = [positions.get(first) as number, positions.get(last) as number];
+    const isBetween = (step: Step): boolean =>
+      (positions.get(step) as number) > from && (positions.get(step) as number) < to;
+    const above = [...ancestors(paths.dirname(last.path), paths)].flatMap((folder) => byPath.get(folder) ?? []);
+    return above.some((step) => isBetween(step) && !dropped.has(step) && !setsFolderMode(step));
+  };
   const drop = (step: Step): void => {
     dropped.add(step);
     count(step, -1);
@@ -35,7 +45,8 @@ export function withoutRoundTrips(steps: readonly Step[], paths: PlatformPath): 
       const earlier = chains.get(path) ?? [];
       const chain = [...(isExactly(earlier.at(-1)?.after, before) ? earlier : []), step];
       const start = chain.findIndex(
-        (each) => isExactly(each.before, after) && insideBefore.get(each) === insideBefore.get(step),
+        (each) =>
+          isExactly(each.before, after) && insideBefore.get(each) === insideBefore.get(step) && !isUprooted(each, step),
       );
       for (const each of start < 0 ? [] : chain.splice(start)) drop(each);
       chains.set(path, chain);
