@@ -75,7 +75,10 @@ export class Period {
     const { guard } = this.#sources.workspace;
     const underAllNames = ({ steps, details }: PastChange): Step[] =>
       steps.flatMap((step) => {
-        const others = details.hardLinks?.[step.path]?.filter((path) => !guard.refusal(path, "write")) ?? [];
+        const others =
+          details.hardLinks?.[step.path]?.filter(
+            (path) => (guard.refusal(path, "write") ?? "sensitive") === "sensitive",
+          ) ?? [];
         return [step, ...others.map((path) => ({ ...step, path }))];
       });
     const steps = this.changes.filter(({ isOwn }) => isOwn).flatMap(underAllNames);

@@ -36,8 +36,6 @@ export interface UndoSources {
   images: ImageStore;
 }
 
-const OWNER_WRITES = 0o200;
-
 /** Whatever is put back where it was. A rename only if both its names are on the same list, or a secret could come to light. */
 function listedPaths(steps: readonly Step[], { guard }: Workspace): Set<string> {
   const listOf = (path: string, { after }: Step): unknown => guard.listOf(path, after?.kind === "folder");
@@ -49,8 +47,7 @@ function listedPaths(steps: readonly Step[], { guard }: Workspace): Set<string> 
 /** Whether only a new file can be what the old one was: writing keeps a file's mode and its other names. */
 function needsNewFile(before: FileItem, after: Item | undefined): boolean {
   if (after?.kind !== "file") return false;
-  const isReadOnly = before.mode !== undefined && !(before.mode & OWNER_WRITES);
-  return before.mode !== after.mode || isReadOnly || (after.inode !== undefined && after.inode !== before.inode);
+  return before.mode !== after.mode || (after.inode !== undefined && after.inode !== before.inode);
 }
 
 export async function planUndo(
@@ -111,7 +108,8 @@ export async function planUndo(
         "The user can raise --snapshot-max-size, so that more is.",
       );
     const isRewritten = now?.kind === "file" && before?.kind === "file";
-    const overwritten = isRewritten && now.hash && !needsNewFile(before, after) ? now : undefined;
+    const isWritable = isRewritten && (!details.carriesListed || (await workspace.host.isWritable(path)));
+    const overwritten = isRewritten && isWritable && now.hash && !needsNewFile(before, after) ? now : undefined;
     if (now && !overwritten)
       await (now.kind === "folder" && after?.kind !== "folder" ? draft.remove(path) : draft.removeEntry(path, now));
     // With its old time, a build would take it for unchanged.
