@@ -4,6 +4,7 @@ import { changedMeanwhile, ToolError } from "../../base/errors.ts";
 import type { FileItem, Item, Plan, Step } from "../../base/plan.ts";
 import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
+import { inspect } from "../../journal/items.ts";
 import type { ChangeDetails, ImageStore } from "../../store/changes.ts";
 import { gitStateAround, movedHeads } from "../../walk/git/head.ts";
 import { Draft } from "../draft.ts";
@@ -127,7 +128,18 @@ export async function planUndoOfChange(
 ): Promise<UndoPlan & { notes: string[] }> {
   const { workspace } = sources;
   const { command, doubt, gaps, mark = {} } = change.details;
-  const planned = await planUndo(sources, change, force);
+  const steps = [...change.steps];
+  // A name that has been split off since no longer changes along.
+  for (const step of change.steps)
+    for (const path of change.details.hardLinks?.[step.path] ?? []) {
+      const now = workspace.guard.refusal(path, "write")
+        ? undefined
+        : await inspect(workspace.host, path, workspace.task);
+      const isSplit = async (): Promise<boolean> =>
+        (await workspace.statOf({ path }))?.inode !== (await workspace.statOf(step))?.inode;
+      if (sameItem(now, step.after) && (await isSplit())) steps.push({ ...step, path });
+    }
+  const planned = await planUndo(sources, { ...change, steps }, force);
   if (command === undefined) return { ...planned, notes: [] };
   const notes = [...gapNote(workspace, gaps), ...(doubt ? [doubt] : [])];
   if (doubt) planned.plan.risks.push({ reason: doubt, mild: true });
