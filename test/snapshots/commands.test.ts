@@ -1,3 +1,4 @@
+// @module-tag slow
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
@@ -6,7 +7,6 @@ import { temporaryFolder } from "../support/files.ts";
 import { replace, runHaft, startHaft } from "../support/haft.ts";
 import {
   LINUX,
-  SLOW,
   testWithGit,
   testWithLimits,
   testWithMounts,
@@ -226,21 +226,17 @@ describe.runIf(LINUX)("a command is a change", () => {
     expect(haft.sh(`cat '${haft.stateDir}'/*.db* | grep -ac -e hunter2 -e private/x || true`)).toBe("0\n");
   });
 
-  test(
-    "if Haft is killed, the next process records the command, without what the person has written since",
-    SLOW,
-    async () => {
-      const haft = await startWithCommands({ files: PROJECT });
-      haft.run("rm -r src; touch began; sleep 100").catch(() => {});
-      await appears(haft.path("began"));
-      process.kill(haft.pid, "SIGKILL");
-      await new Promise((resolve) => setTimeout(resolve, 3500));
-      haft.write({ "README.md": "mine\n" });
-      const next = await startHaft({ root: haft.root, stateDir: haft.stateDir });
-      expect(await next.ok("undo", { change: 1 })).toContain("Haft ended while it ran");
-      expect(haft.sh("cat README.md src/*; ls")).toBe("mine\none\ntwo\nREADME.md\nsrc\n");
-    },
-  );
+  test("if Haft is killed, the next process records the command, without what the person has written since", async () => {
+    const haft = await startWithCommands({ files: PROJECT });
+    haft.run("rm -r src; touch began; sleep 100").catch(() => {});
+    await appears(haft.path("began"));
+    process.kill(haft.pid, "SIGKILL");
+    await new Promise((resolve) => setTimeout(resolve, 3500));
+    haft.write({ "README.md": "mine\n" });
+    const next = await startHaft({ root: haft.root, stateDir: haft.stateDir });
+    expect(await next.ok("undo", { change: 1 })).toContain("Haft ended while it ran");
+    expect(haft.sh("cat README.md src/*; ls")).toBe("mine\none\ntwo\nREADME.md\nsrc\n");
+  });
 
   test("what only another process may read stays out of a command's change", async () => {
     const haft = await startWithCommands({ files: { "private/x": "x", a: "a" }, flags: ["--deny", "private"] });
@@ -266,7 +262,7 @@ describe.runIf(LINUX)("a command is a change", () => {
 });
 
 describe.runIf(LINUX)("bad conditions", () => {
-  test("more events than the kernel's queue holds", SLOW, async () => {
+  test("more events than the kernel's queue holds", async () => {
     const haft = await startWithCommands({ files: PROJECT });
     const copy = copyOf(haft.root);
     const flood = Number(fs.readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"));
@@ -303,7 +299,7 @@ describe.runIf(LINUX)("bad conditions", () => {
     expect(haft.text("src/a.js")).toBe("one\n");
   });
 
-  test("storage is compressed, grows only with what changes, and keeps to its budget", SLOW, async () => {
+  test("storage is compressed, grows only with what changes, and keeps to its budget", async () => {
     const haft = await startWithCommands({
       setUp: "seq 1500000 > numbers; cp numbers again",
       flags: ["--snapshot-max-size", "20MB"],
