@@ -94,3 +94,8 @@ export function stampOf({ inode, size, modified, changed }: Stat, readAt = Date.
     ? `${inode} ${size} ${modified} ${changed}`
     : undefined;
 }
+
+/** Stays the same when an entry is renamed. */
+export function identityOf({ inode, created }: Stat): string {
+  return `${inode}:${created}`;
+}

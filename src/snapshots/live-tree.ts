@@ -4,6 +4,7 @@ import { ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import { TaskContext } from "../base/task-context.ts";
 import type { LocalHost, Watcher } from "../hosts/host.ts";
+import { identityOf } from "../hosts/read-helpers.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Rules } from "../policy/guard.ts";
 import { Guard } from "../policy/guard.ts";
@@ -78,7 +79,7 @@ export class LiveTree {
     const view = new View({ host, guard: new Guard(rules, [top]), task: new TaskContext({ signal }) }, top);
     const [stat, hasNewIndex] = [await host.stat(top), await this.#repositories.refresh(view)];
     // No event tells that a folder above has been renamed.
-    const identity = stat && `${stat.device}:${stat.inode}:${stat.created}`;
+    const identity = stat && `${stat.device}:${identityOf(stat)}`;
     if (!this.isWatched || identity !== this.#identity) this.suspect();
     // Nor that git now tracks something that is ignored.
     else if (hasNewIndex || this.#hasMissedIndex)

@@ -7,7 +7,7 @@ import { childOf, composed, namesOf } from "../base/paths.ts";
 import type { Item } from "../base/plan.ts";
 import { hashIn, sameItem } from "../base/plan.ts";
 import type { Entry, Stat } from "../hosts/host.ts";
-import { withFile } from "../hosts/read-helpers.ts";
+import { identityOf, withFile } from "../hosts/read-helpers.ts";
 import { fileItem } from "../journal/items.ts";
 import type { Gap, SnapshotStore, Transition, TreeEntry, TreeUpdate } from "../store/snapshots.ts";
 import type { Ignores } from "../walk/ignore-rules.ts";
@@ -53,10 +53,6 @@ export interface ScanContext {
 
 /** Longer than a tick of the clock that stamps files, on a disk that keeps fractions of seconds and on one that does not. */
 const RACY_MS = { fine: 50, coarse: 2500 };
-
-export function identityOf({ inode, created }: Stat): string {
-  return `${inode}:${created}`;
-}
 
 function entryOf(item: Item, stat: Stat, gap?: Gap): TreeEntry {
   const { changed } = stat;

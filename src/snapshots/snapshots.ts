@@ -1,6 +1,6 @@
 import type { Step } from "../base/plan.ts";
+import { identityOf } from "../hosts/read-helpers.ts";
 import type { ChangeDetails } from "../store/changes.ts";
-import { identityOf } from "./scan.ts";
 /** The live trees of this process, and their budget. */
 
 import { attempt, messageOf, ToolError } from "../base/errors.ts";

@@ -14,8 +14,6 @@ import type { UndoPlan } from "./undo-plan.ts";
 import { planUndo } from "./undo-plan.ts";
 
 export interface UndoAll extends UndoPlan {
-  /** The changes that it takes back. */
-  undone: number[];
   notes: string[];
 }
 
@@ -84,7 +82,6 @@ export class Since {
       ...planned,
       plan: { ...plan, ...marks, risks: [...plan.risks, ...risks] },
       keptFolders: [...keptFolders, ...planned.keptFolders],
-      undone,
       notes: [
         ...(staying.length > 0 ? [`Changed by others, and left: ${listed(staying)}`] : []),
         ...gapNote(workspace, whole.gaps),
