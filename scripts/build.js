@@ -1,6 +1,8 @@
 // Bundles Haft into dist/: in chunks, so that a start loads only what it needs.
-import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
 import { build } from "esbuild";
 import { COMMON_OPTIONS, evaluate } from "./evaluate.js";
 import { licenceNotices } from "./licences.js";
@@ -68,7 +70,13 @@ const { LANGUAGES } = await evaluate("src/languages/languages.ts");
 const wasmFiles = ["web-tree-sitter/web-tree-sitter.wasm", ...LANGUAGES.map(({ grammar }) => grammar)].map(
   (path) => `node_modules/${path}`,
 );
-for (const path of wasmFiles) cpSync(path, `dist/grammars/${basename(path)}`);
+const [runtime, ...grammars] = wasmFiles;
+cpSync(runtime, `dist/grammars/${basename(runtime)}`);
+await Promise.all(
+  [...new Set(grammars)].map(async (path) =>
+    writeFileSync(`dist/grammars/${basename(path)}.gz`, await promisify(gzip)(readFileSync(path), { level: 2 })),
+  ),
+);
 chmodSync("dist/haft.js", 0o755);
 const bundled = Object.values({ ...metafile.outputs, ...page.metafile.outputs }).flatMap(({ inputs }) =>
   Object.keys(inputs),

@@ -4,7 +4,7 @@ import type { CodeSymbol, SymbolKind, Visibility } from "./shared/facts.ts";
 import type { Expression, Reader } from "./shared/reader.ts";
 import type { ResolverFactory } from "./shared/resolver.ts";
 import type { SyntaxProblem } from "./shared/syntax-errors.ts";
-import type { SyntaxNode } from "./shared/syntax-tree.ts";
+import type { Source, SyntaxNode } from "./shared/syntax-tree.ts";
 
 export interface Declared {
   kind: SymbolKind;
@@ -15,6 +15,10 @@ export interface Declared {
   body?: { start: number };
   /** The type of a member that is written outside it. */
   owner?: SyntaxNode;
+  /** In place of the text before the body. */
+  signature?: string;
+  /** Set for a member that code names without its holder, as it does a C enumerator. */
+  isUnscoped?: boolean;
   /** Set where `this` stays what it is outside, as in an arrow function. */
   keepsSelf?: boolean;
 }
@@ -67,6 +71,8 @@ export interface Naming {
   constructors?: string[];
   /** In a method's signature, marks one that is called as if it were another type's. */
   extension?: string;
+  /** `x.name` may call `getName` or `setName`. */
+  accessorsAsProperties?: boolean;
 }
 
 export interface Language {
@@ -77,6 +83,12 @@ export interface Language {
   grammar: string;
   /** Blanks what would mislead the grammar. Every other character keeps its place. */
   prepare?(text: string): string;
+  /** Puts the tree into a shape that the rules can read. `source` is as it was before `prepare`. */
+  reshape?(root: SyntaxNode, source: Source): SyntaxNode;
+  /** Set where syntax errors are looked for after `prepare`, as the grammar would find them in any file. */
+  checksPrepared?: boolean;
+  /** Set for documents: they have an outline, but no place in the import graph. */
+  isProse?: boolean;
   /** Finds errors that the grammar lets pass. */
   check?(text: string): SyntaxProblem[];
   /** By node type. */
@@ -105,6 +117,10 @@ export function blank(text: string): string {
 
 export function bundledGrammar(name: string): string {
   return `@vscode/tree-sitter-wasm/wasm/tree-sitter-${name}.wasm`;
+}
+
+export function extraGrammar(name: string): string {
+  return `@cursorless/tree-sitter-wasms/out/tree-sitter-${name}.wasm`;
 }
 
 export function statedVisibility(modifiers: string): Visibility | undefined {

@@ -7,7 +7,7 @@ import type { ReadableHost } from "../../hosts/host.ts";
 import { readFile } from "../../hosts/read-helpers.ts";
 import { readImage } from "../../journal/images.ts";
 import { collected } from "../../journal/items.ts";
-import { dataFormatOf, languageOf } from "../../languages/languages.ts";
+import { codeLanguageOf, dataFormatOf } from "../../languages/languages.ts";
 import type { Store } from "../../store/store.ts";
 import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
 import { toLf } from "../../text/lines.ts";
@@ -55,7 +55,8 @@ export async function sourceVersions(
       all &&
       (step.after ?? step.before)?.kind === "file" &&
       (isRemoval(step) || step.source || step.content?.from === "journal");
-    if (!(hasToolMadeContent(step) ? (languageOf(name) ?? dataFormatOf(name)) : isOther && languageOf(name))) continue;
+    if (!(hasToolMadeContent(step) ? (codeLanguageOf(name) ?? dataFormatOf(name)) : isOther && codeLanguageOf(name)))
+      continue;
     if (!isShown(step, workspace)) continue;
     const size = Math.max(...[step.before, step.after].map((item) => (item?.kind === "file" ? item.size : 0)));
     const fits = size <= Math.min(room, LIMITS.parseBytes);

@@ -63,6 +63,8 @@ export class Snapshot {
       named: groupBy(nameable, (index) => (symbols[index] as IndexedSymbol).fullName),
       aliased: groupBy(aliases, ([name]) => name),
     };
+    for (const [index, { unscopedName }] of symbols.entries())
+      if (unscopedName && !facts.named.has(unscopedName)) facts.named.set(unscopedName, [index]);
     this.#cache.set(String(id), facts, 1 + 4 * symbols.length + references.length);
     return facts;
   }

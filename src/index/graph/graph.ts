@@ -31,6 +31,11 @@ export class Graph {
       }
   }
 
+  /** All but the documents. */
+  get code(): Node[] {
+    return this.nodes.filter(({ file }) => !file.language.isProse);
+  }
+
   /** The file itself, or the files below a folder. */
   under(path: string): readonly Node[] {
     const node = this.byPath.get(path);

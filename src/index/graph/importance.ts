@@ -18,9 +18,9 @@ const SIDE_VOTE = 0.1;
 const DAMPING = 0.85;
 const ROUNDS = 25;
 
-/** Tests, examples, and code that was generated or copied in. */
-function isSide({ path, isGenerated, isParsed }: IndexedFile): boolean {
-  return !isParsed || isGenerated === true || SIDE_FOLDER.test(path) || SIDE_FILE.test(path);
+/** Tests, examples, documents, and code that was generated or copied in. */
+function isSide({ path, isGenerated, isParsed, language }: IndexedFile): boolean {
+  return !isParsed || language.isProse || isGenerated === true || SIDE_FOLDER.test(path) || SIDE_FILE.test(path);
 }
 
 /** Not normalized: a file that nothing points to keeps about its own vote. */

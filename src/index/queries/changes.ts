@@ -2,7 +2,7 @@
 
 import { attempt, ToolError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { languageOf } from "../../languages/languages.ts";
+import { codeLanguageOf } from "../../languages/languages.ts";
 import { type ChangeKind, type Delta, deltaOf, NO_FILE, type Shape } from "../../languages/shared/delta.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import { baseName, isIn } from "../../languages/shared/resolver.ts";
@@ -144,7 +144,7 @@ export async function assess(
       continue;
     const origin = origins.get(file);
     const hasTime = performance.now() < deadline;
-    const isSource = languageOf(baseName(path)) && hasTime;
+    const isSource = codeLanguageOf(baseName(path)) && hasTime;
     const now = node && snapshot.shape(node);
     const before = isSource ? (origin ? now : isAbsent ? NO_FILE : await shapeOf(snapshot, earlier)) : undefined;
     const after = isThere && !origin ? now : NO_FILE;

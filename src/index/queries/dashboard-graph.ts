@@ -35,7 +35,7 @@ function serialOf(value: Graph | Snapshot["notes"]): number {
   return serials.get(value) as number;
 }
 
-/** Differs whenever the atlas may. */
+/** Differs whenever the graph may. */
 export function graphVersion({ graph, notes, fileSummaries }: Snapshot): string {
   return [process.pid, serialOf(graph), serialOf(notes), fileSummaries.version].join(".");
 }
@@ -43,12 +43,13 @@ export function graphVersion({ graph, notes, fileSummaries }: Snapshot): string 
 export function dashboardGraph(snapshot: Snapshot): { graphVersion: string; files: GraphFile[] } {
   const { graph, fileSummaries } = snapshot;
   const [cycleOf, clusterOf] = [numbered(cycleGroups(graph)), numbered(clusters(graph))];
-  const files = graph.nodes.map((node) => ({
+  const numbers = new Map(graph.code.map((node, at) => [node, at]));
+  const files = graph.code.map((node) => ({
     path: node.file.path,
     language: node.file.language.name,
     lines: node.file.lines,
     importance: snapshot.importance(node).level,
-    needs: node.needs.map(({ number }) => number),
+    needs: node.needs.flatMap((other) => numbers.get(other) ?? []),
     cluster: clusterOf.get(node),
     cycle: cycleOf.get(node),
     isOvertaken: fileSummaries.markOf(node.file) && true,

@@ -71,7 +71,7 @@ export interface WholeGraph {
 
 /** With paths relative to the indexed folder. */
 export function wholeGraph(snapshot: Snapshot): WholeGraph {
-  const { nodes, byPath } = snapshot.graph;
+  const { code: nodes, byPath } = snapshot.graph;
   const sources = ({ file }: Node): Set<string> =>
     new Set(file.imports.filter(({ form }) => form !== INLINE).map(({ source }) => source));
   return {

@@ -114,10 +114,12 @@ export function overview(
   const telling = typed.filter((word) => !FILLER.has(word));
   const words = [...new Set(telling.length > 0 ? telling : typed)].slice(0, 30);
   const fit = words.length > 0 ? fits(snapshot, words) : undefined;
-  const nodes = graph.under(scope);
+  // A document has a row only if a query or a note asks for it.
+  const all = graph.under(scope).filter(({ file }) => !file.language.isProse || fit || notes.has(file.path));
+  const nodes = all.filter(({ file }) => !file.language.isProse);
   const noted = [...notes.keys()].filter((path) => isIn(path, scope) && tree.has(path) && !graph.byPath.has(path));
   const ranked = [
-    ...nodes.map((node) => ({ node, path: node.file.path, ...snapshot.importance(node) })),
+    ...all.map((node) => ({ node, path: node.file.path, ...snapshot.importance(node) })),
     ...noted.map((path) => ({ node: undefined, path, level: notes.get(path)?.importance ?? UNRANKED, score: 0 })),
   ]
     .filter(({ path, level }) => level >= (question.minImportance ?? 0) && (fit?.has(path) ?? !question.query?.trim()))

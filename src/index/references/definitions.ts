@@ -41,7 +41,10 @@ function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase
       const { name, kind } = symbol;
       if (!(isPrefix ? fold(name).startsWith(last) : fold(name) === last)) continue;
       if (wanted.exportedOnly && symbol.visibility !== "public") continue;
-      if (wanted.kind ? kind !== wanted.kind && !ALSO[wanted.kind]?.includes(kind) : kind === "impl") continue;
+      if (
+        wanted.kind ? kind !== wanted.kind && !ALSO[wanted.kind]?.includes(kind) : kind === "impl" || kind === "heading"
+      )
+        continue;
       if (fold(longestName(node, symbol).slice(0, -name.length)).endsWith(holders))
         yield { resolved: resolvedOf(node, facts, symbol), symbol };
     }
@@ -66,6 +69,7 @@ export function* definitionsOf(snapshot: Snapshot, scope: string, wanted: Wanted
     declared(snapshot, scope, wanted),
     wanted.name.endsWith(".new") ? declared(snapshot, scope, { name: wanted.name.replace(/new$/, "initialize") }) : [],
     wanted.kind ? [] : inherited(snapshot, scope, wanted),
+    wanted.kind ? [] : declared(snapshot, scope, { ...wanted, kind: "heading" }),
   ];
   for (const reading of readings) {
     let isFound = false;

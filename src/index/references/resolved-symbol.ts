@@ -48,7 +48,7 @@ export function firstMeaning(meanings: Iterable<Meaning>): Meaning {
 
 export function resolvedNamed(node: Node, facts: FileFacts, name: string): ResolvedSymbol {
   const symbols = facts.named.get(name)?.map((index) => facts.symbols[index] as IndexedSymbol) ?? [];
-  return { node, facts, name, symbols };
+  return { node, facts, name: symbols[0]?.fullName ?? name, symbols };
 }
 
 export function resolvedOf(node: Node, facts: FileFacts, symbol: IndexedSymbol): ResolvedSymbol {
@@ -64,6 +64,7 @@ export function parentOf({ facts, symbols: [symbol] }: ResolvedSymbol): IndexedS
 /** Whether it is reached through a type or an object, and not by its bare name. */
 export function isMember(resolved: ResolvedSymbol): boolean {
   const [symbol] = resolved.symbols;
+  if (symbol?.unscopedName) return false;
   return symbol?.kind === "method" || symbol?.owner !== undefined || HOLDS_METHODS.has(parentOf(resolved)?.kind);
 }
 

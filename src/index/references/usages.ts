@@ -17,14 +17,14 @@ export interface Usage {
   isGuess: boolean;
 }
 
-/** The name under which a module's own value is imported. */
-
 export class Usages {
   /** The files that may hold one, in the order of their paths. */
   readonly nodes: Node[];
   readonly #evaluator: Evaluator;
   readonly #callsOnly: boolean;
   readonly #targets: Map<string, ResolvedSymbol[]>;
+  /** By the property that they stand for: the targets named like `getName`. */
+  readonly #accessors: Map<string, ResolvedSymbol[]>;
   /** Every name that a target goes by. */
   readonly #names = new Set<string>();
 
@@ -37,7 +37,12 @@ export class Usages {
     );
     this.#targets = groupBy(all.values(), (target) => lastName(target.name));
     for (const each of all.size > 0 ? this.#targets.keys() : [lastName(name)]) this.#names.add(each);
-    this.nodes = [...this.#gatherNames()].sort(byNumber);
+    this.#accessors = groupBy(
+      targets.filter(({ name: own, node }) => /\.[gs]et[A-Z]\w*$/.test(own) && node.file.language.name === "Java"),
+      (target) => lastName(target.name).replace(/^...(.)/, (_, first: string) => first.toLowerCase()),
+    );
+    const readers = [...this.#accessors.keys()].flatMap((each) => evaluator.snapshot.withTerm(usedTerm(each)));
+    this.nodes = [...new Set([...this.#gatherNames(), ...readers])].sort(byNumber);
   }
 
   in(node: Node): Usage[] {
@@ -45,6 +50,9 @@ export class Usages {
     const byLine = new Map<number, Usage>();
     for (const [position, reference] of facts.references.entries()) {
       const [, , name = "", line, isCall] = reference;
+      const accessors = node.file.language.naming.accessorsAsProperties ? this.#accessors.get(name) : undefined;
+      if (line !== undefined && accessors && !byLine.has(line) && reference[0] === "member")
+        byLine.set(line, { line, within: symbolAt(facts, line)?.fullName, targets: accessors, isGuess: true });
       if (line === undefined || (this.#callsOnly && !isCall) || !this.#names.has(name)) continue;
       const meaning = this.#evaluator.evaluate({ node, facts }, position);
       const meant = this.#meant(meaning);

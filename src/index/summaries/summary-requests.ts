@@ -22,8 +22,8 @@ import type { Node } from "../graph/graph.ts";
 const IMPACT_MS = 7 * 24 * 3_600_000;
 const NAMED = 30;
 
-export function isWorthSummary({ isParsed, isGenerated, lines }: IndexedFile): boolean {
-  return isParsed && !isGenerated && lines > 0;
+export function isWorthSummary({ isParsed, isGenerated, lines, language }: IndexedFile): boolean {
+  return isParsed && !isGenerated && !language.isProse && lines > 0;
 }
 
 /** `previous` is the file's last earlier version. */

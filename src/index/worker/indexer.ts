@@ -22,7 +22,7 @@ const MAX_CONCERNED = 10;
 
 function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: string): IndexState {
   const { catalog, annotations } = project;
-  const flawed = graph.nodes.filter(({ file }) => file.problem || (file.errorLine && isIn(file.path, scope)));
+  const flawed = graph.code.filter(({ file }) => file.problem || (file.errorLine && isIn(file.path, scope)));
   const problems = flawed
     .sort(
       (a, b) => Number(a.file.isParsed) - Number(b.file.isParsed) || Number(!a.file.problem) - Number(!b.file.problem),
@@ -35,7 +35,7 @@ function stateOf({ project, stored }: Opened, { graph, tree }: Snapshot, scope: 
     }));
   return {
     folder: tree.top,
-    files: graph.nodes.length,
+    files: graph.code.length,
     waiting: catalog.waitingCount,
     parsed: catalog.parsedCount,
     isWatched: tree.isWatched,

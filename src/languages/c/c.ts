@@ -86,7 +86,13 @@ export const c: Language = {
     declaration: declaring("variable"),
     type_definition: declaring("type"),
     ...each("struct_specifier union_specifier", withBody("struct")),
+    field_declaration: declaring("property"),
     enum_specifier: withBody("enum"),
+    enumerator: (node) => ({
+      kind: "constant",
+      name: node.child("name"),
+      isUnscoped: !/^enum\s+(class|struct)\b/.test(node.parent?.parent?.textBefore(node.parent) ?? ""),
+    }),
     preproc_function_def: (node) => ({
       kind: "macro",
       name: node.child("name"),

@@ -1,4 +1,4 @@
-import { c, declaration, declaring, tagged, withBody } from "../c/c.ts";
+import { c, declaration, tagged, withBody } from "../c/c.ts";
 import { bundledGrammar, each, type Language } from "../language.ts";
 import { EVERYTHING, type Visibility } from "../shared/facts.ts";
 import type { Expression, Reader } from "../shared/reader.ts";
@@ -32,7 +32,6 @@ export const cpp: Language = {
   declarations: {
     ...c.declarations,
     ...each("alias_declaration concept_definition", "type"),
-    field_declaration: declaring("property"),
     class_specifier: withBody("class"),
     namespace_definition: "module",
   },

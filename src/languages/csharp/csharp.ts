@@ -60,6 +60,7 @@ export const csharp: Language = {
     struct_declaration: "struct",
     interface_declaration: "interface",
     enum_declaration: "enum",
+    enum_member_declaration: "constant",
     delegate_declaration: "type",
     local_function_statement: "function",
     property_declaration: "property",
@@ -69,7 +70,11 @@ export const csharp: Language = {
     if (node.type.includes("namespace")) return "public";
     return (
       statedVisibility(modifiers) ??
-      (parent?.kind === "interface" ? "public" : !parent || parent.kind === "module" ? "internal" : "private")
+      (parent?.kind === "interface" || parent?.kind === "enum"
+        ? "public"
+        : !parent || parent.kind === "module"
+          ? "internal"
+          : "private")
     );
   },
   rules: {

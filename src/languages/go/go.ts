@@ -13,6 +13,7 @@ import {
   valueOfType,
   variable,
 } from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 /** With one value for several names, as from a call, only the first name's type is known. */
@@ -56,6 +57,7 @@ export const go: Language = {
         ? { kind: "interface", name, body: { start: type.start + "interface".length } }
         : { kind: "type", name };
     },
+    field_declaration: (node) => node.all("name").map((name) => ({ kind: "property", name })),
     const_spec: (node) => namesIn(node).map((name) => ({ kind: "constant", name })),
     var_spec: (node) => namesIn(node).map((name) => ({ kind: "variable", name })),
   },
@@ -81,8 +83,14 @@ export const go: Language = {
       reader.visitRest(node);
       return node.field === "result" ? reader.visit(node.first?.child("type")) : undefined;
     },
-    keyed_element: (node, reader) =>
-      reader.visitRest(node, node.first?.first?.type === "identifier" ? node.first : undefined),
+    keyed_element(node, reader) {
+      const key = node.first?.first?.type === "identifier" ? node.first : undefined;
+      const type = node.parent?.parent?.child("type");
+      if (key && !/^(map|slice|array)_type$/.test(type?.type ?? ""))
+        reader.member(type && reader.path(plainName(type.text).split(".")), key.text, key);
+      else reader.visit(key);
+      reader.visitRest(node, key);
+    },
     field_declaration(node, reader) {
       if (node.child("name")) return field("name", "type")(node, reader);
       const embedded = reader.visit(node.child("type"));

@@ -9,6 +9,7 @@ import {
   ignored,
   member,
   mention,
+  navigation,
   parentClass,
   returning,
   self,
@@ -43,8 +44,6 @@ const variables: Rule = (node, reader) => {
   reader.visitRest(node, typeNode, ...declarators);
 };
 
-/** `a.b`, from two children that have no fields. */
-const qualified: Rule = ({ first, last }, reader) => last && reader.member(reader.visit(first), last.text, last);
 const dotted = (node: SyntaxNode | undefined): string => node?.text.replace(/\s/g, "") ?? "";
 const bindNames = binder(["identifier"]);
 
@@ -66,7 +65,7 @@ export const java: Language = {
   rules: {
     ...each("field_declaration constant_declaration local_variable_declaration spread_parameter", variables),
     ...each("formal_parameter catch_formal_parameter resource", variable("name")),
-    ...each("scoped_type_identifier scoped_identifier", qualified),
+    ...each("scoped_type_identifier scoped_identifier", navigation),
     superclass: bases,
     ...each("break_statement continue_statement module_declaration", ignored),
     ...each("string_literal array_type", builtin),
@@ -100,7 +99,7 @@ export const java: Language = {
       return reader.call(callee);
     },
     method_reference(node, reader) {
-      reader.call((node.parts.length > 1 ? qualified : through())(node, reader) ?? undefined);
+      reader.call((node.parts.length > 1 ? navigation : through())(node, reader) ?? undefined);
     },
     lambda_expression(node, reader) {
       const parameters = node.child("parameters");

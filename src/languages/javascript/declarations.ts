@@ -34,6 +34,8 @@ function named(name: SyntaxNode | undefined, given: SyntaxNode | undefined, kind
 function isKeptObject(object: SyntaxNode | undefined): boolean {
   const receiver = object && receiverOf(object);
   if (receiver?.type === "assignment_expression") return isExports(receiver.child("left"));
+  // Vue's options.
+  if (receiver?.type === "pair") return /^(methods|computed)$/.test(receiver.first?.text ?? "");
   return ["variable_declarator", "export_statement", "return_statement"].includes(receiver?.type ?? "");
 }
 

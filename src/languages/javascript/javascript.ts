@@ -10,7 +10,7 @@ export const javascript: Language = {
   wrappers: ["export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration"],
   attributes: ["decorator"],
   visibility({ node, name, modifiers, parent }) {
-    if (node.parent?.type === "object" || (parent && ["class", "interface"].includes(parent.kind)))
+    if (node.parent?.type === "object" || (parent && ["class", "interface", "enum", "type"].includes(parent.kind)))
       return statedVisibility(modifiers) ?? (name[0] === "#" ? "private" : "public");
     const isExported =
       node.type === "export_statement" || /^(export\b|module\.|exports\.)|\.prototype\.$/.test(modifiers);

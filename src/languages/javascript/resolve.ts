@@ -1,4 +1,5 @@
 /** TypeScript's way of resolving, which takes in Node's. It needs nothing installed or built. */
+
 import { isBuiltin } from "node:module";
 import { exports as exported, imports as imported, type Package } from "resolve.exports";
 import { groupBy } from "../../base/group-by.ts";
@@ -16,6 +17,8 @@ import {
   type Resolver,
   type SourceFile,
 } from "../shared/resolver.ts";
+import type { Alias } from "./aliases.ts";
+import { aliasesIn } from "./aliases.ts";
 import { mappedPaths, type Tsconfig, Tsconfigs } from "./tsconfig.ts";
 
 interface Manifest {
@@ -23,9 +26,9 @@ interface Manifest {
   data: unknown;
 }
 
-const TYPESCRIPT = /\.[cm]?tsx?$/;
-const TYPED_FIRST = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".json"];
-const PLAIN_FIRST = [".js", ".jsx", ".json", ".ts", ".tsx", ".d.ts", ".mjs", ".cjs"];
+const TYPESCRIPT = /\.([cm]?tsx?|vue|svelte)$/;
+const TYPED_FIRST = [".ts", ".tsx", ".d.ts", ".js", ".jsx", ".json", ".vue"];
+const PLAIN_FIRST = [".js", ".jsx", ".json", ".ts", ".tsx", ".d.ts", ".mjs", ".cjs", ".vue"];
 const USUAL_OUTPUT = /^(dist|lib|build|out|esm|cjs)(\/(esm|cjs|es|dts|types|src))?\//;
 
 function packageAndRest(specifier: string): [string, string] {
@@ -38,6 +41,7 @@ class ModuleResolver implements Resolver {
   readonly #paths: ReadonlySet<string>;
   readonly #byFolder: Map<string, Manifest>;
   readonly #byName: Map<string, Manifest[]>;
+  readonly #aliases: readonly Alias[];
   #current?: {
     file: SourceFile;
     config?: Tsconfig;
@@ -45,7 +49,8 @@ class ModuleResolver implements Resolver {
     found: Map<string, string | Resolution | undefined>;
   };
 
-  constructor(project: Project, packages: Manifest[]) {
+  constructor(project: Project, packages: Manifest[], aliases: readonly Alias[]) {
+    this.#aliases = aliases;
     this.#paths = project.paths;
     this.#byFolder = new Map(packages.map((manifest) => [manifest.folder, manifest]));
     this.#byName = groupBy(packages, ({ data }) => String(at(data, "name")));
@@ -90,16 +95,26 @@ class ModuleResolver implements Resolver {
       ...(config?.baseUrl === undefined ? [] : [join(config.baseUrl, specifier)]),
     ]);
     if (mapped !== undefined) return mapped;
+    const alias = this.#aliases.find(({ folder, name }) => isIn(from, folder) && isIn(specifier, name));
+    const replaced = alias ? alias.target + specifier.slice(alias.name.length) : specifier;
+    return alias?.isPath ? this.#first([join(`./${replaced}`)]) : this.#inPackages(from, replaced, isRequired, isAlias);
+  }
+
+  #inPackages(from: string, specifier: string, isRequired: boolean, isAlias: boolean): string | Resolution | undefined {
     if (isBuiltin(specifier)) return { package: `node:${packageAndRest(specifier.replace("node:", ""))[0]}` };
     const around = foldersAbove(from).flatMap((folder) => this.#byFolder.get(folder) ?? []);
     if (specifier[0] === "#") return around[0] && this.#subpathImport(from, around[0], specifier, isRequired);
-    const [name, rest] = packageAndRest(specifier);
-    const [local] = nearest(from, this.#byName.get(name) ?? [], ({ folder }) => folder);
-    if (local) return this.#inPackage(local, `.${rest}`, isRequired);
-    const isDeclared = around.some(({ data }) =>
-      entriesAt(data).some(([key, list]) => /ependencies$/.test(key) && at(list, name)),
+    const [given, rest] = packageAndRest(specifier.replace(/^npm:/, ""));
+    const [range] = around.flatMap(({ data }) =>
+      entriesAt(data).flatMap(([key, list]) => (/ependencies$/.test(key) ? stringsAt(list, given) : [])),
     );
-    return !isDeclared && (isAlias || /^(@\/|[~/])/.test(specifier)) ? undefined : { package: name };
+    const [, protocol, other] = /^(npm|workspace):((?:@[^/]+\/)?[a-z][^@]*)/.exec(range ?? "") ?? [];
+    const name = other ?? given.replace(/(?<=.)@.*/, "");
+    const [local] = nearest(from, this.#byName.get(name) ?? [], ({ folder }) => folder);
+    // Under another name, a package takes its own last release from the registry.
+    if (local && protocol === "npm" && around.includes(local)) return { package: name };
+    if (local) return this.#inPackage(local, `.${rest}`, isRequired);
+    return range === undefined && (isAlias || /^(@\/|[~/])/.test(specifier)) ? undefined : { package: name };
   }
 
   #subpathImport(
@@ -201,7 +216,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
     folder,
     data: json(text),
   }));
-  const resolver = new ModuleResolver(project, packages);
+  const resolver = new ModuleResolver(project, packages, await aliasesIn(project));
   await resolver.configs.load();
   return resolver;
 }

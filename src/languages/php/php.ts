@@ -3,6 +3,7 @@ import {
   bases,
   binder,
   builtin,
+  invocation,
   member,
   optional,
   returned,
@@ -31,11 +32,6 @@ function methodCall(object: string): Rule {
   };
 }
 
-/** A call of what its first child names. */
-function invocation(kind?: "instance"): Rule {
-  return (node, reader) => reader.call(through()(node, reader) ?? undefined, kind);
-}
-
 const bindVariable = binder(
   ["variable_name"],
   [],
@@ -54,6 +50,7 @@ export const php: Language = {
     method_declaration: "method",
     interface_declaration: "interface",
     enum_declaration: "enum",
+    enum_case: "constant",
     namespace_definition: "module",
     const_declaration: (node) => elements(node).map(({ first }) => ({ kind: "constant", name: first })),
     property_declaration: (node) => elements(node).map(({ first }) => ({ kind: "property", name: first?.first })),
@@ -74,8 +71,8 @@ export const php: Language = {
     namespace_use_declaration: use,
     variable_name: (node, reader) => (node.text === "$this" ? reader.self() : reader.name(node.text, node, "variable")),
     scoped_call_expression: methodCall("scope"),
-    function_call_expression: invocation(),
-    object_creation_expression: invocation("instance"),
+    function_call_expression: invocation,
+    object_creation_expression: (node, reader) => reader.call(through()(node, reader) ?? undefined, "instance"),
     class_constant_access_expression: ({ first, last }, reader) =>
       last && reader.member(reader.visit(first), last.text, last),
     union_type: optional(/^(null|false)$/i),

@@ -20,8 +20,10 @@ import {
   variable,
   without,
 } from "../shared/rules.ts";
+import { plainName } from "../shared/symbols.ts";
 import { withoutItemMacros } from "./item-macros.ts";
 import { module, scoped, use } from "./paths.ts";
+import { attribute, formatString } from "./strings.ts";
 import { tokens } from "./tokens.ts";
 
 const bindNames = binder(["identifier", "shorthand_field_identifier"], ["type", "condition"], ["scoped_identifier"]);
@@ -40,6 +42,14 @@ const passedOn: Rule = (node, reader): Expression | undefined => {
   return result?.of?.kind === "member" && PASSES_ON.test(result.of.name ?? "") ? result.of.of : result;
 };
 
+/** A field of a struct's literal. */
+const namedField: Rule = (node, reader) => {
+  const name = node.child("field") ?? node.last;
+  const type = node.parent?.parent?.child("name");
+  if (name) reader.member(type && reader.path(plainName(type.text).split(".")), name.text, name);
+  reader.visitRest(node);
+};
+
 export const rust: Language = {
   name: "Rust",
   files: [".rs"],
@@ -49,7 +59,9 @@ export const rust: Language = {
     ...each("function_item function_signature_item", "function"),
     ...each("struct_item union_item", "struct"),
     ...each("type_item associated_type", "type"),
+    field_declaration: "property",
     enum_item: "enum",
+    enum_variant: "constant",
     trait_item: "interface",
     impl_item: (node) => ({ kind: "impl", name: node.child("type") }),
     mod_item: "module",
@@ -62,11 +74,12 @@ export const rust: Language = {
   visibility({ node, modifiers, parent }) {
     // A trait's items, and their implementations, are as visible as the trait.
     if (node.type === "impl_item" || node.parent?.parent?.child("trait")) return "public";
-    if (parent?.kind === "interface") return parent.visibility;
+    if (parent?.kind === "interface" || parent?.kind === "enum" || parent?.kind === "constant")
+      return parent.visibility;
     return modifiers.startsWith("pub(") ? "internal" : modifiers.startsWith("pub") ? "public" : "private";
   },
   rules: {
-    ...each("attribute_item inner_attribute_item lifetime label visibility_modifier token_tree_pattern", ignored),
+    ...each("inner_attribute_item lifetime label visibility_modifier token_tree_pattern", ignored),
     ...each("scoped_identifier scoped_type_identifier", scoped),
     ...each("try_expression await_expression parenthesized_expression unary_expression", through()),
     ...each("generic_function bracketed_type bounded_type", through()),
@@ -76,7 +89,10 @@ export const rust: Language = {
     ...each("let_declaration let_condition parameter", variable("pattern", "type", "value", bindPattern)),
     ...each("for_expression match_arm", variable("pattern", "", "", bindPattern)),
     ...each("const_item static_item", variable("name")),
-    ...each("string_literal array_type array_expression", builtin),
+    ...each("array_type array_expression", builtin),
+    ...each("string_literal raw_string_literal", formatString),
+    ...each("field_initializer shorthand_field_initializer", namedField),
+    attribute_item: attribute,
     ...each("token_tree token_repetition", tokens),
     identifier: mention,
     type_identifier: typeName,

@@ -30,7 +30,10 @@ export class DeclaredNames {
       const all = this.#declarers.get(this.#key(joined(space, ...names.slice(0, count))));
       const chosen = all ? choose(all) : [];
       if (chosen.length > 0)
-        return chosen.map(({ file, local }) => ({ path: file.path, names: [local, ...names.slice(count)] }));
+        return chosen.map(({ file, local }) => ({
+          path: file.path,
+          names: [local, ...names.slice(count)].filter(Boolean),
+        }));
     }
     return undefined;
   }

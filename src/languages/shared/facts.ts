@@ -14,6 +14,7 @@ export const SYMBOL_KINDS = [
   "variable",
   "property",
   "macro",
+  "heading",
 ] as const;
 export type SymbolKind = (typeof SYMBOL_KINDS)[number];
 
@@ -58,6 +59,8 @@ export interface IndexedSymbol
   space?: string;
   /** Set if nothing outside its block can name it. */
   isLocal?: boolean;
+  /** Its full name as code spells it, where that leaves out its holder. */
+  unscopedName?: string;
   /** What a variable holds, a type stands for, or a function returns. */
   value?: number;
   /** The type of a member that is written outside it. */
@@ -121,6 +124,15 @@ export interface Details {
 
 export function joined(...names: (string | undefined)[]): string {
   return names.filter(Boolean).join(".");
+}
+
+/** `A::b()`, `A#b` and `A->b` as `A.b`; and a heading without its marks. */
+export function dottedName(typed: string): string {
+  return typed
+    .replace(/^\s*#+ |`/g, "")
+    .trim()
+    .replace(/(?<!operator)\(\)$/, "")
+    .replace(/(?<=\w)(::?|#|->|\\)(?=[\w~*])/g, ".");
 }
 
 export function lastName(dotted: string): string {

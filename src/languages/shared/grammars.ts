@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { Language as Grammar, Parser, type Tree } from "web-tree-sitter";
 import type { Language } from "../language.ts";
 
-/** The build puts the wasm files here. */
+/** The build puts the wasm files here, the grammars compressed. */
 const FOLDER = join(__dirname, "grammars");
 
 type CursorCall =
@@ -23,7 +25,8 @@ const parsers = new Map<Language, Promise<Parser>>();
 async function loadParser({ grammar }: Language): Promise<Parser> {
   runtime ??= Parser.init(RUNTIME);
   await runtime;
-  return new Parser().setLanguage(await Grammar.load(join(FOLDER, basename(grammar))));
+  const wasm = gunzipSync(readFileSync(join(FOLDER, `${basename(grammar)}.gz`)));
+  return new Parser().setLanguage(await Grammar.load(wasm));
 }
 
 /** The tree lives in wasm memory, and only for the length of `use`. */

@@ -1,4 +1,4 @@
-/** The thread in which all parsing happens. `parsing.ts` is its other end. */
+/** The thread in which all parsing happens. `parser-client.ts` is its other end. */
 
 import { parentPort } from "node:worker_threads";
 import { BoundedCache } from "../../base/bounded-cache.ts";
@@ -11,9 +11,12 @@ import type { CodeSymbol } from "./facts.ts";
 import { withTree } from "./grammars.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import { Reader } from "./reader.ts";
+import type { PlainNode } from "./regroup.ts";
+import { plainCopy } from "./regroup.ts";
 import { shapeOf } from "./shape.ts";
 import { symbolsIn } from "./symbols.ts";
 import { newSyntaxProblem, type SyntaxProblem } from "./syntax-errors.ts";
+import { Source } from "./syntax-tree.ts";
 import { copyOf } from "./tree-copy.ts";
 
 const REMEMBERED_CHARACTERS = 2_000_000;
@@ -27,7 +30,8 @@ export interface Outline {
 async function parsed(fileName: string, given: string): Promise<ReturnType<typeof copyOf> & { language: Language }> {
   const language = languageOf(fileName) as Language;
   const text = language.prepare?.(given) ?? given;
-  return { language, ...(await withTree(language, text, (tree) => copyOf(tree, text))) };
+  const { root, errorLine } = await withTree(language, text, (tree) => copyOf(tree, new Source(text, fileName)));
+  return { language, root: language.reshape?.(root, new Source(given, fileName)) ?? root, errorLine };
 }
 
 /** By file name. What one edit leaves is what the next one starts from. */
@@ -72,6 +76,7 @@ const TASKS = {
     const { language, root, errorLine } = await parsed(fileName, text);
     return extract(language, fileName, root, errorLine);
   },
+  tree: async (fileName: string, text: string): Promise<PlainNode> => plainCopy((await parsed(fileName, text)).root),
   shape: async (fileName: string, text: string): Promise<Shape> => (await shaped(fileName, text)).shape,
 };
 export type Tasks = typeof TASKS;

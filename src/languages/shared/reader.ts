@@ -55,6 +55,8 @@ export interface Links {
   bases?: Expression[];
 }
 
+type Offset = Pick<SyntaxNode, "start">;
+
 /** Every file's first reference. */
 export const BUILTIN: Expression = { kind: "builtin", position: 0 };
 
@@ -63,6 +65,8 @@ export class Reader {
   readonly links = new Map<Placed, Links>();
   readonly mentions: Expression[] = [];
   readonly imports: Import[] = [];
+  /** The statement or call of each import. */
+  readonly importNodes: SyntaxNode[] = [];
   readonly aliases: [string, Expression | undefined][] = [];
   /** Beyond the file's symbols. */
   readonly declares: [string, string][] = [];
@@ -149,7 +153,7 @@ export class Reader {
   }
 
   /** A name as it is seen from here. With a node, the text mentions it there. */
-  name(name: string, node?: SyntaxNode, means?: Expression["means"]): Expression {
+  name(name: string, node?: Offset, means?: Expression["means"]): Expression {
     return this.#mention({ kind: "free", name, at: node?.start, scope: this.#scope, means });
   }
 
@@ -160,12 +164,12 @@ export class Reader {
     return false;
   }
 
-  member(of: Expression | undefined, name: string, node?: SyntaxNode): Expression {
+  member(of: Expression | undefined, name: string, node?: Offset): Expression {
     return this.#mention({ kind: "member", of, name, at: node?.start });
   }
 
   /** `a.b.c`, with the mention on its last name. */
-  path(names: readonly string[], node?: SyntaxNode): Expression | undefined {
+  path(names: readonly string[], node?: Offset): Expression | undefined {
     return names.reduce<Expression | undefined>((of, name, index) => {
       const mention = index === names.length - 1 ? node : undefined;
       return index === 0 ? this.name(name, mention) : this.member(of, name, mention);
@@ -221,6 +225,7 @@ export class Reader {
   import(node: SyntaxNode, source: string, more?: Pick<Import, "form" | "name">, taken?: SyntaxNode): Expression {
     const scope = scopeAround(this.symbols, this.holder?.index ?? UNKNOWN) || undefined;
     const index = this.imports.push({ source, line: node.line, scope, ...more }) - 1;
+    this.importNodes.push(node);
     return this.#mention({ kind: "import", index, name: taken?.text ?? "default", at: taken?.start });
   }
 
@@ -277,6 +282,11 @@ export class Reader {
     const isVisible = isMember ? implicitSelf && symbol.name !== parent?.symbol.name : !declared.label;
     if (isVisible && !hasOwner && symbol.kind !== "impl" && !reopened?.includes(symbol.kind))
       this.bindName(symbol.name, this.symbol(placed), undefined, outer);
+    if (declared.isUnscoped && !outer.isLocal) {
+      let around = parent;
+      while (around && !/^(module|class)$/.test(around.symbol.kind)) around = around.parent;
+      stored.unscopedName = joined(around?.symbol.fullName, symbol.name);
+    }
     if (VALUES.has(symbol.kind)) return;
 
     const owner = hasOwner ? this.path(ownerNames.map(plainName)) : undefined;

@@ -48,6 +48,25 @@ export function call(callee: string, kind?: "instance"): Rule {
   };
 }
 
+/** A call of what its first child names. */
+export const invocation: Rule = (node, reader) => reader.call(through()(node, reader) ?? undefined);
+
+/** `a.b`, where the name is the last child, or is wrapped in it. */
+export const navigation: Rule = ({ first, last }, reader) => {
+  const [of, name] = [reader.visit(first), last?.last ?? last];
+  return name && reader.member(of, name.text, name);
+};
+
+/** `a.B<C>`, as a row of children. */
+export const qualifiedType: Rule = (node, reader) => {
+  const names = node.children.filter(({ type }) => type.endsWith("identifier"));
+  reader.visitRest(node, ...names);
+  return names.reduce<Expression | undefined>(
+    (of, name, at) => (at === 0 ? reader.name(name.text, name, "type") : reader.member(of, name.text, name)),
+    undefined,
+  );
+};
+
 /** Stands for a value of the type in `field`, as a cast does. */
 export function valueOfType(field: string): Rule {
   return (node, reader) => {
@@ -124,12 +143,14 @@ export const bases: Rule = (node, reader) => {
   for (const child of node.children) reader.inherit(reader.visit(child));
 };
 
-/** A field that is no symbol. */
+/** Fields of the type in `type`. Those of a type that has no name are no symbols. */
 export function field(name: string, type: string): Rule {
   return (node, reader) => {
     const [names, typeNode] = [node.all(name), node.child(type)];
     const value = reader.typed(typeNode);
-    for (const { text } of names) if (reader.holder) reader.alias(text, value, reader.holder);
+    for (const each of names)
+      if (reader.symbolNamedBy(each)) reader.bind(each, value);
+      else if (reader.holder) reader.alias(each.text, value, reader.holder);
     reader.visitRest(node, typeNode, ...names);
   };
 }

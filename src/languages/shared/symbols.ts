@@ -133,7 +133,7 @@ function describe(
     fullName: joined(parent?.fullName, ownName),
     kind: kind === "function" && HOLDS_METHODS.has(parent?.kind) ? "method" : kind,
     visibility: language.visibility({ node, whole, name, modifiers, parent }),
-    signature: signatureOf(head, body !== undefined || CALLABLE.has(kind), kind),
+    signature: declared.signature ?? signatureOf(head, body !== undefined || CALLABLE.has(kind), kind),
     doc: doc ? clipped(doc, DOC_LENGTH) : undefined,
     depth: parent ? parent.depth + 1 : 0,
     leadLine: (lead[0] ?? whole).line,
@@ -175,7 +175,8 @@ export function symbolsIn(language: Language, root: SyntaxNode): Placed[] {
       }
     }
     const isInside = inClosure || CLOSURES.has(node.type);
-    for (const child of node.children) if (child.children.length > 0) visit(child, holder, isInside);
+    for (const child of node.children)
+      if (child.children.length > 0 || holder?.symbol.kind === "enum") visit(child, holder, isInside);
   };
   visit(root, undefined, false);
   return found;

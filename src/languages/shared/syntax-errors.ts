@@ -76,7 +76,8 @@ const DATA_PARSERS = {
 async function flawsIn(fileName: string, text: string): Promise<SyntaxProblem[]> {
   const [language, format] = [languageOf(fileName), dataFormatOf(fileName)];
   if (!language) return format ? DATA_PARSERS[format](text, fileName) : [];
-  const inTree = await withTree(language, text, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
+  const code = (language.checksPrepared && language.prepare?.(text)) || text;
+  const inTree = await withTree(language, code, ({ rootNode }) => (rootNode.hasError ? flawsInTree(rootNode) : []));
   return [...(language.check?.(text) ?? []), ...inTree].sort((a, b) => a.endLine - b.endLine);
 }
 

@@ -2,9 +2,11 @@
 
 export class Source {
   readonly text: string;
+  readonly fileName: string;
   readonly #lineStarts = [0];
 
-  constructor(text: string) {
+  constructor(text: string, fileName: string) {
+    this.fileName = fileName;
     this.text = text;
     for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.#lineStarts.push(at + 1);
   }

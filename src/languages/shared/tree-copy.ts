@@ -1,7 +1,7 @@
 /** Copies a tree out of wasm. The library's cursor would take longer than the parse, as it moves its state at each call. */
 import type { Tree } from "web-tree-sitter";
 import { RUNTIME } from "./grammars.ts";
-import { Source, SyntaxNode } from "./syntax-tree.ts";
+import { type Source, SyntaxNode } from "./syntax-tree.ts";
 
 /** By id. Types that have no name of their own are null. */
 const vocabularies = new WeakMap<Tree["language"], { types: (string | null)[]; fields: (string | undefined)[] }>();
@@ -26,7 +26,7 @@ function errorsIn({ rootNode }: Tree): { spans: Set<string>; first?: number } {
 }
 
 /** `errorLine` is where the parser first had to skip or assume something. */
-export function copyOf(tree: Tree, text: string): { root: SyntaxNode; errorLine?: number } {
+export function copyOf(tree: Tree, source: Source): { root: SyntaxNode; errorLine?: number } {
   const { language, rootNode } = tree;
   const {
     _ts_tree_cursor_goto_first_child_wasm: toFirstChild,
@@ -43,8 +43,7 @@ export function copyOf(tree: Tree, text: string): { root: SyntaxNode; errorLine?
   };
   vocabularies.set(language, { types, fields });
   const errors = errorsIn(tree);
-  const source = new Source(text);
-  const root = new SyntaxNode(rootNode.type, undefined, 0, text.length, source);
+  const root = new SyntaxNode(rootNode.type, undefined, 0, source.text.length, source);
   root.hasError = errors.first !== undefined;
   const handle = (tree as unknown as number[])[0] as number;
   // From here until the cursor is deleted, a call to the library would overwrite it.

@@ -16,6 +16,7 @@ import {
   typeParameter,
   variable,
 } from "../shared/rules.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 const parameter: Rule = (node, reader) => {
   if (node.first?.type === "this") return reader.bindName("this", reader.typed(node.child("type")), node.start);
@@ -24,6 +25,13 @@ const parameter: Rule = (node, reader) => {
   const isField = name && /\b(public|protected|private|readonly)\s/.test(node.textBefore(name));
   if (isField && reader.enclosingType) reader.alias(name.text, reader.name(name.text), reader.enclosingType);
 };
+
+/** What declares the type that a member is in. */
+function holderOf({ parent }: SyntaxNode): SyntaxNode | undefined {
+  let holder = parent?.parent;
+  while (holder?.type === "intersection_type") holder = holder.parent;
+  return holder;
+}
 
 const wrapped = generic("Promise PromiseLike Awaited Readonly Partial Required NonNullable Pick Omit InstanceType");
 const COMPUTED_TYPES = /^(ReturnType|Record|Extract|Exclude)$/;
@@ -41,6 +49,12 @@ export const typescript: Language = {
     interface_declaration: "interface",
     type_alias_declaration: "type",
     enum_declaration: "enum",
+    enum_assignment: "constant",
+    property_identifier: (name) => (name.parent?.type === "enum_body" ? { kind: "constant", name } : undefined),
+    property_signature: (node) =>
+      /^(interface|type_alias)_declaration$/.test(holderOf(node)?.type ?? "")
+        ? { kind: "property", name: node.child("name") }
+        : undefined,
     abstract_method_signature: "method",
     method_signature: (node) =>
       node.parent?.type.endsWith("_body") || node.parent?.parent?.type === "type_alias_declaration"
@@ -87,11 +101,9 @@ export const typescript: Language = {
     public_field_definition: variable("name", "type", "value", bindPattern),
     property_signature(node, reader) {
       const [name, value] = [node.child("name"), reader.typed(node.child("type"))];
-      let holder = node.parent?.parent;
-      while (holder?.type === "intersection_type") holder = holder.parent;
-      const isMember = reader.holder && reader.holder.node === holder;
-      // A property that may hold a function is left unknown, so that a call of it can be guessed.
-      if (name && value && isMember) reader.alias(name.text, value, reader.holder);
+      if (reader.symbolNamedBy(name)) reader.bind(name, value);
+      else if (name && value && reader.holder && reader.holder.node === holderOf(node))
+        reader.alias(name.text, value, reader.holder);
     },
     import_alias: ({ first, last }, reader) => reader.bindName(first?.text ?? "", reader.visit(last)),
   },

@@ -12,7 +12,6 @@ import {
   returned,
   through,
   variable,
-  without,
 } from "../shared/rules.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
@@ -79,8 +78,13 @@ export const zig: Language = {
       return name && { kind: "function", name, label: name.text, body: node.ofType("block") };
     },
     variable_declaration: declared,
+    container_field: (node) => ({
+      kind: node.parent?.type === "enum_declaration" ? "constant" : "property",
+      name: node.child("name"),
+    }),
   },
-  visibility: ({ modifiers }) => (/^(pub|export)\b/.test(modifiers) ? "public" : "private"),
+  visibility: ({ node, modifiers }) =>
+    /^(pub|export)\b/.test(modifiers) || node.type === "container_field" ? "public" : "private",
   rules: {
     ...each("try_expression catch_expression null_coercion_expression dereference_expression", through()),
     ...each("parenthesized_expression nullable_type unary_expression comptime_expression", through()),
@@ -102,11 +106,7 @@ export const zig: Language = {
     payload(node, reader) {
       for (const name of node.parts) reader.bind(name);
     },
-    container_field(node, reader) {
-      if (reader.holder) return field("name", "type")(node, reader);
-      reader.alias(node.child("name")?.text ?? "", reader.typed(node.child("type")));
-      return without("name", "type")(node, reader);
-    },
+    container_field: field("name", "type"),
     variable_declaration: declaration,
     return_expression: returned,
     function_declaration: (node, reader) =>

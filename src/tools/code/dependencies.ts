@@ -3,7 +3,7 @@ import { counted } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { Outside } from "../../index/queries/dependencies.ts";
 import type { Scope } from "../../index/worker/messages.ts";
-import { isProgramText, languageOf } from "../../languages/languages.ts";
+import { codeLanguageOf, isProgramText } from "../../languages/languages.ts";
 import { escapeUnprintable } from "../../policy/path-syntax.ts";
 import { optionalText } from "../arguments.ts";
 import type { CodeIndexReader } from "../capabilities.ts";
@@ -95,7 +95,7 @@ export const dependencies = readingTool({
     const isEmpty = Object.values(data).every(({ length }) => length === 0);
     const isRoot = show.startsWith("import") && scopes.every((scope) => scope.path === scope.root);
     const name = scopes[0]?.isFolder === false ? workspace.paths.basename(scopes[0].path) : undefined;
-    const isOther = isEmpty && name !== undefined && !languageOf(name);
+    const isOther = isEmpty && name !== undefined && !codeLanguageOf(name);
     const isUnknown = isOther && show !== "importers" && isProgramText(name);
     if (isUnknown) data.instead = "Unknown: Haft cannot parse its language. Read its imports.";
     else if (isEmpty && unparsed.length > 0) data.instead = "None for certain.";

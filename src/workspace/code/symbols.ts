@@ -6,6 +6,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { LANGUAGES, languageOf } from "../../languages/languages.ts";
 import type { CodeSymbol } from "../../languages/shared/facts.ts";
+import { dottedName } from "../../languages/shared/facts.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import type { Outline } from "../../languages/shared/parser-thread.ts";
 import { nearestName } from "../../text/nearest.ts";
@@ -35,14 +36,6 @@ export function requireOutline(workspace: WorkspaceReader, place: Place, size: n
 export function outlineOf(workspace: WorkspaceReader, place: Place, text: string): Promise<Outline> {
   requireOutline(workspace, place, text.length);
   return parse("outline", workspace.paths.basename(place.path), text);
-}
-
-/** `A::b()`, `A#b` and `A->b` as `A.b`. */
-export function dottedName(typed: string): string {
-  return typed
-    .trim()
-    .replace(/(?<!operator)\(\)$/, "")
-    .replace(/(?<=\w)(::?|#|->|\\)(?=[\w~*])/g, ".");
 }
 
 /** `name@LINE` means the one declaration of that name on that line. */
