@@ -15,6 +15,8 @@ const GROUPS = [
   "changes",
   "imports",
   "callers",
+  "refactoring",
+  "renames",
   "shell",
   "snapshots",
   "ssh",

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 
 /** Each may import only from those before it. */
 const ROOMS =
-  "base text ops policy hosts store languages journal documents processes walk snapshots llm index workspace tools effects call config compat mcp http dashboard install cli".split(
+  "base text ops policy hosts store languages journal documents processes walk snapshots lsp llm index workspace tools effects call config compat mcp http dashboard install cli".split(
     " ",
   );
 /** Where users' files and processes are reached only through `Host`. */
@@ -13,7 +13,7 @@ const ENCLOSED =
 const DIRECT_ACCESS = /^(node:(fs|child_process)|hosts\/local\/)/;
 /** A tool sees these only through its workspace. */
 const BEHIND_WORKSPACE =
-  /^(store\/|journal\/|snapshots\/|hosts\/(hosts|ssh)|node:(?!buffer|url)|@photostructure|koffi|.*pty)/;
+  /^(store\/|lsp\/|journal\/|snapshots\/|hosts\/(hosts|ssh)|node:(?!buffer|url)|@photostructure|koffi|.*pty)/;
 
 const rank = (path) => ROOMS.indexOf(path.split("/")[0]);
 const files = readdirSync("src", { recursive: true }).filter((name) => /\.tsx?$/.test(name));

@@ -2,13 +2,8 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
-import { cached } from "../support/fixtures.js";
+import { installed } from "../support/fixtures.js";
 import { sources } from "./sources.js";
-
-function installed(name, specs) {
-  const folder = cached(name, (_, run) => run("npm", "install", "--prefix=.", "--ignore-scripts", ...specs));
-  return join(folder, "node_modules");
-}
 
 const ts = createRequire(import.meta.url)(join(installed("typescript", ["typescript@5.9.3"]), "typescript"));
 

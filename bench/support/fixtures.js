@@ -27,6 +27,12 @@ export function cached(name, make) {
   return folder;
 }
 
+/** The `node_modules` folder that has these packages. */
+export function installed(name, specs) {
+  const folder = cached(name, (_, run) => run("npm", "install", "--prefix=.", "--ignore-scripts", ...specs));
+  return join(folder, "node_modules");
+}
+
 export function peerEntry(name) {
   const peers = cached("peers", (folder, run) => {
     fs.writeFileSync(join(folder, "package.json"), JSON.stringify(PEER_MANIFEST));

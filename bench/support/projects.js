@@ -121,12 +121,19 @@ const PROJECTS = [
   { name: "jsoup", language: "Java", fetch: debian("jsoup") },
 ];
 
+const FOR_RENAMES = [
+  { name: "werkzeug", language: "Python", fetch: debian("python-werkzeug"), drop: "examples" },
+  { name: "goldmark", language: "Go", fetch: debian("golang-github-yuin-goldmark"), drop: "_benchmark _tools fuzz" },
+  { name: "jest", language: "TypeScript", fetch: debian("node-jest"), drop: "e2e examples website benchmarks" },
+];
+
 /** The named projects (or all), narrowed by the variable ONLY. Each is fetched when its turn comes. */
 export function* projects(names = PROJECTS.map(({ name }) => name)) {
   const only = process.env.ONLY?.split(",") ?? names;
-  const unknown = only.find((name) => !PROJECTS.some((project) => project.name === name));
+  const all = [...PROJECTS, ...FOR_RENAMES];
+  const unknown = only.find((name) => !all.some((project) => project.name === name));
   if (unknown) throw new Error(`There is no project ${unknown}. Projects: ${names.join(", ")}.`);
-  for (const { name, language, fetch, drop = "", options = [] } of PROJECTS) {
+  for (const { name, language, fetch, drop = "", options = [] } of all) {
     if (!names.includes(name) || !only.includes(name)) continue;
     const root = cached(`project-${name}`, (folder, run) => {
       fetch(folder, run);

@@ -74,6 +74,9 @@ export async function connect(name, args, { stateDir = sharedState, cwd } = {}) 
       if (isError) throw new Error(`${name} ${tool}: ${text}`);
       return text.startsWith("Still running") ? this.call(tool, moreIn(text)) : text;
     },
+    /** A result as data, which needs `--structured`. */
+    data: async (tool, toolArgs) =>
+      (await request("tools/call", { name: tool, arguments: toolArgs })).structuredContent ?? {},
     memory: (field) => memoryOf(child.pid, field),
     close(signal) {
       child.kill(signal);

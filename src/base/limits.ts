@@ -53,6 +53,15 @@ export const LIMITS = {
   pastVersions: 50_000,
   /** The symbols that one question for uses may mean. */
   definitions: 2000,
+  languageServers: 8,
+  /** For a language server to start, or to answer one request. */
+  serverMs: 120_000,
+  /** For the errors that a change's result names. */
+  newErrorsMs: 1000,
+  /** For the files that `diagnostics` or a rename checks, and for exact answers of `find_symbol`. */
+  checkMs: 30_000,
+  /** Files that have the name, in one rename. */
+  renameFiles: 3000,
   summaryLength: 2000,
   llmAttempts: 3,
   commandLength: 100_000,

@@ -72,12 +72,13 @@ export class Pipeline {
 
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
-    const { store, hosts, index, commands } = this.#options;
+    const { store, hosts, index, servers, commands } = this.#options;
     const finished = this.jobs.cancelAll();
     await Promise.all([
       finished.then(() => commands.close()).then(() => store.close()),
       finished.then(() => hosts.close()),
       index.close(),
+      servers.close(),
     ]);
   }
 

@@ -15,6 +15,7 @@ import { networkMountBehind } from "../hosts/local/network/mount-table.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
 import { IndexClient } from "../index/worker/client.ts";
 import { Journal } from "../journal/journal.ts";
+import { LanguageServers } from "../lsp/language-servers.ts";
 import { catalogWith } from "../ops/catalog.ts";
 import { customOperation } from "../ops/custom.ts";
 import type { CommandRules } from "../policy/command-rules.ts";
@@ -141,6 +142,14 @@ export async function assemble(
       rules: ruleOptions,
       llm: llmOptionsOf(config),
       isVisiting,
+    }),
+    servers: new LanguageServers({
+      host,
+      rules,
+      settings: Object.fromEntries(config.languageServers),
+      runsCode: config.shell && !sandbox && !readOnly,
+      maxMemory: config.languageServerMaxMemory,
+      idleMs: config.languageServerIdleTime,
     }),
     local: { takesOperations: config.ops, takesFreeCommands: config.shell, commands: commandRules },
     catalog: catalogWith(config.operations.map(customOperation)),

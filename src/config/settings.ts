@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { hostsSchema } from "./hosts.ts";
+import { languageServers } from "./language-servers.ts";
 import { SPLITTERS, SYNTAX, written } from "./schemas.ts";
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
 
@@ -97,6 +98,21 @@ export const SETTINGS = {
     help: "Keep each root's index, annotations and summaries in its own .haft folder, so that they move with it.",
     type: boolean,
     variable: "HAFT_INDEX_IN_PROJECT",
+  },
+  languageServers: {
+    help: "By language, the command of its server, or false for none.",
+    type: languageServers,
+    ...TABLE,
+  },
+  languageServerMaxMemory: {
+    help: "A language server that takes more is stopped.",
+    type: size(MIB, 1024 * GIB),
+    fallback: "4GB",
+  },
+  languageServerIdleTime: {
+    help: "A language server that is unused for this long is stopped.",
+    type: duration(100, 86_400_000),
+    fallback: "10m",
   },
   hosts: { help: "SSH hosts, by alias.", type: z.lazy(hostsSchema), ...TABLE },
   operations: { help: "Your own operations, by name.", type: operations, ...TABLE },

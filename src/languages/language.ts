@@ -1,8 +1,10 @@
 /** What a language is: a grammar, what its nodes declare and refer to, and how its imports find their files. */
 
 import type { CodeSymbol, SymbolKind, Visibility } from "./shared/facts.ts";
+import type { Mover } from "./shared/mover.ts";
 import type { Expression, Reader } from "./shared/reader.ts";
 import type { ResolverFactory } from "./shared/resolver.ts";
+import type { ServerSpec } from "./shared/server.ts";
 import type { SyntaxProblem } from "./shared/syntax-errors.ts";
 import type { Source, SyntaxNode } from "./shared/syntax-tree.ts";
 
@@ -109,6 +111,10 @@ export interface Language {
   naming: Naming;
   /** Languages that import each other share this function. Only the indexer loads it. */
   resolver(): Promise<{ createResolver: ResolverFactory }>;
+  /** Without it, a file cannot be moved with its imports mended. */
+  mover?(): Promise<{ MOVER: Mover }>;
+  /** Languages that one server reads share this function. */
+  server?(): Promise<{ SERVER: ServerSpec }>;
 }
 
 export function blank(text: string): string {

@@ -56,6 +56,11 @@ export function codeLanguageOf(fileName: string): Language | undefined {
   return language?.isProse ? undefined : language;
 }
 
+/** Its name in settings, and to a language server. */
+export function keyOfLanguage({ name }: Pick<Language, "name">): string {
+  return name.toLowerCase().replace("++", "pp").replace("#", "sharp");
+}
+
 const PROSE_OR_DATA =
   /\.(md|markdown|txt|rst|adoc|pot?|json[cl5]?|ya?ml|toml|ini|cfg|lock|sum|[ct]sv|log|map|snap|patch|diff|svg|png|jpe?g|gif|webp|ico|mp[34]|wav|pdf|docx|xlsx|zip|gz|jar|wasm|woff2?|[ot]tf|bin|so|dll|exe|min\.js)$|^\.|^(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGES|CHANGELOG|NEWS|README|MAINTAINERS|CREDITS|CODEOWNERS)[^.]*$/i;
 

@@ -1,5 +1,7 @@
 /** Turns a caller's search and replacement text into ripgrep's syntax, the one engine that runs them. */
+
 import { ToolError } from "../base/errors.ts";
+import { escapedForRegex } from "./words.ts";
 
 export interface Query {
   regex: string;
@@ -88,9 +90,7 @@ export function toQuery({
 }: QueryOptions): Query {
   // `é` may be stored as one character or two.
   const forms = new Set([searchPattern, searchPattern.normalize("NFC"), searchPattern.normalize("NFD")]);
-  const source = isRegex
-    ? searchPattern
-    : [...forms].map((form) => form.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")).join("|");
+  const source = isRegex ? searchPattern : [...forms].map(escapedForRegex).join("|");
   const parts: string[] = source.match(REGEX_PART) ?? [];
   const namesCr = source === EITHER_ENDING || parts.some((part) => names(part, CR));
   const isBreak = (part: string): boolean => part === EITHER_ENDING || LF.test(part);

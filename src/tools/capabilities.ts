@@ -1,3 +1,11 @@
+import { ToolError } from "../base/errors.ts";
+import type { SymbolPage, SymbolQuery } from "../index/queries/symbol-search.ts";
+import type { Move } from "../languages/shared/mover.ts";
+import type { LanguageServers } from "../lsp/language-servers.ts";
+import type { Diagnosis } from "../workspace/code/diagnostics.ts";
+import type { RenameRequest, Renaming, TextChange } from "../workspace/code/rename.ts";
+import type { CodeServices } from "../workspace/code/server-access.ts";
+import type { Existing } from "../workspace/place.ts";
 /**
  * All that a tool can be given; it gets the ones that it lists in `uses`. Each is bound to the caller's policy, and none
  * can write a user's file, start a program, or lead to the hosts, the store or the config.
@@ -38,6 +46,13 @@ export interface Capabilities {
   draft: PlanDraft;
   codeIndex: CodeIndexReader;
   annotations: Pick<CodeIndex, NoteWriting>;
+  /** A page of the index's answer, made exact by a language server if one can. */
+  exactRows(scope: Scope, page: SymbolPage, show: SymbolQuery["show"]): Promise<SymbolPage & { note?: string }>;
+  planRename(request: RenameRequest): Promise<Renaming>;
+  /** The edits that keep imports working when these paths move. */
+  planImports(moves: readonly Move[]): Promise<{ changes: TextChange[]; notes: string[] }>;
+  /** With no place, of what the caller has changed. */
+  diagnose(place: Existing | undefined, withWarnings?: boolean): Promise<Diagnosis>;
   history: Pick<PastChanges, "find" | "get" | "pathFor">;
   undoPlan(change: PastChange, force: boolean): Promise<UndoPlan & { notes: string[] }>;
   /** Undefined if `since` names no checkpoint, change or start; `checkpoints.unknown` is the error for that. */
@@ -69,6 +84,7 @@ export interface Backends {
   snapshots: Snapshots;
   commands: CommandRecorder;
   index: IndexClient;
+  servers: LanguageServers;
   catalog: Catalog;
   maxCallMs: number;
 }
@@ -81,12 +97,35 @@ function sourcesOf(workspace: Workspace, { store, hosts, snapshots, commands }: 
   return { workspace, store, snapshots, past, freshHost: hosts.fresh, images: store.images };
 }
 
+function codeServices(workspace: Workspace, { index, servers }: Backends): CodeServices {
+  return { workspace, servers, index: new CodeIndex(workspace, index) };
+}
+
 const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends) => Capabilities[Name] } = {
   workspace: (workspace) => workspace,
   settings: ({ settings }) => settings,
   draft: (workspace) => new Draft(workspace),
   codeIndex: (workspace, { index }) => new CodeIndex(workspace, index),
   annotations: (workspace, { index }) => new CodeIndex(workspace, index),
+  exactRows:
+    (workspace, backends) =>
+    async (...args) =>
+      (await import("../workspace/code/exact-rows.ts")).exactRows(codeServices(workspace, backends), ...args),
+  planRename: (workspace, backends) => async (request) =>
+    (await import("../workspace/code/rename.ts")).planRename(codeServices(workspace, backends), request),
+  planImports: (workspace, backends) => async (moves) =>
+    (await import("../workspace/code/moved-imports.ts")).planImports(codeServices(workspace, backends), moves),
+  diagnose: (workspace, backends) => async (place, withWarnings) => {
+    const { errorsSince, errorsUnder } = await import("../workspace/code/diagnostics.ts");
+    const [services, sources] = [codeServices(workspace, backends), sourcesOf(workspace, backends)];
+    if (place) return errorsUnder(services, place, withWarnings);
+    const { start, canCallAgain } = workspace.caller;
+    if (!canCallAgain) throw new ToolError("INVALID_INPUT", "A single call has no changes of its own.", "Pass path.");
+    const period = start && (await Period.since(sources, start));
+    const earlier = (scope: Scope): EarlierFiles =>
+      new EarlierFiles(workspace, backends.store, backends.hosts.local, scope);
+    return errorsSince(services, period, earlier, withWarnings);
+  },
   history: (workspace, backends) => sourcesOf(workspace, backends).past,
   undoPlan: (workspace, backends) => (change, force) => planUndoOfChange(sourcesOf(workspace, backends), change, force),
   period: (workspace, backends) => async (since, path) => {

@@ -3,7 +3,11 @@
 import type { Plan } from "../base/plan.ts";
 import type { Launch } from "../hosts/shell.ts";
 import type { Operation } from "../ops/operation.ts";
+import type { StepRow } from "../workspace/history/step-summary.ts";
 import type { Arguments } from "./parse-arguments.ts";
+
+/** A change of the same kind to more files than this is a bulk change. */
+export const DETAILED_FILES = 5;
 
 export interface FilesEffect {
   kind: "files";
@@ -14,8 +18,12 @@ export interface FilesEffect {
   isBulk?: boolean;
   /** By absolute path: a few words on what changed there. */
   details?: ReadonlyMap<string, string>;
+  /** In place of the rows that its steps would give. */
+  rows?: StepRow[];
   notes?: string[];
   showDiff?: boolean;
+  /** Set if a language server has already found that it breaks nothing. */
+  isChecked?: boolean;
   /** In place of the usual wording of the result. */
   text?: string;
 }

@@ -1,9 +1,11 @@
 import { annotate } from "./code/annotate.ts";
 import { changes } from "./code/changes.ts";
 import { dependencies } from "./code/dependencies.ts";
+import { diagnostics } from "./code/diagnostics.ts";
 import { findSymbol } from "./code/find-symbol.ts";
 import { outline } from "./code/outline.ts";
 import { overview } from "./code/overview.ts";
+import { rename } from "./code/rename.ts";
 import { create } from "./edit/create.ts";
 import { remove } from "./edit/delete.ts";
 import { edit } from "./edit/edit.ts";
@@ -45,7 +47,7 @@ export const TOOLSETS = {
     undo,
     checkpoint,
   ],
-  code: [overview, outline, findSymbol, dependencies, changes, annotate],
+  code: [overview, outline, findSymbol, dependencies, changes, rename, diagnostics, annotate],
   shell: [exec, processStatus, processKill, systemInfo, scratch],
   scratch: [scratch],
   ops: [opsFind, opsInspect, opsChange, systemInfo],

@@ -22,6 +22,12 @@ export function linkKey({ inode, hash }: FileItem): string {
   return `${inode} ${hash}`;
 }
 
+/** A file as it is, and its new content. */
+export interface Rewritten {
+  item: FileItem;
+  bytes: Buffer;
+}
+
 export class Draft {
   readonly #workspace: Workspace;
   readonly #host: ReadableHost;
@@ -218,6 +224,33 @@ export class Draft {
     }
     const after = await this.#movedItem(source);
     await this.#add({ path: destination, source, after });
+  }
+
+  /** As `move`, where some files get new content on the way. No step builds on another, so their folders go entry by entry. */
+  async moveRewriting(source: string, destination: string, files: ReadonlyMap<string, Rewritten>): Promise<void> {
+    const { paths } = this.#host;
+    const file = files.get(source);
+    if (file) {
+      const { item, bytes } = file;
+      const content = { from: "bytes" as const, bytes, origin: source };
+      await this.write(destination, undefined, bytes, {
+        mode: item.mode,
+        uid: item.uid,
+        gid: item.gid,
+        content,
+        metadataFrom: source,
+      });
+      return this.removeEntry(source, item);
+    }
+    if (![...files.keys()].some((path) => isWithin(path, source, paths))) return this.move(source, destination);
+    this.refuseRoot(source);
+    // This refuses what may not go along, and lets the rest.
+    await this.#contentOf(source, destination);
+    const folder = await this.#movedItem(source);
+    await this.#add({ path: destination, after: { ...folder }, metadataFrom: source });
+    for (const { name } of await this.#host.list(source))
+      await this.moveRewriting(childOf(source, name, paths), childOf(destination, name, paths), files);
+    await this.removeEntry(source, folder);
   }
 
   /** The destination must be free, or be the file `over`. An `exact` copy keeps times, owners, attributes and hard links as well as modes. */

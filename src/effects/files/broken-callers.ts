@@ -4,7 +4,7 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { isRemoval, type Step } from "../../base/plan.ts";
+import { isRemoval, pathsOf, type Step } from "../../base/plan.ts";
 import type { Caller, LostImport } from "../../index/queries/changes.ts";
 import type { MentionQuery } from "../../index/queries/mentions.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
@@ -99,5 +99,15 @@ export async function brokenCallerNotes(change: Change, workspace: Workspace, cl
   }
   await workspace.showedSites([...callers, ...index.visible(lost)]);
   const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
-  return [...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []), ...unparsed, ...index.notes("progress")];
+  const movedPaths = new Set(steps.flatMap((step) => (step.source ? pathsOf(step) : [])));
+  const isStranded =
+    callers.some(({ source }) => movedPaths.has(source)) ||
+    (lines.length > 0 && lost.some(({ path }) => movedPaths.has(path)));
+  const hint = isStranded && isMade ? ["To mend imports: undo, then move with updateImports."] : [];
+  return [
+    ...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []),
+    ...hint,
+    ...unparsed,
+    ...index.notes("progress"),
+  ];
 }

@@ -1,4 +1,5 @@
-/** Warns of what a plan does to code, whatever tool made it: new syntax errors, and broken callers. It never stops a change. */
+/** Warns of what a plan does to code, whatever tool made it: new syntax errors, broken callers, and what a running language server finds. It never stops a change. */
+
 import { attempt, messageOf, ToolError } from "../../base/errors.ts";
 import { abridged, clipped, counted } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
@@ -6,6 +7,9 @@ import { hasToolMadeContent, isRemoval, type Step } from "../../base/plan.ts";
 import { isUnparsedSource } from "../../languages/languages.ts";
 import { parse } from "../../languages/shared/parser-client.ts";
 import type { Backends } from "../../tools/capabilities.ts";
+import { CodeIndex } from "../../workspace/code/code-index.ts";
+import type { CodeServices } from "../../workspace/code/server-access.ts";
+import { problemText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Loss } from "./broken-callers.ts";
 import { brokenCallerNotes } from "./broken-callers.ts";
@@ -55,11 +59,29 @@ async function examine(files: readonly Versions[], workspace: Workspace, wantsDe
   return { notes: notes.filter((note) => note !== false), deltas };
 }
 
+async function newErrorNotes(
+  steps: readonly Step[],
+  files: readonly Versions[],
+  services: CodeServices,
+): Promise<string[]> {
+  const { errorsOfChange } = await import("../../workspace/code/diagnostics.ts");
+  const texts = files.flatMap(({ step, texts: both }) =>
+    both ? [[step.source ?? step.path, both.before] as const] : [],
+  );
+  const { problems = [], unchecked = [] } = (await errorsOfChange(services, steps, new Map(texts))) ?? {};
+  const shown = services.index.visible(problems);
+  await services.workspace.showedSites(shown.slice(0, SHOWN_WARNINGS));
+  return [
+    ...(shown.length > 0 ? [`New errors:\n${abridged(shown.map(problemText), SHOWN_WARNINGS, "\n")}`] : []),
+    ...(unchecked.length > 0 ? ["Not all was checked in time; use diagnostics."] : []),
+  ];
+}
+
 /** Resolves once it has read the old content, so that parsing can run beside the change's disk writes. */
 export async function startCodeCheck(
   steps: readonly Step[],
   workspace: Workspace,
-  { store, index }: Backends,
+  { store, index, servers }: Backends,
 ): Promise<CodeCheck> {
   const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
   const files = await sourceVersions(steps, workspace, store, isTraced);
@@ -70,8 +92,13 @@ export async function startCodeCheck(
     const { notes, deltas } = await findings;
     for (const { path, source = path } of isTraced ? steps.filter((step) => step.source ?? isRemoval(step)) : [])
       if (isUnparsedSource(source) && !workspace.guard.hostOf(source)) deltas.set(source, { broken: [], removed: [] });
-    if (deltas.size === 0) return notes;
-    return [...notes, ...(await brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index))];
+    const [callers, errors] = await Promise.all([
+      deltas.size > 0 ? brokenCallerNotes({ deltas, steps, files, isMade }, workspace, index) : [],
+      isMade && isTraced && servers.hasStarted
+        ? newErrorNotes(steps, files, { workspace, servers, index: new CodeIndex(workspace, index) })
+        : [],
+    ]);
+    return [...notes, ...callers, ...errors];
   }
   // The change stands, so nothing may turn its result into an error.
   const excuse = (error: unknown): string[] =>

@@ -55,7 +55,7 @@ export const filesHandler: EffectHandler<FilesEffect, Verdict & { plan: Plan }, 
     const diff =
       effect.dryRun || effect.showDiff ? await plannedDiff(workspace, services.store, plan.steps) : undefined;
     // What a command or a task goes back to is code as it once was.
-    const check = await startCodeCheck(plan.carriesListed ? [] : plan.steps, workspace, services);
+    const check = await startCodeCheck(plan.carriesListed || effect.isChecked ? [] : plan.steps, workspace, services);
     const change = subject ? await commit(plan, context) : undefined;
     const notes = [...(await check.notes(change !== undefined)), ...(effect.notes ?? [])];
     return changeAnswer(workspace, { ...effect, notes }, { change, diff });

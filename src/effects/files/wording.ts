@@ -24,8 +24,9 @@ export function changeAnswer(
   { change, diff }: { change?: number; diff?: string },
 ): Answer<object> {
   const { plan, details, dryRun, notes = [] } = effect;
-  const rows = stepRows(workspace, plan.steps, details);
-  const textOf = (row: StepRow): string => (effect.isBulk && !dryRun ? row.path : rowText(row, !dryRun));
+  const rows = effect.rows ?? stepRows(workspace, plan.steps, details);
+  const textOf = (row: StepRow): string =>
+    effect.isBulk && !dryRun && row.action === "edit" ? row.path : rowText(row, !dryRun);
   const budget = new Budget(workspace.settings.resultTokens - RESERVED_TOKENS - estimateTokens(notes.join("\n")));
   const cut = dryRun
     ? -1

@@ -13,8 +13,8 @@ import { parse } from "../../languages/shared/parser-client.ts";
 import { baseName, type SourceFile } from "../../languages/shared/resolver.ts";
 import type { IndexStore, NewFile } from "../../store/sqlite/index-store.ts";
 import { codecFor, isBinary } from "../../text/encoding/codec.ts";
+import type { FileTree } from "../../walk/file-tree.ts";
 import type { View } from "../../walk/view.ts";
-import type { FileTree } from "./file-tree.ts";
 
 /** A value: a file that changes gets a new one. */
 export interface IndexedFile extends SourceFile {

@@ -3,6 +3,7 @@
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { BoundedCache } from "../../base/bounded-cache.ts";
 import type { IndexStore } from "../../store/sqlite/index-store.ts";
+import { FileTree } from "../../walk/file-tree.ts";
 import type { LocalView, View } from "../../walk/view.ts";
 import { Graph } from "../graph/graph.ts";
 import { Linker } from "../graph/linker.ts";
@@ -10,7 +11,6 @@ import { Annotations, keyIn } from "../summaries/annotations.ts";
 import { FileSummaries } from "../summaries/file-summaries.ts";
 import type { NoteCache } from "../summaries/note-cache.ts";
 import { Catalog } from "./catalog.ts";
-import { FileTree } from "./file-tree.ts";
 import { type FileFacts, Snapshot } from "./snapshot.ts";
 import { spreadStaleness } from "./staleness.ts";
 

@@ -10,11 +10,11 @@ import { discardIndex, IndexStore } from "../../store/sqlite/index-store.ts";
 import { rememberProject } from "../../store/sqlite/known-projects.ts";
 import type { Store } from "../../store/store.ts";
 import { Damaged } from "../../store/store.ts";
+import { TooManyFiles } from "../../walk/file-tree.ts";
 import { MANIFEST } from "../../walk/ignore-rules.ts";
 import { View } from "../../walk/view.ts";
 import { NoteCache } from "../summaries/note-cache.ts";
 import type { IndexOptions, QueryOptions, Scope } from "../worker/messages.ts";
-import { TooManyFiles } from "./file-tree.ts";
 import { indexPath, notesPlace } from "./locations.ts";
 import { Project } from "./project.ts";
 

@@ -7,12 +7,12 @@ import { type Details, type IndexedSymbol, UNKNOWN } from "../../languages/share
 import type { Note } from "../../store/notes.ts";
 import type { IndexStore } from "../../store/sqlite/index-store.ts";
 import type { Version } from "../../store/sqlite/versions.ts";
+import type { FileTree } from "../../walk/file-tree.ts";
 import type { View } from "../../walk/view.ts";
 import { byNumber, type Graph, type Node } from "../graph/graph.ts";
 import { type Importance, importanceIn } from "../graph/importance.ts";
 import type { Annotations } from "../summaries/annotations.ts";
 import type { FileSummaries } from "../summaries/file-summaries.ts";
-import type { FileTree } from "./file-tree.ts";
 
 export interface FileFacts extends Details {
   /** The symbols that other code can name, by full name. */

@@ -37,7 +37,7 @@ export function stemOf(path: string): string {
 }
 
 /** Of a file that has gone, the importers are those that now look for it in vain. */
-function importersOf({ graph }: Snapshot, path: string): readonly Node[] {
+export function importersOf({ graph }: Snapshot, path: string): readonly Node[] {
   const stem = stemOf(path);
   const family = languageOf(baseName(path))?.resolver;
   const isIt = (source: string): boolean => source.split(/[/\\.:]/).includes(stem);
@@ -51,7 +51,7 @@ function importersOf({ graph }: Snapshot, path: string): readonly Node[] {
 }
 
 /** Adds the other names that a file gives them. Returns whether its own importers can get at them. */
-function passesOn(snapshot: Snapshot, node: Node, names: Set<string>): boolean {
+export function passesOn(snapshot: Snapshot, node: Node, names: Set<string>): boolean {
   const facts = snapshot.facts(node);
   const passed = otherNames(facts).filter(([, position]) => names.has(facts.references[position]?.[2] ?? ""));
   for (const [alias] of passed) names.add(importedName(alias));

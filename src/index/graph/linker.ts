@@ -8,9 +8,9 @@ import type { Language } from "../../languages/language.ts";
 import { INLINE } from "../../languages/shared/facts.ts";
 import type { Resolution, Resolver } from "../../languages/shared/resolver.ts";
 import { decodeFile } from "../../text/encoding/codec.ts";
+import type { FileTree } from "../../walk/file-tree.ts";
 import type { View } from "../../walk/view.ts";
 import { type IndexedFile, stampOf } from "../build/catalog.ts";
-import type { FileTree } from "../build/file-tree.ts";
 
 export interface Edge {
   to: string;

@@ -7,6 +7,7 @@ import { isProgramText, isUnparsedSource } from "../../languages/languages.ts";
 import { DEFAULT_NAME } from "../../languages/shared/facts.ts";
 import { baseName, isIn } from "../../languages/shared/resolver.ts";
 import { decodeFile, isBinary } from "../../text/encoding/codec.ts";
+import { escapedForRegex } from "../../text/words.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import { stemOf } from "../graph/affected.ts";
 
@@ -32,18 +33,18 @@ const IMPORT = "(?:import|require|include|from|source|use|using|load|extends|src
 const USED_BY_NAME = /\.(java|kt|scala|groovy|cs|swift)$/;
 const STYLESHEET = /\.(css|scss|sass|less|styl)$/i;
 
-const escaped = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
-
 /** In syntax that ripgrep and JavaScript read alike. */
 function patternFor(names: readonly string[], imported: readonly string[], byStem = imported): string {
   const word = (text: string): string => `(?:^|[^A-Za-z0-9_])${text}(?:[^A-Za-z0-9_]|$)`;
-  const words = names.map((name) => escaped(name.replace(/\*$/, "")) + (name.endsWith("*") ? "[A-Za-z0-9_]*" : ""));
-  const stems = byStem.map((path) => escaped(stemOf(path))).filter(Boolean);
+  const words = names.map(
+    (name) => escapedForRegex(name.replace(/\*$/, "")) + (name.endsWith("*") ? "[A-Za-z0-9_]*" : ""),
+  );
+  const stems = byStem.map((path) => escapedForRegex(stemOf(path))).filter(Boolean);
   const fileNames = imported
     .map(baseName)
     .filter((name) => name.includes("."))
-    .map(escaped);
-  const classes = imported.filter((path) => USED_BY_NAME.test(path)).map((path) => escaped(stemOf(path)));
+    .map(escapedForRegex);
+  const classes = imported.filter((path) => USED_BY_NAME.test(path)).map((path) => escapedForRegex(stemOf(path)));
   // Kotlin and Groovy call `getName()` as `name`.
   const properties = names.flatMap(
     (name) => /^[gs]et([A-Z]\w*)$/.exec(name)?.[1]?.replace(/^./, (first) => first.toLowerCase()) ?? [],

@@ -1,3 +1,5 @@
+import { declarations, importers, lineFacts } from "./declarations.ts";
+import { movedImports } from "./moved-imports.ts";
 /** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
 
 import { outdate } from "../summaries/summary-requests.ts";
@@ -16,6 +18,10 @@ function nothing(): void {}
 export const QUERIES = {
   overview,
   findSymbol,
+  declarations,
+  lineFacts,
+  importers,
+  movedImports,
   dependencies,
   outside,
   groups,

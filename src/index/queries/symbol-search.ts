@@ -7,18 +7,21 @@ import type { Snapshot } from "../build/snapshot.ts";
 import { calleesOf } from "../references/callees.ts";
 import { type Definition, definitionsOf, namesLike, type Wanted } from "../references/definitions.ts";
 import { Evaluator } from "../references/evaluator.ts";
+import { implementationsOf } from "../references/implementations.ts";
 import type { ResolvedSymbol } from "../references/resolved-symbol.ts";
 import { Usages } from "../references/usages.ts";
+import type { DeclaredSymbol, LineQuery } from "./declarations.ts";
+import { declarationsOf } from "./declarations.ts";
 
-/** A line of the file at `path`; or with no path, a count of definitions. */
+/** The file at `path`; or with no path, a count of definitions. */
 interface Position {
   at: number;
   path?: string;
 }
 
 export interface SymbolQuery extends Wanted {
-  show: "definitions" | "callers" | "callees" | "references";
-  /** A row's `cursor`, to start at that row. */
+  show: "definitions" | "callers" | "callees" | "references" | "implementations";
+  /** An earlier page's `next`. */
   from?: Position;
   maxRows: number;
   timeMs: number;
@@ -27,7 +30,6 @@ export interface SymbolQuery extends Wanted {
 export interface SymbolRow {
   path: string;
   line: number;
-  position: Position;
   /** The symbol that is defined here, or that this line is in. */
   name?: string;
   kind?: string;
@@ -44,11 +46,16 @@ export interface SymbolPage {
   next?: Position;
   /** The files of some of its definitions. */
   definedIn: string[];
+  /** The symbols that the name means, if they are few enough to ask a language server about. */
+  origins?: DeclaredSymbol[];
+  unsureCalls?: LineQuery[];
   /** Called names that have no row. */
   others?: string[];
   /** Where nothing has the name. */
   alike?: { name: string; path: string }[];
 }
+
+const MAX_ORIGINS = 30;
 
 function placed(snapshot: Snapshot, { name, node }: ResolvedSymbol): { name: string; path: string } {
   return { name, path: snapshot.absolute(node) };
@@ -68,7 +75,6 @@ function definitionPage(
       rows.push({
         ...placed(snapshot, resolved),
         line,
-        position: { at: count },
         kind,
         visibility,
         signature,
@@ -87,7 +93,7 @@ function usagePage(
 ): Omit<SymbolPage, "definedIn"> {
   const { snapshot } = evaluator;
   const deadline = performance.now() + timeMs;
-  const { at: firstLine = 0, path: firstPath = "" } = from ?? {};
+  const { path: firstPath = "" } = from ?? {};
   const resolvedSymbols = definitions.map(({ resolved }) => resolved);
   const usages = new Usages(evaluator, resolvedSymbols, name, show === "callers");
   // A class and its constructors, or a function and its prototype, are one thing to a caller.
@@ -101,12 +107,10 @@ function usagePage(
     if (path > firstPath && (rows.length >= maxRows || performance.now() > deadline))
       return { rows, next: { at: 0, path } };
     for (const { line, within, targets, isGuess } of usages.in(node)) {
-      if (path === firstPath && line < firstLine) continue;
       const named = areSeveral && !isGuess ? targets.map((resolved) => placed(snapshot, resolved)) : undefined;
       rows.push({
         path: snapshot.absolute(node),
         line,
-        position: { at: line, path },
         name: within,
         isGuess,
         targets: named,
@@ -133,7 +137,11 @@ export function findSymbol(snapshot: Snapshot, scope: string, query: SymbolQuery
   const definedIn = definitions.slice(0, 100).map(({ resolved }) => snapshot.absolute(resolved.node));
   if (show === "definitions")
     return { ...definitionPage(snapshot, definitionsOf(snapshot, scope, query), query), definedIn };
-  if (show !== "callees") return { ...usagePage(evaluator, definitions, query), definedIn };
-  const { found, others } = calleesOf(evaluator, definitions);
-  return { ...definitionPage(snapshot, found, query), others, definedIn };
+  const origins = definitions.length <= MAX_ORIGINS ? declarationsOf(evaluator, definitions) : undefined;
+  if (show === "implementations")
+    return { ...definitionPage(snapshot, implementationsOf(evaluator, definitions), query), origins, definedIn };
+  if (show !== "callees") return { ...usagePage(evaluator, definitions, query), origins, definedIn };
+  const { found, others, unsure } = calleesOf(evaluator, definitions);
+  const unsureCalls = unsure.map(({ node, ...call }) => ({ ...call, path: snapshot.absolute(node) }));
+  return { ...definitionPage(snapshot, found, query), others, origins, unsureCalls, definedIn };
 }

@@ -1,5 +1,7 @@
 /** What a symbol calls. */
+
 import { VALUES } from "../../languages/shared/facts.ts";
+import type { Node } from "../graph/graph.ts";
 import { type Definition, definitionsOf } from "./definitions.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { isUnknown, mayMean } from "./guesses.ts";
@@ -9,6 +11,8 @@ export interface Callees {
   found: (Definition & { isGuess: boolean })[];
   /** The names that lead out of the project, or to too many places to guess. */
   others: string[];
+  /** The calls whose target is not certain. */
+  unsure: { node: Node; line: number; word: string }[];
 }
 
 const MAX_GUESSES = 3;
@@ -23,6 +27,7 @@ function definitionOf(resolved: ResolvedSymbol): Definition[] {
 export function calleesOf(evaluator: Evaluator, callers: readonly Definition[]): Callees {
   const found = new Map<string, Callees["found"][number]>();
   const others = new Set<string>();
+  const unsure: Callees["unsure"] = [];
   const known = new Map<string, ResolvedSymbol[]>();
   const namesakes = (name: string): ResolvedSymbol[] => {
     if (!known.has(name)) {
@@ -58,11 +63,12 @@ export function calleesOf(evaluator: Evaluator, callers: readonly Definition[]):
               return bodies.length > 0 ? bodies : resolved;
             });
       const definitions = isGuess && resolvedSymbols.length > MAX_GUESSES ? [] : resolvedSymbols.flatMap(definitionOf);
+      if (isGuess || resolvedSymbols.length > 1) unsure.push({ node, line: reference[3] as number, word: name });
       if (definitions.length === 0) others.add(name);
       for (const definition of definitions)
         if (found.get(keyOf(definition.resolved))?.isGuess !== false)
           found.set(keyOf(definition.resolved), { ...definition, isGuess: isGuess || resolvedSymbols.length > 1 });
     }
   }
-  return { found: [...found.values()], others: [...others] };
+  return { found: [...found.values()], others: [...others], unsure };
 }

@@ -2,7 +2,7 @@ import type { LlmOptions } from "../../llm/endpoint.ts";
 import type { GuardOptions } from "../../policy/guard.ts";
 import type { PermitData } from "../../policy/permit.ts";
 import type { Note } from "../../store/notes.ts";
-import type { LeftOut } from "../build/file-tree.ts";
+import type { LeftOut } from "../../walk/file-tree.ts";
 import type { Queries } from "../queries/queries.ts";
 
 export interface IndexOptions {

@@ -121,4 +121,6 @@ export const c: Language = {
   scopes: ["compound_statement", "for_statement", "field_declaration"],
   naming: { linked: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
+  server: () => import("./server.ts"),
 };

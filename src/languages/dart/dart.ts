@@ -160,4 +160,5 @@ export const dart: Language = {
   scopes: ["block", "function_expression", "for_statement"],
   naming: { self: ["this"], implicitSelf: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
 };

@@ -116,4 +116,6 @@ export const go: Language = {
     expression_case type_case communication_case default_case`.split(/\s+/),
   naming: { sharedNames: true, splitTypes: true, structural: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("./move.ts"),
+  server: () => import("./server.ts"),
 };

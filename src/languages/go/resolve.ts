@@ -15,7 +15,13 @@ import {
 
 const isTest = ({ path }: SourceFile): boolean => path.endsWith("_test.go");
 
-export async function createResolver(project: Project): Promise<Resolver> {
+export interface GoResolver extends Resolver {
+  /** Null for a folder that should be in the project and is not. */
+  folderFor(from: string, source: string): string | null | undefined;
+  importPathsOf(folder: string): string[];
+}
+
+export async function createResolver(project: Project): Promise<GoResolver> {
   const modules = (await manifests(project, /^go\.(mod|work)$/)).flatMap(({ folder, text }) => [
     ...[...text.matchAll(/^\s*module\s+"?([^\s"]+)/gm)].map(([, name = ""]) => ({ name, folder, owner: folder })),
     ...[...text.matchAll(/(\S+)(?: v\S+)?\s*=>\s*(\.\S*)/g)].map(([, name = "", path = ""]) => ({
@@ -35,7 +41,6 @@ export async function createResolver(project: Project): Promise<Resolver> {
     ),
   );
 
-  /** Null for a folder that should be in the project and is not. */
   function folderFor(from: string, source: string): string | null | undefined {
     const owners = modules.filter(({ name }) => isIn(source, name));
     const around = modules.filter(({ owner }) => isIn(from, owner));
@@ -81,6 +86,12 @@ export async function createResolver(project: Project): Promise<Resolver> {
   }
 
   return {
+    folderFor,
+    importPathsOf: (wanted) =>
+      modules
+        .filter(({ folder }) => isIn(wanted, folder))
+        .sort((a, b) => b.folder.length - a.folder.length)
+        .map(({ name, folder }) => join(name, `./${wanted.slice(folder.length)}`)),
     resolve({ path }, { source, name }) {
       const folder = folderFor(path, source);
       if (folder === undefined) return { package: outsideName(source) };

@@ -29,4 +29,6 @@ export const javascript: Language = {
     constructors: ["constructor"],
   },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("./move.ts"),
+  server: () => import("./server.ts"),
 };

@@ -73,7 +73,8 @@ class ModuleResolver implements Resolver {
       };
     const { found } = this.#current;
     const key = `${form} ${source}`;
-    if (!found.has(key)) found.set(key, this.#find(file.path, source.replace(/(?<=.)\?.*/, ""), form === "require"));
+    const specifier = (form === "beside" ? "./" : "") + source.replace(/(?<=.)\?.*/, "");
+    if (!found.has(key)) found.set(key, this.#find(file.path, specifier, form === "require"));
     const path = found.get(key);
     return typeof path === "string" ? { targets: [{ path, names: name === undefined ? [] : [name] }] } : path;
   }

@@ -101,4 +101,5 @@ export const lua: Language = {
   scopes: ["block", "function_definition", "for_statement"],
   naming: { self: ["self"], explicitExports: true, modulesAreValues: true, splitTypes: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
 };

@@ -128,4 +128,6 @@ export const python: Language = {
   scopes: "lambda list_comprehension set_comprehension dictionary_comprehension generator_expression".split(" "),
   naming: { self: SELF, hoists: true, modulesAreValues: true, constructors: ["__init__", "__new__"] },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("./move.ts"),
+  server: () => import("./server.ts"),
 };

@@ -14,7 +14,9 @@ import {
 
 const ENDINGS = ["/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyx", ".pyw"];
 
-function rootsIn(manifest: string, text: string): string[] {
+export const MANIFEST = /^(pyproject\.toml|setup\.(cfg|py))$/;
+
+export function rootsIn(manifest: string, text: string): string[] {
   if (!manifest.endsWith(".toml"))
     return [
       ...text.matchAll(/(?:^\s*where\s*=|^\s+=|package_dir\s*=\s*(?:=|\{\s*(?:""|'')\s*:))\s*["']?([\w./-]+)/gm),
@@ -31,12 +33,21 @@ function rootsIn(manifest: string, text: string): string[] {
   ];
 }
 
-export async function createResolver(project: Project): Promise<Resolver> {
+export interface PythonResolver extends Resolver {
+  /** The paths, less their endings, that a module may have. None if it is from outside. */
+  stemsOf(file: Pick<SourceFile, "path">, module: string): string[];
+  fileOf(stem: string): string | undefined;
+  /** Where the file's own top package is, then the roots of the projects around it, then all others. */
+  searchPath(path: string): string[];
+  hasFolder(path: string): boolean;
+}
+
+export async function createResolver(project: Project): Promise<PythonResolver> {
   const { paths } = project;
   const folders = new Set(project.sources.flatMap(({ path }) => foldersAbove(path)));
   const isPackage = (folder: string): boolean =>
     paths.has(join(folder, "__init__.py")) || paths.has(join(folder, "__init__.pyi"));
-  const declared = (await manifests(project, /^(pyproject\.toml|setup\.(cfg|py))$/)).flatMap(({ path, folder, text }) =>
+  const declared = (await manifests(project, MANIFEST)).flatMap(({ path, folder, text }) =>
     [...rootsIn(path, text), "", "src"].map((root) => ({ owner: folder, root: join(folder, root) })),
   );
   const roots = [...declared, { owner: "", root: "" }, { owner: "", root: "src" }].filter(
@@ -48,7 +59,6 @@ export async function createResolver(project: Project): Promise<Resolver> {
     ENDINGS.map((ending) => (stem + ending).replace(/^\//, "")).find((path) => paths.has(path));
 
   const searchPaths = new Map<string, string[]>();
-  /** Where the file's own top package is, then the roots of the projects around it, then all others. */
   function searchPath(path: string): string[] {
     const known = searchPaths.get(folderOf(path));
     if (known) return known;
@@ -60,8 +70,7 @@ export async function createResolver(project: Project): Promise<Resolver> {
     return found;
   }
 
-  /** The paths, less their endings, that a module may have. None if it is from outside. */
-  function stemsOf({ path }: SourceFile, module: string): string[] {
+  function stemsOf({ path }: Pick<SourceFile, "path">, module: string): string[] {
     const [, dots = "", name = ""] = /^(\.*)(.*)$/.exec(module) ?? [];
     const [top = "", ...rest] = name.split(".");
     if (dots) return [join(folderOf(path), "../".repeat(dots.length - 1), top, ...rest)];
@@ -86,6 +95,10 @@ export async function createResolver(project: Project): Promise<Resolver> {
 
   return {
     resolve,
+    stemsOf,
+    fileOf,
+    searchPath,
+    hasFolder: (path) => folders.has(path),
     lookUp(file, _scope, names) {
       if (!file.imports.some(({ source, name }) => name === undefined && source.startsWith(`${names[0]}.`)))
         return undefined;

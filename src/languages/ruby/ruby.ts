@@ -105,4 +105,5 @@ export const ruby: Language = {
     constructors: ["initialize"],
   },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
 };

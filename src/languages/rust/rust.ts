@@ -136,4 +136,5 @@ export const rust: Language = {
   scopes: "block closure_expression match_arm if_expression while_expression for_expression".split(" "),
   naming: { self: ["self", "Self"], splitTypes: true },
   resolver: () => import("./resolve.ts"),
+  server: () => import("./server.ts"),
 };

@@ -1,4 +1,5 @@
 /** Parses in a thread of its own, so that other calls stay quick and a grammar that hangs or crashes costs one file. */
+
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
@@ -6,6 +7,9 @@ import { messageOf, ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Tasks } from "./parser-thread.ts";
+import { regrouped } from "./regroup.ts";
+import type { SyntaxNode } from "./syntax-tree.ts";
+import { Source } from "./syntax-tree.ts";
 
 /** Wasm memory never shrinks, so an idle thread is ended. */
 const IDLE_MS = 60_000;
@@ -76,4 +80,8 @@ export function parse<Task extends keyof Tasks>(task: Task, ...args: Parameters<
     if (jobs.push({ message, resolve, reject }) === 1) watchFirstJob();
     post(message);
   }) as ReturnType<Tasks[Task]>;
+}
+
+export async function treeOf(fileName: string, text: string): Promise<SyntaxNode> {
+  return regrouped(await parse("tree", fileName, text), new Source(text, fileName));
 }

@@ -111,6 +111,18 @@ export class SyntaxNode {
     return this.children.find((child) => child.type === type);
   }
 
+  /** The innermost node around an offset. */
+  leafAt(offset: number): SyntaxNode {
+    return this.children.findLast(({ start, end }) => start <= offset && offset < end)?.leafAt(offset) ?? this;
+  }
+
+  /** It and all below it, in the order of the text. */
+  descendants(found: SyntaxNode[] = []): SyntaxNode[] {
+    found.push(this);
+    for (const child of this.children) child.descendants(found);
+    return found;
+  }
+
   /** Its text before `inner`: where keywords, which are not nodes, can be seen. */
   textBefore(inner: SyntaxNode | undefined): string {
     return this.source.text.slice(this.start, inner?.start ?? this.end);

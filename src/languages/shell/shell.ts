@@ -46,4 +46,5 @@ export const shell: Language = {
   scopes: [],
   naming: { callsSkipLocals: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
 };

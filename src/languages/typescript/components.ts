@@ -69,6 +69,7 @@ export function componentLanguage(name: string, snippetsIn: (markup: string) => 
     ...typescript,
     name,
     files: [`.${name.toLowerCase()}`],
+    server: undefined,
     checksPrepared: true,
     prepare: onlyScripts,
     reshape: withMarkup,

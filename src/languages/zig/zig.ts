@@ -141,4 +141,5 @@ export const zig: Language = {
     ),
   naming: { implicitSelf: true, modulesAreValues: true },
   resolver: () => import("./resolve.ts"),
+  mover: () => import("../shared/path-imports.ts"),
 };

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { cursorFormat } from "../../base/cursor.ts";
 import { ToolError } from "../../base/errors.ts";
 import { abridged, clipped } from "../../base/format.ts";
-import { groupBy } from "../../base/group-by.ts";
 import type { SymbolPage, SymbolRow } from "../../index/queries/symbol-search.ts";
+import type { Scope } from "../../index/worker/messages.ts";
 import { dottedName, lastName, SYMBOL_KINDS } from "../../languages/shared/facts.ts";
 import { nearestName } from "../../text/nearest.ts";
 import { Budget } from "../../text/tokens.ts";
@@ -11,54 +11,15 @@ import { splitSymbol } from "../../workspace/code/symbols.ts";
 import { flag, invalid, optionalText } from "../arguments.ts";
 import type { CodeIndexReader } from "../capabilities.ts";
 import { readingTool } from "../tool.ts";
+import { arranged, type Row, rowSchema, rowText, shownRow } from "./symbol-rows.ts";
 
-const MIN_ROW_TOKENS = 6;
+/** Of one answer from the index. Certain rows come first among these. */
+const MAX_ROWS = 20_000;
 /** Of looking through files, for one page. */
 const SEARCH_MS = 5000;
 const OTHER_NAMES = 30;
 const FILES_READ = 3;
-const SYMBOL_CURSOR = cursorFormat({ root: "number", at: "number", path: "text?" });
-
-const rowSchema = z.object({
-  path: z.string(),
-  line: z.int(),
-  name: optionalText,
-  kind: optionalText,
-  visibility: optionalText,
-  signature: optionalText,
-  endLine: z.int().optional(),
-  isGuess: z.boolean().optional(),
-  uses: optionalText,
-});
-type Row = z.output<typeof rowSchema>;
-
-function details({ name, signature, isGuess, uses }: Row): string {
-  const what =
-    signature === undefined
-      ? name && `in ${name}`
-      : signature.includes(name ?? "")
-        ? signature
-        : `${name}: ${signature}`;
-  return [what, uses && `-> ${uses}`, isGuess && "(guess)"].flatMap((part) => (part ? ` ${part}` : [])).join("");
-}
-
-function rowText(row: Row): string {
-  return `${row.path}:${row.line}${details(row)}`;
-}
-
-/** Uses that differ only in their line share a row. */
-function rowsText(rows: readonly Row[]): string {
-  const alike = groupBy(rows, (row) => `${row.path}\0${details(row)}`);
-  return [...alike.values()]
-    .map((same) => `${same[0]?.path}:${[...new Set(same.map(({ line }) => line))].join(",")}${details(same[0] as Row)}`)
-    .join("\n");
-}
-
-/** A target goes by its file where its name does not tell it from the others. */
-function shownRow(index: CodeIndexReader, { targets, ...row }: SymbolRow, asked: string): Row {
-  const uses = index.visible(targets ?? []).map(({ name, path }) => (name === asked ? path : name));
-  return rowSchema.parse({ ...row, uses: abridged([...new Set(uses)], 3) || undefined });
-}
+const SYMBOL_CURSOR = cursorFormat({ root: "number", row: "number", at: "number", path: "text?" });
 
 function notFound(index: CodeIndexReader, name: string, pages: readonly SymbolPage[], isNarrowed: boolean): string {
   const names = index.visible(pages.flatMap(({ alike = [] }) => alike)).map((each) => each.name);
@@ -72,13 +33,13 @@ function notFound(index: CodeIndexReader, name: string, pages: readonly SymbolPa
 export const findSymbol = readingTool({
   name: "find_symbol",
   description:
-    "Where a symbol is defined, called or referenced, or what it calls. name may be Class.method or prefix*. path narrows where it is defined. (guess) marks a match by name alone.",
-  uses: ["workspace", "codeIndex"],
+    "Where a symbol is defined, called, referenced or implemented, or what it calls. name may be Class.method or prefix*. path narrows where it is defined. (guess) marks a match by name alone.",
+  uses: ["workspace", "codeIndex", "exactRows"],
   input: z.strictObject({
     name: z.string().trim().min(1).max(500),
     kind: z.enum(SYMBOL_KINDS).optional(),
     path: optionalText,
-    show: z.enum(["definitions", "callers", "callees", "references"]).optional(),
+    show: z.enum(["definitions", "callers", "callees", "references", "implementations"]).optional(),
     exportedOnly: flag,
     maxResults: z.int().min(1).optional(),
     cursor: optionalText,
@@ -88,45 +49,47 @@ export const findSymbol = readingTool({
 
   async run(
     { name: typed, kind, path, show = "definitions", exportedOnly, maxResults = Infinity, cursor },
-    { workspace, codeIndex: index },
+    { workspace, codeIndex: index, exactRows },
   ) {
     const name = dottedName(typed);
     if (/\*./.test(name) && !name.includes("operator"))
       throw invalid("A * can only end a name.", "Use prefix*, or search_text.");
-    const { root: first, ...from } = SYMBOL_CURSOR.parse(cursor || "0:0");
+    const { root: first, row: skipped, ...from } = SYMBOL_CURSOR.parse(cursor || "0:0:0");
     const { resultTokens } = workspace.settings;
     const question = {
       name,
       kind,
       show,
       exportedOnly,
-      maxRows: Math.ceil(resultTokens / MIN_ROW_TOKENS),
+      maxRows: MAX_ROWS,
       timeMs: SEARCH_MS,
     };
     const scopes = (await index.scopes(path)).slice(first);
     const budget = new Budget(resultTokens);
-    const [pages, rows]: [SymbolPage[], Row[]] = [[], []];
+    const [pages, rows]: [(SymbolPage & { note?: string })[], Row[]] = [[], []];
     let more: { cursor: string } | undefined;
     const answers = index.askEach(scopes, "findSymbol", (at) => ({
       ...question,
       from: at === 0 ? from : undefined,
     }));
-    for await (const [at, page] of answers) {
+    for await (const [at, answer] of answers) {
+      const isWhole = at > 0 || from.path === undefined;
+      const page = answer.origins && isWhole ? await exactRows(scopes[at] as Scope, answer, show) : answer;
       pages.push(page);
-      let { next } = page;
-      for (const found of index.visible(page.rows)) {
-        const row = shownRow(index, found, name);
-        if (rows.length < maxResults && budget.takeRow(rowText(row))) rows.push(row);
-        else {
-          next = found.position;
-          break;
-        }
+      const found = arranged(page.rows.filter((row) => index.shown(row.path)));
+      let next = at === 0 ? skipped : 0;
+      for (; next < found.length && rows.length < maxResults; next++) {
+        const row = await shownRow(index, found[next] as SymbolRow, name);
+        if (!budget.takeRow(rowText(row))) break;
+        rows.push(row);
       }
-      more = next === undefined ? undefined : { cursor: SYMBOL_CURSOR.format({ root: first + at, ...next }) };
+      const position =
+        next < found.length ? { ...(at === 0 ? from : { at: 0 }), row: next } : page.next && { ...page.next, row: 0 };
+      more = position && { cursor: SYMBOL_CURSOR.format({ root: first + at, ...position }) };
       if (more) break;
     }
 
-    await workspace.showedSites(rows);
+    await workspace.showedSites(rows.flatMap((row) => row.lines?.map((line) => ({ ...row, line })) ?? row));
     const isDefined =
       Boolean(cursor) ||
       rows.some(({ isGuess }) => !isGuess) ||
@@ -145,6 +108,7 @@ export const findSymbol = readingTool({
         ...(verdict && rows.length > 0 ? [verdict] : []),
         ...(verdict && exportedOnly ? ["Only exported symbols were looked at (exportedOnly)."] : []),
         ...(others.length > 0 ? [`outside or unplaced: ${abridged(others, OTHER_NAMES, " ")}`] : []),
+        ...pages.flatMap(({ note }) => note ?? []),
         ...unparsed,
         ...index.notes(rows.length > 0 ? "gaps" : "all"),
       ],
@@ -152,7 +116,7 @@ export const findSymbol = readingTool({
     };
   },
 
-  render: ({ rows, instead }) => instead ?? rowsText(rows),
+  render: ({ rows, instead }) => instead ?? rows.map(rowText).join("\n"),
 });
 
 /** The few files that define it, for a call that names a symbol and no path. */

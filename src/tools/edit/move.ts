@@ -2,16 +2,20 @@ import * as z from "zod";
 import { ToolError } from "../../base/errors.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
 import { type FileItem, hashIn } from "../../base/plan.ts";
+import type { Move } from "../../languages/shared/mover.ts";
 import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Existing, Place } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { batchOf, flag, invalid } from "../arguments.ts";
+import { DETAILED_FILES } from "../effect.ts";
 import { changingTool } from "../tool.ts";
+import { draftTextChanges } from "./text-changes.ts";
 
 const input = z.strictObject({
   moves: batchOf(z.strictObject({ source: z.string(), destination: z.string(), overwrite: flag })),
   copy: flag,
   overwrite: flag,
+  updateImports: flag,
   preserve: flag.describe("a copy keeps times and owners"),
 });
 
@@ -78,16 +82,19 @@ async function makeRoom(
 export const move = changingTool({
   name: "move",
   description: "Move, rename or copy files and folders, also between hosts. destination is the full new path.",
-  uses: ["workspace", "draft"],
+  uses: ["workspace", "draft", "planImports"],
   input,
   unlisted: ["preserve", "moves.overwrite"],
   transfers: ({ moves }, isRemote) =>
     moves.every(({ source, destination }) => isRemote(source) !== isRemote(destination)),
 
-  async run(args, { workspace, draft }) {
+  async run(args, { workspace, draft, planImports }) {
+    if (args.copy && args.updateImports)
+      throw invalid("A copy leaves imports as they are.", "Leave updateImports out.");
     const overlaps = new Overlaps(workspace);
     const isInside = ({ path }: Place, folder: Place): boolean =>
       path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
+    const pairs: { source: Existing; destination: Place; overwrite?: boolean }[] = [];
     for (const typed of args.moves) {
       await workspace.task.pause();
       const source = await workspace.existing(typed.source, { access: args.copy ? "read" : "write", follow: false });
@@ -111,10 +118,25 @@ export const move = changingTool({
       }
       overlaps.claim(source, args.copy ? "read" : "vacate");
       overlaps.claim(destination, "fill");
-      const overwritten = await makeRoom(workspace, draft, source, destination, {
-        ...args,
-        overwrite: typed.overwrite ?? args.overwrite,
+      pairs.push({ source, destination, overwrite: typed.overwrite ?? args.overwrite });
+    }
+    if (args.updateImports) {
+      const moves = new Map(
+        pairs.map((pair) => [{ source: pair.source.path, destination: pair.destination.path } as Move, pair]),
+      );
+      const { changes, notes } = await planImports([...moves.keys()]);
+      const isIn = (path: string, end: "source" | "destination"): boolean =>
+        pairs.some((pair) => isWithin(path, pair[end].path, workspace.paths));
+      const surviving = changes.filter(({ path }) => isIn(path, "source") || !isIn(path, "destination"));
+      const rows = await draftTextChanges(workspace, draft, surviving, [...moves.keys()], (move) => {
+        const { source, destination, overwrite } = moves.get(move) as (typeof pairs)[number];
+        return makeRoom(workspace, draft, source, destination, { ...args, overwrite });
       });
+      return { kind: "files", plan: draft.plan(), rows, notes, isBulk: changes.length > DETAILED_FILES };
+    }
+    for (const { source, destination, overwrite } of pairs) {
+      await workspace.task.pause();
+      const overwritten = await makeRoom(workspace, draft, source, destination, { ...args, overwrite });
       await (args.copy
         ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
         : draft.move(source.path, destination.path));

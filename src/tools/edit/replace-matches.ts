@@ -20,7 +20,7 @@ export interface ReplaceOptions {
   isOneFile: boolean;
 }
 
-export interface Rewritten {
+interface Rewritten {
   bytes: Buffer;
   content: Content;
   /** How many of the matches were replaced. */

@@ -10,6 +10,7 @@ import type { PlanDraft } from "../../workspace/draft.ts";
 import type { Hit, Search } from "../../workspace/search.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
 import { depth, flag, glob, optionalText, searchPattern, walking } from "../arguments.ts";
+import { DETAILED_FILES } from "../effect.ts";
 import { changingTool } from "../tool.ts";
 import { refuseDocument } from "./editable-file.ts";
 import { rewritten } from "./replace-matches.ts";
@@ -125,8 +126,6 @@ async function draftReplacements(
   }
   return { counts, outsideCells };
 }
-
-const DETAILED_FILES = 5;
 
 export const replaceText = changingTool({
   name: "replace_text",

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { attempt, ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
 import { hashOf } from "../../base/hash.ts";
+import type { CodeSymbol } from "../../languages/shared/facts.ts";
 import { printable } from "../../policy/path-syntax.ts";
 import { LONE_CR } from "../../text/lines.ts";
 import { Budget } from "../../text/tokens.ts";
@@ -32,6 +33,7 @@ const input = z.strictObject({
   head: lineNumber.optional(),
   tail: lineNumber.optional(),
   symbol: optionalText.describe("name or Class.method; needs no path"),
+  symbols: batchOf(z.string()).optional(),
   lineNumbers: z.boolean().default(true),
   encoding: optionalText,
   pages: optionalText.describe("PDF: 1-3,7"),
@@ -58,9 +60,19 @@ export type FileResult = z.output<typeof fileSchema>;
 
 const MAX_MEDIA = 20;
 
-function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByte, endByte }: Args): Selection[] {
+function selectionsOf({
+  startLine,
+  endLine,
+  ranges,
+  head,
+  tail,
+  symbol,
+  symbols,
+  startByte,
+  endByte,
+}: Args): Selection[] {
   if (
-    [startLine ?? endLine, startByte ?? endByte, ranges, head, tail, symbol || undefined].filter(
+    [startLine ?? endLine, startByte ?? endByte, ranges, head, tail, symbol || symbols].filter(
       (given) => given !== undefined,
     ).length > 1
   ) {
@@ -73,17 +85,28 @@ function selectionsOf({ startLine, endLine, ranges, head, tail, symbol, startByt
   return (ranges ?? [{ startLine, endLine: head ?? endLine }]).map(checkedRange);
 }
 
-/** Each declaration of that name, with its doc comment and attributes. */
+/** Each declaration of those names, with its doc comment and attributes. */
 async function symbolRanges(
   workspace: WorkspaceReader,
   place: Place,
   view: TextView | undefined,
-  name: string,
+  names: readonly string[],
 ): Promise<Selection[]> {
   requireOutline(workspace, place, view?.source.size ?? 0);
   const text = view?.codec.decode(await view.source.read(view.codec.bom.length, view.source.size)) ?? "";
-  const symbols = symbolsNamed(place, await outlineOf(workspace, place, text), name);
-  return symbols.map(({ leadLine, endLine }) => ({ startLine: leadLine, endLine }));
+  const outline = await outlineOf(workspace, place, text);
+  const symbols = [...new Set(names.flatMap((name) => symbolsNamed(place, outline, name)))];
+  // One that lies inside another is shown already.
+  const isInside = (inner: CodeSymbol): boolean =>
+    symbols.some(
+      (outer) => outer.depth < inner.depth && outer.leadLine <= inner.leadLine && inner.endLine <= outer.endLine,
+    );
+  const ranges = symbols.filter((symbol) => !isInside(symbol)).sort((a, b) => a.leadLine - b.leadLine);
+  return [
+    ...new Map(
+      ranges.map(({ leadLine, endLine }) => [`${leadLine} ${endLine}`, { startLine: leadLine, endLine }]),
+    ).values(),
+  ];
 }
 
 function rangeText({ startLine, endLine }: Passage): string {
@@ -150,7 +173,11 @@ class ReadPage {
   }
 
   /** Says whether the file is done, must wait for the next page, or goes on there. */
-  async add(path: string, from: Resume | undefined): Promise<"done" | "deferred" | Resume> {
+  async add(
+    path: string,
+    from: Resume | undefined,
+    symbols?: readonly string[],
+  ): Promise<"done" | "deferred" | Resume> {
     const place = await this.#workspace.file(path);
     return this.#workspace.open(place, async (file) => {
       const opensPage = this.files.length === 0;
@@ -161,9 +188,7 @@ class ReadPage {
       const request = {
         shown: place.shown,
         version: rev ?? `i${file.stat.inode}`,
-        selections: this.#args.symbol
-          ? await symbolRanges(this.#workspace, place, text, this.#args.symbol)
-          : this.#selections,
+        selections: symbols ? await symbolRanges(this.#workspace, place, text, symbols) : this.#selections,
         numbered: this.#args.lineNumbers,
         budget: this.#budget,
         opensPage,
@@ -188,8 +213,7 @@ class ReadPage {
       this.#mediaRoom -= mediaSize;
       this.files.push(result);
       const readsAll =
-        this.#selections.every((selection) => "endLine" in selection && selection.endLine === Infinity) &&
-        !this.#args.symbol;
+        this.#selections.every((selection) => "endLine" in selection && selection.endLine === Infinity) && !symbols;
       if (
         read?.next &&
         opensPage &&
@@ -214,24 +238,31 @@ export const read = readingTool({
   output: z.object({ files: z.array(fileSchema) }),
 
   async run(args, { workspace, codeIndex }) {
-    const paths =
-      args.symbol && !args.path && !args.paths && workspace.settings.toolNames.has("find_symbol")
-        ? await (await import("../code/find-symbol.ts")).filesDefining(args.symbol, codeIndex)
-        : pathList(args);
+    const wanted = args.symbol ? [args.symbol, ...(args.symbols ?? [])] : args.symbols;
+    const { byPath, missing = [] } = wanted
+      ? await (await import("./symbol-files.ts")).symbolsByFile(wanted, args, workspace, codeIndex)
+      : {};
+    const paths = byPath ? [...byPath.keys()] : pathList(args);
     const reading = new ReadPage(workspace, args);
+    reading.notes.push(...missing);
     const from = args.cursor ? READ_CURSOR.parse(args.cursor) : undefined;
     const answer = { data: { files: reading.files }, media: reading.media, notes: reading.notes };
     const errors: ToolError[] = [];
     for (const [index, path] of paths.entries()) {
       await workspace.task.pause(() => `read ${index} of ${paths.length} files`);
-      let outcome = await attempt(() => reading.add(path, index === 0 ? from : undefined));
+      let outcome = await attempt(() => reading.add(path, index === 0 ? from : undefined, byPath?.get(path)));
       if (outcome instanceof ToolError) {
         errors.push(outcome);
         outcome = reading.addError(path, outcome) ? "done" : "deferred";
       }
       if (outcome === "done") continue;
       const cursor = outcome === "deferred" ? undefined : READ_CURSOR.format(outcome);
-      return { ...answer, more: { ...((args.paths || !args.path) && { paths: paths.slice(index) }), cursor } };
+      const rest = paths.slice(index);
+      const symbols = args.symbols && {
+        symbol: undefined,
+        symbols: [...new Set(rest.flatMap((each) => byPath?.get(each) ?? []))],
+      };
+      return { ...answer, more: { ...((args.paths || !args.path) && { paths: rest }), ...symbols, cursor } };
     }
     if (paths.length === 1 && errors[0]) throw errors[0];
     return answer;

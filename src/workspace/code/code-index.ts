@@ -1,24 +1,33 @@
 /** One call's questions to the index. Every path in an answer passes the caller's guard through `shown`. */
 
 import { attempt, ToolError } from "../../base/errors.ts";
-import { counted } from "../../base/format.ts";
+import { clipped, counted } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
+import { readAll } from "../../hosts/read-helpers.ts";
 import type { MentionQuery, Mentions } from "../../index/queries/mentions.ts";
 import type { Queries } from "../../index/queries/queries.ts";
 import type { AnswerTo, ArgumentsOf, IndexClient } from "../../index/worker/client.ts";
 import type { IndexState, NoteChange, Scope } from "../../index/worker/messages.ts";
 import type { Note } from "../../store/notes.ts";
+import { decodeFile } from "../../text/encoding/codec.ts";
+import { splitLines } from "../../text/lines.ts";
+import { wordOffsets } from "../../text/words.ts";
 import type { Existing } from "../place.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Detail, indexNotes } from "./index-notes.ts";
 import { sitesText } from "./sites.ts";
+
+const SOURCE_LENGTH = 100;
 
 export class CodeIndex {
   readonly #workspace: Workspace;
   readonly #index: IndexClient;
   readonly #deadline: number;
   readonly #states = new Map<string, IndexState>();
+  /** By the path that was asked about, the folder whose index answered. */
+  readonly #tops = new Map<string, string>();
+  readonly #lines = new Map<string, Promise<string[] | ToolError>>();
   readonly #failures: string[] = [];
 
   constructor(workspace: Workspace, index: IndexClient, waitMs: number = LIMITS.indexWaitMs) {
@@ -60,7 +69,29 @@ export class CodeIndex {
       { signal: task.signal, onProgress: ({ done, total }) => task.report(`indexed ${done} of ${total} files`) },
     );
     this.#states.set(state.folder, state);
+    this.#tops.set(scope.path, state.folder);
     return data;
+  }
+
+  /** The whole of the project that a scope is in. */
+  async projectOf(scope: Scope): Promise<Scope> {
+    if (!this.#tops.has(scope.path)) await this.ask(scope, "nothing", undefined);
+    return { ...scope, path: this.#tops.get(scope.path) as string, isFolder: true };
+  }
+
+  /** A line of a file that the caller may read, cut around `word`. */
+  async sourceLine(path: string, line: number, word: string): Promise<string | undefined> {
+    const read = async (): Promise<string[]> => {
+      const bytes = await this.#workspace.open({ path }, (file) => readAll(file, 5 * LIMITS.parseBytes));
+      return bytes ? splitLines(await decodeFile(bytes)) : [];
+    };
+    if (!this.#lines.has(path) && this.shown(path)) this.#lines.set(path, attempt(read));
+    const lines = await this.#lines.get(path);
+    const text = lines instanceof ToolError ? undefined : lines?.[line - 1]?.trim();
+    if (!text) return undefined;
+    const end = (wordOffsets(text, word)[0] ?? 0) + word.length;
+    const start = end > SOURCE_LENGTH - 10 ? end - SOURCE_LENGTH / 2 : 0;
+    return `${start > 0 ? "…" : ""}${clipped(text.slice(start), SOURCE_LENGTH)}`.toWellFormed();
   }
 
   /** Asks in one scope after another. A root that cannot answer does not keep the others from it. */
@@ -118,6 +149,10 @@ export class CodeIndex {
       const path = this.shown(row.path);
       return path === undefined ? [] : { ...row, path };
     });
+  }
+
+  get isBuilding(): boolean {
+    return [...this.#states.values()].some(({ waiting }) => waiting > 0);
   }
 
   /** What the answers so far may lack. */

@@ -20,3 +20,13 @@ export function sitesText(sites: readonly Site[], linesText = someLines): string
   });
   return abridged(places, SHOWN_FILES, " ");
 }
+
+/** An error or a warning from a language server. */
+export interface Problem extends Site {
+  message: string;
+  isWarning?: boolean;
+}
+
+export function problemText({ path, line, message, isWarning }: Problem): string {
+  return `${path}:${line} ${isWarning ? "warning: " : ""}${message}`;
+}

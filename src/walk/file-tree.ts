@@ -1,14 +1,15 @@
 /** Which files a folder holds by the walking policy, kept current by a watcher and by sweeps. */
 
-import { attempt, ToolError } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { isWithin } from "../../base/paths.ts";
-import type { Watcher } from "../../hosts/host.ts";
-import { baseName, folderOf, join } from "../../languages/shared/resolver.ts";
-import type { WorkTree } from "../../walk/git/work-tree.ts";
-import type { SkipReason } from "../../walk/skipped.ts";
-import type { LocalView, View } from "../../walk/view.ts";
-import { type Folder, Walker } from "../../walk/walker.ts";
+import { attempt, ToolError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { isWithin } from "../base/paths.ts";
+import type { Watcher } from "../hosts/host.ts";
+import { baseName, folderOf, join } from "../languages/shared/resolver.ts";
+import type { WorkTree } from "./git/work-tree.ts";
+import type { SkipReason } from "./skipped.ts";
+import type { LocalView } from "./view.ts";
+import type { WalkOptions } from "./walker.ts";
+import { type Folder, Walker } from "./walker.ts";
 
 export type LeftOut = { reason: SkipReason | "excluded"; count: number; examples: readonly string[] };
 
@@ -32,6 +33,12 @@ export class TooManyFiles extends ToolError {
   }
 }
 
+interface TreeOptions {
+  walk?: WalkOptions;
+  /** By a folder's name, whether to count it as excluded. */
+  skips?(name: string): boolean;
+}
+
 /** Paths are relative to the top, with forward slashes. */
 export class FileTree {
   readonly paths = new Set<string>();
@@ -39,7 +46,8 @@ export class FileTree {
   version = 0;
   isWatched = true;
   readonly top: string;
-  readonly #view: View;
+  readonly #view: LocalView;
+  readonly #options: TreeOptions;
   readonly #watcher: Watcher;
   readonly #folders = new Map<string, Listed>();
   /** By folder: the names in it that have had an event. */
@@ -49,7 +57,8 @@ export class FileTree {
   #excluded: ReadonlySet<string> = new Set();
   #sweepAt = 0;
 
-  constructor(view: LocalView, top: string, onChange: () => void) {
+  constructor(view: LocalView, top: string, onChange: () => void, options: TreeOptions = {}) {
+    this.#options = options;
     this.top = top;
     this.#view = view;
     this.#watcher = view.host.watch(top, (path) => {
@@ -112,6 +121,14 @@ export class FileTree {
     return suspects;
   }
 
+  /** As `refresh`, but sure to see every write that ended before the call. */
+  async refreshExactly(): Promise<Set<string> | undefined> {
+    const { host } = this.#view;
+    if (!this.isWatched || !host.hasExactEvents(this.top)) this.touch();
+    await host.eventsSoFar();
+    return this.refresh();
+  }
+
   close(): void {
     this.#watcher.close();
   }
@@ -122,7 +139,7 @@ export class FileTree {
     this.#sweepAt = Infinity;
     this.isWatched = true;
     this.#workTrees.clear();
-    await this.#list("", await new Walker(this.#view, this.top, {}).top(), undefined, suspects);
+    await this.#list("", await new Walker(this.#view, this.top, this.#options.walk ?? {}).top(), undefined, suspects);
     const cost = performance.now() - start;
     const pause = this.isWatched ? Math.max(10_000, 500 * cost) : Math.max(200, 5 * cost);
     this.#sweepAt = Math.min(this.#sweepAt, performance.now() + pause);
@@ -132,13 +149,14 @@ export class FileTree {
   async #list(path: string, folder: Folder, names: Set<string> | undefined, suspects: Set<string>): Promise<void> {
     // Watching starts first, so that nothing falls between it and the listing.
     if (!this.#watcher.add(folder.path)) this.#stopTrustingEvents();
-    const walker = new Walker(this.#view, this.top, {});
+    const walker = new Walker(this.#view, this.top, this.#options.walk ?? {});
     const listing = await attempt(() => walker.children(folder));
     if (listing instanceof ToolError) this.#stopTrustingEvents();
     for (const workTree of walker.workTrees) this.#workTrees.set(workTree.top, workTree);
     const listed: Listed = { folder, entries: new Map(), leftOut: [] };
     const found = (listing instanceof ToolError ? [] : listing).filter(({ name, kind, path: absolute }) => {
-      const reason = this.#excluded.has(join(path, name)) ? "excluded" : kind === "link" ? kind : undefined;
+      const isExcluded = this.#excluded.has(join(path, name)) || (kind === "folder" && this.#options.skips?.(name));
+      const reason = isExcluded ? "excluded" : kind === "link" ? kind : undefined;
       if (reason) listed.leftOut.push({ reason, count: 1, examples: [absolute] });
       return !reason && kind !== "special";
     });

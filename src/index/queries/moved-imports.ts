@@ -1,0 +1,136 @@
+/** The edits that keep imports working when files move. Each is checked by resolving it in the project as it will be. */
+
+import { attempt, ToolError } from "../../base/errors.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { readAll } from "../../hosts/read-helpers.ts";
+import type { Move } from "../../languages/shared/mover.ts";
+import { targetOf, Unmendable } from "../../languages/shared/mover.ts";
+import { treeOf } from "../../languages/shared/parser-client.ts";
+import type { SourceFile } from "../../languages/shared/resolver.ts";
+import { baseName, folderOf, foldersAbove } from "../../languages/shared/resolver.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
+import { applySplices } from "../../text/edits/editable-text.ts";
+import { TextFile } from "../../text/encoding/text-file.ts";
+import { escapedForRegex } from "../../text/words.ts";
+import type { Snapshot } from "../build/snapshot.ts";
+import { stemOf } from "../graph/affected.ts";
+import type { Node } from "../graph/graph.ts";
+
+export interface MovedImports {
+  changes: { path: string; text: string; splices: Splice[] }[];
+  stuck: { path: string; line: number; why: string }[];
+}
+
+const BY_NAME = /^(C#|Swift)$/;
+
+export async function movedImports(
+  snapshot: Snapshot,
+  _scope: string,
+  query: { moves: Move[] },
+): Promise<MovedImports> {
+  const { graph, tree, view } = snapshot;
+  const destinations = new Map(
+    query.moves.map(({ source, destination }) => [tree.relative(source), tree.relative(destination)]),
+  );
+  const moved = (path: string): string => {
+    const source = [path, ...foldersAbove(path)].find((each) => destinations.has(each));
+    return source === undefined ? path : destinations.get(source) + path.slice(source.length);
+  };
+  const origins = new Map([...tree.paths].filter((path) => moved(path) !== path).map((path) => [moved(path), path]));
+  const result: MovedImports = { changes: [], stuck: [] };
+  const texts = new Map<string, string>();
+  async function read(path: string): Promise<string | undefined> {
+    const place = { path: tree.absolute(path) };
+    const open = async (): Promise<TextFile> =>
+      TextFile.open((await view.open(place, (file) => readAll(file, LIMITS.manifestBytes))) ?? Buffer.alloc(0));
+    const file = view.guard.refusal(place.path, "read") ? undefined : await attempt(open);
+    return file instanceof ToolError ? undefined : file?.content.text;
+  }
+  const change = (path: string, text: string, splices: Splice[]): void => {
+    if (splices.length === 0) return;
+    result.changes.push({ path: tree.absolute(path), text, splices });
+    texts.set(path, applySplices(text, splices));
+  };
+  const stick = (path: string, line: number, why: string): void =>
+    void result.stuck.push({ path: tree.absolute(path), line, why });
+
+  // A path that is no import to the index still has the name of what it leads to.
+  const stems = [
+    ...new Set([...destinations.keys()].flatMap((path) => [stemOf(path), baseName(path).replace(/\..*/, "")])),
+  ].filter(Boolean);
+  const search = {
+    regex: stems.map(escapedForRegex).join("|"),
+    caseSensitive: true,
+    wholeWord: false,
+    multiline: false,
+  };
+  const { counts: mentioning } = await view.host.searcher.count(
+    search,
+    "files",
+    tree.top,
+    graph.code.map(({ file }) => file.path),
+    view.task,
+  );
+
+  for (const [load, nodes] of groupBy(graph.code, ({ file }) => file.language.resolver)) {
+    const isMoved = (path: string): boolean => moved(path) !== path;
+    const touched = nodes.filter(({ file, edges }) => isMoved(file.path) || edges.some(({ to }) => isMoved(to)));
+    const { language } = (nodes[0] as Node).file;
+    const mover = (await language.mover?.())?.MOVER;
+    if (!mover) {
+      const changesName = (path: string): boolean =>
+        language.name === "Rust" || folderOf(moved(path)) !== folderOf(path) || /\.(java|php)$/.test(path);
+      const [node] = BY_NAME.test(language.name)
+        ? []
+        : touched.filter(({ file }) => isMoved(file.path) && changesName(file.path));
+      const next = language.name === "Rust" ? "; rename a module to rename its file" : "";
+      if (node) stick(node.file.path, 1, `Haft cannot mend ${node.file.language.name}'s imports${next}`);
+      continue;
+    }
+    const isNamed = ({ file }: Node): boolean => mentioning.has(file.path);
+    if (touched.length === 0 && !nodes.some(isNamed)) continue;
+    for (const path of [...tree.paths].filter((each) => mover.manifests?.test(baseName(each)))) {
+      const text = (await read(path)) ?? "";
+      change(path, text, mover.mendManifest?.(path, text, moved) ?? []);
+    }
+    const files = new Map(nodes.map(({ file }) => [file, { ...file, path: moved(file.path) }]));
+    const project = {
+      folder: tree.top,
+      paths: new Set([...tree.paths].map(moved).sort()),
+      sources: [...files.values()].sort((a, b) => (a.path < b.path ? -1 : 1)),
+      read: async (path: string) => texts.get(origins.get(path) ?? path) ?? read(origins.get(path) ?? path),
+    };
+    const before = {
+      project: { ...project, paths: tree.paths, sources: [...files.keys()], read },
+      resolver: (nodes[0] as Node).resolver,
+    };
+    const moving = { before, after: { project, resolver: await (await load()).createResolver(project) }, moved };
+    // A moved file may also come to stand in the way of an import of another.
+    const isDiverted = ({ file }: Node): boolean =>
+      file.imports.some((wanted) => {
+        const target = targetOf(before.resolver.resolve(file, wanted));
+        return (
+          target !== undefined &&
+          targetOf(moving.after.resolver.resolve(files.get(file) as SourceFile, wanted)) !== moved(target)
+        );
+      });
+    const known = new Set(touched);
+    for (const { file } of nodes.filter((node) => known.has(node) || isNamed(node) || isDiverted(node))) {
+      const text = file.isParsed ? await read(file.path) : undefined;
+      if (text === undefined) continue;
+      try {
+        const root = await treeOf(baseName(file.path), text);
+        change(
+          file.path,
+          text,
+          mover.mend({ file, movedFile: files.get(file) as SourceFile, root, language: file.language }, moving),
+        );
+      } catch (error) {
+        if (!(error instanceof Unmendable)) throw error;
+        stick(file.path, error.line, error.message);
+      }
+    }
+  }
+  return result;
+}

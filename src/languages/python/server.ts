@@ -1,0 +1,61 @@
+import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, posix } from "node:path";
+import { json, stringsAt } from "../shared/manifest-data.ts";
+import { baseName, foldersAbove } from "../shared/resolver.ts";
+import type { ServerContext, ServerSpec } from "../shared/server.ts";
+import { MANIFEST, rootsIn } from "./resolve.ts";
+
+const WINDOWS = process.platform === "win32";
+const ASK_FOR_PATH = "import json, site, sys; print(json.dumps([site.getusersitepackages(), *sys.path]))";
+
+/** The project's own virtual environments, or else what a Python from outside the roots has. */
+async function packagesFor({ packageFolders, run }: ServerContext): Promise<string[]> {
+  const own = packageFolders.filter((folder) => folder.endsWith("site-packages")).sort((a, b) => a.length - b.length);
+  return own.length > 0
+    ? own.slice(0, 1)
+    : stringsAt(json(await run(WINDOWS ? "python" : "python3", ["-I", "-c", ASK_FOR_PATH])));
+}
+
+/**
+ * The server asks a Python where packages are. It would take the one in `.venv`, and run it in the project, where a
+ * version manager obeys the project's files. So it gets a script that only prints the answer.
+ */
+function answeringScript(scratch: string, path: readonly string[]): string {
+  const script = join(scratch, WINDOWS ? "answer.cmd" : "answer");
+  writeFileSync(`${script}.json`, JSON.stringify({ path, prefix: scratch }));
+  writeFileSync(script, WINDOWS ? '@type "%~f0.json"' : '#!/bin/sh\ncommand -p cat "$0.json"', { mode: 0o700 });
+  return script;
+}
+
+async function sourceRoots({ top, paths, read }: ServerContext): Promise<string[]> {
+  const roots = ["src"];
+  for (const path of [...paths].filter((each) => MANIFEST.test(baseName(each))))
+    for (const root of [...rootsIn(path, (await read(path)) ?? ""), "", "src"])
+      roots.push(posix.join(dirname(path), root));
+  const holdsCode = new Set([...paths].filter((path) => path.endsWith(".py")).flatMap(foldersAbove));
+  return [...new Set(roots)]
+    .filter((root) => holdsCode.has(root) && !paths.has(`${root}/__init__.py`))
+    .map((root) => join(top, root));
+}
+
+export const SERVER: ServerSpec = {
+  name: "basedpyright",
+  bundled: () => [process.execPath, createRequire(__filename).resolve("basedpyright/langserver.index.js")],
+  args: ["--stdio"],
+  manifests: /^(pyproject\.toml|pyrightconfig\.json|setup\.cfg)$/,
+  async setUp(context) {
+    const extraPaths = await sourceRoots(context);
+    const python = { pythonPath: answeringScript(context.scratch, [...extraPaths, ...(await packagesFor(context))]) };
+    const analysis = {
+      typeCheckingMode: "standard",
+      baselineMode: "discard",
+      autoImportCompletions: false,
+      extraPaths,
+    };
+    return { settings: { python, basedpyright: { analysis } } };
+  },
+  isReady: (_, { message }) => /^(Found \d+|No) source files?/.test(String(message)) || undefined,
+  standIn: () => "def __getattr__(name): ...\n",
+  literals: /(?<=Literal\[[^\]]*)'((?:[^'\\]|\\.)*)'/g,
+};

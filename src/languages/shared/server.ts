@@ -1,0 +1,53 @@
+/** A language server, as data: how to start it so that it runs, installs and writes nothing, and how to read it. */
+import type { SyntaxNode } from "./syntax-tree.ts";
+
+export interface ServerContext {
+  /** The project's folder. */
+  top: string;
+  /** An empty folder, which goes when the server does. */
+  scratch: string;
+  /** The project's files, relative to `top`. */
+  paths: ReadonlySet<string>;
+  /** Its `node_modules` and `site-packages` folders, as absolute paths. */
+  packageFolders: readonly string[];
+  read(path: string): Promise<string | undefined>;
+  /** What a program on the `PATH` prints, unless there is none outside the roots. */
+  run(program: string, args: string[]): Promise<string | undefined>;
+}
+
+export interface ServerSetup {
+  env?: NodeJS.ProcessEnv;
+  options?: object;
+  /** By section, for `workspace/configuration`. */
+  settings?: Record<string, unknown>;
+  /** By absolute path, config files as the server is to see them. */
+  configs?: Map<string, string>;
+}
+
+export interface ServerSpec {
+  name: string;
+  /** The command of a server that ships with Haft. Any other is looked for by `name`, also with a version after it. */
+  bundled?(): string[];
+  args: string[];
+  /** Why it starts only where commands may run. */
+  runsCode?: string;
+  /** By file extension, where the protocol's id is not the language's name. */
+  languageIds?: Record<string, string>;
+  /** A change to one of these files restarts it. */
+  manifests?: RegExp;
+  setUp?(context: ServerContext): Promise<ServerSetup>;
+  /** What a notification says of whether its answers are complete. With this, they are not at first. */
+  isReady?(method: string, params: Record<string, unknown>): boolean | undefined;
+  /** Set if it knows only the files that it has been shown, and only once it has parsed them. */
+  indexesOnOpen?: boolean;
+  /** What it sees of a file that the caller may not read, when it checks others. */
+  standIn?(path: string): string;
+  /** What an import's path may leave out. */
+  endings?: string[];
+  /** Finds, as its first group, the value of each string that a message quotes. */
+  literals?: RegExp;
+  /** Whether a name is in a list of imports or exports, which a rename should pass through. */
+  isPassedOn?(name: SyntaxNode): boolean;
+  /** Node types in which `a: a` or `a as a` is just `a`. */
+  pairs?: string[];
+}

@@ -1,0 +1,114 @@
+/** Tries a rename on the server before anything is written. Every name must go on meaning what it meant. */
+
+import { ToolError } from "../../base/errors.ts";
+import { abridged } from "../../base/format.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { Spot } from "../../lsp/document.ts";
+import { Document, spotKey } from "../../lsp/document.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
+import { applySplices } from "../../text/edits/editable-text.ts";
+import { wordOffsets } from "../../text/words.ts";
+import type { Check } from "./problems.ts";
+import { checkFiles } from "./problems.ts";
+import type { FileEdits, RenameEdits, Target } from "./rename-edits.ts";
+import type { Turn } from "./server-access.ts";
+import { problemText, sitesText } from "./sites.ts";
+
+const SHOWN_ERRORS = 5;
+
+export function inOrder({ splices }: FileEdits): Splice[] {
+  return [...splices.values()].sort((a, b) => a.start - b.start);
+}
+
+/** What an offset in the new text was before. Inside a replacement, that is where it starts. */
+function offsetBefore(splices: readonly Splice[], offset: number): number {
+  let growth = 0;
+  for (const { start, end, text } of splices) {
+    if (offset < start + growth) break;
+    if (offset < start + growth + text.length) return start;
+    growth += text.length - (end - start);
+  }
+  return offset - growth;
+}
+
+function offsetAfter(splices: readonly Splice[], offset: number): number {
+  return splices.reduce(
+    (moved, { start, end, text }) => moved + (end <= offset ? text.length - (end - start) : 0),
+    offset,
+  );
+}
+
+/** Refuses if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
+export async function refuseClash(
+  turn: Turn,
+  { origins, name, newName }: Target,
+  edits: RenameEdits,
+  texts: ReadonlyMap<string, string>,
+): Promise<void> {
+  const { session } = turn;
+  const asked = [...groupBy(origins, ({ path }) => path).values()].map(([first]) => first as Spot);
+  const usesAt = async (spots: readonly Spot[]): Promise<Spot[]> =>
+    (await Promise.all(spots.map((spot) => session.locations("references", spot)))).flat();
+  const files = new Map(
+    [...edits.files].map(([path, file]) => [
+      path,
+      { before: file.document, after: new Document(path, texts.get(path) as string), splices: inOrder(file) },
+    ]),
+  );
+  const forth = (spot: Spot): Spot => {
+    const file = files.get(spot.path);
+    return file ? file.after.spotAt(offsetAfter(file.splices, file.before.offsetOf(spot))) : spot;
+  };
+  const back = (spot: Spot): Spot => {
+    const file = files.get(spot.path);
+    return file ? file.before.spotAt(offsetBefore(file.splices, file.after.offsetOf(spot))) : spot;
+  };
+  const before = new Map((await usesAt(asked)).map((spot) => [spotKey(spot), spot]));
+  await session.overlay(texts);
+  const after = new Map((await usesAt(asked.map(forth))).map(back).map((spot) => [spotKey(spot), spot]));
+  const isEdited = (spot: Spot): boolean =>
+    edits.files.get(spot.path)?.splices.has(files.get(spot.path)?.before.offsetOf(spot) ?? -1) === true;
+  const lost = [...before].filter(([key, spot]) => !after.has(key) && edits.isPlain(spot));
+  const clashes: Spot[] = [];
+  for (const [key, spot] of after) {
+    if (before.has(key) || isEdited(spot)) continue;
+    const document = files.get(spot.path)?.before ?? (await session.document(spot.path));
+    if (document?.text.startsWith(newName, document.offsetOf(spot)) ?? true) clashes.push(spot);
+  }
+  // A use is also lost where the server has only stopped following an alias, which is no clash.
+  const losers = lost
+    .map(([, spot]) => spot)
+    .filter(({ path }) => wordOffsets(files.get(path)?.before.text ?? "", newName).length > 0);
+  if (clashes.length + losers.length === 0) return;
+  const sites = turn.index.visible([...clashes, ...losers].map(({ path, line }) => ({ path, line: line + 1 })));
+  const where = sites.length > 0 ? `at ${sitesText(sites)}` : `in a library or a file that you may not read`;
+  throw new ToolError(
+    "ALREADY_EXISTS",
+    `${newName} is taken: renaming ${name} would change what a name means ${where}.`,
+    "Choose another name.",
+  );
+}
+
+/** Returns the files that there was no time to check. */
+export async function refuseNewErrors(
+  turn: Turn,
+  { name, newName }: Target,
+  check: Omit<Check, "before">,
+): Promise<string[]> {
+  const translate = (text: string): string =>
+    applySplices(
+      text,
+      wordOffsets(text, name).map((start) => ({ start, end: start + name.length, text: newName })),
+    );
+  const { problems, unchecked } = await checkFiles(turn, { ...check, before: { texts: new Map(), translate } });
+  if (problems.length === 0) return unchecked;
+  const isClash = problems.some(({ message }) =>
+    /duplicate|redecl|redefin|conflict|already|obscured|multiple/i.test(message),
+  );
+  const rows = abridged(turn.index.visible(problems).map(problemText), SHOWN_ERRORS, "\n");
+  throw new ToolError(
+    isClash ? "ALREADY_EXISTS" : "INVALID_INPUT",
+    `Renaming ${name} to ${newName} would cause errors:\n${rows}`,
+    isClash ? "Choose another name." : "Nothing was changed. Choose another name, or use edit.",
+  );
+}

@@ -1,0 +1,189 @@
+/** Gathers a rename's edits. A server can miss files, so every place that it leaves alone is looked at again. */
+
+import { ToolError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { treeOf } from "../../languages/shared/parser-client.ts";
+import type { SyntaxNode } from "../../languages/shared/syntax-tree.ts";
+import type { Document, Spot } from "../../lsp/document.ts";
+import { spotKey } from "../../lsp/document.ts";
+import { ServerRefusal } from "../../lsp/server-process.ts";
+import type { Edits } from "../../lsp/session.ts";
+import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
+import { toLf } from "../../text/lines.ts";
+import { wordOffsets } from "../../text/words.ts";
+import type { Turn } from "./server-access.ts";
+import { definitionsAt } from "./server-access.ts";
+
+export interface Target {
+  name: string;
+  newName: string;
+  /** Its declarations, the one that was asked for first. */
+  origins: Spot[];
+  /** The lines on which the index is sure that it is used, as `line path`. */
+  certain: ReadonlySet<string>;
+}
+
+export interface FileEdits {
+  document: Document;
+  /** By where each starts. */
+  splices: Map<number, Splice>;
+}
+
+export class RenameEdits {
+  readonly files = new Map<string, FileEdits>();
+  readonly moves = new Map<string, string>();
+  /** Where the name stays and the server cannot tell what it means: in strings, comments and untyped code. */
+  unknown: Spot[] = [];
+  /** Where it stays because it means something else. */
+  others: Spot[] = [];
+  readonly #turn: Turn;
+  readonly #target: Target;
+  /** Where only the name is replaced. Elsewhere the old one stays beside it, as in `{ old: new }`. */
+  readonly #plain = new Set<string>();
+  readonly #trees = new Map<Document, Promise<SyntaxNode>>();
+
+  constructor(turn: Turn, target: Target) {
+    this.#turn = turn;
+    this.#target = target;
+  }
+
+  isPlain(spot: Spot): boolean {
+    return this.#plain.has(spotKey(spot));
+  }
+
+  /** `documents` are all that have the name. */
+  async gather(documents: readonly Document[]): Promise<void> {
+    const { name, origins, certain } = this.#target;
+    const byPath = new Map(documents.map((document) => [document.path, document]));
+    const isEdited = (spot: Spot): boolean => this.#isEdited(spot, byPath.get(spot.path));
+    for (const origin of origins) if (!this.isPlain(origin) && !isEdited(origin)) await this.#renameAt(origin, false);
+    if (!origins.some((origin) => this.files.has(origin.path)) && this.moves.size === 0)
+      throw new ServerRefusal(`${name} cannot be renamed there. It may be a keyword, or belong to a library`);
+    const spots = documents.flatMap((document) => document.spotsOf(name)).filter((spot) => !isEdited(spot));
+    const definitions = await definitionsAt(this.#turn, spots);
+    const meant = (spot: Spot): Spot[] => definitions.get(spot) ?? [];
+    const isLost = (spot: Spot): boolean => {
+      const document = byPath.get(spot.path) as Document;
+      // An import that leads nowhere is its own definition.
+      const isUnresolved = meant(spot).every(
+        (each) => each.path === spot.path && /\b(import|require)\b|^[\w$]+,?$/.test(document.lineText(each)),
+      );
+      return (
+        isUnresolved &&
+        certain.has(`${document.lineOf(spot)} ${spot.path}`) &&
+        (meant(spot).length > 0 || this.#isOnlyOne(spot, document))
+      );
+    };
+    for (let count = -1; count !== this.#plain.size; ) {
+      count = this.#plain.size;
+      for (const spot of spots) {
+        const isMissed = meant(spot).length > 0 && meant(spot).every((each) => this.isPlain(each));
+        if (
+          isEdited(spot) ||
+          !(isMissed || isLost(spot)) ||
+          !(await this.#isName(byPath.get(spot.path) as Document, spot))
+        )
+          continue;
+        await this.#renameAt(spot, true);
+        if (!isEdited(spot))
+          await this.#add(byPath.get(spot.path) as Document, this.#spliceAt(spot, byPath.get(spot.path) as Document));
+      }
+    }
+    const left = spots.filter((spot) => !isEdited(spot));
+    this.unknown = left.filter((spot) => meant(spot).length === 0);
+    this.others = left.filter((spot) => meant(spot).length > 0);
+  }
+
+  /** The index tells only the line, so nothing else on it may have the name. */
+  #isOnlyOne(spot: Spot, document: Document): boolean {
+    return wordOffsets(document.lineText(spot), this.#target.name).length === 1;
+  }
+
+  #spliceAt(spot: Spot, document: Document): Splice {
+    const start = document.offsetOf(spot);
+    return { start, end: start + this.#target.name.length, text: this.#target.newName };
+  }
+
+  #isEdited(spot: Spot, document: Document | undefined): boolean {
+    const splices = this.files.get(spot.path)?.splices;
+    if (!splices || !document) return false;
+    const { start, end } = this.#spliceAt(spot, document);
+    return splices.has(start) || [...splices.values()].some((each) => each.start < end && each.end > start);
+  }
+
+  async #nodeAt(document: Document, offset: number): Promise<SyntaxNode | undefined> {
+    if (document.text.length > LIMITS.parseBytes) return undefined;
+    const name = this.#turn.workspace.paths.basename(document.path);
+    const tree = this.#trees.get(document) ?? treeOf(name, document.text);
+    this.#trees.set(document, tree);
+    return (await tree).leafAt(offset);
+  }
+
+  /** As opposed to a word in a comment, or in the path of an import. */
+  async #isName(document: Document, spot: Spot): Promise<boolean> {
+    const node = await this.#nodeAt(document, document.offsetOf(spot));
+    return node?.text === this.#target.name && !/string/.test(node.type);
+  }
+
+  async #renameAt(spot: Spot, mayFail: boolean): Promise<void> {
+    const { session, workspace } = this.#turn;
+    const { name, newName } = this.#target;
+    const { byPath, moves } = await session.rename(spot, newName).catch((error: unknown): Edits => {
+      if (!mayFail || !(error instanceof ServerRefusal)) throw error;
+      return { byPath: new Map(), moves: [] };
+    });
+    for (const { source, destination } of moves) this.moves.set(source, destination);
+    for (const [path, edits] of byPath) {
+      if (edits.length === 0) continue;
+      requireRenamable(this.#turn, path, name);
+      const document = await session.open(path);
+      if (!document)
+        throw new ToolError(
+          "NOT_TEXT",
+          `${workspace.show(path)} uses ${name}, but cannot be read as text.`,
+          "Use replace_text.",
+        );
+      for (const { range, newText } of edits)
+        await this.#add(document, {
+          start: document.offsetOf(range.start),
+          end: document.offsetOf(range.end),
+          text: toLf(newText),
+        });
+    }
+  }
+
+  async #add(document: Document, splice: Splice): Promise<void> {
+    const { name, newName } = this.#target;
+    const { isPassedOn } = this.#turn.session.spec;
+    requireRenamable(this.#turn, document.path, name);
+    const edits = this.files.get(document.path) ?? { document, splices: new Map<number, Splice>() };
+    this.files.set(document.path, edits);
+    if (edits.splices.has(splice.start)) return;
+    const spot = document.spotAt(splice.start);
+    const node = isPassedOn && splice.text !== newName ? await this.#nodeAt(document, splice.start) : undefined;
+    const passesOn = node?.text === name && isPassedOn?.(node);
+    edits.splices.set(splice.start, passesOn ? { ...splice, text: newName } : splice);
+    if (passesOn || splice.text === newName) this.#plain.add(spotKey(spot));
+    if (passesOn) await this.#renameAt(spot, true);
+  }
+}
+
+/** It names no file that the caller may not read. */
+export function requireRenamable({ workspace, project }: Turn, path: string, name: string): void {
+  const refusal = workspace.guard.refusal(path, "read");
+  if (refusal) {
+    const what = refusal === "outside" ? "outside the roots" : "that you may not read";
+    throw new ToolError(
+      "ACCESS_DENIED",
+      `Renaming ${name} would change a file ${what}.`,
+      "Nothing was changed. Tell the user.",
+    );
+  }
+  if (PACKAGE_FOLDERS.test(path.slice(project.path.length)))
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${name} is also declared by an installed package, in ${workspace.show(path)}.`,
+      "Keep its name.",
+    );
+}

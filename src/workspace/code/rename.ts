@@ -1,0 +1,360 @@
+/** Plans a rename: finds the symbol, gathers the edits, checks them, and says where the word is left. */
+
+import { ToolError } from "../../base/errors.ts";
+import { abridged, clipped, counted } from "../../base/format.ts";
+import { groupBy } from "../../base/group-by.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { DeclaredSymbol, LineQuery } from "../../index/queries/declarations.ts";
+import type { Scope } from "../../index/worker/messages.ts";
+import { isUnparsedSource } from "../../languages/languages.ts";
+import { lastName } from "../../languages/shared/facts.ts";
+import { treeOf } from "../../languages/shared/parser-client.ts";
+import type { Document, Spot } from "../../lsp/document.ts";
+import { spotKey } from "../../lsp/document.ts";
+import { ServerRefusal } from "../../lsp/server-process.ts";
+import type { Splice } from "../../text/edits/editable-text.ts";
+import { applySplices } from "../../text/edits/editable-text.ts";
+import { wordOffsets } from "../../text/words.ts";
+import type { Existing } from "../place.ts";
+import { inOrder, refuseClash, refuseNewErrors } from "./rename-checks.ts";
+import type { FileEdits, Target } from "./rename-edits.ts";
+import { RenameEdits, requireRenamable } from "./rename-edits.ts";
+import type { CodeServices, Turn } from "./server-access.ts";
+import { definitionsAt, filesWith, openAll, spotOnLine, withServer } from "./server-access.ts";
+import { sitesText } from "./sites.ts";
+import { splitSymbol } from "./symbols.ts";
+
+export interface RenameRequest {
+  symbol: string;
+  newName: string;
+  place?: Existing;
+  line?: number;
+}
+
+/** A file's new text, as splices of the text that they were worked out for. */
+export interface TextChange {
+  path: string;
+  text: string;
+  splices: Splice[];
+}
+
+export interface Renaming {
+  changes: TextChange[];
+  moves: { source: string; destination: string }[];
+  count: number;
+  notes: string[];
+}
+
+interface Found {
+  scope: Scope;
+  /** Set if it is a symbol of the index. */
+  declared?: DeclaredSymbol;
+  /** Lines on which it may be declared. Of a symbol, all are declarations; otherwise the first that is one counts. */
+  lines: { path: string; line: number; endLine?: number }[];
+}
+
+const IDENTIFIER = /^[#\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
+const SHOWN_CHOICES = 10;
+
+async function declaredAs(
+  { index }: CodeServices,
+  scopes: readonly Scope[],
+  name: string,
+): Promise<(Found & { declared: DeclaredSymbol })[]> {
+  const found = [];
+  for await (const [at, all] of index.askEach(scopes, "declarations", () => ({ name })))
+    for (const declared of all) found.push({ scope: scopes[at] as Scope, declared, lines: declared.sites });
+  return found;
+}
+
+function theOne<Each extends { declared: DeclaredSymbol }>(
+  { workspace }: CodeServices,
+  all: readonly Each[],
+  name: string,
+): Each | undefined {
+  const inOneFile = new Set(all.map(({ declared }) => declared.sites[0]?.path)).size === 1;
+  const exact = all.filter(({ declared }) => declared.name === name);
+  if (all.length < 2 || (inOneFile && exact.length === 1)) return exact[0] ?? all[0];
+  const choices = all.map(
+    ({
+      declared: {
+        name: full,
+        sites: [site],
+      },
+    }) => `${full} (${workspace.show(site?.path ?? "")}:${site?.line})`,
+  );
+  throw new ToolError(
+    "AMBIGUOUS",
+    `${name} may be ${abridged(choices, SHOWN_CHOICES)}.`,
+    "Pass its full name, or path and line.",
+  );
+}
+
+async function locate(
+  services: CodeServices,
+  name: string,
+  place: Existing | undefined,
+  line: number | undefined,
+): Promise<Found> {
+  const { index } = services;
+  const scopes = place ? [index.scopeOf(place)] : await index.scopes(undefined);
+  const all = await declaredAs(services, scopes, name);
+  if (line !== undefined) {
+    const isHere = (site: DeclaredSymbol["sites"][number]): boolean =>
+      site.line === line && (place?.stat.kind !== "file" || site.path === place.path);
+    const found = theOne(
+      services,
+      all.filter(({ declared }) => declared.sites.some(isHere)),
+      name,
+    );
+    const site = found?.declared.sites.find(isHere);
+    if (found && site) return { ...found, lines: [site, ...found.lines.filter(({ path }) => path !== site.path)] };
+    if (place?.stat.kind === "file") return { scope: scopes[0] as Scope, lines: [{ path: place.path, line }] };
+    throw new ToolError(
+      "INVALID_INPUT",
+      `No ${name} is declared on a line ${line}.`,
+      "With line, pass the file as path.",
+    );
+  }
+  const found = theOne(services, all, name);
+  if (found) return found;
+  // A parameter, a local, or a field that only an assignment declares.
+  const holderName = name.slice(0, Math.max(name.lastIndexOf("."), 0));
+  const holder = holderName ? theOne(services, await declaredAs(services, scopes, holderName), holderName) : undefined;
+  if (holder)
+    return {
+      scope: holder.scope,
+      lines: holder.declared.sites.map(({ path, startLine, endLine }) => ({ path, line: startLine, endLine })),
+    };
+  if (place?.stat.kind === "file")
+    return { scope: scopes[0] as Scope, lines: [{ path: place.path, line: 1, endLine: Infinity }] };
+  throw new ToolError(
+    "NOT_FOUND",
+    [`No definition of ${clipped(name, 80)}.`, ...index.notes("all")].join("\n"),
+    "For a local, pass path and line.",
+  );
+}
+
+/** Of a name that is no symbol of the index: its one declaration among the lines. */
+async function declaredAmong(turn: Turn, { lines }: Found, name: string): Promise<Spot[]> {
+  const { path, line, endLine = line } = lines[0] as Found["lines"][number];
+  const document = await turn.session.open(path);
+  const spots =
+    document
+      ?.spotsOf(lastName(name))
+      .filter((spot) => document.lineOf(spot) >= line && document.lineOf(spot) <= endLine) ?? [];
+  const definitions = await definitionsAt(turn, spots);
+  const own = spots.filter((spot) => definitions.get(spot)?.some((each) => spotKey(each) === spotKey(spot)));
+  const isMember = (spot: Spot): boolean => document?.text[document.offsetOf(spot) - 1] === ".";
+  const choices = name.includes(".") && own.some(isMember) ? own.filter(isMember) : own;
+  const distinct = [...groupBy(choices, (spot) => definitions.get(spot)?.map(spotKey).sort().join()).values()].map(
+    ([first]) => first as Spot,
+  );
+  if (distinct.length > 1 && endLine > line)
+    throw new ToolError(
+      "AMBIGUOUS",
+      `${name} is declared at ${sitesText(distinct.map((spot) => ({ path: turn.workspace.show(path), line: spot.line + 1 })))}.`,
+      "Pass path and line.",
+    );
+  // A use stands for what it uses, unless that belongs to a library.
+  const used = endLine > line ? undefined : spots.find((spot) => definitions.get(spot)?.length);
+  const [meant] = (used && definitions.get(used)) ?? [];
+  const isNamed =
+    meant && (await turn.session.document(meant.path))?.spotsOf(lastName(name)).map(spotKey).includes(spotKey(meant));
+  return [distinct[0] ?? (isNamed ? meant : used) ?? []].flat();
+}
+
+async function targetOf(turn: Turn, found: Found, name: string, newName: string): Promise<Target> {
+  const word = lastName(name);
+  const origins = found.declared ? [] : await declaredAmong(turn, found, name);
+  for (const { path, line } of found.declared ? found.lines.filter((each) => turn.reads(each.path)) : [])
+    origins.push(...[(await spotOnLine(turn, path, line, word)) ?? []].flat());
+  const { path, line, endLine } = found.lines[0] as Found["lines"][number];
+  if (origins.length === 0)
+    throw new ToolError(
+      "NOT_FOUND",
+      `No ${word} is declared ${endLine && !found.declared ? "in" : "at"} ${turn.workspace.show(path)}${endLine && !found.declared ? "" : `:${line}`}.`,
+      "Pass the path and line of its declaration.",
+    );
+  requireRenamable(turn, (origins[0] as Spot).path, word);
+  const question = found.declared && {
+    name: found.declared.name,
+    show: "references" as const,
+    maxRows: Infinity,
+    timeMs: LIMITS.checkMs,
+  };
+  const { rows = [] } = question
+    ? await turn.index.ask({ ...found.scope, path, isFolder: false }, "findSymbol", question)
+    : {};
+  // Where the file has namesakes, the index's rows may be theirs.
+  const certain = new Set(
+    rows.filter(({ isGuess, targets }) => !isGuess && !targets).map((row) => `${row.line} ${row.path}`),
+  );
+  return { name: word, newName, origins, certain };
+}
+
+/** `{ a: a }` and `a as a`, which a rename back to an old name leaves, become `a`. */
+async function withoutPairs({ session, workspace }: Turn, file: FileEdits, newName: string): Promise<Splice[]> {
+  const splices = inOrder(file);
+  const text = applySplices(file.document.text, splices);
+  const { pairs } = session.spec;
+  if (
+    !pairs ||
+    text.length > LIMITS.parseBytes ||
+    ![`${newName}: ${newName}`, `${newName} as ${newName}`].some((pair) => text.includes(pair))
+  )
+    return splices;
+  const root = await treeOf(workspace.paths.basename(file.document.path), text);
+  let growth = 0;
+  return splices.map((splice) => {
+    const start = splice.start + growth;
+    growth += splice.text.length - (splice.end - splice.start);
+    const pair = root.leafAt(start).parent;
+    const [left, right, ...rest] = pair?.children ?? [];
+    if (!pair || !pairs.includes(pair.type) || left?.text !== newName || right?.text !== newName || rest.length > 0)
+      return splice;
+    // With both sides renamed, it was written out on purpose.
+    const gap = right.start - left.start;
+    const shift = splice.end - splice.start - newName.length;
+    if (file.splices.has(start === left.start ? splice.start + gap + shift : splice.start - gap - shift)) return splice;
+    return start === left.start ? { ...splice, end: splice.end + gap } : { ...splice, start: splice.start - gap };
+  });
+}
+
+/** Where the old word stays, other than as the name of something else. */
+async function leftNotes(
+  turn: Turn,
+  { name }: Target,
+  edits: RenameEdits,
+  unseen: readonly string[],
+): Promise<string[]> {
+  const { session, index, workspace, project } = turn;
+  const sitesOf = async (spots: readonly Spot[]): Promise<LineQuery[]> => {
+    const sites: LineQuery[] = [];
+    for (const [path, inFile] of groupBy(spots, (spot) => spot.path)) {
+      const document = edits.files.get(path)?.document ?? (await session.document(path));
+      for (const spot of inFile) sites.push({ path, line: document?.lineOf(spot) ?? spot.line + 1, word: name });
+    }
+    return sites;
+  };
+  const unknown = await sitesOf(edits.unknown);
+  const elsewhere: LineQuery[] = [];
+  for (const path of unseen) elsewhere.push(...(await sitesOf((await session.document(path))?.spotsOf(name) ?? [])));
+  const facts = await index.ask(project, "lineFacts", { lines: [...unknown, ...elsewhere] });
+  const unknownOn = groupBy(unknown, ({ path, line }) => `${line} ${path}`);
+  const isCode = async ({ path, line }: LineQuery, at: number): Promise<boolean> => {
+    const document = edits.files.get(path)?.document ?? (await session.document(path));
+    const known =
+      wordOffsets(document?.lineText({ line: line - 1, character: 0 }) ?? "", name).length -
+      (unknownOn.get(`${line} ${path}`)?.length ?? 0);
+    return (facts[at]?.mentions ?? 0) > known;
+  };
+  const inCode = await Promise.all(unknown.map(isCode));
+  const isUse = ({ path }: LineQuery, at: number): boolean =>
+    Boolean(facts[unknown.length + at]?.mentions) || isUnparsedSource(workspace.paths.basename(path));
+  const groups: [string, LineQuery[]][] = [
+    [`Check these, which ${session.spec.name} does not read`, elsewhere.filter(isUse)],
+    ["Check these, whose type is unknown", unknown.filter((_, at) => inCode[at])],
+    [
+      "Left in strings, comments and other files",
+      [...unknown.filter((_, at) => !inCode[at]), ...elsewhere.filter((site, at) => !isUse(site, at))],
+    ],
+  ];
+  return groups.flatMap(([label, sites]) => {
+    const shown = index.visible(sites);
+    return shown.length > 0 ? `${label}: ${sitesText(shown)}` : [];
+  });
+}
+
+async function renameWith(turn: Turn, found: Found, name: string, newName: string): Promise<Renaming> {
+  const { workspace, index, project, session } = turn;
+  const mentioning = await filesWith(turn, lastName(name));
+  const seen = [...mentioning.readable.filter(turn.reads), ...mentioning.hidden];
+  const home = found.lines[0]?.path as string;
+  // A local needs no other file, and its name may be in all of them.
+  if (found.declared) await openFew(turn, seen, name);
+  const target = await targetOf(turn, found, name, newName);
+  const origin = target.origins[0] as Spot;
+  const document = (await session.open(origin.path)) as Document;
+  const isLocal = !found.declared && origin.path === home && (await isVariable(turn, document, origin));
+  const documents = isLocal ? [document] : await openFew(turn, [origin.path, ...seen], name);
+  const edits = new RenameEdits(turn, target);
+  await edits.gather(documents);
+  const notes = await leftNotes(
+    turn,
+    target,
+    edits,
+    isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path)),
+  );
+
+  const changes: TextChange[] = [];
+  for (const [path, file] of edits.files)
+    changes.push({ path, text: file.document.text, splices: await withoutPairs(turn, file, newName) });
+  if (changes.some(({ splices }) => splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))))
+    throw new ServerRefusal("Its edits overlap");
+  const moves = [...edits.moves].map(([source, destination]) => ({ source, destination }));
+  if (moves.length === 0) {
+    const texts = new Map(
+      [...edits.files].map(([path, file]) => [path, applySplices(file.document.text, inOrder(file))]),
+    );
+    await refuseClash(turn, target, edits, texts);
+    // A member's name can matter to a file that does not have it, as where a value must fit an interface.
+    const isMember = found.declared?.isMember ?? !isLocal;
+    const around = await index.ask(project, "importers", { paths: isMember ? [...texts.keys()] : [], isDirect: true });
+    const paths = [
+      ...texts.keys(),
+      ...(isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path)),
+      ...around.paths,
+    ].filter(turn.reads);
+    const signal = AbortSignal.any([workspace.task.signal, AbortSignal.timeout(LIMITS.checkMs)]);
+    const unchecked = await refuseNewErrors(turn, target, { paths, texts, signal, outside: around.outside });
+    if (unchecked.length > 0)
+      notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
+  }
+  const count = changes.reduce((sum, { splices }) => sum + splices.length, 0);
+  return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), moves, count, notes };
+}
+
+function openFew(turn: Turn, paths: readonly string[], name: string): Promise<Document[]> {
+  if (paths.length <= LIMITS.renameFiles) return openAll(turn, paths);
+  throw new ToolError(
+    "TOO_LARGE",
+    `Over ${LIMITS.renameFiles} files have the word ${lastName(name)}.`,
+    "Use find_symbol and edit.",
+  );
+}
+
+/** As opposed to a field or a key, which other files can name. */
+async function isVariable({ workspace }: Turn, document: Document, spot: Spot): Promise<boolean> {
+  const offset = document.offsetOf(spot);
+  if (document.text.length > LIMITS.parseBytes || document.text[offset - 1] === ".") return false;
+  const node = (await treeOf(workspace.paths.basename(document.path), document.text)).leafAt(offset);
+  let isInFunction = false;
+  for (let above = node.parent; above; above = above.parent)
+    isInFunction ||= /function|method|lambda|closure|func_/.test(above.type);
+  return (
+    node.type === "identifier" &&
+    isInFunction &&
+    !/\b(public|protected|private|readonly)\s+$/.test(node.parent?.textBefore(node) ?? "")
+  );
+}
+
+export async function planRename(
+  services: CodeServices,
+  { symbol, newName, place, line }: RenameRequest,
+): Promise<Renaming> {
+  const { name, line: at = line } = splitSymbol(symbol);
+  if (!IDENTIFIER.test(newName) || !IDENTIFIER.test(lastName(name)))
+    throw new ToolError(
+      "INVALID_INPUT",
+      `${clipped(IDENTIFIER.test(newName) ? symbol : newName, 80)} is not a plain name.`,
+      "symbol is a name or Class.member, and newName is one name.",
+    );
+  if (newName === lastName(name))
+    throw new ToolError("INVALID_INPUT", `It is already named ${newName}.`, "Pass another newName.");
+  const found = await locate(services, name, place, at);
+  const project = await services.index.projectOf(found.scope);
+  return withServer(services, project, found.lines[0]?.path as string, (turn) =>
+    renameWith(turn, found, name, newName),
+  );
+}
