@@ -158,5 +158,5 @@ async function judge({ name, language, root: original }) {
 const [language, folder] = process.env.PROJECT?.split(":") ?? [];
 for (const project of folder
   ? [{ name: basename(folder), language, root: folder }]
-  : projects(["rxjs", "jest", "werkzeug", "goldmark"]))
+  : projects(["rxjs", "babel", "jinja2", "goldmark"]))
   await judge(project);

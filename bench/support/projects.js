@@ -122,9 +122,8 @@ const PROJECTS = [
 ];
 
 const FOR_RENAMES = [
-  { name: "werkzeug", language: "Python", fetch: debian("python-werkzeug"), drop: "examples" },
+  { name: "jinja2", language: "Python", fetch: debian("jinja2"), drop: "examples" },
   { name: "goldmark", language: "Go", fetch: debian("golang-github-yuin-goldmark"), drop: "_benchmark _tools fuzz" },
-  { name: "jest", language: "TypeScript", fetch: debian("node-jest"), drop: "e2e examples website benchmarks" },
 ];
 
 /** The named projects (or all), narrowed by the variable ONLY. Each is fetched when its turn comes. */

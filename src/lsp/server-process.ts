@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 /** A language server's process and the connection to it. It ends over its memory limit, and when Haft does. */
 
 import { type ChildProcess, execFile, spawn } from "node:child_process";
@@ -165,6 +166,7 @@ export class ServerProcess {
       const fail = settled(reject);
       const abort = (): void => fail(signal?.reason);
       this.#waiting.add(fail);
+      if (signal) setMaxListeners(0, signal);
       signal?.addEventListener("abort", abort);
       start().then(settled(resolve), fail);
     });

@@ -93,3 +93,10 @@ export const testWithHelm = testWith("helm", ["helm", "version"]);
 export const testWithActionlint = testWith("actionlint", ["actionlint", "-version"]);
 export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
 export const testWithChromium = rig("Chromium, or its path in CHROMIUM", [CHROMIUM, "--version"]);
+export const testWithGo = rig("go and gopls", ["sh", "-c", "go version && gopls version"], POSIX);
+export const testWithClangd = rig("cc and clangd-19", ["sh", "-c", "cc --version && clangd-19 --version"], POSIX);
+export const testWithRust = rig(
+  "cargo and rust-analyzer",
+  ["sh", "-c", "cargo --version && /usr/bin/rust-analyzer --version"],
+  LINUX,
+);

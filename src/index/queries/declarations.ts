@@ -12,8 +12,9 @@ import type { Node } from "../graph/graph.ts";
 import type { Definition } from "../references/definitions.ts";
 import { definitionsOf } from "../references/definitions.ts";
 import { Evaluator } from "../references/evaluator.ts";
+import { typesSharing } from "../references/implementations.ts";
 import type { ResolvedSymbol } from "../references/resolved-symbol.ts";
-import { isMember } from "../references/resolved-symbol.ts";
+import { isMember, resolvedOf } from "../references/resolved-symbol.ts";
 
 /** One symbol, with its overloads, its prototypes and its variants for other platforms. */
 export interface DeclaredSymbol {
@@ -93,6 +94,28 @@ export function lineFacts(snapshot: Snapshot, _scope: string, { lines }: { lines
       declares: facts.symbols.find(({ nameLine, name }) => nameLine === line && name === word),
     };
   });
+}
+
+/** The class around a line, and then all that share its member `name`. */
+export function relatedClasses(
+  snapshot: Snapshot,
+  path: string,
+  { line, name }: { line: number; name: string },
+): { path: string; name: string; startLine: number; endLine: number }[] {
+  const node = snapshot.graph.byPath.get(path);
+  const facts = node && snapshot.facts(node);
+  const holder = facts?.symbols.findLast(
+    ({ kind, startLine, endLine }) => kind === "class" && startLine <= line && line <= endLine,
+  );
+  if (!node || !facts || !holder) return [];
+  return typesSharing(new Evaluator(snapshot), resolvedOf(node, facts, holder), name).flatMap((type) =>
+    type.symbols.map(({ fullName, startLine, endLine }) => ({
+      path: snapshot.absolute(type.node),
+      name: fullName,
+      startLine,
+      endLine,
+    })),
+  );
 }
 
 export interface Importers {

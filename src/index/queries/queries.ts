@@ -1,4 +1,4 @@
-import { declarations, importers, lineFacts } from "./declarations.ts";
+import { declarations, importers, lineFacts, relatedClasses } from "./declarations.ts";
 import { movedImports } from "./moved-imports.ts";
 /** What can be asked of an index. Each takes a snapshot, a relative path that narrows it, and plain data. */
 
@@ -20,6 +20,7 @@ export const QUERIES = {
   findSymbol,
   declarations,
   lineFacts,
+  relatedClasses,
   importers,
   movedImports,
   dependencies,

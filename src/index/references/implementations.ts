@@ -6,7 +6,7 @@ import type { Definition } from "./definitions.ts";
 import { definitionsOf } from "./definitions.ts";
 import type { Evaluator } from "./evaluator.ts";
 import type { ResolvedSymbol } from "./resolved-symbol.ts";
-import { isMember, isResolved, resolvedOf, sameFamily } from "./resolved-symbol.ts";
+import { isMember, isResolved, keyOf, resolvedOf, sameFamily } from "./resolved-symbol.ts";
 import { Usages } from "./usages.ts";
 
 type Found = Definition & { isGuess: boolean };
@@ -28,6 +28,19 @@ function heirsOf(evaluator: Evaluator, base: ResolvedSymbol): Found[] {
         waiting.push(resolved);
       }
     }
+  return [...found.values()];
+}
+
+/** The types whose member of this name is the same one as this type's: all heirs of the bases that have it. */
+export function typesSharing(evaluator: Evaluator, type: ResolvedSymbol, name: string): ResolvedSymbol[] {
+  const { members } = evaluator;
+  const found = new Map([[keyOf(type), type]]);
+  for (const each of found.values()) {
+    const bases = members.basesOf(each).flatMap((base) => evaluator.denoted(base));
+    const heirs = heirsOf(evaluator, each).map(({ resolved }) => resolved);
+    for (const other of [...bases.filter((base) => isResolved(members.of(base, name))), ...heirs])
+      found.set(keyOf(other), other);
+  }
   return [...found.values()];
 }
 

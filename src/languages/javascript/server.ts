@@ -72,14 +72,11 @@ export const SERVER: ServerSpec = {
       configs: await translatedConfigs(context),
     };
   },
-  standIn: (path) =>
-    path.endsWith(".json")
-      ? "{}"
-      : /\.[cm]?tsx?$/.test(path)
-        ? "declare const all: any;\nexport = all;"
-        : "module.exports = eval('');",
+  standIn: (path) => (path.endsWith(".json") ? "{}" : "export {};"),
   endings: ["", ".ts", ".tsx", ".d.ts", ".js", ".json", "/index.ts", "/index.js"],
   literals: /"((?:[^"\\]|\\.)*)"/g,
+  keywords:
+    /^(break|case|catch|class|const|continue|debugger|default|delete|do|else|enum|export|extends|false|finally|for|function|if|import|in|instanceof|new|null|return|super|switch|this|throw|true|try|typeof|var|void|while|with)$/,
   isPassedOn({ parent }) {
     const holder = parent?.parent;
     if (parent?.type === "object") return holder?.type === "assignment_expression" && isExports(holder.child("left"));

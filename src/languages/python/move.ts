@@ -96,11 +96,17 @@ class ImportMender {
     for (const [at, { node, from, text }] of items.entries()) {
       if (from === staying && text !== node.text) this.splices.push(replacing(node, text));
       if (from === staying) continue;
-      const span =
-        at < last
-          ? { start: node.start, end: items[at + 1]?.node.start as number }
-          : { start: items[at - 1]?.node.end as number, end: node.end };
-      this.splices.push(replacing(span, ""));
+      const previous = items[at - 1]?.node.end ?? 0;
+      const isAtEnd = at > last && !statement.source.text.slice(previous, node.start).includes("#");
+      // A comment stays, with the line break that ends it.
+      const comma =
+        /^[ \t]*,?(\s*(?![\s#)])|[ \t]*)/.exec(statement.source.text.slice(node.end, statement.end))?.[0] ?? "";
+      this.splices.push(
+        replacing(
+          isAtEnd ? { start: previous, end: node.end } : { start: node.start, end: node.end + comma.length },
+          "",
+        ),
+      );
     }
     const { source, start } = statement;
     const separator = source.opensLine(start)

@@ -56,6 +56,7 @@ export const SERVER: ServerSpec = {
     return { settings: { python, basedpyright: { analysis } } };
   },
   isReady: (_, { message }) => /^(Found \d+|No) source files?/.test(String(message)) || undefined,
+  inherited: (holder, name) => `\ndef _(it: ${holder}): super(${holder}, it).${name}`,
   standIn: () => "def __getattr__(name): ...\n",
   literals: /(?<=Literal\[[^\]]*)'((?:[^'\\]|\\.)*)'/g,
 };

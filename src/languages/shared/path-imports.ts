@@ -1,3 +1,4 @@
+import { javascript } from "../javascript/javascript.ts";
 /** Mends imports that name a file by its path, in the style that each has: relative or by an alias, with or without an ending. */
 
 import { join } from "node:path";
@@ -37,7 +38,8 @@ function* candidates(
   { after, moved }: Moving,
 ): Generator<string> {
   const [old, choices] = spellings(source, target, moved(target));
-  const isRelative = /^\.\.?(\/|$)/.test(source) || join(folderOf(file.path), source) === old;
+  const isRelative =
+    /^\.\.?(\/|$)/.test(source) || (language.name !== "Lua" && join(folderOf(file.path), source) === old);
   const [typed, real] = [source.replace(/\/$/, "").split("/"), old.split("/")];
   const slash = source.endsWith("/") && choices[0] === folderOf(moved(target)) ? "/" : "";
   // What comes before the names that both share stands for a folder, as an alias or a search path does.
@@ -53,7 +55,7 @@ function* candidates(
   const packageOf = (path: string): string | undefined =>
     foldersAbove(path).find((folder) => after.project.paths.has(join(folder, "package.json")));
   if (!isRelative && packageOf(movedFile.path) !== packageOf(moved(target))) return;
-  const hasDot = source.startsWith("./") || language.naming.explicitExports;
+  const hasDot = source.startsWith("./") || language.resolver === javascript.resolver;
   for (const choice of choices) {
     const path = relativePath(folderOf(movedFile.path), choice) || ".";
     const named =

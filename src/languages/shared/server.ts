@@ -46,6 +46,10 @@ export interface ServerSpec {
   endings?: string[];
   /** Finds, as its first group, the value of each string that a message quotes. */
   literals?: RegExp;
+  /** Words that it would accept as a new name, though they are none. */
+  keywords?: RegExp;
+  /** For one that leaves overrides out of a rename: code for a file's end, whose last word is what a class inherits. */
+  inherited?(holder: string, name: string): string;
   /** Whether a name is in a list of imports or exports, which a rename should pass through. */
   isPassedOn?(name: SyntaxNode): boolean;
   /** Node types in which `a: a` or `a as a` is just `a`. */

@@ -23,7 +23,7 @@ export const diagnostics = readingTool({
       checked,
       reasons,
     } = await diagnose(path ? await workspace.existing(path) : undefined, warnings);
-    const problems = index.visible(found);
+    const problems = index.visible(found).map((each) => problemSchema.parse(each));
     await workspace.showedSites(problems);
     const clean = `No ${path ? "" : "new "}errors in ${counted(checked, "file")}.`;
     const instead =

@@ -3,7 +3,7 @@
 import { attempt, ToolError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { ancestors, isWithin } from "../../base/paths.ts";
+import { isWithin } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { isRemoval } from "../../base/plan.ts";
 import { inTime } from "../../base/task-context.ts";
@@ -63,7 +63,9 @@ async function diagnose(
 
 function merged(all: readonly Diagnosis[]): Diagnosis {
   return {
-    problems: all.flatMap(({ problems }) => problems),
+    problems: all
+      .flatMap(({ problems }) => problems)
+      .sort((a, b) => (a.path === b.path ? 0 : a.path < b.path ? -1 : 1)),
     unchecked: all.flatMap(({ unchecked }) => unchecked),
     checked: all.reduce((sum, { checked }) => sum + checked, 0),
     reasons: [...new Set(all.flatMap(({ reasons }) => reasons))],
@@ -93,21 +95,20 @@ export async function errorsUnder(services: CodeServices, place: Existing, withW
   });
   if (place.stat.kind === "file" && diagnosis.checked === 0)
     await withServer(services, project, place.path, async () => {});
-  return diagnosis;
+  return merged([diagnosis]);
 }
 
 /** Where each file was before these steps. */
 function earlierPaths(steps: readonly Step[], { paths }: Workspace): (path: string) => string {
-  const origins = new Map(
-    steps.flatMap(({ path, source, content }) => {
-      const origin = source ?? (content?.from === "bytes" ? content.origin : undefined);
-      return origin === undefined ? [] : [[path, origin] as const];
-    }),
-  );
-  return (path) => {
-    const moved = [...ancestors(path, paths)].find((above) => origins.has(above));
-    return moved === undefined ? path : origins.get(moved) + path.slice(moved.length);
-  };
+  const moves = steps.toReversed().flatMap(({ path, source, content }) => {
+    const origin = source ?? (content?.from === "bytes" ? content.origin : undefined);
+    return origin === undefined ? [] : { origin, path };
+  });
+  return (now) =>
+    moves.reduce(
+      (each, { origin, path }) => (isWithin(each, path, paths) ? origin + each.slice(path.length) : each),
+      now,
+    );
 }
 
 /** The errors that are new since the caller's first change, in what it has changed and all that imports that. */
@@ -137,7 +138,14 @@ export async function errorsSince(
     );
     const gone: string[] = [];
     for (const path of texts.keys()) if (!(await workspace.statOf({ path }))) gone.push(path);
-    const before = { texts, gone, pathOf: earlierPaths(own.steps, workspace) };
+    const before = {
+      texts,
+      gone,
+      pathOf: earlierPaths(
+        period.changes.flatMap(({ steps }) => steps),
+        workspace,
+      ),
+    };
     const changed = mine
       .map(({ path }) => path)
       .filter((path) => isCode(services, path) || /\.(jsonc?|toml|mod)$/.test(path));

@@ -51,23 +51,30 @@ async function refuseHiddenImporters(
     );
 }
 
-/** Where a path, or Python's dotted form of it, is spelled out in a config, a document or a string. */
+/** A regex for these paths, for what a build makes of them, and for Python's dotted form. */
+function spellingsOf(paths: readonly string[]): string {
+  const all = paths.flatMap((path) => {
+    const inner = path.replace(/^(src|lib)\//, "").replace(/\.\w+$/, "");
+    return [
+      ...(/[./]/.test(path) ? [escapedForRegex(path)] : []),
+      `(?:dist|build|out)/(?:[a-z]+/)?${escapedForRegex(inner)}`,
+      ...(/^\w+(\/\w+)+$/.test(inner) && /^[^.]*(\.pyi?)?$/.test(path) ? [inner.replaceAll("/", "\\.")] : []),
+    ];
+  });
+  return `(?:^|[^A-Za-z0-9_-])(?:${all.join("|")})(?:[^A-Za-z0-9_-]|$)`;
+}
+
+/** Where an old path is spelled out in a config, a document or a string. */
 async function leftNotes(
   { workspace, index }: CodeServices,
   project: Scope,
   moves: readonly Move[],
   changes: readonly TextChange[],
 ): Promise<string[]> {
-  const spellings = moves.flatMap(({ source }) => {
-    const path = workspace.paths.relative(project.path, source).replaceAll(workspace.paths.sep, "/");
-    const module = path.replace(/^(src|lib)\//, "").replace(/\.pyi?$/, "");
-    return [
-      ...(/[./]/.test(path) ? [path] : []),
-      ...(/^\w+(\/\w+)+$/.test(module) ? [module.replaceAll("/", ".")] : []),
-    ];
-  });
-  if (spellings.length === 0) return [];
-  const regex = `(?:^|[^A-Za-z0-9_-])(?:${spellings.map(escapedForRegex).join("|")})(?:[^A-Za-z0-9_-]|$)`;
+  const relative = (path: string): string =>
+    workspace.paths.relative(project.path, path).replaceAll(workspace.paths.sep, "/");
+  const regex = spellingsOf(moves.map(({ source }) => relative(source)));
+  const isNew = new RegExp(spellingsOf(moves.map(({ destination }) => relative(destination))), "g");
   const [test, mended] = [
     new RegExp(regex),
     new Map(changes.map(({ path, text, splices }) => [path, applySplices(text, splices)])),
@@ -85,18 +92,8 @@ async function leftNotes(
       const text = mended.get(path) ?? (bytes instanceof Buffer ? await decodeFile(bytes) : "");
       const move = moves.find(({ source }) => isWithin(path, source, workspace.paths));
       const newPath = move ? move.destination + path.slice(move.source.length) : path;
-      const isNew = (line: string): boolean =>
-        moves.some(({ destination }) =>
-          line.includes(
-            workspace.paths
-              .relative(project.path, destination)
-              .replace(/^(src|lib)\W/, "")
-              .replace(/\.pyi?$/, "")
-              .replace(/[\\/]/g, "."),
-          ),
-        );
       for (const [at, line] of splitLines(text).entries())
-        if (test.test(line) && !isNew(line)) sites.push({ path: newPath, line: at + 1 });
+        if (test.test(line.replace(isNew, " "))) sites.push({ path: newPath, line: at + 1 });
     }
   return sites.length > 0 ? [`The old path is left at ${sitesText(index.visible(sites))}`] : [];
 }

@@ -94,9 +94,10 @@ async function withoutForeignStrings(turn: Turn, found: readonly Found[]): Promi
     }
   const masked = (all: string, text: string): string =>
     isReadable.get(text) === false ? all.replace(text, MASK) : all;
-  return found.map(({ path, line, message, isWarning }) => ({
+  return found.map(({ path, line, endLine, message, isWarning }) => ({
     path,
     line,
+    endLine,
     isWarning,
     message: clipped(literals ? message.replace(literals, masked) : message, MESSAGE_LENGTH),
   }));
@@ -112,6 +113,7 @@ async function foundIn(
   const worded = (document: Document, { range, message, code, severity }: Diagnostic): Found => ({
     path: document.path,
     line: document.lineOf(range.start),
+    endLine: document.lineOf(range.end),
     lineText: document.lineText(range.start),
     code: String(code),
     message: (typeof message === "string" ? message : message.value)
@@ -154,6 +156,13 @@ function newAmong(now: readonly Found[], earlier: readonly Found[], [oldText, ne
   return [...fresh];
 }
 
+/** Whether an error is about importing one of these files, which the server has not seen as they are. */
+function namesModuleAmong(paths: readonly string[]): (error: Found) => boolean {
+  const stems = [...new Set(paths.map((path) => stemOf(path.replaceAll("\\", "/"))))];
+  return ({ message }) =>
+    /import|module|include|not found/i.test(message) && stems.some((stem) => wordOffsets(message, stem).length > 0);
+}
+
 export async function checkFiles(turn: Turn, check: Check): Promise<Checked> {
   const { session, workspace } = turn;
   const { before, texts = [] } = check;
@@ -161,6 +170,12 @@ export async function checkFiles(turn: Turn, check: Check): Promise<Checked> {
   const hidden = await standIns(turn, check.outside ?? []);
   await session.overlay(new Map([...texts, ...hidden]));
   const now = await foundIn(turn, paths, check);
+  const isHidden = namesModuleAmong([...hidden.keys()]);
+  for (const [path, found] of now)
+    now.set(
+      path,
+      found.filter((each) => !isHidden(each)),
+    );
   const flawed = [...now].filter(([, found]) => found.length > 0);
   if (before && flawed.length > 0) {
     const { pathOf = (path: string) => path, translate = (text: string) => text, gone = [] } = before;
@@ -171,9 +186,7 @@ export async function checkFiles(turn: Turn, check: Check): Promise<Checked> {
       flawed.map(([path]) => pathOf(path)),
       check,
     );
-    const stems = gone.map((path) => stemOf(path.replaceAll(workspace.paths.sep, "/")));
-    const isArtefact = ({ message }: Found): boolean =>
-      /import|module|include|not found/i.test(message) && stems.some((stem) => wordOffsets(message, stem).length > 0);
+    const isArtefact = namesModuleAmong(gone);
     for (const [at, [path, found]] of flawed.entries()) {
       const earlier = old
         .get(pathOf(path))

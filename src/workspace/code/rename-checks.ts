@@ -3,18 +3,22 @@
 import { ToolError } from "../../base/errors.ts";
 import { abridged } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Spot } from "../../lsp/document.ts";
 import { Document, spotKey } from "../../lsp/document.ts";
+import { ServerRefusal } from "../../lsp/server-process.ts";
 import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
 import { wordOffsets } from "../../text/words.ts";
-import type { Check } from "./problems.ts";
+import type { Check, Checked } from "./problems.ts";
 import { checkFiles } from "./problems.ts";
 import type { FileEdits, RenameEdits, Target } from "./rename-edits.ts";
 import type { Turn } from "./server-access.ts";
+import type { Problem } from "./sites.ts";
 import { problemText, sitesText } from "./sites.ts";
 
 const SHOWN_ERRORS = 5;
+const MAX_EXTENSIONS = 6;
 
 export function inOrder({ splices }: FileEdits): Splice[] {
   return [...splices.values()].sort((a, b) => a.start - b.start);
@@ -39,7 +43,7 @@ function offsetAfter(splices: readonly Splice[], offset: number): number {
 }
 
 /** Refuses if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
-export async function refuseClash(
+async function refuseClash(
   turn: Turn,
   { origins, name, newName }: Target,
   edits: RenameEdits,
@@ -89,26 +93,57 @@ export async function refuseClash(
   );
 }
 
-/** Returns the files that there was no time to check. */
-export async function refuseNewErrors(
-  turn: Turn,
-  { name, newName }: Target,
-  check: Omit<Check, "before">,
-): Promise<string[]> {
+function newErrors(turn: Turn, { name, newName }: Target, check: Omit<Check, "before">): Promise<Checked> {
   const translate = (text: string): string =>
     applySplices(
       text,
       wordOffsets(text, name).map((start) => ({ start, end: start + name.length, text: newName })),
     );
-  const { problems, unchecked } = await checkFiles(turn, { ...check, before: { texts: new Map(), translate } });
-  if (problems.length === 0) return unchecked;
+  return checkFiles(turn, { ...check, before: { texts: new Map(), translate } });
+}
+
+function errorsRefusal({ index }: Turn, { name, newName }: Target, problems: readonly Problem[]): ToolError {
   const isClash = problems.some(({ message }) =>
     /duplicate|redecl|redefin|conflict|already|obscured|multiple/i.test(message),
   );
-  const rows = abridged(turn.index.visible(problems).map(problemText), SHOWN_ERRORS, "\n");
-  throw new ToolError(
+  const rows = abridged(index.visible(problems).map(problemText), SHOWN_ERRORS, "\n");
+  return new ToolError(
     isClash ? "ALREADY_EXISTS" : "INVALID_INPUT",
     `Renaming ${name} to ${newName} would cause errors:\n${rows}`,
-    isClash ? "Choose another name." : "Nothing was changed. Choose another name, or use edit.",
+    isClash ? "Choose another name." : "Nothing was changed. Use edit, and then diagnostics.",
   );
+}
+
+/** Throws unless the edits are sound, perhaps once they have been extended. Returns the files that there was no time to check. */
+export async function tryOut(
+  turn: Turn,
+  target: Target,
+  edits: RenameEdits,
+  { isMember, isLocal }: { isMember: boolean; isLocal: boolean },
+): Promise<string[]> {
+  const { workspace, index, project, session } = turn;
+  let refusal: ToolError | undefined;
+  for (let round = 0; ; round++) {
+    const files = [...edits.files.values()].map((file) => ({
+      path: file.document.path,
+      text: file.document.text,
+      splices: inOrder(file),
+    }));
+    if (files.some(({ splices }) => splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))))
+      throw new ServerRefusal("Its edits overlap");
+    const texts = new Map(files.map(({ path, text, splices }) => [path, applySplices(text, splices)]));
+    await refuseClash(turn, target, edits, texts);
+    // A member's name can matter to a file that does not have it, as where a value must fit an interface.
+    const around = await index.ask(project, "importers", { paths: isMember ? [...texts.keys()] : [], isDirect: true });
+    const left = isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path);
+    const paths = [...texts.keys(), ...left, ...around.paths].filter(turn.reads);
+    const signal = AbortSignal.any([workspace.task.signal, AbortSignal.timeout(LIMITS.checkMs)]);
+    const { problems, unchecked } = await newErrors(turn, target, { paths, texts, signal, outside: around.outside });
+    workspace.task.signal.throwIfAborted();
+    if (problems.length === 0) return unchecked;
+    refusal ??= errorsRefusal(turn, target, problems);
+    await session.overlay(new Map());
+    if (!isMember || refusal.code === "ALREADY_EXISTS" || round === MAX_EXTENSIONS || !(await edits.extendTo(problems)))
+      throw refusal;
+  }
 }

@@ -2,6 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { isWithin } from "../../base/paths.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { SyntaxNode } from "../../languages/shared/syntax-tree.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
@@ -14,6 +15,7 @@ import { toLf } from "../../text/lines.ts";
 import { wordOffsets } from "../../text/words.ts";
 import type { Turn } from "./server-access.ts";
 import { definitionsAt } from "./server-access.ts";
+import type { Problem } from "./sites.ts";
 
 export interface Target {
   name: string;
@@ -41,6 +43,8 @@ export class RenameEdits {
   readonly #target: Target;
   /** Where only the name is replaced. Elsewhere the old one stays beside it, as in `{ old: new }`. */
   readonly #plain = new Set<string>();
+  #definitions = new Map<Spot, Spot[]>();
+  #documents: readonly Document[] = [];
   readonly #trees = new Map<Document, Promise<SyntaxNode>>();
 
   constructor(turn: Turn, target: Target) {
@@ -54,15 +58,73 @@ export class RenameEdits {
 
   /** `documents` are all that have the name. */
   async gather(documents: readonly Document[]): Promise<void> {
-    const { name, origins, certain } = this.#target;
+    const { name, origins } = this.#target;
     const byPath = new Map(documents.map((document) => [document.path, document]));
     const isEdited = (spot: Spot): boolean => this.#isEdited(spot, byPath.get(spot.path));
-    for (const origin of origins) if (!this.isPlain(origin) && !isEdited(origin)) await this.#renameAt(origin, false);
+    for (const origin of origins) if (!this.isPlain(origin) && !isEdited(origin)) await this.#renameOrigin(origin);
     if (!origins.some((origin) => this.files.has(origin.path)) && this.moves.size === 0)
       throw new ServerRefusal(`${name} cannot be renamed there. It may be a keyword, or belong to a library`);
     const spots = documents.flatMap((document) => document.spotsOf(name)).filter((spot) => !isEdited(spot));
-    const definitions = await definitionsAt(this.#turn, spots);
-    const meant = (spot: Spot): Spot[] => definitions.get(spot) ?? [];
+    this.#documents = documents;
+    this.#definitions = await definitionsAt(this.#turn, spots);
+    await this.#addMissed();
+  }
+
+  /**
+   * Where types fit by their shape, members that no declaration links must have one name. So each error that the rename
+   * would cause points to more of it. Returns whether any did.
+   */
+  async extendTo(problems: readonly Problem[]): Promise<boolean> {
+    const { name } = this.#target;
+    const count = (): number => [...this.files.values()].reduce((sum, { splices }) => sum + splices.size, 0);
+    const before = count();
+    for (const { path, line, endLine } of problems) {
+      const document = this.#documents.find((each) => each.path === path);
+      for (const spot of document
+        ?.spotsOf(name)
+        .filter((each) => document.lineOf(each) >= line && document.lineOf(each) <= endLine) ?? []) {
+        const meant = await this.#turn.session.locations("definition", spot);
+        if (!meant.every((each) => this.#documents.some(({ path: known }) => known === each.path))) continue;
+        for (const each of [spot, ...meant]) if (!this.isPlain(each)) await this.#renameMember(each);
+      }
+    }
+    await this.#addMissed();
+    return count() > before;
+  }
+
+  /** Not a shorthand, at which a server would rename the variable. */
+  async #renameMember(spot: Spot): Promise<void> {
+    const document = (await this.#turn.session.open(spot.path)) as Document;
+    const { type = "", text, start = 0, end = 0 } = (await this.#nodeAt(document, document.offsetOf(spot))) ?? {};
+    if (text !== this.#target.name) return;
+    if (type.startsWith("shorthand_property"))
+      await this.#add(document, { start, end, text: `${this.#target.newName}: ${text}` });
+    else if (type === "property_identifier") await this.#renameAt(spot, true);
+  }
+
+  /** gopls renames a method that an interface needs only when asked at the interface. */
+  async #renameOrigin(origin: Spot): Promise<void> {
+    try {
+      await this.#renameAt(origin, false);
+    } catch (error) {
+      if (!(error instanceof ServerRefusal) || !/interface/.test(error.message)) throw error;
+      const related = await this.#turn.session.locations("implementation", origin);
+      for (const spot of related.filter(({ path }) =>
+        isWithin(path, this.#turn.project.path, this.#turn.workspace.paths),
+      ))
+        if (!this.isPlain(origin)) await this.#renameAt(spot, true);
+      if (!this.isPlain(origin)) throw error;
+    }
+  }
+
+  async #addMissed(): Promise<void> {
+    const { certain } = this.#target;
+    const byPath = new Map(this.#documents.map((document) => [document.path, document]));
+    const isEdited = (spot: Spot): boolean => this.#isEdited(spot, byPath.get(spot.path));
+    const spots = [...this.#definitions.keys()].sort((a, b) =>
+      a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1,
+    );
+    const meant = (spot: Spot): Spot[] => this.#definitions.get(spot) ?? [];
     const isLost = (spot: Spot): boolean => {
       const document = byPath.get(spot.path) as Document;
       // An import that leads nowhere is its own definition.

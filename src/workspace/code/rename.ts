@@ -11,14 +11,14 @@ import { lastName } from "../../languages/shared/facts.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
-import { ServerRefusal } from "../../lsp/server-process.ts";
 import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
 import { wordOffsets } from "../../text/words.ts";
 import type { Existing } from "../place.ts";
-import { inOrder, refuseClash, refuseNewErrors } from "./rename-checks.ts";
+import { inOrder, tryOut } from "./rename-checks.ts";
 import type { FileEdits, Target } from "./rename-edits.ts";
 import { RenameEdits, requireRenamable } from "./rename-edits.ts";
+import { overridesOf } from "./rename-overrides.ts";
 import type { CodeServices, Turn } from "./server-access.ts";
 import { definitionsAt, filesWith, openAll, spotOnLine, withServer } from "./server-access.ts";
 import { sitesText } from "./sites.ts";
@@ -209,8 +209,10 @@ async function withoutPairs({ session, workspace }: Turn, file: FileEdits, newNa
   return splices.map((splice) => {
     const start = splice.start + growth;
     growth += splice.text.length - (splice.end - splice.start);
-    const pair = root.leafAt(start).parent;
-    const [left, right, ...rest] = pair?.children ?? [];
+    const { parent } = root.leafAt(start);
+    const pair = parent?.type === "assignment_pattern" && parent.start === start ? parent.parent : parent;
+    const [left, value, ...rest] = pair?.children ?? [];
+    const right = value?.type === "assignment_pattern" ? value.first : value;
     if (!pair || !pairs.includes(pair.type) || left?.text !== newName || right?.text !== newName || rest.length > 0)
       return splice;
     // With both sides renamed, it was written out on purpose.
@@ -267,7 +269,7 @@ async function leftNotes(
 }
 
 async function renameWith(turn: Turn, found: Found, name: string, newName: string): Promise<Renaming> {
-  const { workspace, index, project, session } = turn;
+  const { session } = turn;
   const mentioning = await filesWith(turn, lastName(name));
   const seen = [...mentioning.readable.filter(turn.reads), ...mentioning.hidden];
   const home = found.lines[0]?.path as string;
@@ -278,39 +280,26 @@ async function renameWith(turn: Turn, found: Found, name: string, newName: strin
   const document = (await session.open(origin.path)) as Document;
   const isLocal = !found.declared && origin.path === home && (await isVariable(turn, document, origin));
   const documents = isLocal ? [document] : await openFew(turn, [origin.path, ...seen], name);
+  const isMember = found.declared?.isMember ?? !isLocal;
+  if (!isMember && session.spec.keywords?.test(newName))
+    throw new ToolError("INVALID_INPUT", `${newName} is a keyword.`, "Choose another name.");
+  if (isMember) target.origins.push(...(await overridesOf(turn, origin, target.name, newName)));
   const edits = new RenameEdits(turn, target);
   await edits.gather(documents);
+  // A module's file cannot be moved on trial.
+  const unchecked = edits.moves.size > 0 ? [] : await tryOut(turn, target, edits, { isMember, isLocal });
   const notes = await leftNotes(
     turn,
     target,
     edits,
     isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path)),
   );
-
+  if (unchecked.length > 0)
+    notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
   const changes: TextChange[] = [];
   for (const [path, file] of edits.files)
     changes.push({ path, text: file.document.text, splices: await withoutPairs(turn, file, newName) });
-  if (changes.some(({ splices }) => splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))))
-    throw new ServerRefusal("Its edits overlap");
   const moves = [...edits.moves].map(([source, destination]) => ({ source, destination }));
-  if (moves.length === 0) {
-    const texts = new Map(
-      [...edits.files].map(([path, file]) => [path, applySplices(file.document.text, inOrder(file))]),
-    );
-    await refuseClash(turn, target, edits, texts);
-    // A member's name can matter to a file that does not have it, as where a value must fit an interface.
-    const isMember = found.declared?.isMember ?? !isLocal;
-    const around = await index.ask(project, "importers", { paths: isMember ? [...texts.keys()] : [], isDirect: true });
-    const paths = [
-      ...texts.keys(),
-      ...(isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path)),
-      ...around.paths,
-    ].filter(turn.reads);
-    const signal = AbortSignal.any([workspace.task.signal, AbortSignal.timeout(LIMITS.checkMs)]);
-    const unchecked = await refuseNewErrors(turn, target, { paths, texts, signal, outside: around.outside });
-    if (unchecked.length > 0)
-      notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
-  }
   const count = changes.reduce((sum, { splices }) => sum + splices.length, 0);
   return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), moves, count, notes };
 }

@@ -23,10 +23,11 @@ export function sitesText(sites: readonly Site[], linesText = someLines): string
 
 /** An error or a warning from a language server. */
 export interface Problem extends Site {
+  endLine: number;
   message: string;
   isWarning?: boolean;
 }
 
-export function problemText({ path, line, message, isWarning }: Problem): string {
+export function problemText({ path, line, message, isWarning }: Omit<Problem, "endLine">): string {
   return `${path}:${line} ${isWarning ? "warning: " : ""}${message}`;
 }

@@ -1,0 +1,84 @@
+/** For a server that renames a member in one class only: the same member in its bases and heirs. */
+
+import { ToolError } from "../../base/errors.ts";
+import { isWithin } from "../../base/paths.ts";
+import type { LineFacts } from "../../index/queries/declarations.ts";
+import type { Spot } from "../../lsp/document.ts";
+import { Document } from "../../lsp/document.ts";
+import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
+import type { Turn } from "./server-access.ts";
+
+type Holder = { path: string; name: string; startLine: number; endLine: number };
+
+/** Where a class's own lines declare a member: as a symbol, or by assigning to `self`. */
+async function declaredIn(turn: Turn, holder: Holder, word: string): Promise<Spot[]> {
+  const document = await turn.session.open(holder.path);
+  if (!document) return [];
+  const spots = document
+    .spotsOf(word)
+    .filter((spot) => document.lineOf(spot) >= holder.startLine && document.lineOf(spot) <= holder.endLine);
+  const facts = await turn.index.ask(turn.project, "lineFacts", {
+    lines: spots.map((spot) => ({ path: holder.path, line: document.lineOf(spot), word })),
+  });
+  return spots.filter((spot, at) => {
+    const [offset, { declares, within = "" }] = [document.offsetOf(spot), facts[at] as LineFacts];
+    const isFirst = spots[at - 1]?.line !== spot.line;
+    const isOwn =
+      within.startsWith(`${holder.name}.`) &&
+      /\b(self|cls)\.$/.test(document.text.slice(Math.max(offset - 6, 0), offset));
+    return (
+      (isFirst && declares?.fullName === `${holder.name}.${word}`) ||
+      (isOwn && /^\s*(:[^=\n]+)?=(?!=)/.test(document.text.substr(offset + word.length, 200)))
+    );
+  });
+}
+
+/** Where the server finds what a class inherits under a name. */
+async function inheritedBy({ session }: Turn, holder: Holder, word: string): Promise<Spot[]> {
+  const text = `${(await session.open(holder.path))?.text}${session.spec.inherited?.(holder.name, word)}`;
+  await session.overlay(new Map([[holder.path, text]]));
+  const found = await session.locations(
+    "definition",
+    new Document(holder.path, text).spotAt(text.length - word.length),
+  );
+  await session.overlay(new Map());
+  return found;
+}
+
+/** Refuses where a library's class has the member, or where a related class has the new name. */
+export async function overridesOf(turn: Turn, origin: Spot, name: string, newName: string): Promise<Spot[]> {
+  const { session, index, project, workspace } = turn;
+  const line = (await session.open(origin.path))?.lineOf(origin) ?? 0;
+  const holders = session.spec.inherited
+    ? await index.ask({ ...project, path: origin.path, isFolder: false }, "relatedClasses", { line, name })
+    : [];
+  const found: Spot[] = [];
+  for (const holder of holders) {
+    const own = await declaredIn(turn, holder, name);
+    if (holder === holders[0] && !own.some((spot) => spot.line === origin.line)) return [];
+    const taken = [
+      ...(await declaredIn(turn, holder, newName)),
+      ...(own.length > 0 ? await inheritedBy(turn, holder, newName) : []),
+    ];
+    if (taken.length > 0)
+      throw new ToolError(
+        "ALREADY_EXISTS",
+        `${holder.name} has a member ${newName} already, or inherits one.`,
+        "Choose another name.",
+      );
+    const inherited = own.length > 0 ? await inheritedBy(turn, holder, name) : [];
+    if (
+      inherited.some(
+        ({ path }) =>
+          !isWithin(path, project.path, workspace.paths) || PACKAGE_FOLDERS.test(path.slice(project.path.length)),
+      )
+    )
+      throw new ToolError(
+        "INVALID_INPUT",
+        `${holder.name}.${name} overrides a member of a library's class, which would no longer find it.`,
+        "Keep its name.",
+      );
+    found.push(...own, ...inherited);
+  }
+  return found;
+}

@@ -1,0 +1,164 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { printed, resultOf, tsconfig, typeErrors } from "../support/compilers.ts";
+import { startHaft } from "../support/haft.ts";
+import { SLOW, testWithPython } from "../support/machine.ts";
+
+const moving = (...pairs) => ({
+  moves: pairs.map(([source, destination]) => ({ source, destination })),
+  updateImports: true,
+});
+
+test("importers and a moved file's own imports keep their style, in one change", async () => {
+  const files = {
+    "tsconfig.json": tsconfig({
+      module: "preserve",
+      allowJs: true,
+      checkJs: true,
+      paths: { "@/*": ["./src/*"], lib: ["./src/util/lib.ts"] },
+    }),
+    "package.json": '{ "main": "./src/util/lib.ts", "exports": "./dist/util/lib.js" }',
+    "src/base.ts": "export const base = 1;\n",
+    "src/util/index.ts": 'export * from "./lib";\n',
+    "src/util/lib.ts": {
+      content: "\uFEFFimport { base } from '../base';\r\nexport type T = 1;\r\nexport const lib = base;\r\n",
+      mode: 0o755,
+    },
+    "src/a.ts": `import { lib } from "./util/lib.js";
+import "@/util/lib";
+import "lib";
+import "./util";
+// ./util/lib
+declare const vi: { mock(path: string): void };
+vi.mock("./util/lib");
+export const later: Promise<typeof import("./util/lib")> = import("./util/lib");
+export const text = "./util/lib" + lib;
+`,
+    "src/b.js": '/** @type {import("./util/lib").T} */\nexport const b = 1;\n',
+    "src/C.vue": '<script setup lang="ts">\nimport { lib } from "./util/lib";\n</script>\n',
+  };
+  const haft = await startHaft({ files });
+  const tree = haft.tree();
+  const text = await haft.ok("move", moving(["src/util/lib.ts", "src/core/deep/main.ts"]));
+  expect(text).toMatch(/^change 1\nmoved src\/util\/lib.ts -> src\/core\/deep\/main.ts\n/);
+  expect(text).toMatch(/The old path is left at package.json:1$/);
+  expect(typeErrors(haft.root)).toBe("");
+  expect(haft.text("src/a.ts")).toBe(files["src/a.ts"].replace(/(?<!\/\/ \.\/|= "\.\/)util\/lib/g, "core/deep/main"));
+  expect(haft.text("src/C.vue") + haft.text("package.json")).toMatch(
+    /"\.\/core\/deep\/main".*"\.\/src\/core\/deep\/main.ts"/s,
+  );
+  expect(haft.tree()["src/core/deep/main.ts"]).toBe(tree["src/util/lib.ts"].replace("../base", "../../base"));
+  await haft.ok("undo");
+  expect(haft.tree()).toEqual(tree);
+
+  await haft.ok("move", moving(["src/util", "src/x/y"]));
+  expect(typeErrors(haft.root)).toBe("");
+  await haft.ok("move", moving(["src/x/y", "src/util"]));
+  await haft.ok("delete", { paths: ["src/x"] });
+  expect(haft.tree()).toEqual(tree);
+  expect(await haft.ok("move", { moves: [{ source: "src/base.ts", destination: "src/b2.ts" }] })).toContain(
+    "updateImports",
+  );
+});
+
+test("after any moves, a TypeScript project compiles to the same result", SLOW, async () => {
+  const folders = ["", "a/", "a/b/", "c/"];
+  const modules = folders.flatMap((folder) => [`${folder}index`, `${folder}m`]);
+  const up = (module) => "../".repeat(module.split("/").length - 1) || "./";
+  const source = (module, at) =>
+    `${modules
+      .slice(0, at)
+      .map((other, n) => `import v${n} from "${up(module)}${other.replace(/\/index$/, n % 4 ? "" : "/index.js")}";`)
+      .join("\n")}\nexport default ["${module}"${at ? `, v${at - 1}, v0` : ""}] as unknown[];\n`;
+  const files = Object.fromEntries(modules.map((module, at) => [`src/${module}.ts`, source(module, at)]));
+  const haft = await startHaft({
+    files: { ...files, "tsconfig.json": tsconfig(), "main.ts": 'export { default as result } from "./src/c/m";\n' },
+  });
+  const [result, tree] = [resultOf(haft.root), haft.tree()];
+  const places = [...folders, "new/", "a/m/"];
+  const toFile = fc
+    .tuple(fc.constantFrom(...places), fc.constantFrom("index", "n", "b"))
+    .map(([folder, name]) => `src/${folder}${name}.ts`);
+  const move = fc.oneof(
+    fc.tuple(fc.constantFrom(...Object.keys(files)), toFile).filter(([, to]) => !files[to]),
+    fc.tuple(fc.constantFrom("src/a", "src/a/b", "src/c", "src"), fc.constantFrom("lib", "lib/x/y", "m")),
+  );
+  await fc.assert(
+    fc.asyncProperty(move, async (pair) => {
+      await haft.ok("move", moving(pair));
+      const now = resultOf(haft.root);
+      await haft.ok("undo");
+      expect([now, haft.tree()]).toEqual([result, tree]);
+    }),
+    { numRuns: 25 },
+  );
+});
+
+testWithPython("after any move, a Python package runs the same", async () => {
+  const files = {
+    "app/__init__.py": "from .core import value\n",
+    "app/core.py": "from . import util\nfrom .sub.leaf import LEAF\nvalue = util.ONE + LEAF\n",
+    "app/util.py": "ONE = 1\n",
+    "app/sub/__init__.py": "",
+    "app/sub/leaf.py": "from ..util import ONE\nLEAF = ONE + 1\n",
+    "tool.py": "import app.util as u\nTOOL = u.ONE\n",
+    "main.py": `import tool
+import app.sub.leaf
+from app import (
+    core,  # first
+    util as u2,
+    value,
+)
+def f(leaf):
+    from app.sub import leaf as inner
+    return inner.LEAF + leaf
+print(tool.TOOL, app.sub.leaf.LEAF, core.value, u2.ONE, value, f(1), "app.util")
+`,
+  };
+  const haft = await startHaft({ files });
+  const tree = haft.tree();
+  const moves = [
+    ["app/util.py", "app/helpers.py"],
+    ["app/util.py", "app/sub/util.py"],
+    ["app/util.py", "top.py"],
+    ["app/util.py", "app/util/__init__.py"],
+    ["app/core.py", "app/sub/deep/core2.py"],
+    ["app/sub/leaf.py", "app/leaf.py"],
+    ["app/sub", "app/branch"],
+    ["app/sub", "sub"],
+    ["app", "shop"],
+    ["tool.py", "app/tool.py"],
+  ];
+  for (const pair of moves) {
+    await haft.ok("move", moving(pair));
+    expect(printed(haft.root, "python3", "main.py"), `${pair}\n${haft.text("main.py")}`).toBe("1 2 3 1 3 3 app.util");
+    expect(haft.text("main.py")).toContain("# first");
+    await haft.ok("undo");
+    expect(haft.tree()).toEqual(tree);
+  }
+  expect(await haft.ok("move", moving(moves[0]))).toContain("The old path is left at main.py:11");
+  await haft.refused("UNAVAILABLE", "move", moving(["app/core.py", "app/not-a-name.py"]));
+});
+
+test("other languages that import by path follow too, and the rest are refused", async () => {
+  const files = {
+    "src/a.c": '#include "b.h"\n#include <lib/c.h>\n',
+    "src/b.h": "",
+    "include/lib/c.h": "",
+    "pubspec.yaml": "name: app\n",
+    "lib/d.dart": "import 'package:app/e.dart';\nimport 'e.dart';\n",
+    "lib/e.dart": "",
+    "lib/f.rb": "require_relative 'g'\n",
+    "lib/g.rb": "",
+    "h.lua": 'require("lib.i")\n',
+    "lib/i.lua": "",
+    "p/A.java": "package p;\nclass A {}\n",
+  };
+  const haft = await startHaft({ files });
+  const into = (path) => [path, path.replace(/[^/]+$/, "x/$&")];
+  await haft.ok("move", moving(...["src/b.h", "include/lib/c.h", "lib/e.dart", "lib/g.rb", "lib/i.lua"].map(into)));
+  expect(["src/a.c", "lib/d.dart", "lib/f.rb", "h.lua"].map(haft.text).join("")).toBe(
+    `#include "x/b.h"\n#include <lib/x/c.h>\nimport 'package:app/x/e.dart';\nimport 'x/e.dart';\nrequire_relative 'x/g'\nrequire("lib.x.i")\n`,
+  );
+  expect(await haft.refused("UNAVAILABLE", "move", moving(into("p/A.java")))).toContain("Java");
+});

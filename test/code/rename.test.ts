@@ -1,0 +1,197 @@
+import fs from "node:fs";
+import { expect, test } from "vitest";
+import { printed, resultOf, tsconfig, typeErrors } from "../support/compilers.ts";
+import { utf16le } from "../support/files.ts";
+import { startHaft } from "../support/haft.ts";
+import { SLOW, testWithPython } from "../support/machine.ts";
+
+const SHOP = {
+  "tsconfig.json": tsconfig(),
+  "price.ts":
+    "/** total adds up. */\nexport function total(a: number) {\n  return a + 1;\n}\nexport const all = { total };\n",
+  "index.ts": 'export { total } from "./price.js";\nexport { total as sum } from "./price.js";\n',
+  "other.ts": 'export const cart = { total: 7, label: "total" };\n',
+  "emoji.ts": '\uFEFFimport { total } from "./index.js";\r\nexport const e = ["😀é", total(1)];\r\n',
+  "wide.ts": utf16le('import { total as t } from "./price.js";\nexport const w = t(2);\n'),
+  "main.ts": `import { e } from "./emoji.js";
+import { sum, total } from "./index.js";
+import { cart } from "./other.js";
+import { all } from "./price.js";
+import { w } from "./wide.js";
+export const result = [e, w, sum(3), all.total(4), cart, Object.keys({ total })];
+`,
+  "README.md": "Call total.\n",
+  "App.vue": '<script setup>\nimport { total } from "./price";\n</script>\n',
+};
+
+test("a rename changes every use and nothing else, says what it leaves, and can be reversed", async () => {
+  const haft = await startHaft({ files: SHOP });
+  const [tree, result] = [haft.tree(), resultOf(haft.root)];
+  expect(result).toContain("😀é");
+  expect(await haft.ok("rename", { symbol: "total", newName: "amount", dryRun: true })).toContain(
+    "+export function amount",
+  );
+  expect(haft.tree()).toEqual(tree);
+
+  const text = await haft.ok("rename", { symbol: "total", newName: "amount" });
+  expect(text).toContain("Check these, which TypeScript does not read: App.vue:2");
+  expect(text).toContain("Left in strings, comments and other files: other.ts:1 price.ts:1 README.md:1");
+  expect(resultOf(haft.root)).toBe(result);
+  expect(haft.text("index.ts")).toBe(SHOP["index.ts"].replaceAll("total", "amount"));
+  expect(haft.text("emoji.ts")).toBe(SHOP["emoji.ts"].replaceAll("total", "amount"));
+  expect(haft.text("other.ts")).toBe(SHOP["other.ts"]);
+  await haft.ok("undo");
+  expect(haft.tree()).toEqual(tree);
+  await haft.ok("rename", { symbol: "total", newName: "amount" });
+  await haft.ok("rename", { symbol: "amount", newName: "total" });
+  expect(haft.tree()).toEqual(tree);
+});
+
+test("a name that is taken is refused, also where the code would still compile", async () => {
+  const haft = await startHaft({
+    files: {
+      "tsconfig.json": tsconfig(),
+      "a.ts": `export const outer = 1;
+export const other = 2;
+export function f(inner: number) {
+  const local = 3;
+  return outer + inner + local;
+}
+export class Base {
+  run() {}
+}
+export class Heir extends Base {
+  walk() {}
+}
+export function g() {
+  const local = 4;
+  return local;
+}
+`,
+    },
+  });
+  for (const [symbol, newName, line] of [
+    ["outer", "other"],
+    ["outer", "inner"],
+    ["local", "outer", 4],
+    ["Heir.walk", "run"],
+  ])
+    await haft.refused("ALREADY_EXISTS", "rename", { symbol, newName, path: "a.ts", line });
+  for (const newName of ["class", "two words", "outer"])
+    await haft.refused("INVALID_INPUT", "rename", { symbol: "outer", newName });
+  expect(await haft.refused("AMBIGUOUS", "rename", { symbol: "local", newName: "x", path: "a.ts" })).toContain(
+    "a.ts:4,14",
+  );
+  await haft.refused("NOT_FOUND", "rename", { symbol: "nothing", newName: "x" });
+  await haft.ok("rename", { symbol: "local", newName: "other", path: "a.ts", line: 15 });
+  await haft.ok("rename", { symbol: "f.inner", newName: "given" });
+  expect(haft.text("a.ts")).toMatch(/outer \+ given \+ local;.*const other = 4;\n {2}return other;/s);
+});
+
+test("files that the server would miss are found: other tsconfigs, baseUrl, a Vite alias, CommonJS", async () => {
+  const haft = await startHaft({
+    files: {
+      "tsconfig.json": '{ "files": [], "references": [{ "path": "./build.json" }, { "path": "./spec.json" }] }',
+      "build.json": tsconfig({ composite: true }, { include: ["src"], exclude: ["**/*.test.ts"] }),
+      "spec.json": tsconfig({ composite: true }, { include: ["src"] }),
+      "src/a.ts": "export class Problem {}\n",
+      "src/a.test.ts": 'import { Problem } from "./a.js";\nnew Problem();\n',
+      "old/tsconfig.json": '{ "compilerOptions": { "baseUrl": "../src" } }',
+      "old/b.ts": 'import * as a from "a";\nexport const made = [a].map((each) => new each.Problem());\n',
+      "vite.config.js": 'export default { resolve: { alias: { "@": path.resolve(__dirname, "src") } } };\n',
+      "web/c.js": 'import { Problem } from "@/a";\nexport default { Problem };\n',
+      "cjs/lib.cjs": "function greet() { return 1; }\nmodule.exports = { greet };\n",
+      "cjs/main.cjs":
+        'const { greet } = require("./lib.cjs");\nconst lib = require("./lib.cjs");\nconsole.log(lib.greet() + greet(), Object.keys({ greet }));\n',
+    },
+  });
+  await haft.ok("rename", { symbol: "Problem", newName: "Fault" });
+  expect(typeErrors(haft.root, "spec.json")).toBe("");
+  expect(haft.text("old/b.ts")).toContain("each.Fault");
+  expect(haft.text("web/c.js")).toBe('import { Fault } from "@/a";\nexport default { Problem: Fault };\n');
+  await haft.ok("rename", { symbol: "greet", newName: "hello" });
+  expect(printed(haft.root, process.execPath, "cjs/main.cjs")).toBe("2 [ 'greet' ]");
+  expect(haft.text("cjs/lib.cjs")).not.toContain("greet");
+});
+
+test("a rename sees what other programs have just written, and refuses to break what only fits by its shape", async () => {
+  const haft = await startHaft({
+    files: { "tsconfig.json": tsconfig(), "a.ts": "export class A {\n  size = 1;\n}\nexport const n0 = 0;\n" },
+  });
+  for (let round = 0; round < 4; round++) {
+    haft.write({ [`new${round}/b.ts`]: `import { n${round} } from "../a.js";\nexport default n${round};\n` });
+    if (round === 2) fs.rmSync(haft.path("new0"), { recursive: true });
+    await haft.ok("rename", { symbol: `n${round}`, newName: `n${round + 1}` });
+  }
+  expect(typeErrors(haft.root)).toBe("");
+  haft.write({ "c.ts": 'import { A } from "./a.js";\nexport const c: Pick<Set<1>, "size"> = [new A()][0] as A;\n' });
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "A.size", newName: "length" })).toContain("c.ts:2");
+  haft.write({
+    "c.ts": 'import { A } from "./a.js";\nexport const c: A[] = [1].map((size) => ({ size })).reverse();\n',
+  });
+  await haft.ok("rename", { symbol: "A.size", newName: "length" });
+  expect(haft.text("c.ts")).toContain("(size) => ({ length: size })");
+});
+
+testWithPython(
+  "in Python: overrides, keyword arguments, fields and __all__; an untyped use is named",
+  SLOW,
+  async () => {
+    const haft = await startHaft({
+      files: {
+        "src/shop/__init__.py": 'from .cart import Cart, total\n\n__all__ = ["Cart", "total"]\n',
+        "src/shop/cart.py": `import sys
+
+class Cart:
+    def __init__(self, size):
+        self.size = size
+
+    def weigh(self):
+        return self.size
+
+def total(cart: Cart, extra=0):
+    return cart.weigh() + extra
+
+def other():
+    pass
+
+if sys.version_info < (3, 0):
+    total(Cart(1))
+`,
+        "main.py":
+          'import sys\nsys.path.append("src")\nfrom shop import *\n\nclass Big(Cart):\n    def weigh(self):\n        return 2 * self.size\n\nprint("😀", total(Big(size=2), extra=1))\n',
+      },
+    });
+    const tree = haft.tree();
+    const renames = [
+      ["total", "amount"],
+      ["Cart.weigh", "mass"],
+      ["amount.extra", "tip"],
+      ["Cart.size", "count"],
+    ];
+    for (const [symbol, newName] of renames) await haft.ok("rename", { symbol, newName });
+    expect(printed(haft.root, "python3", "main.py")).toBe("😀 5");
+    expect(haft.text("main.py") + haft.text("src/shop/cart.py")).not.toMatch(/total|weigh|extra|\.size/);
+    await haft.refused("ALREADY_EXISTS", "rename", { symbol: "amount", newName: "other" });
+    await haft.refused("ALREADY_EXISTS", "rename", { symbol: "amount", newName: "print" });
+    for (const _ of renames) await haft.ok("undo");
+    expect(haft.tree()).toEqual(tree);
+    haft.write({
+      "job.py": "import threading\nclass Job(threading.Thread):\n    def run(self): pass\n    def go(self): pass\n",
+    });
+    expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "Job.run", newName: "work" })).toContain("library");
+    await haft.refused("ALREADY_EXISTS", "rename", { symbol: "Job.go", newName: "start" });
+    haft.write({ "late/x.py": "from shop import Cart\ndef f(c, d: Cart):\n    c.weigh()\n    d.weigh()\n" });
+    expect(await haft.ok("rename", { symbol: "Cart.weigh", newName: "mass" })).toContain(
+      "type is unknown: late/x.py:3",
+    );
+    expect(haft.text("late/x.py")).toContain("d.mass()");
+  },
+);
+
+test("with no server, it says what to install", async () => {
+  const files = { "a.rb": "def f; end\n", "go.mod": "module m\n", "a.go": "package m\nfunc G() {}\n" };
+  const haft = await startHaft({ files, env: { PATH: "/nowhere" } });
+  expect(await haft.refused("UNAVAILABLE", "rename", { symbol: "f", newName: "h" })).toContain("languageServers.ruby");
+  expect(await haft.refused("UNAVAILABLE", "rename", { symbol: "G", newName: "H" })).toContain("install gopls");
+});
