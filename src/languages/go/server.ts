@@ -15,6 +15,7 @@ export const SERVER: ServerSpec = {
     const gopls = { pullDiagnostics: true, staticcheck: false, diagnosticsTrigger: "Save" };
     return { env, options: gopls, settings: { gopls } };
   },
+  isStructural: true,
   standIn: () => "//go:build ignore\n\npackage hidden\n",
   literals: /"((?:[^"\\]|\\.)*)"/g,
 };

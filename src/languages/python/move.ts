@@ -49,7 +49,11 @@ class ImportMender {
       items.filter((item) => !item.child("alias")).map((item) => dotted(item).split(".")[0] as string),
     );
     const names = new Set(
-      all.filter(({ type, field }) => type === "identifier" && field !== "attribute").map(({ text }) => text),
+      all
+        .filter(
+          ({ type, field, parent }) => type === "identifier" && field !== "attribute" && parent?.type !== "dotted_name",
+        )
+        .map(({ text }) => text),
     );
     for (const first of all.filter(
       ({ type, field, text }) => type === "identifier" && field === "object" && tops.has(text),

@@ -50,6 +50,8 @@ export interface ServerSpec {
   keywords?: RegExp;
   /** For one that leaves overrides out of a rename: code for a file's end, whose last word is what a class inherits. */
   inherited?(holder: string, name: string): string;
+  /** Set where a type implements an interface by having its methods, and a rename does not follow that. */
+  isStructural?: boolean;
   /** Whether a name is in a list of imports or exports, which a rename should pass through. */
   isPassedOn?(name: SyntaxNode): boolean;
   /** Node types in which `a: a` or `a as a` is just `a`. */

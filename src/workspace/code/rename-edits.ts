@@ -2,7 +2,6 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { isWithin } from "../../base/paths.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { SyntaxNode } from "../../languages/shared/syntax-tree.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
@@ -102,18 +101,20 @@ export class RenameEdits {
     else if (type === "property_identifier") await this.#renameAt(spot, true);
   }
 
-  /** gopls renames a method that an interface needs only when asked at the interface. */
   async #renameOrigin(origin: Spot): Promise<void> {
+    const { session } = this.#turn;
     try {
       await this.#renameAt(origin, false);
     } catch (error) {
-      if (!(error instanceof ServerRefusal) || !/interface/.test(error.message)) throw error;
-      const related = await this.#turn.session.locations("implementation", origin);
-      for (const spot of related.filter(({ path }) =>
-        isWithin(path, this.#turn.project.path, this.#turn.workspace.paths),
-      ))
-        if (!this.isPlain(origin)) await this.#renameAt(spot, true);
-      if (!this.isPlain(origin)) throw error;
+      // It does not know that the interface and all its implementations are renamed too.
+      if (!(error instanceof ServerRefusal) || !session.spec.isStructural || !/interface/.test(error.message))
+        throw error;
+      for (const spot of await session.locations("references", origin)) {
+        requireRenamable(this.#turn, spot.path, this.#target.name);
+        const document = await session.open(spot.path);
+        if (document?.text.startsWith(this.#target.name, document.offsetOf(spot)))
+          await this.#add(document, this.#spliceAt(spot, document));
+      }
     }
   }
 

@@ -4,7 +4,8 @@ import { ToolError } from "../../base/errors.ts";
 import { isWithin } from "../../base/paths.ts";
 import type { LineFacts } from "../../index/queries/declarations.ts";
 import type { Spot } from "../../lsp/document.ts";
-import { Document } from "../../lsp/document.ts";
+import { Document, spotKey } from "../../lsp/document.ts";
+import { ServerRefusal } from "../../lsp/server-process.ts";
 import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
 import type { Turn } from "./server-access.ts";
 
@@ -45,9 +46,34 @@ async function inheritedBy({ session }: Turn, holder: Holder, word: string): Pro
   return found;
 }
 
+function isInLibrary({ project, workspace }: Turn, { path }: Spot): boolean {
+  return !isWithin(path, project.path, workspace.paths) || PACKAGE_FOLDERS.test(path.slice(project.path.length));
+}
+
+/** The interfaces' methods that a method implements, their other implementations, and so on. */
+async function implementationsAround(turn: Turn, origin: Spot, name: string): Promise<Spot[]> {
+  const found = new Map([[spotKey(origin), origin]]);
+  for (const spot of found.values()) {
+    const related = await turn.session
+      .locations("implementation", spot)
+      .catch((error: unknown) => (error instanceof ServerRefusal ? [] : Promise.reject(error)));
+    const isConcrete = (await turn.session.open(spot.path))?.lineText(spot).startsWith("func");
+    // Nothing would tell that `String` is no longer called.
+    if (isConcrete && related.some((each) => isInLibrary(turn, each) && !/[\\/](internal|vendor)[\\/]/.test(each.path)))
+      throw new ToolError(
+        "INVALID_INPUT",
+        `${name} implements a library's interface, which would no longer find it.`,
+        "Keep its name.",
+      );
+    for (const each of related) if (!isInLibrary(turn, each)) found.set(spotKey(each), each);
+  }
+  return [...found.values()].slice(1);
+}
+
 /** Refuses where a library's class has the member, or where a related class has the new name. */
 export async function overridesOf(turn: Turn, origin: Spot, name: string, newName: string): Promise<Spot[]> {
-  const { session, index, project, workspace } = turn;
+  const { session, index, project } = turn;
+  if (session.spec.isStructural) return implementationsAround(turn, origin, name);
   const line = (await session.open(origin.path))?.lineOf(origin) ?? 0;
   const holders = session.spec.inherited
     ? await index.ask({ ...project, path: origin.path, isFolder: false }, "relatedClasses", { line, name })
@@ -67,12 +93,7 @@ export async function overridesOf(turn: Turn, origin: Spot, name: string, newNam
         "Choose another name.",
       );
     const inherited = own.length > 0 ? await inheritedBy(turn, holder, name) : [];
-    if (
-      inherited.some(
-        ({ path }) =>
-          !isWithin(path, project.path, workspace.paths) || PACKAGE_FOLDERS.test(path.slice(project.path.length)),
-      )
-    )
+    if (inherited.some((spot) => isInLibrary(turn, spot)))
       throw new ToolError(
         "INVALID_INPUT",
         `${holder.name}.${name} overrides a member of a library's class, which would no longer find it.`,
