@@ -1,11 +1,14 @@
 // Callers against TypeScript's checker. ONLY=name[,name] picks projects; VERBOSE=1 lists each fault.
+
 import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { join } from "node:path";
 import { haft, list, percent } from "./oracles/compare.js";
 import { remembered } from "./oracles/sources.js";
 import { typescriptCalls } from "./oracles/typescript.js";
 import { report } from "./support/measure.js";
 import { projects } from "./support/projects.js";
-import { connect, moreIn, scratchFolder } from "./support/servers.js";
+import { connect, scratchFolder } from "./support/servers.js";
 
 /** The projects, each with the packages whose types it needs. */
 const PACKAGES = { rxjs: undefined, tldraw: ["tldraw@3.15.1", "@types/react@18.3.12"], babel: undefined };
@@ -21,20 +24,24 @@ async function callers(server, { name, path }) {
   const sites = new Map();
   const question = { name, path, show: "callers" };
   for (let args = question; args; ) {
-    const text = await server.call("find_symbol", args);
-    for (const [row, file, lines] of text.matchAll(/^(\S+):([\d,]+)(?![\d-]).*/gm))
-      for (const line of lines.split(",")) sites.set(`${file}:${line}`, row.endsWith("(guess)"));
-    args = moreIn(text);
+    const { rows, more } = await server.data("find_symbol", args);
+    for (const { path: file, line, lines = [line], isGuess = false } of rows)
+      for (const each of lines) sites.set(`${file}:${each}`, isGuess);
+    args = more;
   }
   return sites;
 }
+
+// This measures the index alone.
+const config = join(scratchFolder(), "haft.json");
+fs.writeFileSync(config, JSON.stringify({ languageServers: { typescript: false } }));
 
 for (const project of projects(Object.keys(PACKAGES))) {
   const truth = await remembered(`callers-${project.name}`, () => typescriptCalls(project, PACKAGES[project.name]));
   const [files, unknown] = [new Set(truth.files), new Set(truth.unknown)];
   const stateDir = scratchFolder();
   haft(stateDir, "index", project.root);
-  const server = await connect("haft", [project.root], { stateDir });
+  const server = await connect("haft", [project.root, "--structured", "--config", config], { stateDir });
   const asked = sample(truth.declarations);
   const refused = [];
   const calls = [];

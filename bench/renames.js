@@ -99,7 +99,7 @@ async function judge({ name, language, root: original }) {
   const server = await connect("haft", [root, "--structured", "--max-result-tokens", "1000000"]);
   const [errors, contents] = [compile(), contentsOf(root)];
   const sources = [...contents.keys()].filter(
-    (path) => SOURCE[language].test(path) && !/__(fixtures|mocks)__|test_root/.test(path),
+    (path) => SOURCE[language].test(path) && !/__(fixtures|mocks)__|generated/.test(path),
   );
   const differing = () => {
     const now = contentsOf(root);

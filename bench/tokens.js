@@ -1,4 +1,4 @@
-// What twelve jobs cost in calls and tokens. SHOW=1 prints every call and result, as the model reads them.
+// What everyday jobs cost in calls and tokens. SHOW=1 prints every call and result, as the model reads them.
 import { countTokens } from "gpt-tokenizer";
 import { JOBS } from "./jobs/index.js";
 import { report } from "./support/measure.js";
@@ -46,5 +46,10 @@ for (const name of PEERS) {
   const shared = costs.filter(({ peers }) => peers[name]);
   const sum = (pick) => shared.reduce((total, each) => total + pick(each).total, 0);
   const [haft, peer] = [sum(({ own }) => own), sum(({ peers }) => peers[name])];
-  report(`The ${shared.length} jobs that ${name} can do`, "tokens", { haft, [name]: peer }, { most: peer / 2 });
+  report(
+    `The ${shared.length} jobs that ${name} can do`,
+    "tokens",
+    { haft, [name]: peer },
+    { most: peer / (name === "j0hanz" ? 3 : 2) },
+  );
 }

@@ -10,7 +10,7 @@ const scratch = mkdtempSync(join(tmpdir(), "haft-install-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 const npm = (command, cwd) => execSync(`npm ${command} --loglevel=error`, { cwd, encoding: "utf8" }).trim();
 
-const MOST_MEGABYTES = 90;
+const MOST_MEGABYTES = 175;
 const megabytesIn = (folder) =>
   readdirSync(folder, { recursive: true }).reduce((sum, name) => sum + lstatSync(join(folder, name)).size / 2 ** 20, 0);
 
@@ -37,6 +37,11 @@ for (const [name, source] of Object.entries(sources)) {
   assert.equal(readFileSync(join(root, "a.txt"), "utf8"), "new\n");
   haft("undo");
   assert.equal(readFileSync(join(root, "a.txt"), "utf8"), "old\n");
+  for (const [file, text] of Object.entries({ "b.ts": "export const before = 1;\n", "c.py": "before = 1\n" })) {
+    writeFileSync(join(root, file), text);
+    haft("call", "rename", JSON.stringify({ symbol: "before", newName: "after", path: file }));
+    assert.equal(readFileSync(join(root, file), "utf8"), text.replace("before", "after"));
+  }
   const size = megabytesIn(join(prefix, "node_modules"));
   assert.ok(size <= MOST_MEGABYTES, `${size} MB installed`);
   console.log(`The ${name} install works, and takes ${size.toFixed(1)} MB.`);

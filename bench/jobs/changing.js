@@ -1,6 +1,9 @@
 import assert from "node:assert";
 import { basename } from "node:path";
+import { COMPILERS } from "../oracles/compilers.js";
 import { assertHolds, copyOf, matching, textOf } from "./support.js";
+
+const typeErrors = (root) => COMPILERS.TypeScript(root).map(({ row }) => row);
 
 const RENAME = { searchPattern: "createOperatorSubscriber", replacement: "operatorSubscriber" };
 
@@ -104,7 +107,7 @@ export const CHANGING = [
   {
     name: "Move a module and mend its imports",
     prepare: copyOf("rxjs"),
-    haft: moveModule,
+    haft: (call) => call("move", { moves: [MOVE], updateImports: true }),
     j0hanz: moveModule,
     check({ root }) {
       assertHolds(textOf(root, MOVE.destination), "function arrRemove");
@@ -112,6 +115,43 @@ export const CHANGING = [
         [/\/arrRemove'/, /\/arrays'/].map((each) => matching(root, each).length),
         [0, 8],
       );
+    },
+  },
+  {
+    name: "Rename a method whose name others share",
+    prepare: copyOf("rxjs"),
+    haft: (call) => call("rename", { symbol: "Subscription.remove", newName: "detach" }),
+    check({ root }) {
+      assertHolds(textOf(root, "src/internal/Subscription.ts"), "  detach(teardown", "parent.detach(this)");
+      assert.deepEqual(typeErrors(root), typeErrors(copyOf("rxjs")().root));
+    },
+  },
+  {
+    name: "Move a module to another folder",
+    prepare: copyOf("rxjs"),
+    haft: (call) =>
+      call("move", {
+        moves: [{ source: "src/internal/util/args.ts", destination: "src/internal/arguments/pop.ts" }],
+        updateImports: true,
+      }),
+    check({ root }) {
+      assertHolds(textOf(root, "src/internal/arguments/pop.ts"), "../util/isFunction");
+      assert.deepEqual(typeErrors(root), typeErrors(copyOf("rxjs")().root));
+    },
+  },
+  {
+    name: "Change a return type, and ask what that broke",
+    prepare: copyOf("rxjs"),
+    async haft(call) {
+      const edits = [{ oldText: "defaultValue: number): number {", newText: "defaultValue: number): number | null {" }];
+      await call("edit", { path: "src/internal/util/args.ts", edits });
+      await call("diagnostics");
+    },
+    check({ seen, root }) {
+      const old = new Set(typeErrors(copyOf("rxjs")().root));
+      const fresh = typeErrors(root).filter((row) => !old.has(row));
+      assert(fresh.length > 0);
+      assertHolds(seen, ...fresh.map((row) => row.replace(/\((\d+),.*/, ":$1")));
     },
   },
 ];

@@ -42,7 +42,7 @@ export const COMPILERS = {
         extends: `./${base}`,
         compilerOptions,
         include,
-        exclude: ["**/__fixtures__", "**/test_root*"],
+        exclude: ["**/__fixtures__"],
         files: [],
       }),
     );

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { noServers } from "../support/compilers.ts";
 import { temporaryFolder, utf16le } from "../support/files.ts";
 import { runHaft, sitesIn, startHaft } from "../support/haft.ts";
 import { SLOW } from "../support/machine.ts";
@@ -30,7 +31,7 @@ function marked(files, mark) {
 
 test.for(Object.keys(PROJECTS))("%s: imports and callers resolve by the language's rules", SLOW, async (language) => {
   const { files, symbols } = PROJECTS[language];
-  const haft = await startHaft({ files });
+  const haft = await startHaft({ files, flags: noServers() });
   expect.soft(graphOf(haft.root)).toEqual(expectedGraph(PROJECTS[language]));
   for (const [label, [name, path]] of Object.entries(symbols)) {
     const rows = sitesIn(await haft.ok("find_symbol", { name, path, show: "callers" }));

@@ -333,4 +333,91 @@ class Main {
     unresolved: ["a.Gone"],
     symbols: { area: ["Box.area"], shut: ["shut"] },
   },
+
+  Kotlin: {
+    files: {
+      "java/a/Box.java":
+        "package a;\npublic class Box {\n  public int area() { return UnitsKt.unit(); } // CALLS unit\n}\n",
+      "kotlin/a/Units.kt": "package a\nfun unit() = 1\n",
+      "kotlin/b/Main.kt": `package b
+import a.Box
+import a.unit as one
+import kotlin.math.abs
+fun main(boxes: List<Box>) {
+  val box = Box()
+  box.area() // CALLS area
+  boxes.map { it.area() } // MAYBE area
+  one() // CALLS unit
+}
+`,
+    },
+    edges: "java/a/Box.java ~ kotlin/a/Units.kt\nkotlin/b/Main.kt > java/a/Box.java kotlin/a/Units.kt",
+    packages: ["kotlin.math.abs"],
+    symbols: { area: ["Box.area"], unit: ["unit"] },
+  },
+
+  Swift: {
+    files: {
+      "Sources/Geo/Box.swift": "public struct Box {}\n",
+      "Sources/Geo/Area.swift": "extension Box {\n  public func area() -> Int { 1 }\n}\n",
+      "Sources/App/main.swift":
+        "import Foundation\nimport Geo\nlet box = Box()\nbox.area() // CALLS area\nall.map { $0.area() } // MAYBE area\n",
+    },
+    edges: "Sources/Geo/Area.swift ~ Sources/Geo/Box.swift\nSources/App/main.swift > Sources/Geo/Box.swift",
+    packages: ["Foundation"],
+    symbols: { area: ["Box.area"] },
+  },
+
+  Dart: {
+    files: {
+      "pubspec.yaml": "name: geo\n",
+      "lib/geo.dart": "export 'src/box.dart';\n",
+      "lib/src/box.dart": "class Box {\n  int area() => unit(); // CALLS unit\n}\nint unit() => 1;\n",
+      "bin/main.dart":
+        "import 'dart:io';\nimport 'package:geo/geo.dart' as geo;\nvoid main() {\n  final box = geo.Box();\n  box.area(); // CALLS area\n  geo.unit(); // CALLS unit\n}\n",
+    },
+    edges: "lib/geo.dart > lib/src/box.dart\nbin/main.dart > lib/geo.dart",
+    packages: ["dart:io"],
+    symbols: { area: ["Box.area"], unit: ["unit"] },
+  },
+
+  Shell: {
+    files: {
+      "lib/log.sh": "warn() { echo; }\n",
+      "bin/run.sh": 'source "$(dirname "$0")/../lib/log.sh"\nx=$(warn) # CALLS warn\necho warn\n',
+    },
+    edges: "bin/run.sh > lib/log.sh",
+    packages: [],
+    symbols: { warn: ["warn"] },
+  },
+
+  Components: {
+    files: {
+      "package.json": '{ "dependencies": { "old": "npm:vue@2" } }',
+      "svelte.config.js": "export default {};\n",
+      "vite.config.ts": `export default { resolve: { alias: [
+        // Of the sources, it's the top.
+        { find: "@", replacement: fileURLToPath(new URL("./src", import.meta.url)) },
+        { find: /^react$/, replacement: "preact/compat" },
+      ] } };`,
+      "src/lib/money.ts": "export function price(cents: number) {}\n",
+      "src/PriceTag.vue": `<script setup>
+import { price } from "@/lib/money";
+import "old";
+import "react";
+</script>
+<template>
+  <b :title="price(1)">price(2)</b> <!-- CALLS price -->
+  {{ price(3) }} <!-- CALLS price -->
+  <!-- {{ price(4) }} -->
+</template>`,
+      "src/Shop.vue":
+        '<template><price-tag /></template> <!-- CALLS tag -->\n<script setup>import PriceTag from "./PriceTag.vue"</script>',
+      "src/Page.svelte":
+        '<script>import { price } from "$lib/money";</script>\n{#if price({ a: 1 })}price(){/if} <!-- CALLS price -->\n',
+    },
+    edges: "src/PriceTag.vue > src/lib/money.ts\nsrc/Shop.vue > src/PriceTag.vue\nsrc/Page.svelte > src/lib/money.ts",
+    packages: ["vue", "preact"],
+    symbols: { price: ["price"], tag: ["PriceTag"] },
+  },
 };

@@ -69,9 +69,14 @@ test("find_symbol takes prefixes, kinds, holders and heirs, and shows callees an
     "src/money.ts:2 export function round(n: number)\nsrc/cart.ts:8 Cart.count: count()\noutside or unplaced: any",
   );
   expect(await find("round", { show: "references" })).toBe(
-    "src/cart.ts:1\nsrc/cart.ts:6 in Cart.total\nsrc/tax.ts:1\nsrc/tax.ts:3 in tax",
+    `src/cart.ts:1: import { round } from "./money";
+src/cart.ts:6 in Cart.total: return round(this.count(z.any()));
+src/tax.ts:1: import { round } from "./money";
+src/tax.ts:3 in tax: export const tax = [round];`,
   );
-  expect(await find("any", { show: "callers" })).toBe("src/cart.ts:6 in Cart.total (guess)\nNo definition of any.");
+  expect(await find("any", { show: "callers" })).toBe(
+    "src/cart.ts:6 in Cart.total (guess): return round(this.count(z.any()));\nNo definition of any.",
+  );
   expect(await find("Cart.totl")).toBe("No definition of Cart.totl. Did you mean Cart.total?");
   expect(await find("roundTrip", { show: "callers" })).toBe("No callers in the project.");
   await haft.refused("INVALID_INPUT", "find_symbol", { name: "*Trip" });

@@ -1,12 +1,14 @@
 // @module-tag slow
+
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { noServers } from "../support/compilers.ts";
 import { latin1, numberedLines, temporaryFolder, writeTree } from "../support/files.ts";
-import { HAFT, runHaft, startHaft as start } from "../support/haft.ts";
+import { HAFT, runHaft, sitesIn, startHaft as start } from "../support/haft.ts";
 import { LINUX, testWithGit, testWithLimits, testWithMounts, withMounts } from "../support/machine.ts";
 import { PROJECTS } from "./projects.ts";
 
@@ -14,8 +16,8 @@ const FILES = {
   "lib/f.ts": "export function f() {}\n",
   "one.ts": 'import { f } from "./lib/f";\nf();\n',
 };
-const startHaft = (options) => start({ ...options, ownProcess: true });
-const callers = (haft) => haft.ok("find_symbol", { name: "f", show: "callers" });
+const startHaft = (options) => start({ ...options, flags: [...(options.flags ?? []), ...noServers()] });
+const callers = async (haft) => sitesIn(await haft.ok("find_symbol", { name: "f", show: "callers" })).join("\n");
 const indexerOf = ({ pid }) => Number(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8"));
 const indexFiles = (folder) =>
   fs

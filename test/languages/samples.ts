@@ -49,6 +49,7 @@ export type Id = string;
     [
       "1-1 constant public LIMIT",
       "2-2 struct public box",
+      "2-2 property public box.w",
       "3-3 type public hook",
       "4-4 function private area",
       "6-9 function private area",
@@ -79,7 +80,13 @@ export type Id = string;
   ],
   "a.go": [
     "package geo\nconst (\n\tA = 1\n\tb = 2\n)\ntype Box[T any] struct {\n\tw int\n}\n// Computes it.\nfunc (b *Box[T]) area() int {\n\tvar local int\n\treturn local\n}\n",
-    ["3-3 constant public A", "4-4 constant internal b", "6-8 struct public Box", "10-13 method internal Box.area"],
+    [
+      "3-3 constant public A",
+      "4-4 constant internal b",
+      "6-8 struct public Box",
+      "7-7 property internal Box.w",
+      "10-13 method internal Box.area",
+    ],
   ],
   "a.rb": [
     "module Geo\n  LIMIT = 3\n  class Box\n    # Computes it.\n    def area(scale)\n      1\n    end\n    private\n    def hide; end\n  end\nend\n",
@@ -102,7 +109,7 @@ export type Id = string;
   ],
   "a.zig": [
     "const limit = 3;\npub const Box = struct {\n    w: u32,\n    /// Computes it.\n    pub fn area(self: Box) u32 {\n        const local = self.w;\n        return local;\n    }\n};\n",
-    ["1-1 constant private limit", "2-9 struct public Box", "5-8 method public Box.area"],
+    ["1-1 constant private limit", "2-9 struct public Box", "3-3 property public Box.w", "5-8 method public Box.area"],
   ],
   "a.php": [
     "<?php\nnamespace App\\Geo;\nclass Box {\n    const LIMIT = 3;\n    /** Computes it. */\n    #[Pure]\n    private function area(int $a): int {\n        return 1;\n    }\n}\n",
@@ -132,5 +139,43 @@ export type Id = string;
       "10-10 enum internal Box.Side",
       "10-10 constant internal Box.Side.LEFT",
     ],
+  ],
+  "a.kt": [
+    "package a\nclass Box\nprivate constructor(val side: Int) {\n  /** Computes it. */\n  @Pure\n  fun area(): Int {\n    val local = 1\n    return local\n  }\n}\nenum class Side {\n  LEFT\n}\n",
+    [
+      "2-10 class public Box",
+      "3-3 property public Box.side",
+      "6-9 method public Box.area",
+      "11-13 enum public Side",
+      "12-12 constant public Side.LEFT",
+    ],
+  ],
+  "a.swift": [
+    "public struct Box {\n  @Option() var side: Int\n}\nextension Box {\n  /// Computes it.\n  private func area() -> Int {\n    let local = 1\n    return local\n  }\n}\nenum Side { case left }\n",
+    [
+      "1-3 struct public Box",
+      "2-2 property internal Box.side",
+      "4-10 impl internal Box",
+      "6-9 method private Box.area",
+      "11-11 enum internal Side",
+      "11-11 constant internal Side.left",
+    ],
+  ],
+  "a.dart": [
+    "library;\nconst limit = 3;\nclass Box {\n  final int _side;\n  /// Computes it.\n  @override\n  int area() {\n    return _side;\n  }\n}\n",
+    [
+      "2-2 constant public limit",
+      "3-10 class public Box",
+      "4-4 property private Box._side",
+      "7-9 method public Box.area",
+    ],
+  ],
+  "a.sh": [
+    "readonly LIMIT=3\n# Computes it.\narea() {\n  local side=1\n}\n",
+    ["1-1 constant public LIMIT", "3-5 function public area"],
+  ],
+  "my-box.vue": [
+    '<template><p>{{ 1 < 2 }}</p></template>\n<script setup lang="ts">\n// Computes it.\nfunction area(): number {\n  return 1;\n}\n</script>\n',
+    ["1-7 function public MyBox", "4-6 function private area"],
   ],
 };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { noServers } from "../support/compilers.ts";
 import { numberedLines, utf16le } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
 import { SLOW } from "../support/machine.ts";
@@ -69,4 +70,38 @@ test("a long source file points to its outline, where that tool is on; a huge on
   expect(
     await (await startHaft({ root: haft.root, flags: ["--toolsets", "files"] })).ok("read", { path: "long.py" }),
   ).not.toContain("outline");
+});
+
+test("a document's headings are its symbols, and never stand in the way of code's", async () => {
+  const guide =
+    "---\ntitle: x\n---\n# Guide\n\nInstall\n-------\n\n```sh\n# no heading\n```\n\n### `run` in v1.2 ##\ntext\n\n## area\nlast";
+  const haft = await startHaft({ files: { "guide.md": guide, "a.py": "def area(): pass\n" } });
+  expect((await haft.ok("outline", { path: "guide.md" })).split("\n").slice(1)).toEqual([
+    "4-17 # Guide",
+    " 6-14 Install",
+    "  13-14 ### `run` in v1.2",
+    " 16-17 ## area",
+  ]);
+  expect(await haft.ok("read", { symbol: "`run` in v1.2" })).toMatch(/^guide.md lines 13-14 /);
+  expect(await haft.ok("find_symbol", { name: "area" })).toBe("a.py:1 def area()");
+  await haft.ok("edit", { path: "guide.md", edits: [{ symbol: "Guide.area", newText: "## area\nnew" }] });
+  expect(haft.text("guide.md")).toBe(guide.replace("last", "new"));
+});
+
+test.for([
+  ["a.go", "package a\ntype Box struct {\n\tSide int\n}\nvar b = Box{Side: 1}\n", "Box.Side"],
+  ["a.c", "struct box {\n  int side;\n};\n\nint f(struct box *b) { return b->side; }\n", "box.side"],
+  ["b.c", "enum color {\n  RED\n};\n\nint c = RED;\n", "color.RED"],
+  ["a.ts", "enum Color {\n  Red,\n}\n\nconst c = Color.Red;\n", "Color.Red"],
+  ["b.ts", "interface Box {\n  side: number;\n}\n\nconst f = (b: Box) => b.side;\n", "Box.side"],
+  ["a.cs", "enum Color {\n  Red\n}\n\nclass A { Color c = Color.Red; }\n", "Color.Red"],
+  ["a.php", "<?php enum Color {\n  case Red;\n}\n\n$c = Color::Red;\n", "Color.Red"],
+  ["a.zig", "const Box = struct {\n    side: u8,\n};\n\nfn f(b: Box) u8 { return b.side; }\n", "Box.side"],
+  ["a.rs", "struct Box {\n    side: u8,\n}\n\nfn f() { Box { side: 1 }; }\n", "Box.side"],
+  ["b.rs", "enum Color {\n    Red,\n}\n\nfn f() { Color::Red; }\n", "Color.Red"],
+  ["c.rs", 'const LIMIT: u8 = 1;\n\n\n\nfn f() { println!("{LIMIT} {{LIMIT}}"); }\n', "LIMIT"],
+  ["d.rs", 'fn one() -> u8 { 1 }\n\n\nstruct A {\n    #[serde(default = "one")]\n    a: u8,\n}\n', "one"],
+])("%s: a field, an enum's member, or a name in a Rust string is found", SLOW, async ([path, text, name]) => {
+  const haft = await startHaft({ files: { [path]: text }, flags: noServers() });
+  expect(await haft.ok("find_symbol", { name, show: "references" })).toMatch(/^\S+:5( in \S+)?: [^\n]*$/);
 });

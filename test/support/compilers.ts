@@ -38,3 +38,7 @@ export const configFlags = (config) => [
   "--config",
   join(temporaryFolder({ "haft.json": JSON.stringify(config) }), "haft.json"),
 ];
+
+/** For tests of the index alone. */
+export const noServers = () =>
+  configFlags({ languageServers: { typescript: false, python: false, go: false, c: false, rust: false } });

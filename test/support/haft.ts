@@ -161,9 +161,5 @@ export function runOnTerminal(args, { stateDir, input = "", env = {}, cwd }) {
 export const replace = (path, oldText, newText) => ({ path, edits: [{ oldText, newText }] });
 export const changeIn = (text) => Number(/^change (\d+)/.exec(text)[1]);
 
-/** The rows of `find_symbol`, with those that share a row each on their own. */
-export const sitesIn = (text) =>
-  text.split("\n").flatMap((row) => {
-    const [, path, lines, rest] = /^(.*?):(\d+(?:,\d+)+)(.*)$/.exec(row) ?? [];
-    return lines ? lines.split(",").map((line) => `${path}:${line}${rest}`) : row;
-  });
+/** The rows of `find_symbol`, without their lines of source. */
+export const sitesIn = (text) => text.split("\n").map((row) => row.replace(/^(\S+:\d+(?: [^:]*)?): .*/, "$1"));

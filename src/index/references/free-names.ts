@@ -48,7 +48,9 @@ export class FreeNames {
       if (isResolved(member) && !hidesType(member, name)) yield member;
       if (!explicitExports) yield* this.#members.takenIn(around, name);
     }
-    if (facts.named.has(name)) yield resolvedNamed(node, facts, name);
+    // An extension of a type only borrows its name.
+    if (facts.named.get(name)?.some((index) => facts.symbols[index]?.kind !== "impl"))
+      yield resolvedNamed(node, facts, name);
     if (linked) yield this.#included(node, scope ?? "", name);
     const found = this.lookUp(place, within, [name]);
     if (isResolved(found)) yield found;

@@ -99,6 +99,10 @@ export const kotlin: Language = {
       return name && reader.call(reader.member(of, name.text, name));
     },
     label: ignored,
+    lambda_literal(node, reader) {
+      reader.bindName("it");
+      reader.visitRest(node);
+    },
     this_expression: self,
     super_expression: parentClass,
     type_parameter: typeParameter(),

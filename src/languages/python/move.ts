@@ -164,7 +164,13 @@ class ImportMender {
       text !== "" &&
       text.split(".").every((name) => name === "" || NAME.test(name)) &&
       this.#stemOf(text, this.#now, movedFile) === target;
-    const text = [module, ...relative, ...inOwn, ...absolute].find(leadsThere);
+    const text = [
+      ...(this.#file.file.path === movedFile.path ? [module] : []),
+      ...relative,
+      module,
+      ...inOwn,
+      ...absolute,
+    ].find(leadsThere);
     if (text === undefined) throw new Unmendable(line, `no import would lead to ${target}`);
     return text;
   }

@@ -76,7 +76,12 @@ export function mendPaths(sites: readonly ImportSite[], file: MovedFile, moving:
     const leadsThere = (text: string): boolean =>
       targetOf(after.resolver.resolve(file.movedFile, { ...wanted, source: text + query })) === moved(target);
     const isUnmoved = moved(target) === target && file.file.path === file.movedFile.path;
-    if ((isExact || isUnmoved) && leadsThere(source)) continue;
+    // From another folder, a relative path may still lead there, but by a detour.
+    const isDetour =
+      source.startsWith(".") &&
+      folderOf(file.file.path) !== folderOf(file.movedFile.path) &&
+      relativePath(folderOf(file.file.path), target) !== relativePath(folderOf(file.movedFile.path), moved(target));
+    if (((isExact && !isDetour) || isUnmoved) && leadsThere(source)) continue;
     const all = [...candidates(isDotted ? source.replaceAll(".", "/") : source, file, target, moving)];
     const keeps =
       moved(target) === target && !source.startsWith(".") && join(folderOf(file.file.path), source) !== target;

@@ -80,6 +80,7 @@ export const swift: Language = {
       reader.bind(node.child("name"), reader.typed(typeIn(node))),
     ),
     simple_identifier(node, reader) {
+      if (node.text.startsWith("$")) return undefined;
       if (node.field !== "bound_identifier") return reader.name(node.text, node);
       // In `if let x = y`, the value follows the name.
       const value = node.next?.type === "simple_identifier" ? reader.name(node.next.text) : undefined;

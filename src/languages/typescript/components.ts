@@ -44,6 +44,7 @@ function onlyScripts(text: string): string {
 /** Adds a node for the component, and one for each stretch of markup. */
 function withMarkup(root: SyntaxNode, source: Source): SyntaxNode {
   const { text } = source;
+  if (text === "") return root;
   const leaf = (type: string, start: number, end: number): PlainNode => ({ type, start, end, children: [] });
   const borders = [0, ...scriptsIn(text).flatMap(({ start, end }) => [start, end]), text.length];
   const markup = borders.flatMap((start, at) => (at % 2 === 0 ? leaf("markup", start, borders[at + 1] as number) : []));

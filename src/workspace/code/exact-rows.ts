@@ -10,7 +10,6 @@ import type { Scope } from "../../index/worker/messages.ts";
 import { lastName } from "../../languages/shared/facts.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
-import { NoServer } from "../../lsp/language-servers.ts";
 import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
 import type { CodeServices, Turn } from "./server-access.ts";
 import { definitionsAt, familyOf, filesWith, openAll, spotOnLine, withServer } from "./server-access.ts";
@@ -187,7 +186,7 @@ export async function exactRows(
     );
   } catch (error) {
     if (!(error instanceof ToolError) && (workspace.task.signal.aborted || !signal.aborted)) throw error;
-    const isTold = !(error instanceof NoServer) || page.rows.some(({ isGuess }) => isGuess);
+    const isTold = !(error instanceof ToolError) || page.rows.some(({ isGuess }) => isGuess);
     const why = error instanceof ToolError ? error.problem : "The language server took too long.";
     return { ...page, note: isTold ? `By the index alone. ${why}` : undefined };
   }

@@ -42,13 +42,13 @@ function offsetAfter(splices: readonly Splice[], offset: number): number {
   );
 }
 
-/** Refuses if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
-async function refuseClash(
+/** A refusal if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
+async function clashOf(
   turn: Turn,
   { origins, name, newName }: Target,
   edits: RenameEdits,
   texts: ReadonlyMap<string, string>,
-): Promise<void> {
+): Promise<ToolError | undefined> {
   const { session } = turn;
   const asked = [...groupBy(origins, ({ path }) => path).values()].map(([first]) => first as Spot);
   const usesAt = async (spots: readonly Spot[]): Promise<Spot[]> =>
@@ -83,10 +83,10 @@ async function refuseClash(
   const losers = lost
     .map(([, spot]) => spot)
     .filter(({ path }) => wordOffsets(files.get(path)?.before.text ?? "", newName).length > 0);
-  if (clashes.length + losers.length === 0) return;
+  if (clashes.length + losers.length === 0) return undefined;
   const sites = turn.index.visible([...clashes, ...losers].map(({ path, line }) => ({ path, line: line + 1 })));
   const where = sites.length > 0 ? `at ${sitesText(sites)}` : `in a library or a file that you may not read`;
-  throw new ToolError(
+  return new ToolError(
     "ALREADY_EXISTS",
     `${newName} is taken: renaming ${name} would change what a name means ${where}.`,
     "Choose another name.",
@@ -132,7 +132,7 @@ export async function tryOut(
     if (files.some(({ splices }) => splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))))
       throw new ServerRefusal("Its edits overlap");
     const texts = new Map(files.map(({ path, text, splices }) => [path, applySplices(text, splices)]));
-    await refuseClash(turn, target, edits, texts);
+    const clash = await clashOf(turn, target, edits, texts);
     // A member's name can matter to a file that does not have it, as where a value must fit an interface.
     const around = await index.ask(project, "importers", { paths: isMember ? [...texts.keys()] : [], isDirect: true });
     const left = isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path);
@@ -140,10 +140,11 @@ export async function tryOut(
     const signal = AbortSignal.any([workspace.task.signal, AbortSignal.timeout(LIMITS.checkMs)]);
     const { problems, unchecked } = await newErrors(turn, target, { paths, texts, signal, outside: around.outside });
     workspace.task.signal.throwIfAborted();
-    if (problems.length === 0) return unchecked;
-    refusal ??= errorsRefusal(turn, target, problems);
+    if (problems.length === 0 && !clash) return unchecked;
+    const errors = problems.length > 0 ? errorsRefusal(turn, target, problems) : undefined;
+    refusal ??= clash ?? errors;
     await session.overlay(new Map());
-    if (!isMember || refusal.code === "ALREADY_EXISTS" || round === MAX_EXTENSIONS || !(await edits.extendTo(problems)))
-      throw refusal;
+    const mayExtend = isMember && errors?.code === "INVALID_INPUT" && round < MAX_EXTENSIONS;
+    if (!mayExtend || !(await edits.extendTo(problems))) throw refusal;
   }
 }
