@@ -51,12 +51,14 @@ export const CHANGING = [
   {
     name: "Rename a function across 60 files",
     prepare: copyOf("rxjs"),
-    haft: (call) => call("replace_text", RENAME),
+    haft: (call) => call("rename", { symbol: RENAME.searchPattern, newName: RENAME.replacement }),
     // By default it ignores case, and stops at 100 matches.
     j0hanz: (call) => call("replace_text", { ...RENAME, caseSensitive: true, maxResults: 1000 }),
     check: ({ root }) =>
       assert.deepEqual(
-        [/createOperatorSubscriber/, /\boperatorSubscriber[(<]/].map((each) => matching(root, each).length),
+        [/createOperatorSubscriber[(<,]|\{ createOperatorSubscriber/, /\boperatorSubscriber[(<]/].map(
+          (each) => matching(root, each).length,
+        ),
         [0, 60],
       ),
   },

@@ -27,8 +27,6 @@ interface Change {
   isMade: boolean;
 }
 
-const firstLine = (lines: readonly number[]): string => String(lines[0]);
-
 const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
   deltas.get(source)?.removed.includes(broken) === true;
 
@@ -41,7 +39,9 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
   );
   return [
     // A file's first mention is its import, which is all that must change.
-    ...(stranded.length > 0 ? [`The old path is still used at ${sitesText(stranded, firstLine)}`] : []),
+    ...(stranded.length > 0
+      ? [`The old path is still used at ${sitesText(stranded, { maxFiles: Infinity, maxLines: 1 })}`]
+      : []),
     ...[...byFate].map(([what, uses]) => `${what}; used at ${sitesText(uses)}`),
   ];
 }

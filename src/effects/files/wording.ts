@@ -2,6 +2,7 @@
 
 import type * as z from "zod";
 import { abridged, counted } from "../../base/format.ts";
+import { groupBy } from "../../base/group-by.ts";
 import type { Plan } from "../../base/plan.ts";
 import { Budget, estimateTokens } from "../../text/tokens.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
@@ -17,6 +18,22 @@ const RESERVED_TOKENS = 100;
 const RESTORED_ROWS = 20;
 const QUESTION_ROWS = 50;
 const QUESTION_DIFF_CHARACTERS = 4000;
+
+/** The edited files of a folder share a line, as in `src/{a.ts,b.ts}`. */
+function byFolder(rows: readonly StepRow[]): string[] {
+  const folderOf = ({ path }: StepRow): string => /^.*[\\/]/.exec(path)?.[0] ?? "";
+  const edits = groupBy(
+    rows.filter(({ action }) => action === "edit"),
+    folderOf,
+  );
+  return [
+    ...rows.filter(({ action }) => action !== "edit").map((row) => rowText(row, true)),
+    ...[...edits].map(([folder, all]) => {
+      const names = all.map(({ path }) => path.slice(folder.length)).join(",");
+      return all.length > 1 && folder ? `${folder}{${names}}` : folder + names;
+    }),
+  ];
+}
 
 export function changeAnswer(
   workspace: Workspace,
@@ -42,7 +59,7 @@ export function changeAnswer(
     diff,
   };
   const listed = [
-    ...shown.map(textOf),
+    ...(effect.rows && effect.isBulk && !dryRun ? byFolder(shown) : shown.map(textOf)),
     data.filesLeftOut && `… ${data.filesLeftOut} more (to see them: undo {"list":true,"change":${change}})`,
   ];
   const lines = [

@@ -55,6 +55,7 @@ interface Found {
 
 const IDENTIFIER = /^[#\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 const SHOWN_CHOICES = 10;
+const SHOWN_FILES = 30;
 
 async function declaredAs(
   { index }: CodeServices,
@@ -263,8 +264,10 @@ async function leftNotes(
     ],
   ];
   return groups.flatMap(([label, sites]) => {
+    // What may be a use is never cut short.
+    const limits = label.startsWith("Check") ? { maxFiles: Infinity, maxLines: Infinity } : { maxFiles: SHOWN_FILES };
     const shown = index.visible(sites);
-    return shown.length > 0 ? `${label}: ${sitesText(shown)}` : [];
+    return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
   });
 }
 

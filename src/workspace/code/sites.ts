@@ -11,14 +11,12 @@ export interface Site {
 const SHOWN_FILES = 10;
 const SHOWN_LINES = 5;
 
-const someLines = (lines: readonly number[]): string => abridged(lines, SHOWN_LINES, ",");
-
-export function sitesText(sites: readonly Site[], linesText = someLines): string {
+export function sitesText(sites: readonly Site[], { maxFiles = SHOWN_FILES, maxLines = SHOWN_LINES } = {}): string {
   const places = [...groupBy(sites, ({ path }) => path)].map(([path, inFile]) => {
     const lines = [...new Set(inFile.map(({ line }) => line))].sort((a, b) => a - b);
-    return `${path}:${linesText(lines)}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
+    return `${path}:${maxLines === 1 ? lines[0] : abridged(lines, maxLines, ",")}${inFile.every(({ isGuess }) => isGuess) ? " (guess)" : ""}`;
   });
-  return abridged(places, SHOWN_FILES, " ");
+  return abridged(places, maxFiles, " ");
 }
 
 /** An error or a warning from a language server. */
