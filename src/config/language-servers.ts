@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import type { ServerSetting } from "../lsp/language-servers.ts";
+import type { ServerSetting } from "../lsp/server-choice.ts";
 import { boolean, converted, fields, listOf, mapOf, text } from "./schemas.ts";
 
 /** Not read from `languages.ts`, which a start does not load. A test holds the two together. */

@@ -112,6 +112,8 @@ export interface Language {
   /** Languages that import each other share this function. Only the indexer loads it. */
   resolver(): Promise<{ createResolver: ResolverFactory }>;
   /** Without it, a file cannot be moved with its imports mended. */
+  /** Whether a file may declare names that others use with no import. */
+  declaresGlobals?(text: string): boolean;
   mover?(): Promise<{ MOVER: Mover }>;
   /** Languages that one server reads share this function. */
   server?(): Promise<{ SERVER: ServerSpec }>;

@@ -9,10 +9,10 @@ import { randomId } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { Watchdog } from "../hosts/local/watchdog.ts";
 import type { ServerSpec } from "../languages/shared/server.ts";
-import type { ServerChoice, ServerOptions, ServerRequest } from "./language-servers.ts";
-import { NoServer } from "./language-servers.ts";
 import { Programs } from "./programs.ts";
 import { ProjectFiles } from "./project-files.ts";
+import type { ServerChoice, ServerOptions, ServerRequest } from "./server-choice.ts";
+import { NoServer } from "./server-choice.ts";
 import { ServerProcess, ServerStopped } from "./server-process.ts";
 import { Session } from "./session.ts";
 

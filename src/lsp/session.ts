@@ -54,7 +54,7 @@ export class Session {
   readonly #events: FileEvents = new Map();
   readonly #packagesStamp: string;
   /** What the server has, the least recently used first. */
-  readonly #shown = new Map<string, { document: Document; version: number; isParsed?: boolean }>();
+  readonly #shown = new Map<string, { document: Document; version: number; isParsed?: boolean; headers: number }>();
   readonly #onPublished = new Map<string, (published: Published) => void>();
   #overlays: ReadonlyMap<string, string> = new Map();
   /** Those shown whose text may not be the disk's. */
@@ -63,6 +63,8 @@ export class Session {
   #isReady: boolean;
   #pullsDiagnostics = false;
   #version = 0;
+  /** Counts the changes to precompiled files. */
+  #headers = 0;
 
   constructor(spec: ServerSpec, setup: ServerSetup, files: ProjectFiles, process: ServerProcess) {
     [this.spec, this.#setup, this.files, this.process] = [spec, setup, files, process];
@@ -94,8 +96,10 @@ export class Session {
     }, this.signal);
     const changes = [...this.#events].map(([path, type]) => ({ uri: uriOf(path), type }));
     for (const path of this.#events.keys()) if (this.#shown.has(path)) this.#outdated.add(path);
+    const hasNewHeader = [...this.#events.keys()].some((path) => this.spec.precompiled?.test(path));
     this.#events.clear();
-    for (const path of [...this.#shown.keys()].slice(0, -MAX_OPEN)) this.#show(path, undefined);
+    for (const path of [...this.#shown.keys()].slice(0, hasNewHeader ? undefined : -MAX_OPEN))
+      this.#show(path, undefined);
     await this.overlay(new Map());
     if (changes.length > 0) this.process.notify("workspace/didChangeWatchedFiles", { changes });
   }
@@ -105,6 +109,7 @@ export class Session {
     const outdated = [...this.#outdated, ...this.#overlays.keys()].filter((path) => !texts.has(path));
     this.#outdated.clear();
     this.#overlays = texts;
+    if ([...texts.keys(), ...outdated].some((path) => this.spec.precompiled?.test(path))) this.#headers++;
     for (const [path, text] of texts) this.#show(path, text);
     for (const path of outdated) this.#show(path, await this.files.text(path));
   }
@@ -163,11 +168,13 @@ export class Session {
           .items ?? []
       );
     // Only a change makes a server publish again, though what the file imports may have changed.
-    const version = this.#change(document);
+    const version = this.spec.precompiled ? this.#reopen(document) : this.#change(document);
     const published = (): Promise<Diagnostic[]> =>
       new Promise((resolve) => {
         let timer: NodeJS.Timeout | undefined;
         this.#onPublished.set(document.path, ({ version: theirs, diagnostics }) => {
+          // What closing a file publishes has no version.
+          if (theirs === undefined && this.spec.precompiled) return;
           clearTimeout(timer);
           if ((theirs ?? version) >= version) timer = setTimeout(resolve, theirs ? 0 : SETTLE_MS, diagnostics);
         });
@@ -177,6 +184,8 @@ export class Session {
 
   async #askAt<T>(method: string, { path, line, character }: Spot, more: object): Promise<T> {
     await this.open(path);
+    for (const { document, headers } of [...this.#shown.values()])
+      if (headers !== this.#headers) this.#reopen(document);
     for (const [other, shown] of this.spec.indexesOnOpen ? this.#shown : []) {
       if (!shown.isParsed)
         await this.process.request("textDocument/documentSymbol", { textDocument: { uri: uriOf(other) } }, this.signal);
@@ -199,7 +208,7 @@ export class Session {
     const document = shown?.document.text === text ? shown.document : new Document(path, text);
     if (document === shown?.document) this.#shown.set(path, shown);
     else if (shown) this.#change(document);
-    else this.#shown.set(path, { document, version: this.#sendOpen(path, document.sent) });
+    else this.#shown.set(path, { document, version: this.#sendOpen(path, document.sent), headers: this.#headers });
     return document;
   }
 
@@ -213,12 +222,17 @@ export class Session {
     return this.#version;
   }
 
+  #reopen({ path, text }: Document): number {
+    this.#show(path, undefined);
+    this.#show(path, text);
+    return this.#version;
+  }
+
   #change(document: Document): number {
     const version = ++this.#version;
-    this.#shown.set(document.path, { document, version });
+    this.#shown.set(document.path, { document, version, headers: this.#shown.get(document.path)?.headers ?? 0 });
     const change = { textDocument: { uri: uriOf(document.path), version }, contentChanges: [{ text: document.sent }] };
-    // The last is clangd's, which otherwise skips a file whose text is the same.
-    this.process.notify("textDocument/didChange", { ...change, forceRebuild: true });
+    this.process.notify("textDocument/didChange", change);
     return version;
   }
 

@@ -15,7 +15,7 @@ const rowsOf = (text) => text.match(/^\S+:\d+/gm);
 
 test("only the errors that are new are given, in changed files and their importers", async () => {
   const haft = await startHaft({ files: FILES });
-  expect(await haft.ok("diagnostics")).toBe("You have changed no code.");
+  expect(await haft.ok("diagnostics")).toBe("Your changes leave no code to check.");
   await haft.ok("edit", replace("a.ts", "export const old", "// moved down\nexport const old"));
   expect(await haft.ok("edit", replace("a.ts", "a: number", "a: string"))).not.toContain("New errors");
   await haft.ok("edit", replace("x.rb", "1", "2"));
@@ -59,4 +59,16 @@ test("in Python too, where a deleted module's importers fail", SLOW, async () =>
   expect(rowsOf(await haft.ok("diagnostics"))).toEqual(["b.py:2", "b.py:3"]);
   haft.write({ "c.py": "" });
   expect(rowsOf(await haft.ok("diagnostics", { path: "b.py" }))).toEqual(["b.py:3"]);
+});
+
+test("a change to a global declaration is checked in files that do not import it", async () => {
+  const haft = await startHaft({
+    files: {
+      "tsconfig.json": tsconfig(),
+      "g.d.ts": "declare const VERSION: string;\n",
+      "a.ts": "export const a: string = VERSION;\n",
+    },
+  });
+  await haft.ok("edit", replace("g.d.ts", "string", "number"));
+  expect(rowsOf(await haft.ok("diagnostics"))).toEqual(["a.ts:1"]);
 });

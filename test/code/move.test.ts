@@ -162,3 +162,26 @@ test("other languages that import by path follow too, and the rest are refused",
   );
   expect(await haft.refused("UNAVAILABLE", "move", moving(into("p/A.java")))).toContain("Java");
 });
+
+test("a move says what rests on the file's own place, and nothing of a barrel that it has mended", async () => {
+  const haft = await startHaft({
+    files: {
+      "lib.ts": 'export const lib = 1;\nexport const data = __dirname + "/data.txt";\n',
+      "index.ts": 'export * from "./lib";\n',
+      "use.ts": 'import { lib } from "./index";\nexport const use = lib;\n',
+    },
+  });
+  const text = await haft.ok("move", moving(["lib.ts", "x/lib.ts"]));
+  expect(text).toContain("the file's own place: x/lib.ts:2");
+  expect(text).not.toContain("is gone");
+});
+
+test("a Python module keeps the name that its package binds, and takes none of Python's own", async () => {
+  const other = "import app\napp.util.helper()\n";
+  const haft = await startHaft({
+    files: { "app/__init__.py": "from . import util\n", "app/util.py": "def helper(): ...\n", "other.py": other },
+  });
+  expect(await haft.refused("UNAVAILABLE", "move", moving(["app/util.py", "time.py"]))).toContain("Python's own");
+  await haft.ok("move", moving(["app/util.py", "app/tools.py"]));
+  expect([haft.text("app/__init__.py"), haft.text("other.py")]).toEqual(["from . import tools as util\n", other]);
+});

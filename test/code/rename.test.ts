@@ -195,3 +195,43 @@ test("with no server, it says what to install", async () => {
   expect(await haft.refused("UNAVAILABLE", "rename", { symbol: "f", newName: "h" })).toContain("languageServers.ruby");
   expect(await haft.refused("UNAVAILABLE", "rename", { symbol: "G", newName: "H" })).toContain("install gopls");
 });
+
+test("what would break with no error from the compiler is refused or listed", async () => {
+  const haft = await startHaft({
+    files: {
+      "tsconfig.json": tsconfig({ jsx: "preserve" }),
+      "a.ts": `export interface Options { timeout?: number; keep: boolean }
+export const run = (options: Options) => options.timeout ?? -1;
+const defaults = { timeout: 9, keep: true };
+export const unrelated = { timeout: 1 };
+run(defaults);
+export class Plug { id = 1; onDone() {} toJSON() {} }
+export const hooks: { id: number; onDone?(): void } = new Plug();
+export const old = (timeout: string): number => timeout;
+`,
+      "b.tsx": "export const Card = () => null;\nexport const page = <Card />;\n",
+    },
+  });
+  const parted = "fitted it by shape: a.ts";
+  expect(await haft.ok("rename", { symbol: "Options.timeout", newName: "ms" })).toMatch(
+    new RegExp(`${parted}:5$`, "m"),
+  );
+  expect(await haft.ok("rename", { symbol: "Plug.onDone", newName: "onEnd" })).toContain(`${parted}:7`);
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "Plug.toJSON", newName: "json" })).toContain(
+    "calls it",
+  );
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "Card", newName: "card" })).toContain("HTML tag");
+});
+
+test("keywords that pass through **kwargs are listed, and a pytest fixture keeps its name", SLOW, async () => {
+  const haft = await startHaft({
+    files: {
+      "a.py": "def fmt(a, width=1):\n    return a * width\ndef wrap(*a, **kw):\n    return fmt(*a, **kw)\n",
+      "b.py": "from a import fmt, wrap\nfmt(1, width=2)\nwrap(1, width=3)\n",
+      "conftest.py": "import pytest\n@pytest.fixture\ndef db(): ...\n",
+    },
+  });
+  expect(await haft.ok("rename", { symbol: "fmt.width", newName: "w" })).toMatch(/whose type is unknown: b.py:3$/);
+  expect(haft.text("b.py")).toContain("fmt(1, w=2)");
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "db", newName: "base" })).toContain("pytest");
+});

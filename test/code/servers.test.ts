@@ -165,6 +165,16 @@ testWithClangd("clangd renames through a header, and writes nothing in the proje
   expect(fs.readdirSync(root)).toHaveLength(4);
 });
 
+testWithClangd("clangd sees a changed header at once, so a field that a macro uses keeps its name", async () => {
+  const haft = await startHaft({
+    files: {
+      "a.h": "struct S { int len; };\n#define LEN(s) ((s).len)\n",
+      "main.c": '#include "a.h"\nint main(void) { struct S s = { .len = 0 };\n  return LEN(s); }\n',
+    },
+  });
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "S.len", newName: "n" })).toContain("main.c:3");
+});
+
 testWithRust("rust-analyzer renames a function and a module, and runs no build script", async () => {
   const outside = temporaryFolder();
   const files = {

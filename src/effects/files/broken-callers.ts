@@ -9,7 +9,7 @@ import type { Caller, LostImport } from "../../index/queries/changes.ts";
 import type { MentionQuery } from "../../index/queries/mentions.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
 import type { Delta } from "../../languages/shared/delta.ts";
-import { DEFAULT_NAME, lastName } from "../../languages/shared/facts.ts";
+import { DEFAULT_NAME, EVERYTHING, lastName } from "../../languages/shared/facts.ts";
 import { CodeIndex } from "../../workspace/code/code-index.ts";
 import { sitesText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -17,7 +17,7 @@ import type { Versions } from "./source-versions.ts";
 
 const SHOWN_NAMES = 5;
 
-export type Loss = Pick<Delta, "broken" | "removed">;
+export type Loss = Pick<Delta, "broken" | "removed"> & Partial<Pick<Delta, "added">>;
 
 interface Change {
   /** By path, where a surface has lost something. */
@@ -29,6 +29,12 @@ interface Change {
 
 const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
   deltas.get(source)?.removed.includes(broken) === true;
+
+/** A move has given `export * from` another path. */
+function isRespelled({ source, broken }: Caller, { deltas, steps }: Change): boolean {
+  const isStar = (name: string): boolean => name.startsWith(EVERYTHING);
+  return isStar(broken) && steps.some((step) => step.source) && deltas.get(source)?.added?.some(isStar) === true;
+}
 
 function callerLines(callers: readonly Caller[], change: Change): string[] {
   const moved = new Set(change.steps.map(({ source }) => source));
@@ -91,7 +97,8 @@ export async function brokenCallerNotes(change: Change, workspace: Workspace, cl
     if (answer instanceof ToolError) return [`Its callers were not checked. ${answer.problem}`];
     // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
     // which only its new content can show.
-    const isBroken = (caller: Caller): boolean => (isMade && isRemoved(caller, change)) || !written.has(caller.path);
+    const isBroken = (caller: Caller): boolean =>
+      !isRespelled(caller, change) && ((isMade && isRemoved(caller, change)) || !written.has(caller.path));
     callers.push(...index.visible(answer.callers.filter(isBroken)));
     lost.push(...answer.lostImports);
     const scope = { ...scopeOf(root), isFolder: true };

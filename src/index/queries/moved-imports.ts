@@ -12,6 +12,7 @@ import { baseName, folderOf, foldersAbove } from "../../languages/shared/resolve
 import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
 import { TextFile } from "../../text/encoding/text-file.ts";
+import { splitLines } from "../../text/lines.ts";
 import { escapedForRegex } from "../../text/words.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import { stemOf } from "../graph/affected.ts";
@@ -20,9 +21,13 @@ import type { Node } from "../graph/graph.ts";
 export interface MovedImports {
   changes: { path: string; text: string; splices: Splice[] }[];
   stuck: { path: string; line: number; why: string }[];
+  /** Lines of moved files that make a path from the file's own place. */
+  placeBound: { path: string; line: number }[];
 }
 
 const BY_NAME = /^(C#|Swift)$/;
+const OWN_PLACE =
+  /\b(__dirname|__file__|__dir__|BASH_SOURCE|import\.meta\.(glob|dirname)|fileURLToPath\(import|require\.context)\b|\b(import|require)\(\s*(`\.[^`]*\$\{|["']\.[^"']*["']\s*\+)/;
 
 export async function movedImports(
   snapshot: Snapshot,
@@ -38,7 +43,7 @@ export async function movedImports(
     return source === undefined ? path : destinations.get(source) + path.slice(source.length);
   };
   const origins = new Map([...tree.paths].filter((path) => moved(path) !== path).map((path) => [moved(path), path]));
-  const result: MovedImports = { changes: [], stuck: [] };
+  const result: MovedImports = { changes: [], stuck: [], placeBound: [] };
   const texts = new Map<string, string>();
   async function read(path: string): Promise<string | undefined> {
     const place = { path: tree.absolute(path) };
@@ -119,6 +124,11 @@ export async function movedImports(
     for (const { file } of nodes.filter((node) => known.has(node) || isNamed(node) || isDiverted(node))) {
       const text = file.isParsed ? await read(file.path) : undefined;
       if (text === undefined) continue;
+      // What lies beside a file in a folder that moves whole stays beside it.
+      const isAlone = folderOf(moved(file.path)) !== moved(folderOf(file.path));
+      for (const [at, line] of (folderOf(moved(file.path)) === folderOf(file.path) ? [] : splitLines(text)).entries())
+        if (OWN_PLACE.test(line) && (isAlone || /\.\.|parent|dirname\(.*dirname/.test(line)))
+          result.placeBound.push({ path: tree.absolute(moved(file.path)), line: at + 1 });
       try {
         const root = await treeOf(baseName(file.path), text);
         change(

@@ -20,7 +20,7 @@ function unwrapped(declarator: SyntaxNode): { name: SyntaxNode; isFunction: bool
   return { name, isFunction };
 }
 
-export function declaring(kind: SymbolKind): (node: SyntaxNode) => Declared[] {
+function declaring(kind: SymbolKind): (node: SyntaxNode) => Declared[] {
   return (node) =>
     node.all("declarator").flatMap((declarator) => {
       const { name, isFunction } = unwrapped(declarator);

@@ -14,5 +14,6 @@ export const SERVER: ServerSpec = {
   ],
   manifests: /^(compile_commands\.json|compile_flags\.txt|\.clangd)$/,
   indexesOnOpen: true,
+  precompiled: /\.(h|hh|hpp|hxx|inc|inl|def)$/,
   endings: [""],
 };

@@ -67,7 +67,7 @@ export const MOVER: Mover = {
     const code = sitesIn(file).filter(({ start }) =>
       start < 0 ? false : !/comment|markup/.test(file.root.leafAt(start).type),
     );
-    return mendPaths([...code, ...otherSites(file)], file, moving, true);
+    return mendPaths([...code, ...otherSites(file)], file, moving, { isExact: true, needsDot: true });
   },
   manifests: /^(package|jsr|deno|[tj]sconfig([.-].*)?)\.json$/,
   mendManifest,

@@ -6,6 +6,7 @@ import type { ServerContext, ServerSpec } from "../shared/server.ts";
 import { isExports } from "./declarations.ts";
 
 const CONFIG = /(^|\/)[tj]sconfig([.-][^/]*)?\.json$/;
+const CALLED_BY_NAME = /^(toJSON|toString|toLocaleString|valueOf|then)$/;
 /** What TypeScript 6 changed the defaults of. */
 const OLD_DEFAULTS = { strict: false, types: ["*"], noUncheckedSideEffectImports: false };
 
@@ -83,5 +84,14 @@ export const SERVER: ServerSpec = {
     if (parent?.type === "object_pattern") return /^(require|await import)\(/.test(holder?.child("value")?.text ?? "");
     return /^(import|export)_specifier$/.test(parent?.type ?? "");
   },
+  objection({ text, type, parent }, newName) {
+    if (type === "property_identifier" && CALLED_BY_NAME.test(text)) return "JavaScript itself calls it by that name";
+    const isTag = /^jsx_(opening|self_closing)_element$/.test(parent?.type ?? "");
+    return isTag && /^[a-z]/.test(newName) ? `JSX would take ${newName} for an HTML tag` : undefined;
+  },
+  decoy: ({ parent, source }, oldName) =>
+    /\.[cm]?tsx?$/.test(source.fileName) && /^(class_body|interface_body|object_type)$/.test(parent?.parent?.type ?? "")
+      ? `${oldName}?: { renamed: never };`
+      : undefined,
   pairs: ["pair", "pair_pattern", "import_specifier", "export_specifier"],
 };

@@ -31,6 +31,8 @@ function withSections(root: SyntaxNode, source: Source): SyntaxNode {
       open.at(-1)?.children.push(section);
       open.push(section);
     }
+    // Links all over the document may need these.
+    if (block.type === "link_reference_definition") continue;
     for (const section of open.slice(1)) section.end = end;
   }
   return regrouped(top, source);

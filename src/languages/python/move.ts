@@ -3,12 +3,15 @@
  * name in the file can clash with it. A stem is a module's path with no ending.
  */
 
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { groupBy } from "../../base/group-by.ts";
 import type { Span, Splice } from "../../text/edits/editable-text.ts";
 import { joined } from "../shared/facts.ts";
 import type { MovedFile, Mover, Moving } from "../shared/mover.ts";
 import { relativePath, Unmendable } from "../shared/mover.ts";
+import type { SourceFile } from "../shared/resolver.ts";
 import { foldersAbove, isIn } from "../shared/resolver.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import type { PythonResolver } from "./resolve.ts";
@@ -19,6 +22,12 @@ const stemOfFile = (path: string): string => path.replace(/(^|\/)__init__\.\w+$|
 const dotted = (node: SyntaxNode | undefined): string => node?.text.replace(/[\s\\]/g, "") ?? "";
 const replacing = ({ start, end }: Span, text: string): Splice => ({ start, end, text });
 const withAlias = (name: string, bound: string): string => (name === bound ? name : `${name} as ${bound}`);
+
+/** By the stubs that the language server ships. */
+function isStandard(name: string): boolean {
+  const home = dirname(createRequire(__filename).resolve("basedpyright/package.json"));
+  return [name, `${name}.pyi`].some((each) => existsSync(join(home, "dist/typeshed-fallback/stdlib", each)));
+}
 
 class ImportMender {
   readonly splices: Splice[] = [];
@@ -55,11 +64,19 @@ class ImportMender {
         )
         .map(({ text }) => text),
     );
+    // A package that imports its own module goes on binding it to the old name.
+    const isBoundByPackage = (module: SyntaxNode): boolean =>
+      !items.some((item) => `${dotted(item)}.`.startsWith(`${dotted(module.parent)}.`)) &&
+      this.#initOf(dotted(module))?.imports.some(({ name }) => name === module.parent?.last?.text) === true;
     for (const first of all.filter(
       ({ type, field, text }) => type === "identifier" && field === "object" && tops.has(text),
     )) {
       let module = first;
-      while (module.field === "object" && this.#stemOf(dotted(module.parent)) !== undefined)
+      while (
+        module.field === "object" &&
+        this.#stemOf(dotted(module.parent)) !== undefined &&
+        !isBoundByPackage(module)
+      )
         module = module.parent as SyntaxNode;
       const text = aliased.has(first.text) ? dotted(module) : this.#respelled(dotted(module), module.line);
       if (text === dotted(module)) continue;
@@ -123,12 +140,16 @@ class ImportMender {
   /** A package may bind a function to the name of the module that it comes from. */
   #isSubmodule(module: string, name: string, path: string): boolean {
     if (this.#stemOf(path) === undefined) return false;
-    const init = this.#old.fileOf(this.#stemOf(module) ?? "\0");
-    const facts = this.#moving.before.project.sources.find((each) => each.path === init);
+    const facts = this.#initOf(module);
     return (
       facts === this.#file.file ||
       !facts?.imports.some((each) => each.name === name && each.source.endsWith(`.${name}`))
     );
+  }
+
+  #initOf(module: string): SourceFile | undefined {
+    const init = this.#old.fileOf(this.#stemOf(module) ?? "\0");
+    return this.#moving.before.project.sources.find((each) => each.path === init);
   }
 
   #stemOf(module: string, resolver = this.#old, file = this.#file.file): string | undefined {
@@ -172,6 +193,9 @@ class ImportMender {
       ...absolute,
     ].find(leadsThere);
     if (text === undefined) throw new Unmendable(line, `no import would lead to ${target}`);
+    const [top = ""] = text.split(".");
+    if (top && top !== module.split(".")[0] && isStandard(top))
+      throw new Unmendable(line, `${top} is a module of Python's own`);
     return text;
   }
 }

@@ -57,6 +57,14 @@ export const SERVER: ServerSpec = {
   },
   isReady: (_, { message }) => /^(Found \d+|No) source files?/.test(String(message)) || undefined,
   inherited: (holder, name) => `\ndef _(it: ${holder}): super(${holder}, it).${name}`,
+  objection: ({ parent }) =>
+    parent?.type === "function_definition" &&
+    /^@(\w+\.)?fixture\b(?![^\n]*\bname=)/m.test(
+      parent.parent?.type === "decorated_definition" ? parent.parent.textBefore(parent).replace(/^\s+/gm, "") : "",
+    )
+      ? "pytest finds a fixture by the name of a test's parameter"
+      : undefined,
+  hasKeywordArguments: true,
   standIn: () => "def __getattr__(name): ...\n",
   literals: /(?<=Literal\[[^\]]*)'((?:[^'\\]|\\.)*)'/g,
 };

@@ -1,4 +1,3 @@
-import { javascript } from "../javascript/javascript.ts";
 /** Mends imports that name a file by its path, in the style that each has: relative or by an alias, with or without an ending. */
 
 import { join } from "node:path";
@@ -36,6 +35,7 @@ function* candidates(
   { file, movedFile, language }: MovedFile,
   target: string,
   { after, moved }: Moving,
+  needsDot: boolean,
 ): Generator<string> {
   const [old, choices] = spellings(source, target, moved(target));
   const isRelative =
@@ -55,7 +55,7 @@ function* candidates(
   const packageOf = (path: string): string | undefined =>
     foldersAbove(path).find((folder) => after.project.paths.has(join(folder, "package.json")));
   if (!isRelative && packageOf(movedFile.path) !== packageOf(moved(target))) return;
-  const hasDot = source.startsWith("./") || language.resolver === javascript.resolver;
+  const hasDot = source.startsWith("./") || needsDot;
   for (const choice of choices) {
     const path = relativePath(folderOf(movedFile.path), choice) || ".";
     const named =
@@ -64,8 +64,19 @@ function* candidates(
   }
 }
 
-/** With `isExact`, the resolver finds only what the compiler would, so an import that still resolves is left alone. */
-export function mendPaths(sites: readonly ImportSite[], file: MovedFile, moving: Moving, isExact = false): Splice[] {
+interface PathStyle {
+  /** The resolver finds only what the compiler would, so an import that still resolves is left alone. */
+  isExact?: boolean;
+  /** A relative path must start with a dot. */
+  needsDot?: boolean;
+}
+
+export function mendPaths(
+  sites: readonly ImportSite[],
+  file: MovedFile,
+  moving: Moving,
+  { isExact, needsDot = false }: PathStyle = {},
+): Splice[] {
   const { before, after, moved } = moving;
   const splices = new Map<number, Splice>();
   for (const { wanted, start } of sites) {
@@ -82,7 +93,7 @@ export function mendPaths(sites: readonly ImportSite[], file: MovedFile, moving:
       folderOf(file.file.path) !== folderOf(file.movedFile.path) &&
       relativePath(folderOf(file.file.path), target) !== relativePath(folderOf(file.movedFile.path), moved(target));
     if (((isExact && !isDetour) || isUnmoved) && leadsThere(source)) continue;
-    const all = [...candidates(isDotted ? source.replaceAll(".", "/") : source, file, target, moving)];
+    const all = [...candidates(isDotted ? source.replaceAll(".", "/") : source, file, target, moving, needsDot)];
     const keeps =
       moved(target) === target && !source.startsWith(".") && join(folderOf(file.file.path), source) !== target;
     const text = [...(keeps ? [source] : []), ...all]

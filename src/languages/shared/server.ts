@@ -40,6 +40,8 @@ export interface ServerSpec {
   isReady?(method: string, params: Record<string, unknown>): boolean | undefined;
   /** Set if it knows only the files that it has been shown, and only once it has parsed them. */
   indexesOnOpen?: boolean;
+  /** Files that it goes on using as they were, in each file that includes them, until that is opened anew. */
+  precompiled?: RegExp;
   /** What it sees of a file that the caller may not read, when it checks others. */
   standIn?(path: string): string;
   /** What an import's path may leave out. */
@@ -54,6 +56,12 @@ export interface ServerSpec {
   isStructural?: boolean;
   /** Whether a name is in a list of imports or exports, which a rename should pass through. */
   isPassedOn?(name: SyntaxNode): boolean;
+  /** Why a name must not become `newName`, where no compiler would say so. */
+  objection?(name: SyntaxNode, newName: string): string | undefined;
+  /** For optional members, which a value can lose unnoticed: one that no value fits, to stand before a declaration. */
+  decoy?(name: SyntaxNode, oldName: string): string | undefined;
+  /** Set if a call can name a parameter, as `name=value`. */
+  hasKeywordArguments?: boolean;
   /** Node types in which `a: a` or `a as a` is just `a`. */
   pairs?: string[];
 }

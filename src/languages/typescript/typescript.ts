@@ -62,6 +62,8 @@ export const typescript: Language = {
         : undefined,
     public_field_definition: classField("name"),
   },
+  declaresGlobals: (text) =>
+    /^\s*declare (global|module)\b/m.test(text) || (/\S/.test(text) && !/^(import|export)\b/m.test(text)),
   scopes: [
     ...javascript.scopes,
     ..."function_type constructor_type method_signature call_signature construct_signature".split(" "),

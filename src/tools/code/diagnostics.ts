@@ -33,7 +33,7 @@ export const diagnostics = readingTool({
           ? "Nothing was checked."
           : path
             ? "No code there."
-            : "You have changed no code.";
+            : "Your changes leave no code to check.";
     const names = abridged(
       unchecked.map((each) => workspace.show(each)),
       NAMED_FILES,

@@ -31,6 +31,26 @@ interface Request extends Pick<Check, "withWarnings" | "before" | "signal"> {
   isWanted?(path: string): unknown;
 }
 
+/** All files of a language in which one of `paths` declares globals, or did. */
+async function usersOfGlobals(
+  services: CodeServices,
+  project: Scope,
+  paths: readonly string[],
+  { before }: Request,
+): Promise<string[]> {
+  const files = await (await services.servers.pool()).files(project.path);
+  const families = new Set<string | undefined>();
+  for (const path of paths) {
+    const test = codeLanguageOf(services.workspace.paths.basename(path))?.declaresGlobals;
+    if (test && (test(before?.texts.get(path) ?? "") || test((await files.text(path)) ?? "")))
+      families.add(familyOf(services, path));
+  }
+  if (families.size === 0) return [];
+  return [...files.tree.paths]
+    .map((path) => files.tree.absolute(path))
+    .filter((path) => families.has(familyOf(services, path) ?? ""));
+}
+
 /** `paths` may name files that are gone, for their importers' sake. */
 async function diagnose(
   services: CodeServices,
@@ -43,8 +63,9 @@ async function diagnose(
     paths: request.importers ? [...paths] : [],
     isDirect: request.importers === "direct",
   });
+  const users = request.importers ? await usersOfGlobals(services, project, paths, request) : [];
   const all: string[] = [];
-  for (const path of [...new Set([...paths, ...around.paths])].filter(request.isWanted ?? Boolean))
+  for (const path of [...new Set([...paths, ...around.paths, ...users])].filter(request.isWanted ?? Boolean))
     if (!workspace.guard.refusal(path, "read") && (await workspace.statOf({ path }))?.kind === "file") all.push(path);
   const diagnosis: Diagnosis = { problems: [], unchecked: [], checked: 0, reasons: [] };
   for (const [family, files] of groupBy(all, (path) => familyOf(services, path))) {

@@ -124,6 +124,10 @@ export async function planImports(
     const reasons = index.visible(found.stuck).map(({ path, line, why }) => `${path}:${line}: ${why}`);
     if (found.stuck.length > 0) throw refusal(abridged(reasons, SHOWN_REASONS, "; "));
     changes.push(...found.changes);
+    if (found.placeBound.length > 0)
+      notes.push(
+        `Check these, which make a path from the file's own place: ${sitesText(index.visible(found.placeBound))}`,
+      );
     notes.push(...(await leftNotes(services, project, own, found.changes)));
   }
   return { changes, notes };

@@ -44,7 +44,7 @@ export interface Earlier {
   pathOf?(path: string): string;
   /** Files that are no longer on the disk, where some servers would have to find them. */
   gone?: readonly string[];
-  /** Makes a message or line the same as its new form, if a rename is all that differs. */
+  /** Makes a message or line the same before and after, if a rename is all that differs. */
   translate?(text: string): string;
 }
 
@@ -140,12 +140,18 @@ async function foundIn(
 }
 
 /** An error stays the same when its line moves, when its wording changes, or when its line is edited. */
-function newAmong(now: readonly Found[], earlier: readonly Found[], [oldText, newText]: [string, string]): Found[] {
+function newAmong(
+  now: readonly Found[],
+  earlier: readonly Found[],
+  texts: [string, string],
+  translate: (text: string) => string,
+): Found[] {
+  const [oldText = "", newText = ""] = texts.map(translate);
   const keys = [
-    ({ code, message, lineText }: Found) => `${code} ${message}\n${lineText}`,
-    ({ code, lineText }: Found) => `${code}\n${lineText}`,
+    ({ code, message, lineText }: Found) => translate(`${code} ${message}\n${lineText}`),
+    ({ code, lineText }: Found) => translate(`${code}\n${lineText}`),
     ({ code, message, lineText }: Found, other: string) =>
-      other.includes(lineText) ? undefined : `${code} ${message}`,
+      other.includes(translate(lineText)) ? undefined : translate(`${code} ${message}`),
   ];
   let [fresh, left] = [now, earlier];
   for (const keyOf of keys) {
@@ -188,12 +194,9 @@ export async function checkFiles(turn: Turn, check: Check): Promise<Checked> {
     );
     const isArtefact = namesModuleAmong(gone);
     for (const [at, [path, found]] of flawed.entries()) {
-      const earlier = old
-        .get(pathOf(path))
-        ?.filter((each) => !isArtefact(each))
-        .map((each) => ({ ...each, message: translate(each.message), lineText: translate(each.lineText) }));
-      const oldText = translate((await session.document(pathOf(path)))?.text ?? "");
-      if (earlier) now.set(path, newAmong(found, earlier, [oldText, newTexts[at] as string]));
+      const earlier = old.get(pathOf(path))?.filter((each) => !isArtefact(each));
+      const oldText = (await session.document(pathOf(path)))?.text ?? "";
+      if (earlier) now.set(path, newAmong(found, earlier, [oldText, newTexts[at] as string], translate));
       else now.delete(path);
     }
   }

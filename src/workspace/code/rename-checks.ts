@@ -4,6 +4,7 @@ import { ToolError } from "../../base/errors.ts";
 import { abridged } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
+import type { SyntaxNode } from "../../languages/shared/syntax-tree.ts";
 import type { Spot } from "../../lsp/document.ts";
 import { Document, spotKey } from "../../lsp/document.ts";
 import { ServerRefusal } from "../../lsp/server-process.ts";
@@ -114,13 +115,73 @@ function errorsRefusal({ index }: Turn, { name, newName }: Target, problems: rea
   );
 }
 
-/** Throws unless the edits are sound, perhaps once they have been extended. Returns the files that there was no time to check. */
+/** Refuses what would break only at run time. */
+export async function heedObjections({ session }: Turn, { name, newName }: Target, edits: RenameEdits): Promise<void> {
+  const { objection } = session.spec;
+  for await (const [, node] of objection ? edits.nodes() : []) {
+    const why = objection?.(node, newName);
+    if (why)
+      throw new ToolError(
+        "INVALID_INPUT",
+        `${name} cannot become ${newName}: ${why}.`,
+        "Nothing was changed. Use edit.",
+      );
+  }
+}
+
+/**
+ * Where a value has the member only by its shape, and one side has it as optional, a rename parts them with no error.
+ * A decoy under the old name makes one.
+ */
+async function partedByShape(
+  turn: Turn,
+  target: Target,
+  edits: RenameEdits,
+  check: Omit<Check, "before">,
+): Promise<Problem[]> {
+  const { decoy } = turn.session.spec;
+  if (!decoy || edits.others.length === 0) return [];
+  const isOptional = (node: SyntaxNode | undefined): boolean =>
+    /^\?[^.]/.test(node?.source.text.substr(node.end, 2) ?? "");
+  const decoys = new Map<FileEdits, Splice[]>();
+  let mayPart = false;
+  for await (const [file, node] of edits.nodes()) {
+    const [text, start = 0] = [decoy(node, target.name), node.parent?.start];
+    if (!text || node.field !== "name") continue;
+    mayPart ||= isOptional(node);
+    // Overloads share one.
+    const isOverload = node.parent?.previous?.child("name")?.text === node.text;
+    if (!isOverload) decoys.set(file, [...(decoys.get(file) ?? []), { start, end: start, text }]);
+  }
+  for (const spot of decoys.size > 0 ? edits.others : []) mayPart ||= isOptional(await edits.nodeAtSpot(spot));
+  if (!mayPart) return [];
+  const texts = new Map(check.texts);
+  for (const [file, more] of decoys)
+    texts.set(
+      file.document.path,
+      applySplices(
+        file.document.text,
+        [...more, ...inOrder(file)].sort((a, b) => a.start - b.start),
+      ),
+    );
+  const { problems } = await checkFiles(turn, { ...check, texts, before: { texts: check.texts ?? new Map() } });
+  return problems.filter(({ message }) => /incompatible|not assignable/.test(message));
+}
+
+export interface Trial {
+  /** The files that there was no time to check. */
+  unchecked: string[];
+  /** Where a value fitted the member by its shape alone. */
+  parted: Problem[];
+}
+
+/** Throws unless the edits are sound, perhaps once they have been extended. */
 export async function tryOut(
   turn: Turn,
   target: Target,
   edits: RenameEdits,
   { isMember, isLocal }: { isMember: boolean; isLocal: boolean },
-): Promise<string[]> {
+): Promise<Trial> {
   const { workspace, index, project, session } = turn;
   let refusal: ToolError | undefined;
   for (let round = 0; ; round++) {
@@ -138,9 +199,11 @@ export async function tryOut(
     const left = isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path);
     const paths = [...texts.keys(), ...left, ...around.paths].filter(turn.reads);
     const signal = AbortSignal.any([workspace.task.signal, AbortSignal.timeout(LIMITS.checkMs)]);
-    const { problems, unchecked } = await newErrors(turn, target, { paths, texts, signal, outside: around.outside });
+    const check = { paths, texts, signal, outside: around.outside };
+    const { problems, unchecked } = await newErrors(turn, target, check);
     workspace.task.signal.throwIfAborted();
-    if (problems.length === 0 && !clash) return unchecked;
+    if (problems.length === 0 && !clash)
+      return { unchecked, parted: isMember ? await partedByShape(turn, target, edits, check) : [] };
     const errors = problems.length > 0 ? errorsRefusal(turn, target, problems) : undefined;
     refusal ??= clash ?? errors;
     await session.overlay(new Map());

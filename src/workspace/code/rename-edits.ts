@@ -94,7 +94,7 @@ export class RenameEdits {
   /** Not a shorthand, at which a server would rename the variable. */
   async #renameMember(spot: Spot): Promise<void> {
     const document = (await this.#turn.session.open(spot.path)) as Document;
-    const { type = "", text, start = 0, end = 0 } = (await this.#nodeAt(document, document.offsetOf(spot))) ?? {};
+    const { type = "", text, start = 0, end = 0 } = (await this.nodeAt(document, document.offsetOf(spot))) ?? {};
     if (text !== this.#target.name) return;
     if (type.startsWith("shorthand_property"))
       await this.#add(document, { start, end, text: `${this.#target.newName}: ${text}` });
@@ -153,9 +153,36 @@ export class RenameEdits {
           await this.#add(byPath.get(spot.path) as Document, this.#spliceAt(spot, byPath.get(spot.path) as Document));
       }
     }
-    const left = spots.filter((spot) => !isEdited(spot));
-    this.unknown = left.filter((spot) => meant(spot).length === 0);
-    this.others = left.filter((spot) => meant(spot).length > 0);
+    [this.unknown, this.others] = [[], []];
+    for (const spot of spots.filter((each) => !isEdited(each))) {
+      const isOther = meant(spot).some((each) => !this.isPlain(each)) && !(await this.#isPassedThrough(spot));
+      (isOther ? this.others : this.unknown).push(spot);
+    }
+  }
+
+  /** A keyword that `**kwargs` takes may end up anywhere. */
+  async #isPassedThrough(spot: Spot): Promise<boolean> {
+    const { session } = this.#turn;
+    if (!session.spec.hasKeywordArguments) return false;
+    const node = await this.nodeAtSpot(spot);
+    if (node?.parent?.type !== "keyword_argument" || node.field !== "name") return false;
+    const [meant] = this.#definitions.get(spot) as [Spot];
+    const document = await session.document(meant.path);
+    return document?.text.startsWith(this.#target.name, document.offsetOf(meant)) !== true;
+  }
+
+  async nodeAtSpot(spot: Spot): Promise<SyntaxNode | undefined> {
+    const document = this.#documents.find(({ path }) => path === spot.path);
+    return document && this.nodeAt(document, document.offsetOf(spot));
+  }
+
+  /** The names that are replaced. */
+  async *nodes(): AsyncGenerator<[FileEdits, SyntaxNode]> {
+    for (const file of this.files.values())
+      for (const start of file.splices.keys()) {
+        const node = await this.nodeAt(file.document, start);
+        if (node?.text === this.#target.name) yield [file, node];
+      }
   }
 
   /** The index tells only the line, so nothing else on it may have the name. */
@@ -175,7 +202,7 @@ export class RenameEdits {
     return splices.has(start) || [...splices.values()].some((each) => each.start < end && each.end > start);
   }
 
-  async #nodeAt(document: Document, offset: number): Promise<SyntaxNode | undefined> {
+  async nodeAt(document: Document, offset: number): Promise<SyntaxNode | undefined> {
     if (document.text.length > LIMITS.parseBytes) return undefined;
     const name = this.#turn.workspace.paths.basename(document.path);
     const tree = this.#trees.get(document) ?? treeOf(name, document.text);
@@ -185,7 +212,7 @@ export class RenameEdits {
 
   /** As opposed to a word in a comment, or in the path of an import. */
   async #isName(document: Document, spot: Spot): Promise<boolean> {
-    const node = await this.#nodeAt(document, document.offsetOf(spot));
+    const node = await this.nodeAt(document, document.offsetOf(spot));
     return node?.text === this.#target.name && !/string/.test(node.type);
   }
 
@@ -224,7 +251,7 @@ export class RenameEdits {
     this.files.set(document.path, edits);
     if (edits.splices.has(splice.start)) return;
     const spot = document.spotAt(splice.start);
-    const node = isPassedOn && splice.text !== newName ? await this.#nodeAt(document, splice.start) : undefined;
+    const node = isPassedOn && splice.text !== newName ? await this.nodeAt(document, splice.start) : undefined;
     const passesOn = node?.text === name && isPassedOn?.(node);
     edits.splices.set(splice.start, passesOn ? { ...splice, text: newName } : splice);
     if (passesOn || splice.text === newName) this.#plain.add(spotKey(spot));

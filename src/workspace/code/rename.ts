@@ -15,7 +15,7 @@ import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
 import { wordOffsets } from "../../text/words.ts";
 import type { Existing } from "../place.ts";
-import { inOrder, tryOut } from "./rename-checks.ts";
+import { heedObjections, inOrder, tryOut } from "./rename-checks.ts";
 import type { FileEdits, Target } from "./rename-edits.ts";
 import { RenameEdits, requireRenamable } from "./rename-edits.ts";
 import { overridesOf } from "./rename-overrides.ts";
@@ -56,6 +56,8 @@ interface Found {
 const IDENTIFIER = /^[#\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 const SHOWN_CHOICES = 10;
 const SHOWN_FILES = 30;
+/** What may be a use is never cut short. */
+const UNABRIDGED = { maxFiles: Infinity, maxLines: Infinity };
 
 async function declaredAs(
   { index }: CodeServices,
@@ -246,6 +248,8 @@ async function leftNotes(
   const facts = await index.ask(project, "lineFacts", { lines: [...unknown, ...elsewhere] });
   const unknownOn = groupBy(unknown, ({ path, line }) => `${line} ${path}`);
   const isCode = async ({ path, line }: LineQuery, at: number): Promise<boolean> => {
+    const { type, parent } = (await edits.nodeAtSpot(edits.unknown[at] as Spot)) ?? {};
+    if (type === "preproc_arg" || (type === "identifier" && parent?.type === "keyword_argument")) return true;
     const document = edits.files.get(path)?.document ?? (await session.document(path));
     const known =
       wordOffsets(document?.lineText({ line: line - 1, character: 0 }) ?? "", name).length -
@@ -264,8 +268,7 @@ async function leftNotes(
     ],
   ];
   return groups.flatMap(([label, sites]) => {
-    // What may be a use is never cut short.
-    const limits = label.startsWith("Check") ? { maxFiles: Infinity, maxLines: Infinity } : { maxFiles: SHOWN_FILES };
+    const limits = label.startsWith("Check") ? UNABRIDGED : { maxFiles: SHOWN_FILES };
     const shown = index.visible(sites);
     return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
   });
@@ -282,21 +285,29 @@ async function renameWith(turn: Turn, found: Found, name: string, newName: strin
   const origin = target.origins[0] as Spot;
   const document = (await session.open(origin.path)) as Document;
   const isLocal = !found.declared && origin.path === home && (await isVariable(turn, document, origin));
-  const documents = isLocal ? [document] : await openFew(turn, [origin.path, ...seen], name);
+  const callers =
+    isLocal && session.spec.hasKeywordArguments ? (await filesWith(turn, `${target.name}=`)).readable : [];
+  const documents = await openFew(turn, [origin.path, ...(isLocal ? callers.filter(turn.reads) : seen)], name);
   const isMember = found.declared?.isMember ?? !isLocal;
   if (!isMember && session.spec.keywords?.test(newName))
     throw new ToolError("INVALID_INPUT", `${newName} is a keyword.`, "Choose another name.");
   if (isMember) target.origins.push(...(await overridesOf(turn, origin, target.name, newName)));
   const edits = new RenameEdits(turn, target);
   await edits.gather(documents);
+  await heedObjections(turn, target, edits);
   // A module's file cannot be moved on trial.
-  const unchecked = edits.moves.size > 0 ? [] : await tryOut(turn, target, edits, { isMember, isLocal });
+  const { unchecked = [], parted = [] } =
+    edits.moves.size > 0 ? {} : await tryOut(turn, target, edits, { isMember, isLocal });
   const notes = await leftNotes(
     turn,
     target,
     edits,
     isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path)),
   );
+  if (parted.length > 0)
+    notes.unshift(
+      `Check these, where another type's ${target.name} fitted it by shape: ${sitesText(turn.index.visible(parted), UNABRIDGED)}`,
+    );
   if (unchecked.length > 0)
     notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
   const changes: TextChange[] = [];

@@ -9,8 +9,8 @@ import { keyOfLanguage, languageOf } from "../../languages/languages.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
 import type { LanguageServers } from "../../lsp/language-servers.ts";
-import { NoServer } from "../../lsp/language-servers.ts";
 import type { ProjectFiles } from "../../lsp/project-files.ts";
+import { NoServer } from "../../lsp/server-choice.ts";
 import { ServerRefusal } from "../../lsp/server-process.ts";
 import type { Session } from "../../lsp/session.ts";
 import type { Query } from "../../text/search-pattern.ts";
@@ -33,7 +33,7 @@ export interface Turn extends CodeServices {
 }
 
 /** Enough to keep a server busy. */
-export const REQUESTS_AT_ONCE = 16;
+const REQUESTS_AT_ONCE = 16;
 
 export function familyOf({ workspace, servers }: CodeServices, path: string): string | undefined {
   return workspace.guard.hostOf(path) ? undefined : servers.choiceFor(workspace.paths.basename(path))?.family;

@@ -138,6 +138,10 @@ class Replacement {
     const { lines } = this;
     const old = this.#old;
     const oldLead = leadLines(old, (line) => this.#file[line - 1] as string);
+    if (old.kind === "heading" && successor?.startLine !== top && !lines[0]?.startsWith("#")) {
+      const heading = this.#file.slice(old.startLine - 1, old.startLine + 1);
+      return [...heading.filter((line, at) => at === 0 || /^\s*(=*|-+)\s*$/.test(line)), ...lines];
+    }
     if (!successor) return [...oldLead.map(({ text }) => text).filter((line) => !lines.includes(line)), ...lines];
     const given = ownLead(successor).filter(({ startLine }) => startLine >= top);
     const givenKinds = new Set(given.map(kindOf));
