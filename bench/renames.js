@@ -51,7 +51,8 @@ async function renamesIn(server, sources) {
       if (
         /(^|\.)[A-Za-z_]\w*$/.test(name) &&
         !/(^|\.)(constructor|default|init|_|__\w+__)$/.test(name) &&
-        !/[^\w.]/.test(name)
+        !/[^\w.]/.test(name) &&
+        own.filter((each) => each.name === name).length === 1
       )
         symbols.push({ path, name });
   }

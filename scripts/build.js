@@ -29,6 +29,7 @@ const { metafile } = await build({
     "document-reader": "src/documents/reader-process.ts",
     reaper: "src/hosts/local/reaper.ts",
     "mount-process": "src/hosts/local/network/mount-process.ts",
+    "filter-process": "src/search/filter-process.ts",
     indexer: "src/cli/indexer-process.ts",
     "store-process": "src/store/sqlite/store-process.ts",
     "parser-thread": "src/languages/shared/parser-thread.ts",

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 
 /** Each may import only from those before it. */
 const ROOMS =
-  "base text ops policy hosts store languages journal documents processes walk snapshots lsp llm index workspace tools effects call config compat mcp http dashboard install cli".split(
+  "base text ops policy hosts store languages journal documents processes walk search snapshots lsp llm index workspace tools effects call config compat mcp http dashboard install cli".split(
     " ",
   );
 /** Where users' files and processes are reached only through `Host`. */

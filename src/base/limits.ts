@@ -43,6 +43,10 @@ export const LIMITS = {
   tracedFiles: 1000,
   /** Files and folders in one index. */
   indexEntries: 300_000,
+  /** A search that walks more gets an index. */
+  unindexedEntries: 2500,
+  searchIndexes: 4,
+  filteredFileBytes: 64 * MIB,
   manifestBytes: 100 * MIB,
   indexWaitMs: 20_000,
   /** For the callers that a change's result names. */

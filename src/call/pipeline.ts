@@ -73,6 +73,7 @@ export class Pipeline {
   /** Cancels all work, and waits for the changes among it to be rolled back. */
   async close(): Promise<void> {
     const { store, hosts, index, servers, commands } = this.#options;
+    this.#options.searchIndexes.close();
     const finished = this.jobs.cancelAll();
     await Promise.all([
       finished.then(() => commands.close()).then(() => store.close()),

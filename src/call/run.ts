@@ -8,6 +8,7 @@ import type { EffectContext, EffectHandler, Services } from "../effects/handler.
 import { isTransfer } from "../effects/handler.ts";
 import { processHandler } from "../effects/process/process-handler.ts";
 import type { Rules } from "../policy/guard.ts";
+import type { SearchIndexes } from "../search/search-indexes.ts";
 import { capabilitiesOf } from "../tools/capabilities.ts";
 import type { Effect } from "../tools/effect.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
@@ -24,6 +25,7 @@ import { withWorkspaces } from "./workspaces.ts";
 export interface RunOptions extends Services, Omit<Settings, "resultTokens"> {
   rules: Rules;
   roots: RootResolver;
+  searchIndexes: SearchIndexes;
   maxResultTokens: number;
   log: Log;
 }

@@ -33,6 +33,7 @@ export function workspaceOf(
     connect: (alias) => hosts.contact(alias).then(() => journal.recovery.beforeCall(alias)),
     isAsSeen: own.isAsSeen ?? caller.seen.atArrival(),
     renameFails: own.renameFails,
+    shortlister: caller.canCallAgain ? options.searchIndexes : undefined,
     roots,
     caller,
     trail,

@@ -23,6 +23,7 @@ import { denyWarnings } from "../policy/deny-warnings.ts";
 import { Rules } from "../policy/guard.ts";
 import type { HostAccess } from "../policy/host-rules.ts";
 import { Masks, secretsAmong } from "../policy/masks.ts";
+import { SearchIndexes } from "../search/search-indexes.ts";
 import { CommandRecorder } from "../snapshots/command-recorder.ts";
 import { Snapshots } from "../snapshots/snapshots.ts";
 import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
@@ -143,6 +144,7 @@ export async function assemble(
       llm: llmOptionsOf(config),
       isVisiting,
     }),
+    searchIndexes: new SearchIndexes({ host, rules, stateDir: config.stateDir, log }),
     servers: new LanguageServers({
       host,
       rules,

@@ -1,6 +1,7 @@
 /** Turns a caller's search and replacement text into ripgrep's syntax, the one engine that runs them. */
 
 import { ToolError } from "../base/errors.ts";
+import { longestRequired, requiredBy, requiredWords } from "./required-text.ts";
 import { escapedForRegex } from "./words.ts";
 
 export interface Query {
@@ -52,23 +53,6 @@ function names(part: string, character: RegExp): boolean {
   return part[1] !== "^" && (part.match(ESCAPES) ?? []).some((inner) => character.test(inner));
 }
 
-/** It errs towards none: whatever is in a group, a class or an escape, or may be left out, breaks a run. */
-function requiredText(pattern: string, isRegex: boolean | undefined): string | undefined {
-  let depth = 0;
-  const plain = (part: string): string => {
-    if (part[0] === "(") depth++;
-    const isKept = depth === 0 && /^[\w ,;:=/'"@#%!&~<>|-]$/.test(part);
-    if (part === ")") depth--;
-    return isKept ? part : "\n";
-  };
-  const parts =
-    /\\[xuUpP](?:\{[^}]*\}|\w+)|\\b\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^()|](?:[*?]|\{[^}]*\})|\{[^}]*\}|./gsu;
-  const text = isRegex ? pattern.replace(parts, plain) : pattern.normalize("NFC");
-  // Classes can nest, and a flag can make spaces mean nothing.
-  if (isRegex && (text.includes("|") || /\[[^\]]*\[|\(\?\w*x/.test(pattern))) return undefined;
-  return text.match(/[ -~]+/g)?.sort((a, b) => b.length - a.length)[0];
-}
-
 /** Within lines, ripgrep takes these for a line's ends; and it finds no empty match at the end of a file. */
 function checkFileAnchors(pattern: string, parts: readonly string[], spansLines: boolean): void {
   if (!spansLines && (parts.includes("\\A") || parts.includes("\\z")))
@@ -108,14 +92,19 @@ export function toQuery({
       wholeWord ||
       /[^\0-\x7f]/.test(searchPattern) ||
       (isRegex && /\.|\[\^|\\[wWsSDbBpPxuU<>]/.test(searchPattern.replace(/\\[\\.[]/g, ""))),
-    required: requiredText(searchPattern, isRegex),
+    required: longestRequired(requiredBy(isRegex ? searchPattern : escapedForRegex(searchPattern.normalize("NFC")))),
   };
 }
 
 /** A quick query that finds every file which `query` could match, in any 8-bit encoding and in JSON. */
-export function prefilterOf({ required = "" }: Query): Query | undefined {
-  const [word] = required.match(/\w{3,}/g)?.sort((a, b) => b.length - a.length) ?? [];
-  return word === undefined ? undefined : toQuery({ searchPattern: word });
+export function prefilterOf({ regex }: Query): Query | undefined {
+  const words = requiredWords(requiredBy(regex));
+  return words && toQuery({ searchPattern: [...new Set(words)].join("|"), isRegex: true });
+}
+
+/** Finds, in one pass, every file that `query` matches or that may not be UTF-8. */
+export function orNotAscii(query: Query): Query {
+  return { ...query, regex: `(?-u:[\\x80-\\xFF])|${query.regex}`, wholeWord: false, required: undefined };
 }
 
 /** Expands `$1`, `${1}`, `$<name>`, `${name}`, `$&` and `$$`. A group that does not exist is refused, not left empty. */

@@ -3,7 +3,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { isWithin } from "../base/paths.ts";
-import type { Watcher } from "../hosts/host.ts";
+import type { Entry, Watcher } from "../hosts/host.ts";
 import { baseName, folderOf, join } from "../languages/shared/resolver.ts";
 import type { WorkTree } from "./git/work-tree.ts";
 import type { SkipReason } from "./skipped.ts";
@@ -24,10 +24,10 @@ interface Listed {
 const RULE_FILES = [".gitignore", ".git"];
 
 export class TooManyFiles extends ToolError {
-  constructor(folder: string) {
+  constructor(folder: string, limit: number) {
     super(
       "TOO_LARGE",
-      `${folder} holds over ${LIMITS.indexEntries} files and folders, too many to index.`,
+      `${folder} holds over ${limit} files and folders, too many to index.`,
       "Pass the path of one project in it, or leave folders out with annotate.",
     );
   }
@@ -36,7 +36,12 @@ export class TooManyFiles extends ToolError {
 interface TreeOptions {
   walk?: WalkOptions;
   /** By a folder's name, whether to count it as excluded. */
-  skips?(name: string): boolean;
+  skips?(name: string, path: string): boolean;
+  maxEntries?: number;
+  /** Set to sweep only when events have been lost. */
+  trustsEvents?: boolean;
+  /** Told of each folder that is listed, by its absolute path. There are no `entries` for one that is gone, or is not entered. */
+  onListed?(path: string, entries?: readonly Entry[], admitted?: ReadonlyMap<string, boolean>): void;
 }
 
 /** Paths are relative to the top, with forward slashes. */
@@ -141,7 +146,8 @@ export class FileTree {
     this.#workTrees.clear();
     await this.#list("", await new Walker(this.#view, this.top, this.#options.walk ?? {}).top(), undefined, suspects);
     const cost = performance.now() - start;
-    const pause = this.isWatched ? Math.max(10_000, 500 * cost) : Math.max(200, 5 * cost);
+    const watchedPause = this.#options.trustsEvents ? Infinity : Math.max(10_000, 500 * cost);
+    const pause = this.isWatched ? watchedPause : Math.max(200, 5 * cost);
     this.#sweepAt = Math.min(this.#sweepAt, performance.now() + pause);
   }
 
@@ -155,7 +161,8 @@ export class FileTree {
     for (const workTree of walker.workTrees) this.#workTrees.set(workTree.top, workTree);
     const listed: Listed = { folder, entries: new Map(), leftOut: [] };
     const found = (listing instanceof ToolError ? [] : listing).filter(({ name, kind, path: absolute }) => {
-      const isExcluded = this.#excluded.has(join(path, name)) || (kind === "folder" && this.#options.skips?.(name));
+      const isExcluded =
+        this.#excluded.has(join(path, name)) || (kind === "folder" && this.#options.skips?.(name, absolute));
       const reason = isExcluded ? "excluded" : kind === "link" ? kind : undefined;
       if (reason) listed.leftOut.push({ reason, count: 1, examples: [absolute] });
       return !reason && kind !== "special";
@@ -166,8 +173,10 @@ export class FileTree {
     for (const [name, wasFolder] of before ?? [])
       if (listed.entries.get(name) !== wasFolder) this.#drop(join(path, name), suspects);
     this.#folders.set(path, listed);
-    if (this.paths.size + this.#folders.size + (before ? 0 : found.length) > LIMITS.indexEntries)
-      throw new TooManyFiles(this.top);
+    const { onListed, maxEntries = LIMITS.indexEntries } = this.#options;
+    onListed?.(folder.path, walker.lastListed, listed.entries);
+    if (this.paths.size + this.#folders.size + (before ? 0 : found.length) > maxEntries)
+      throw new TooManyFiles(this.top, maxEntries);
 
     for (const { name, inside } of found) {
       const child = path === "" ? name : `${path}/${name}`;
@@ -184,7 +193,10 @@ export class FileTree {
 
   #drop(path: string, suspects: Set<string>): void {
     for (const name of this.#folders.get(path)?.entries.keys() ?? []) this.#drop(join(path, name), suspects);
-    if (this.#folders.delete(path)) this.#watcher.remove(this.absolute(path));
+    if (this.#folders.delete(path)) {
+      this.#watcher.remove(this.absolute(path));
+      this.#options.onListed?.(this.absolute(path));
+    }
     if (this.paths.delete(path)) {
       suspects.add(path);
       this.version++;

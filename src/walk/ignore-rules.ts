@@ -31,21 +31,27 @@ export interface Ignores {
   isLifted?: boolean;
 }
 
-function withRules(
-  view: View,
-  ignores: Ignores,
-  folder: string,
-  { file, text }: { file: string; text: string },
-): Ignores {
-  const rules = parseGitignore(ignores.workTree?.ignoresCase ? text.toLowerCase() : text, file);
+function rulesOf({ workTree }: Ignores, { file, text }: { file: string; text: string }): GlobSet<IgnoreRule> {
+  return parseGitignore(workTree?.ignoresCase ? text.toLowerCase() : text, file);
+}
+
+function withRules(view: View, ignores: Ignores, folder: string, rules: GlobSet<IgnoreRule>): Ignores {
   return { ...ignores, chain: [{ rules, base: namesOf(folder, view.paths).length }, ...ignores.chain] };
 }
 
-async function extended(view: View, ignores: Ignores, folder: string): Promise<Ignores> {
-  const file = childOf(folder, ".gitignore", view.paths);
-  const bytes = await attempt(() => view.open({ path: file }, (open) => readAll(open, LIMITS.ignoreFileBytes)));
-  if (!bytes || bytes instanceof ToolError) return ignores;
-  return withRules(view, ignores, folder, { file, text: await decodeFile(bytes) });
+/** By the listing of a watched folder, which is replaced at any event there. */
+const knownRules = new WeakMap<object, GlobSet<IgnoreRule>>();
+
+async function extended(view: View, ignores: Ignores, folder: string, watched?: object): Promise<Ignores> {
+  let rules = watched && knownRules.get(watched);
+  if (!rules) {
+    const file = childOf(folder, ".gitignore", view.paths);
+    const bytes = await attempt(() => view.open({ path: file }, (open) => readAll(open, LIMITS.ignoreFileBytes)));
+    if (!bytes || bytes instanceof ToolError) return ignores;
+    rules = rulesOf(ignores, { file, text: await decodeFile(bytes) });
+    if (watched) knownRules.set(watched, rules);
+  }
+  return withRules(view, ignores, folder, rules);
 }
 
 /** As in git, a repository does not inherit from the one around it. */
@@ -53,7 +59,7 @@ async function ofWorkTree(view: View, top: string): Promise<Ignores | undefined>
   const workTree = await WorkTree.at(view, top);
   const start: Ignores = { chain: [], workTree };
   const excludes = workTree?.excludes.filter(({ text }) => /^[^#\s]/m.test(text));
-  return excludes?.reduceRight((ignores, each) => withRules(view, ignores, top, each), start);
+  return excludes?.reduceRight((ignores, each) => withRules(view, ignores, top, rulesOf(ignores, each)), start);
 }
 
 /** `isNested` marks another repository, which the one around it does not list. */
@@ -62,11 +68,13 @@ export async function ignoresInside(
   outer: Ignores,
   folder: string,
   entries: readonly Entry[],
+  isWatched = false,
 ): Promise<Ignores & { isNested?: boolean }> {
   let [ignores, isNested] = [outer, false];
   for (const { name, kind } of entries) {
     if (name > ".gitignore") break;
-    if (name === ".gitignore" && kind === "file") ignores = await extended(view, ignores, folder);
+    if (name === ".gitignore" && kind === "file")
+      ignores = await extended(view, ignores, folder, isWatched ? entries : undefined);
     if (name !== ".git") continue;
     const tracking = outer.workTree?.tracking(folder);
     ignores = (tracking !== "folder" && (await ofWorkTree(view, folder))) || outer;

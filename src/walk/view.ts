@@ -6,6 +6,7 @@ import type { LocalHost, OpenFile, ReadableHost, Stat } from "../hosts/host.ts";
 import { statIfAble, withFile } from "../hosts/read-helpers.ts";
 import type { Guard } from "../policy/guard.ts";
 import { type PathContext, parsePath, printable, showPath } from "../policy/path-syntax.ts";
+import type { Shortlister } from "./shortlist.ts";
 
 export interface ViewContext<H extends ReadableHost = ReadableHost> {
   host: H;
@@ -13,6 +14,7 @@ export interface ViewContext<H extends ReadableHost = ReadableHost> {
   task: TaskContext;
   /** Told which folders a walk will list next, so that a distant host can list them side by side. */
   listAhead?(folders: readonly string[]): void;
+  shortlister?: Shortlister;
 }
 
 export type LocalView = View<LocalHost>;
@@ -22,15 +24,17 @@ export class View<H extends ReadableHost = ReadableHost> implements ViewContext<
   readonly guard: Guard;
   readonly task: TaskContext;
   readonly listAhead: ViewContext["listAhead"];
+  readonly shortlister?: Shortlister;
   readonly paths: PlatformPath;
   protected readonly syntax: PathContext;
 
   /** Paths below `base` print relative to it. */
-  constructor({ host, guard, task, listAhead }: ViewContext<H>, base: string) {
+  constructor({ host, guard, task, listAhead, shortlister }: ViewContext<H>, base: string) {
     this.host = host;
     this.guard = guard;
     this.task = task;
     this.listAhead = listAhead;
+    this.shortlister = shortlister;
     this.paths = host.paths;
     this.syntax = { paths: host.paths, home: host.home, base, hosts: guard.hosts };
   }

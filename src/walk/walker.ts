@@ -15,13 +15,14 @@ import { type GlobSet, globSet } from "../text/glob.ts";
 import type { WorkTree } from "./git/work-tree.ts";
 import { describeRule, type Ignores, ignoresAbove, ignoresInside, ignoringRule, isToolOutput } from "./ignore-rules.ts";
 import { leadsToReadable } from "./passable-folders.ts";
+import { namePartOf, type Shortlist, type Sought } from "./shortlist.ts";
 import { Skipped } from "./skipped.ts";
 import type { View } from "./view.ts";
 
 export interface WalkOptions {
   pattern?: string;
-  /** Stands in for `pattern`. */
-  nameTest?: (name: string) => boolean;
+  /** Stands in for `pattern`: text that is in the name, in lower case. */
+  namePart?: string;
   /** How many levels of folders to enter. */
   maxDepth?: number;
   /** By default, only in a git work tree. */
@@ -32,6 +33,8 @@ export interface WalkOptions {
   exclude?: string[];
   /** A quarter quicker, for a reader that stats or opens each entry before it shows it. */
   unchecked?: boolean;
+  /** Whether the search index may be used. It can miss a write that gave no event, which a change must not. */
+  indexed?: boolean;
 }
 
 export interface Folder {
@@ -60,6 +63,8 @@ interface Listing {
   parent: Found["parent"];
   folder: Folder;
   entries: readonly Entry[];
+  /** With those that a shortlist leaves out. */
+  all: readonly Entry[];
   /** The first entry that has not been judged yet. */
   next: number;
   ignores: Ignores;
@@ -98,6 +103,9 @@ export class Walker {
   readonly workTrees = new Set<WorkTree>();
   /** Where a walk that ran out of time or entries would go on, relative to `start`. */
   stoppedAt?: string;
+  /** All entries of the latest folder, unless it could not be entered. */
+  lastListed?: readonly Entry[];
+  shortlist?: Shortlist;
   readonly #view: View;
   readonly #options: WalkOptions;
   readonly #base: number;
@@ -112,8 +120,7 @@ export class Walker {
 
   constructor(view: View, start: string, options: WalkOptions) {
     const { paths } = view.host;
-    // Models often spell a glob from the top of the disk.
-    const relative = (glob: string): string => (glob.startsWith(start + paths.sep) ? glob.slice(start.length) : glob);
+    const relative = (glob: string): string => this.#relativeGlob(glob);
     this.skipped = new Skipped(view);
     this.start = start;
     this.#view = view;
@@ -122,6 +129,11 @@ export class Walker {
     this.#pattern = callerGlobs(options.pattern ? [relative(options.pattern)] : undefined, paths.sep);
     this.#exclude = callerGlobs(options.exclude?.map(relative), paths.sep);
     this.#readmit = callerGlobs(options.includeExcludedGlobs?.map(relative), paths.sep);
+  }
+
+  /** Models often spell a glob from the top of the disk. */
+  #relativeGlob(glob: string): string {
+    return glob.startsWith(this.start + this.#view.paths.sep) ? glob.slice(this.start.length) : glob;
   }
 
   async top(): Promise<Folder> {
@@ -141,7 +153,26 @@ export class Walker {
   }
 
   /** Wanted entries, depth first and by name, from the relative path `from` on. */
-  async *entries(from?: string): AsyncGenerator<Found[]> {
+  async *entries(from?: string, content?: Sought["content"]): AsyncGenerator<Found[]> {
+    const { shortlister, guard, paths } = this.#view;
+    const {
+      indexed,
+      includeHidden,
+      pattern = "",
+      namePart = namePartOf(this.#relativeGlob(pattern).replaceAll(paths.sep, "/")),
+    } = this.#options;
+    // The index counts hidden files in a work tree as searched.
+    const root =
+      indexed && includeHidden !== false ? guard.roots.find((each) => isWithin(this.start, each, paths)) : undefined;
+    this.shortlist = root ? await shortlister?.shortlist(this.start, { namePart, content }) : undefined;
+    try {
+      yield* this.#walk(from);
+    } finally {
+      if (root && !this.shortlist) shortlister?.scanned(this.start, root, this.#visited, { content });
+    }
+  }
+
+  async *#walk(from?: string): AsyncGenerator<Found[]> {
     const resume = from?.split("/") ?? [];
     const levelOf = async (folder: Folder, resuming: boolean, name?: string): Promise<Level> => {
       const listing = await this.#listing(folder, resuming ? name : undefined);
@@ -181,7 +212,7 @@ export class Walker {
       this.stoppedAt === undefined ? [] : [`The walk stopped at its limit, after ${this.#visited} entries.`];
     const { pattern } = this.#options;
     const unmatched =
-      detailed && pattern && this.#patternRejected && this.#filesWanted === 0
+      detailed && pattern && (await this.#fitsNoFile())
         ? [
             `No file fits the glob; ${pattern.includes("/") ? "with a slash it starts at path (**/ is any depth)" : "it must fit a whole name, as *.{c,h} does"}.`,
           ]
@@ -192,30 +223,48 @@ export class Walker {
     return [...unmatched, ...(await this.skipped.notes(detailed)), ...otherRoots, ...stopped];
   }
 
+  async #fitsNoFile(): Promise<boolean> {
+    if (this.#filesWanted > 0) return false;
+    if (!this.shortlist) return this.#patternRejected;
+    // Files that fit may have been left out for their content.
+    const byName = new Walker(this.#view, this.start, this.#options);
+    for await (const _ of byName.entries()) if (byName.#filesWanted > 0) break;
+    return byName.#filesWanted === 0;
+  }
+
   async #listing(folder: Folder, from = ""): Promise<Listing> {
     const { host, guard } = this.#view;
-    let entries = await attempt(() => host.list(folder.path, this.#options.unchecked));
+    const short = this.shortlist?.listing(folder.path);
+    let entries = short?.entries ?? (await attempt(() => host.list(folder.path, this.#options.unchecked)));
+    this.lastListed = entries instanceof ToolError ? undefined : entries;
     if (entries instanceof ToolError) {
       if (folder.depth === 0 || isHostFailure(entries)) throw entries;
       this.skipped.add("unreadable", folder.path);
       entries = [];
     }
-    const { isNested, ...inside } = await ignoresInside(this.#view, folder.ignores, folder.path, entries);
+    const all = short?.all ?? entries;
+    const { isNested, ...inside } = await ignoresInside(
+      this.#view,
+      folder.ignores,
+      folder.path,
+      all,
+      short !== undefined,
+    );
     const { includeIgnored, respectGitIgnore = true } = this.#options;
     const isAskedFor =
       includeIgnored || !respectGitIgnore || this.#readmit?.leadsThrough(folder.names, this.#base, true);
     if (isNested && !isAskedFor) {
       this.skipped.add("in another repository", folder.path);
-      entries = [];
+      [entries, this.lastListed] = [[], undefined];
     }
     if (inside.workTree) this.workTrees.add(inside.workTree);
     // A folder that is entered halfway is never whole.
-    const fileCount = from ? Infinity : entries.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
+    const fileCount = from ? Infinity : all.reduce((count, { kind }) => count + (kind === "file" ? 1 : 0), 0);
     const next = from ? firstIndex(entries, ({ name }) => name >= from) : 0;
     const refusalOf = guard.refusalsIn(folder.path, "read");
     // A submodule has rules of its own, wherever it lies.
     const own = inside.workTree === folder.ignores.workTree ? folder : { ...folder, ignoredBy: undefined };
-    return { parent: { path: folder.path, fileCount }, folder: own, entries, next, ignores: inside, refusalOf };
+    return { parent: { path: folder.path, fileCount }, folder: own, entries, all, next, ignores: inside, refusalOf };
   }
 
   /** Those of a listing's next `count` entries that the policy lets through. */
@@ -245,20 +294,21 @@ export class Walker {
   }
 
   #admit(entry: Entry, listing: Listing): Found | undefined {
-    const { parent, folder, entries, ignores, refusalOf } = listing;
+    const { parent, folder, all, ignores, refusalOf } = listing;
     const {
       includeHidden = ignores.workTree !== undefined,
       includeIgnored,
       respectGitIgnore = true,
-      nameTest,
+      namePart,
     } = this.#options;
     const base = this.#base;
     const name = composed(entry.name);
     const isFolder = entry.kind === "folder";
     const names = isFolder ? [...folder.names, name] : folder.names;
-    const wanted = nameTest
-      ? nameTest(name)
-      : !this.#pattern || this.#pattern.match(folder.names, name, isFolder, base) !== undefined;
+    const wanted =
+      namePart !== undefined
+        ? name.toLowerCase().includes(namePart)
+        : !this.#pattern || this.#pattern.match(folder.names, name, isFolder, base) !== undefined;
     if (!wanted && !(isFolder && (this.#pattern?.leadsThrough(names, base) ?? true))) {
       this.#patternRejected ||= name[0] !== ".";
       return undefined;
@@ -279,8 +329,7 @@ export class Walker {
         : (folder.ignoredBy ?? ignoringRule(ignores, folder.names, name, isFolder));
     const rule = ignoredBy && !ignores.workTree?.tracking(path) ? ignoredBy : undefined;
     const isGits = name === ".git" && !(includeIgnored && this.#options.includeHidden);
-    const isIgnored =
-      rule !== undefined || isGits || (!includeIgnored && isFolder && isToolOutput(name, entries, ignores));
+    const isIgnored = rule !== undefined || isGits || (!includeIgnored && isFolder && isToolOutput(name, all, ignores));
     const reason = folder.passing ?? (isIgnored ? "ignored" : !includeHidden && name[0] === "." ? "hidden" : undefined);
     const passing = reason && !this.#readmit?.match(folder.names, name, isFolder, base) ? reason : undefined;
     if (passing && !(isFolder && this.#readmit?.leadsThrough(names, base, true))) {

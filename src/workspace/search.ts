@@ -7,7 +7,9 @@ import type { TaskContext } from "../base/task-context.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import type { AllowedPath } from "../policy/guard.ts";
 import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/encoding/codec.ts";
-import { NOT_UTF8, prefilterOf, type Query } from "../text/search-pattern.ts";
+import { requiredBy } from "../text/required-text.ts";
+import { NOT_UTF8, orNotAscii, prefilterOf, type Query } from "../text/search-pattern.ts";
+import { BINARY_NAME } from "../walk/shortlist.ts";
 import { type Found, Walker, type WalkOptions } from "../walk/walker.ts";
 import type { Existing } from "./place.ts";
 import { requireFile } from "./place.ts";
@@ -26,15 +28,17 @@ interface Batch {
   operands: string[];
   /** The files that may have to be decoded, whatever ripgrep makes of their bytes. */
   special: string[];
+  /** Set if the search index knows all others to be UTF-8. */
+  unchecked?: string[];
 }
 
-/** Never text, and often huge: not worth reading to the end to find that out. */
-const BINARY_NAME =
-  /\.(png|jpe?g|gif|webp|ico|tiff?|psd|heic|mp[34]|m4[av]|mov|avi|mkv|webm|wav|flac|ogg|zip|gz|tgz|bz2|xz|zst|7z|rar|jar|iso|dmg|deb|rpm|exe|dll|dylib|wasm|class|pyc|pdf|docx|xlsx|pptx|woff2?|ttf|otf|sqlite3?|parquet|npy|gguf|safetensors|onnx|qcow2|vmdk)$/i;
 /** The first batch is small, so that a common pattern fills its page at once. */
 const FIRST_BATCH_FILES = 500;
 const MAX_BATCH_FILES = 32_000;
+/** A shortlist up to this size is not worth starting ripgrep twice. */
+const ONE_BATCH_ENTRIES = 8000;
 const BATCHES_UNDER_WAY = 2;
+const NO_SUCH_FILE = ".haft-000000000000-0";
 const NAMED_FILES = 10;
 const OPEN_AT_ONCE = 100;
 
@@ -49,6 +53,7 @@ export class Search {
   readonly #encoding?: string;
   /** Files that are not UTF-8, in which the pattern may have missed something. */
   readonly #undecoded: string[] = [];
+  readonly #tried = new Set<Query>();
   readonly target: Existing;
 
   constructor(workspace: Workspace, target: Existing, options: WalkOptions & { encoding?: string }) {
@@ -64,6 +69,10 @@ export class Search {
 
   get isOneFile(): boolean {
     return this.target.stat.kind === "file";
+  }
+
+  get #isLocal(): boolean {
+    return aliasOf(this.walker.start, this.#workspace.paths) === undefined;
   }
 
   /** What was left out; and if nothing was found, what may be the reason. */
@@ -102,13 +111,16 @@ export class Search {
     const { task, stop } = this.#workspace.task.branch();
     const underWay: Promise<Hit[][]>[] = [];
     try {
-      for await (const batch of this.#batches(from)) {
+      for await (const batch of this.#batches(queries, from)) {
         const counting = this.#hitsIn(batch, queries, tally, task);
         // It is awaited in its turn, or not at all if the reader stops first.
         counting.catch(() => {});
         if (underWay.push(counting) >= BATCHES_UNDER_WAY) yield await (underWay.shift() as Promise<Hit[][]>);
       }
       for (const counting of underWay) yield await counting;
+      // A bad regex is refused even if no file could match it.
+      for (const query of queries.filter((each) => !this.#tried.has(each)))
+        await this.#count(query, tally, [NO_SUCH_FILE], task);
     } finally {
       stop();
     }
@@ -174,6 +186,7 @@ export class Search {
     tellsUnreadable = false,
   ): Promise<Hit[]> {
     if (operands.length === 0) return [];
+    this.#tried.add(query);
     const { host, guard } = this.#workspace;
     const { counts, unreadable } = await host.searcher.count(query, tally, this.walker.start, operands, task);
     for (const path of tellsUnreadable ? unreadable.map((name) => this.#absolute(name)) : []) {
@@ -187,20 +200,26 @@ export class Search {
   }
 
   /** Leaves out files that cannot match, however they are read. */
-  async #narrowed(operands: string[], query: Query, task: TaskContext, tellsUnreadable = false): Promise<string[]> {
-    const prefilter = isWide(this.#encoding ?? "") ? undefined : prefilterOf(query);
+  async #narrowed(operands: string[], query: Query, task: TaskContext, isFirstPass = false): Promise<string[]> {
+    const isAsStored = isFirstPass && !this.#encoding && this.#isLocal && !this.isOneFile;
+    const prefilter = isWide(this.#encoding ?? "")
+      ? undefined
+      : (prefilterOf(query) ?? (isAsStored ? orNotAscii(query) : undefined));
     if (!prefilter) return operands;
-    const hits = await this.#count(prefilter, "files", operands, task, tellsUnreadable);
+    const hits = await this.#count(prefilter, "files", operands, task, isFirstPass);
     return hits.map(({ path }) => this.walker.relative(path));
   }
 
   async #hitsIn(batch: Batch, queries: readonly Query[], tally: Tally, task: TaskContext): Promise<Hit[][]> {
     const first = queries[0] as Query;
     const checksEncoding = Boolean(first.dependsOnEncoding || this.#encoding);
-    const operands = checksEncoding ? await this.#narrowed(batch.operands, first, task, true) : batch.operands;
+    const isNarrowedFirst = checksEncoding && !batch.unchecked;
+    const operands = isNarrowedFirst ? await this.#narrowed(batch.operands, first, task, true) : batch.operands;
+    const toCheck = async (): Promise<string[]> =>
+      batch.unchecked?.length ? this.#narrowed(batch.unchecked, first, task) : (batch.unchecked ?? operands);
     const [asStored, notUtf8, special] = await Promise.all([
       Promise.all(queries.map((query) => this.#count(query, tally, operands, task, query === first))),
-      this.#count(NOT_UTF8, "files", checksEncoding ? operands : [], task),
+      checksEncoding ? toCheck().then((some) => this.#count(NOT_UTF8, "files", some, task)) : [],
       this.isOneFile ? batch.special : this.#narrowed(batch.special, first, task),
     ]);
     if (!this.#encoding) await this.#noteUndecoded(notUtf8);
@@ -244,7 +263,7 @@ export class Search {
   }
 
   /** A folder stands for its files where all of them are wanted, which spares the searcher a look at each. */
-  async *#batches(from?: string): AsyncGenerator<Batch> {
+  async *#batches(queries: readonly Query[], from?: string): AsyncGenerator<Batch> {
     const { walker } = this;
     if (this.isOneFile) {
       const operands = [walker.relative(this.target.path)];
@@ -253,17 +272,21 @@ export class Search {
     }
     const partial = new Map<Found["parent"], string[]>();
     const whole: string[] = [];
-    const isLocal = aliasOf(walker.start, this.#workspace.paths) === undefined;
     let [size, limit] = [0, FIRST_BATCH_FILES];
-    const special: string[] = [];
+    const [special, unchecked]: [string[], string[]] = [[], []];
     const isAllSpecial = isWide(this.#encoding ?? "");
     const take = (): Batch => {
       const paths = [...whole.splice(0), ...[...partial.values()].flat()];
       partial.clear();
+      const isKnown = walker.shortlist && !this.#encoding && unchecked.length <= FIRST_BATCH_FILES;
       [size, limit] = [0, Math.min(4 * limit, MAX_BATCH_FILES)];
-      return { operands: paths.map((path) => walker.relative(path)), special: special.splice(0) };
+      const [operands, unknown] = [paths, unchecked.splice(0)].map((all) =>
+        all.map((path) => walker.relative(path)),
+      ) as [string[], string[]];
+      return { operands, special: special.splice(0), unchecked: isKnown ? unknown : undefined };
     };
-    for await (const entries of walker.entries(from)) {
+    const content = { any: queries.map(({ regex }) => requiredBy(this.#encoding ? "" : regex)) };
+    for await (const entries of walker.entries(from, content)) {
       for (const { kind, name, path, parent } of entries) {
         if (kind === "link") walker.skipped.add("link", path);
         if (kind !== "file") continue;
@@ -272,12 +295,14 @@ export class Search {
           continue;
         }
         size++;
+        if (queries[0]?.dependsOnEncoding && unchecked.length <= FIRST_BATCH_FILES && !walker.shortlist?.isUtf8(path))
+          unchecked.push(path);
         if (isAllSpecial || isReadAsCells(name, this.#encoding)) special.push(walker.relative(path));
         const siblings = partial.get(parent) ?? [];
         if (siblings.push(path) === 1) partial.set(parent, siblings);
-        if (isLocal && siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);
+        if (this.#isLocal && siblings.length === parent.fileCount && partial.delete(parent)) whole.push(parent.path);
       }
-      if (size >= limit) yield take();
+      if (size >= limit && (walker.shortlist?.size ?? Infinity) > ONE_BATCH_ENTRIES) yield take();
     }
     if (size > 0) yield take();
   }

@@ -31,6 +31,7 @@ test("the skill's calls explore and change code", async () => {
       "cart.ts",
       "change 1",
       "change 2",
+      "money.ts:1",
       "+roundTo",
       "+    return roundTo(sum, 2)",
       "change 3",

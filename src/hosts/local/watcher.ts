@@ -66,7 +66,11 @@ export function watchTree(top: string, onChange: (path?: string) => void): Watch
         return folder !== top && ["ENOENT", "ENOTDIR", "EACCES"].includes(systemCode(error) ?? "");
       }
     },
-    remove,
+    remove(folder) {
+      // The end of a watch takes a place in the queue too.
+      countEvent();
+      remove(folder);
+    },
     close() {
       listeners.delete(onChange);
       for (const folder of watches.keys()) remove(folder);

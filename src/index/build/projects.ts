@@ -1,6 +1,7 @@
 /** The open indexes, and the choice of one for a path. */
 
 import { attempt, ToolError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { LocalHost } from "../../hosts/host.ts";
@@ -116,7 +117,8 @@ export class Projects {
 
   async #looked(scope: Scope, folder: string): Promise<Opened> {
     const key = JSON.stringify([folder, scope.permit]);
-    if (Date.now() - (this.#tooLargeAt.get(key) ?? 0) < TOO_MANY_MEMORY_MS) throw new TooManyFiles(folder);
+    if (Date.now() - (this.#tooLargeAt.get(key) ?? 0) < TOO_MANY_MEMORY_MS)
+      throw new TooManyFiles(folder, LIMITS.indexEntries);
     const isNew = !this.#open.has(key);
     const opened = this.#open.get(key) ?? this.#opened(scope, folder, key);
     this.#open.delete(key);

@@ -29,11 +29,10 @@ async function sorted(
 }
 
 /** With a slash in it, plain text is a path whose last name is matched in part. */
-function patternOptions(pattern: string): { pattern?: string; nameTest?: (name: string) => boolean } {
+function patternOptions(pattern: string): { pattern?: string; namePart?: string } {
   if (hasWildcard(pattern)) return { pattern };
   if (pattern.includes("/")) return { pattern: /^\.?\//.test(pattern) ? `${pattern}*` : `**/*${pattern}*` };
-  const part = folded(pattern);
-  return { nameTest: (name) => name.toLowerCase().includes(part) };
+  return { namePart: folded(pattern) };
 }
 
 export const findFiles = readingTool({
@@ -62,6 +61,7 @@ export const findFiles = readingTool({
       ...options,
       ...patternOptions(pattern),
       unchecked: true,
+      indexed: true,
     });
     const details = options.details || sortBy === "modified" || sortBy === "size";
     async function* matching(from?: string): AsyncGenerator<Found[]> {
