@@ -37,12 +37,12 @@ for (const name of ["haft", ...PEERS]) {
 }
 const times = await race({ ...edits, "durable write": () => durableWrite(floorFolder, sample) }, 500, 50);
 report("A small `edit`", "ms", times, {
-  most: Math.min(...PEERS.map((name) => times[name])) + 3 * times["durable write"],
+  most: times.official + 2 * times["durable write"],
 });
 for (const server of servers) await server.close();
 
 const source = fs.readFileSync(join(linuxTree(), "lib/idr.c"), "utf8");
-async function rename(count, extension, most) {
+function filled(count, extension) {
   const root = scratchFolder();
   for (let n = 0; n < count; n++) {
     fs.mkdirSync(join(root, `d${n % 100}`), { recursive: true });
@@ -50,18 +50,31 @@ async function rename(count, extension, most) {
   }
   // Otherwise the first fsync pays for writing the files made above.
   execFileSync("sync");
+  return root;
+}
+
+async function rename(count, extension) {
+  const cwd = filled(count, extension);
+  const script = "find . -type f -exec sed -i s/idr_alloc/idr_take/g {} + && sync";
+  const sed = (await timed(() => execFileSync("sh", ["-c", script], { cwd }))) / 1000;
+  const root = filled(count, extension);
   const haft = await connect("haft", [root], { stateDir: scratchFolder() });
   const args = { searchPattern: "idr_alloc", replacement: "idr_take" };
   const seconds =
     (await timed(async () => assert.match(await haft.call("replace_text", args), new RegExp(`in ${count} files`)))) /
     1000;
-  report(`\`replace_text\` over ${count} \`${extension}\` files of 18 KB`, "s", { haft: seconds }, { most });
+  report(
+    `\`replace_text\` over ${count} \`${extension}\` files of 18 KB`,
+    "s",
+    { haft: seconds, "sed and sync": sed },
+    { most: count > 1000 ? 3 * sed : undefined },
+  );
   report("Its peak memory", "MB", { haft: haft.memory() }, { most: 300 });
   report("Undoing it", "s", { haft: (await timed(() => haft.call("undo", {}))) / 1000 });
   await haft.close();
-  return seconds;
 }
 
 // Text files show how time grows; source files add the syntax check, whose cost is capped.
-await rename(10_000, ".txt", 10 * (await rename(1000, ".txt")));
+await rename(1000, ".txt");
+await rename(10_000, ".txt");
 await rename(10_000, ".c");

@@ -55,7 +55,7 @@ async function cold(what, folder, runs, most) {
     times.parsing.push(Number(execFileSync(process.execPath, [PARSE_ONLY, folder])));
   }
   const [cpu, parsing] = [median(times.cpu), median(times.parsing)];
-  report(`Cold index, ${what}`, "CPU s", { haft: cpu, "parsing alone": parsing }, { most: most ?? 2.5 * parsing });
+  report(`Cold index, ${what}`, "CPU s", { haft: cpu, "parsing alone": parsing }, { most: most ?? 2 * parsing });
   return { server, cpu };
 }
 

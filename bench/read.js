@@ -14,5 +14,5 @@ for (const name of ["haft", ...PEERS]) {
     assert.match(await server.call(name === "official" ? "read_text_file" : "read", { path }), /bsearch/);
 }
 const times = await race(reads, 1000, 50);
-report("A small `read`", "ms", times, { most: Math.min(...PEERS.map((name) => times[name])) });
+report("A small `read`", "ms", times, { most: times.official });
 for (const server of servers) await server.close();

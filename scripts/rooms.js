@@ -23,6 +23,8 @@ const faults = files.flatMap((name) => {
   const imports = code.matchAll(/(?:from |import\()"([^"]+)"/g);
   if (/as AllowedPath/.test(code) && !/^(walk|workspace)\//.test(file))
     return `src/${file} may not cast to AllowedPath: get one from workspace.file, folder or locate`;
+  if (/import \{[^}]*\bz\b[^}]*\} from "zod"/.test(code))
+    return `src/${file} must import * as z from "zod", or every start loads all of zod's locales`;
   return [...imports].flatMap(([, source]) => {
     const target = source.startsWith(".") ? posix.join(posix.dirname(file), source) : source;
     const isAllowed =

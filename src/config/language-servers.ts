@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { ServerSetting } from "../lsp/server-choice.ts";
 import { boolean, converted, fields, listOf, mapOf, text } from "./schemas.ts";
 

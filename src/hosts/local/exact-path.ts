@@ -13,6 +13,9 @@ const CAN_PIN = process.platform === "linux" && fs.existsSync("/proc/self/fd");
 const HANDLE_ONLY = 0o10000000;
 const DESCRIPTORS = CAN_PIN ? `${fs.realpathSync.native("/proc/self")}/fd/` : "";
 
+const MAX_CLOSING = 64;
+let closing = 0;
+
 function redirected(path: string): ToolError {
   return new ToolError("ACCESS_DENIED", `${path} was moved or replaced by a link while in use.`, "Retry.");
 }
@@ -59,4 +62,22 @@ export function inFolder<T>(folder: string, use: (pinned: string) => T): T {
 /** Likewise for an entry of a folder, which need not exist. */
 export function atEntry<T>(path: string, use: (pinned: string) => T): T {
   return inFolder(dirname(path), (folder) => use(CAN_PIN ? `${folder}/${basename(path)}` : path));
+}
+
+/** Freeing a replaced file's blocks takes most of a rename's time. With a handle on it, that is done in the thread pool. */
+export function renameOver(source: string, destination: string): void {
+  let held: number | undefined;
+  try {
+    if (CAN_PIN && closing < MAX_CLOSING) held = fs.openSync(destination, HANDLE_ONLY | fs.constants.O_NOFOLLOW);
+  } catch {
+    // Nothing is replaced, or the rename will say what is wrong.
+  }
+  try {
+    fs.renameSync(source, destination);
+  } finally {
+    if (held !== undefined) {
+      closing++;
+      fs.close(held, () => closing--);
+    }
+  }
 }

@@ -11,7 +11,7 @@ import { withoutHoles } from "../../base/sparse-files.ts";
 import type { Entry, LocalHost } from "../host.ts";
 import { hashByReading, stampOf } from "../read-helpers.ts";
 import { explainSystemError } from "../system-errors.ts";
-import { atEntry, inFolder, openExactly } from "./exact-path.ts";
+import { atEntry, inFolder, openExactly, renameOver } from "./exact-path.ts";
 import { DIRECT_IO_BYTES, kindOf, LocalFile, statOf } from "./local-file.ts";
 import { attributesToKeep, extendedAttributesOf, setAttributes } from "./metadata.ts";
 import { ripgrep } from "./ripgrep.ts";
@@ -197,7 +197,7 @@ export const localHost: LocalHost = {
 
   rename: (from, to) =>
     asToolError(paths.basename(to).startsWith(".haft-") ? from : to, () =>
-      atEntry(from, (source) => atEntry(to, (destination) => fs.renameSync(source, destination))),
+      atEntry(from, (source) => atEntry(to, (destination) => renameOver(source, destination))),
     ),
 
   remove: (path, kind) =>
