@@ -1,8 +1,8 @@
-// Searches of the Linux source beside ripgrep: with no index, while one is built, and with it. TREE names another folder.
+// Searches of the Linux source beside ripgrep: with no index, while one is built, and with it. LARGE=1 takes 500,000 files.
 import assert from "node:assert";
 import { execFile } from "node:child_process";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
 import { rgPath } from "@vscode/ripgrep";
@@ -10,7 +10,24 @@ import { linuxTree } from "./support/fixtures.js";
 import { median, race, report, timed } from "./support/measure.js";
 import { childrenOf, connect, scratchFolder } from "./support/servers.js";
 
-const cwd = process.env.TREE ?? linuxTree();
+/** Linux's small files, as often as it takes, and three of its folders once. */
+function largeTree() {
+  const [from, to] = [linuxTree(), scratchFolder()];
+  const small = fs.readdirSync(from, { recursive: true }).filter((path) => {
+    const stats = fs.lstatSync(join(from, path));
+    return stats.isFile() && stats.size < 8000 && !/(^|\/)\./.test(path);
+  });
+  for (let n = 0; n < 500_000; n++) {
+    const path = small[n % small.length];
+    const copy = join(to, String(Math.floor(n / small.length)), path);
+    fs.mkdirSync(dirname(copy), { recursive: true });
+    fs.copyFileSync(join(from, path), copy);
+  }
+  for (const part of ["mm", "kernel", "crypto"]) fs.cpSync(join(from, part), join(to, part), { recursive: true });
+  return to;
+}
+
+const cwd = process.env.LARGE ? largeTree() : linuxTree();
 const ripgrep = async (...args) =>
   (await promisify(execFile)(rgPath, ["--no-config", "--no-require-git", ...args, "."], { cwd, maxBuffer: 2 ** 28 }))
     .stdout;
@@ -55,7 +72,7 @@ for (const [what, job] of [
   ["name", NAME],
 ]) {
   const [haft, beside] = [[], []];
-  for (let round = 0; round < 7; round++) {
+  for (let round = 0; round < (process.env.LARGE ? 1 : 7); round++) {
     const server = await launch(scratchFolder());
     // A small search has the code compiled, and makes no index due.
     for (let turn = 0; turn < 20; turn++) await server.call(job.tool, { ...job.args, maxDepth: 1 });

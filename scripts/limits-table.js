@@ -36,6 +36,8 @@ const ROWS = [
   ["Entries that a search walks with no index", "unindexedEntries", "A search index is built in the background."],
   ["Search indexes in one process", "searchIndexes", "The least recently used is closed."],
   ["A file in a search index", "filteredFileBytes", "It is read at every search."],
+  ["What a `.gz` file holds", "gunzippedBytes", REFUSED],
+  ["Source files in one index of a host", "mirrorBytes", REFUSED],
   ["Files and folders in one index", "indexEntries", REFUSED],
   ["A manifest that the index reads", "manifestBytes", "Not read"],
   ["Symbols that fit one question for their uses", "definitions", REFUSED],

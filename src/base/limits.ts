@@ -31,6 +31,9 @@ export const LIMITS = {
   /** For any answer from the store. */
   storeMs: 20_000,
   ignoreFileBytes: MIB,
+  gunzippedBytes: 4 * GIB,
+  /** Of the source files that one index fetches from a host. */
+  mirrorBytes: 512 * MIB,
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,
   documentMs: 30_000,

@@ -38,3 +38,6 @@ export function composed(name: string): string {
 export function folded(name: string): string {
   return composed(name).toLowerCase();
 }
+
+/** The name of what a change that is under way has staged or set aside. */
+export const STAGED = /^\.haft-[\da-f]{12}-\d+$/;

@@ -30,6 +30,8 @@ export interface FileItem extends Attributes {
   links?: number;
   /** Whether it has holes, which take no room on the disk. */
   sparse?: boolean;
+  /** For a file too large to keep: the end that a step adds or takes off, which is all that the journal has of it. */
+  tail?: { size: number; hash: string };
 }
 
 /** What stands at a path. */
@@ -49,6 +51,7 @@ export type Content =
   | { from: "splices"; splices: ByteSplice[] }
   // A large file is hashed only as it is copied; until then, `modified` stands for its content.
   | { from: "file"; path: string; modified?: number }
+  | { from: "tail"; bytes: Buffer }
   | { from: "journal" };
 
 /** One path going from `before` to `after`; a missing item means that nothing is there. */
@@ -89,6 +92,10 @@ export interface Plan {
 
 export function isRemoval(step: Step): boolean {
   return step.after === undefined;
+}
+
+export function tailOf({ before, after }: Step): FileItem["tail"] {
+  return before?.kind === "file" && after?.kind === "file" ? (after.tail ?? before.tail) : undefined;
 }
 
 /** Whether all that a step changes is the mode of a folder. */

@@ -137,13 +137,16 @@ export async function assemble(
     snapshots,
     commands: new CommandRecorder(snapshots, snapshotOptions),
     undoesCommands: !config.noCommandUndo,
-    index: new IndexClient({
-      stateDir: config.stateDir,
-      inProject: config.indexInProject,
-      rules: ruleOptions,
-      llm: llmOptionsOf(config),
-      isVisiting,
-    }),
+    index: new IndexClient(
+      {
+        stateDir: config.stateDir,
+        inProject: config.indexInProject,
+        rules: ruleOptions,
+        llm: llmOptionsOf(config),
+        isVisiting,
+      },
+      hosts,
+    ),
     searchIndexes: new SearchIndexes({ host, rules, stateDir: config.stateDir, log }),
     servers: new LanguageServers({
       host,

@@ -44,6 +44,7 @@ const HOST = fields({
   confirm: choice(["risky", "changes", "never"]),
   shell: boolean,
   sudo: boolean,
+  sudoFiles: listOf(text.regex(/^\//, "expected a glob that starts with /")),
   commandBlacklist: regexes,
   commandWhitelist: regexes,
   singleCommand: boolean,
@@ -102,6 +103,7 @@ export function hostsSchema(unusable = new Map<string, string>()): z.ZodType<Hos
         confirm: host.confirm,
         shell: host.shell,
         sudo: host.sudo,
+        sudoFiles: host.sudoFiles,
         commands: {
           blacklist: host.commandBlacklist ?? [],
           whitelist: host.commandWhitelist ?? [],

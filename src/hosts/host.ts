@@ -115,7 +115,23 @@ export interface ReadableFiles {
   hashOf(path: string, task: TaskContext): Promise<string>;
 }
 
+/** A file below a folder. */
+export interface TreeFile {
+  /** Relative, with forward slashes. */
+  path: string;
+  stat: Stat;
+  /** Whether its times will differ after any later change. */
+  isSettled: boolean;
+}
+
+export type Offset = number | "end";
+
 export interface NewFile extends Attributes {
+  /** These two only tell a host how best to write it. */
+  size?: number;
+  isOneOfMany?: boolean;
+  /** The path that it will be renamed to. */
+  becomes?: string;
   modified?: number;
   sparse?: boolean;
   /** The file in the same folder that it will replace. If that one's attributes cannot be copied, nothing is written. */
@@ -127,15 +143,15 @@ export interface Files extends ReadableFiles {
   extendedAttributes(path: string): Promise<ExtendedAttributes | undefined>;
   /** Writes a file that must not exist, durably. Returns whether it could be given its owner and attributes. */
   createFile(path: string, chunks: Chunks, options: NewFile): Promise<boolean>;
-  /** Writes `bytes` at `offset` of an existing file and ends it there, durably. */
-  overwrite(path: string, offset: number, bytes: Buffer): Promise<void>;
+  /** Writes `bytes` at `offset` of an existing file and ends it there, durably. At its `end`, what others append meanwhile stays. */
+  overwrite(path: string, offset: Offset, bytes: Buffer): Promise<void>;
   createFolder(path: string, attributes: Attributes): Promise<void>;
   /** It gets its owner only where the system lets this user give files away. */
   createLink(path: string, target: string, owner?: Owner): Promise<void>;
   createHardLink(path: string, existing: string): Promise<void>;
   setFolderMode(path: string, mode: number): Promise<void>;
-  /** Replaces a file at `to`. */
-  rename(from: string, to: string): Promise<void>;
+  /** Replaces a file at `to`. `isDurable` spares a `syncFolder`, for a rename within one folder. */
+  rename(from: string, to: string, isDurable?: boolean): Promise<void>;
   /** A file, a link or an empty folder. */
   remove(path: string, kind: Kind): Promise<void>;
   /** Makes the folder's entries durable. */

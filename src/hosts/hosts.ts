@@ -2,10 +2,11 @@
 
 import type { PlatformPath } from "node:path";
 import { aliasOf, onHost, withHosts } from "../base/host-paths.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { HostAccess } from "../policy/host-rules.ts";
 import { type Masks, secretsAmong } from "../policy/masks.ts";
 import { noSuchHost } from "../policy/refusals.ts";
-import type { Files, Host, LocalHost, ReadableFiles, ReadableHost, Searcher } from "./host.ts";
+import type { Files, Host, LocalHost, ReadableFiles, ReadableHost, Repository, Searcher } from "./host.ts";
 import type { RemoteHost } from "./remote-host.ts";
 import type { Shell } from "./shell.ts";
 import type { Login } from "./ssh/endpoint.ts";
@@ -57,7 +58,7 @@ export class Hosts {
   }
 
   /** For planning: it cannot write, and what it has seen of a remote host may be a moment old. */
-  forCall(): { host: ReadableHost; listAhead?(folders: readonly string[]): void } {
+  forCall(): { host: ReadableHost; listAhead?(folders: readonly string[]): void; openAhead?(path: string): void } {
     if (this.#logins.size === 0) return { host: this.#localReader };
     const views = new Map<string, Promise<ReturnType<RemoteHost["forCall"]>>>();
     const viewOf = (alias: string): Promise<ReturnType<RemoteHost["forCall"]>> => {
@@ -82,7 +83,11 @@ export class Hosts {
       const alias = aliasOf(folders[0] ?? "", this.paths);
       if (alias !== undefined) void viewOf(alias).then(({ files }) => files.listAhead(folders));
     };
-    return { host, listAhead };
+    const openAhead = (path: string): void => {
+      const alias = aliasOf(path, this.paths);
+      if (alias !== undefined) void viewOf(alias).then(({ files }) => files.openAhead(path));
+    };
+    return { host, listAhead, openAhead };
   }
 
   /** Reaches a host, and the first time finds where its folders really are. They then stay where they were. */
@@ -105,6 +110,18 @@ export class Hosts {
     return Object.assign(reach, resolved, { home: onHost(alias, home, this.paths), mayIgnoreCase });
   }
 
+  /** The files of the host that a path is on. */
+  async remoteFiles(path: string): Promise<RemoteHost["files"]> {
+    return (await this.#remote(aliasOf(path, this.paths) as string)).files;
+  }
+
+  async repository(folder: string, task: TaskContext): Promise<Repository> {
+    const alias = aliasOf(folder, this.paths);
+    return alias === undefined
+      ? this.local.repository(folder, task.signal)
+      : (await this.#remote(alias)).repository(folder, task);
+  }
+
   /** With no alias, this machine's. */
   async shell(alias?: string): Promise<Shell> {
     if (alias !== undefined) return (await this.#remote(alias)).shell;
@@ -120,7 +137,10 @@ export class Hosts {
     const login = this.#logins.get(alias);
     if (!login) throw noSuchHost(alias, [...this.#logins.keys()]);
     const remote =
-      this.#remotes.get(alias) ?? import("./ssh/ssh-host.ts").then(({ sshHost }) => sshHost(alias, login, this.paths));
+      this.#remotes.get(alias) ??
+      import("./ssh/ssh-host.ts").then(({ sshHost }) =>
+        sshHost(alias, login, this.paths, this.#reaches.get(alias)?.rules.sudoFiles ?? []),
+      );
     this.#remotes.set(alias, remote);
     return remote;
   }

@@ -1,7 +1,9 @@
 /** Ways to read that work on any host. */
 
+import type { PlatformPath } from "node:path";
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { hashOfChunks } from "../base/hash.ts";
+import { aliasOf } from "../base/host-paths.ts";
 import { MIB } from "../base/limits.ts";
 import { childOf } from "../base/paths.ts";
 import type { TaskContext } from "../base/task-context.ts";
@@ -61,16 +63,28 @@ export async function statIfAble(host: ReadableHost, path: string): Promise<Stat
   return stat instanceof ToolError ? undefined : stat;
 }
 
-/** Everything below a folder, each folder before its content. Nothing is skipped and no link is followed. */
+/** How many requests to have under way. On a distant host, the time goes into waiting. */
+export function widthAt(path: string, paths: PlatformPath): number {
+  return aliasOf(path, paths) === undefined ? 1 : 256;
+}
+
+export type LeavesOut = (path: string, kind: Kind) => boolean;
+
+/** Everything below a folder, each folder before its content. No ignore rule counts, and no link is followed. */
 export async function* everythingIn(
   host: ReadableHost,
   folder: string,
   task: TaskContext,
+  isLeftOut?: LeavesOut,
 ): AsyncGenerator<{ path: string; kind: Kind }> {
-  const waiting = [folder];
-  for (let current = waiting.pop(); current !== undefined; current = waiting.pop()) {
-    for (const { name, kind } of await host.list(current)) {
+  for (const waiting = [folder]; waiting.length > 0; ) {
+    const some = waiting.splice(-widthAt(folder, host.paths));
+    const listings = await Promise.all(
+      some.map(async (current) => (await host.list(current)).map((entry) => ({ current, ...entry }))),
+    );
+    for (const { current, name, kind } of listings.flat()) {
       const path = childOf(current, name, host.paths);
+      if (isLeftOut?.(path, kind)) continue;
       if (name.includes("\uFFFD") && !(await host.stat(path))) {
         throw new ToolError(
           "INVALID_INPUT",

@@ -2,8 +2,8 @@
 
 import { attempt, changedMeanwhile, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { aliasOf } from "../base/host-paths.ts";
-import { type FileItem, hashIn, isRemoval, modeOf, type Step, setsFolderMode } from "../base/plan.ts";
-import { inParallel, type TaskContext } from "../base/task-context.ts";
+import { type FileItem, hashIn, isRemoval, modeOf, type Step, setsFolderMode, tailOf } from "../base/plan.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { everythingIn } from "../hosts/read-helpers.ts";
 import type { Store } from "../store/store.ts";
@@ -17,7 +17,9 @@ import {
   topmostRemovals,
   writesFile,
 } from "./layout.ts";
+import { applyTail } from "./tails.ts";
 import { setAside } from "./trash.ts";
+import { forSteps, wavesOf } from "./waves.ts";
 
 export interface ApplyContext {
   host: Host;
@@ -30,17 +32,21 @@ export interface ApplyContext {
   recordInPlaceWrite(position: number, bytes: Buffer): Promise<void>;
 }
 
+const FEW_STEPS = 8;
+/** A file that can be written is then written in place. */
+const FOLDER_IS_CLOSED = ["EROFS", "EACCES", "EPERM"];
 const OWNER_ACCESS = 0o700;
 /** What a file that is itself a mount point answers. */
 const CANNOT_RENAME_OVER = ["EBUSY", "EXDEV", "EROFS"];
 
 export class PlanApplier {
-  /** How many steps have begun to touch their paths. */
-  begun = 0;
+  /** The positions of the steps that have begun to touch their paths. */
+  readonly begun = new Set<number>();
   readonly #steps: readonly Step[];
   readonly #context: ApplyContext;
   readonly #staged = new Set<number>();
   readonly #removed: Set<string>;
+  #isSynced = false;
 
   constructor(steps: readonly Step[], context: ApplyContext) {
     this.#steps = steps;
@@ -49,24 +55,29 @@ export class PlanApplier {
   }
 
   async run(): Promise<void> {
-    const { host, task } = this.#context;
+    const { host, store, task } = this.#context;
     const removals = topmostRemovals(this.#steps, host.paths);
-    let stagedUpTo = 0;
-    for (const [position, step] of this.#steps.entries()) {
-      await task.pause(() => `changed ${position} of ${this.#steps.length}`);
-      if (writesFile(step)) {
-        if (position >= stagedUpTo) stagedUpTo = await this.#stageFrom(position);
-        await this.#write(step, position);
-      } else if (isRemoval(step)) {
-        const inside = removals.get(position);
-        if (inside) await this.#remove(step, position, inside);
-      } else if (setsFolderMode(step)) {
-        this.begun = position + 1;
+    let done = 0;
+    const apply = async (step: Step, position: number): Promise<void> => {
+      done++;
+      await task.pause(() => `changed ${done} of ${this.#steps.length}`);
+      if (tailOf(step)) await applyTail(step, host, store, () => this.begun.add(position));
+      else if (writesFile(step)) await this.#write(step, position);
+      else if (isRemoval(step)) await this.#remove(step, position, removals.get(position) ?? []);
+      else if (setsFolderMode(step)) {
+        this.begun.add(position);
         await host.setFolderMode(step.path, (modeOf(step.after) as number) | OWNER_ACCESS);
       } else await this.#place(step, position);
+    };
+    // Content is staged as early as it can be: a full disk then changes nothing, and the tree is mixed only for a moment.
+    for (const { staged, steps } of await wavesOf(this.#steps, host.paths, task)) {
+      await forSteps(this.#steps, staged, { paths: host.paths, localWidth: PARALLEL_WRITES }, (step, position) =>
+        this.#stage(step, position),
+      );
+      await forSteps(this.#steps, steps, host, apply);
     }
     await this.#narrowFolderModes();
-    await syncFolders(host, this.#steps);
+    if (!this.#isSynced) await syncFolders(host, this.#steps);
   }
 
   #temporary(position: number): string {
@@ -98,31 +109,28 @@ export class PlanApplier {
       );
   }
 
-  /** Stages a whole run of writes before the first takes effect: a full disk then changes nothing. */
-  async #stageFrom(first: number): Promise<number> {
-    const positions: number[] = [];
-    for (let at = first; at < this.#steps.length && writesFile(this.#steps[at] as Step); at++) positions.push(at);
-    await inParallel(positions, PARALLEL_WRITES, (position) => this.#stage(position));
-    return first + positions.length;
-  }
-
-  async #stage(position: number): Promise<void> {
+  async #stage(step: Step, position: number): Promise<void> {
     const { host, task } = this.#context;
-    const step = this.#steps[position] as Step;
     const before = step.before as FileItem | undefined;
     // A rename would split hard links, and cut off a program that is appending to a log.
     if (before && (before.inode || (step.content?.from === "bytes" && step.content.append))) return;
-    if (step.linkTo) return;
+    if (step.linkTo || tailOf(step)) return;
     await task.pause(() => `wrote ${this.#staged.size} of ${this.#steps.length}`);
     try {
-      const options = { ...(step.after as FileItem), replaces: before && step.path };
+      const options = {
+        ...(step.after as FileItem),
+        replaces: before && step.path,
+        becomes: step.path,
+        isOneOfMany: this.#steps.length > FEW_STEPS,
+      };
       const isAsAsked = await host.createFile(this.#temporary(position), this.#content(position), options);
       if (isAsAsked || !before) {
         await this.#verifyTransfer(step, this.#temporary(position));
         this.#staged.add(position);
       } else await host.remove(this.#temporary(position), "file");
     } catch (error) {
-      if (!before || systemCode(error) !== "EROFS" || !(await host.isWritable(step.path))) throw error;
+      if (!before || !FOLDER_IS_CLOSED.includes(systemCode(error) ?? "") || !(await host.isWritable(step.path)))
+        throw error;
     }
   }
 
@@ -134,11 +142,12 @@ export class PlanApplier {
       if (before?.inode && (await isUnchanged(host, step.path, step.after, task))) return;
       throw changedMeanwhile(step.path);
     }
-    this.begun = position + 1;
+    this.begun.add(position);
     if (step.linkTo) return this.#link(step, position);
     if (this.#staged.has(position)) {
       try {
-        return await host.rename(this.#temporary(position), step.path);
+        this.#isSynced = this.#steps.length === 1;
+        return await host.rename(this.#temporary(position), step.path, this.#isSynced);
       } catch (error) {
         if (!before || !CANNOT_RENAME_OVER.includes(systemCode(error) ?? "")) throw error;
         await host.remove(this.#temporary(position), "file");
@@ -163,7 +172,7 @@ export class PlanApplier {
     const failure = await attempt(() => host.createHardLink(step.path, existing));
     if (!failure) return;
     if (isHostFailure(failure) || (await host.stat(step.path))) throw failure;
-    await host.createFile(this.#temporary(position), this.#content(position), after);
+    await host.createFile(this.#temporary(position), this.#content(position), { ...after, becomes: step.path });
     await host.rename(this.#temporary(position), step.path);
   }
 
@@ -171,23 +180,24 @@ export class PlanApplier {
   async #remove(step: Step, position: number, inside: readonly Step[]): Promise<void> {
     const { host, task } = this.#context;
     const aside = this.#temporary(position);
-    this.begun = position + 1;
+    this.begun.add(position);
     await setAside(host, step.path, aside);
     if (!(await isUnchanged(host, aside, step.before, task))) throw changedMeanwhile(step.path);
     if (step.before?.kind !== "folder") return;
     const expected = new Map(inside.map(({ path, before }) => [aside + path.slice(step.path.length), before]));
-    for await (const { path } of everythingIn(host, aside, task)) {
-      if (!(await isUnchanged(host, path, expected.get(path), task))) throw changedMeanwhile(step.path);
-      expected.delete(path);
-    }
-    if (expected.size > 0) throw changedMeanwhile(step.path);
+    const found: Step[] = [];
+    for await (const { path } of everythingIn(host, aside, task)) found.push({ path, before: expected.get(path) });
+    if (found.length !== expected.size) throw changedMeanwhile(step.path);
+    await forSteps(found, [...found.keys()], host, async ({ path, before }) => {
+      if (!(await isUnchanged(host, path, before, task))) throw changedMeanwhile(step.path);
+    });
   }
 
   async #place({ path, source, after }: Step, position: number): Promise<void> {
     const { host } = this.#context;
     if (source === undefined ? await host.stat(path) : await destinationExists(host, source, path))
       throw changedMeanwhile(path);
-    this.begun = position + 1;
+    this.begun.add(position);
     if (source !== undefined) await host.rename(source, path);
     else if (after?.kind === "link") await host.createLink(path, after.target, after);
     else if (after?.kind === "folder")

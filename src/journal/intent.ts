@@ -11,8 +11,9 @@ import {
   pathsOf,
   type Step,
   setsFolderMode,
+  tailOf,
 } from "../base/plan.ts";
-import { inParallel, type TaskContext } from "../base/task-context.ts";
+import type { TaskContext } from "../base/task-context.ts";
 import type { Chunks, Host } from "../hosts/host.ts";
 import type { Author, NewChange, RecordedStep } from "../store/changes.ts";
 import { IMAGE_CHUNK } from "../store/changes.ts";
@@ -21,10 +22,9 @@ import { fileContent, newContent } from "./content.ts";
 import { writeImage } from "./images.ts";
 import { collected, isUnchanged } from "./items.ts";
 import { destinationExists, writesFile } from "./layout.ts";
+import { forSteps } from "./waves.ts";
 
 const BATCH_BYTES = 4 * MIB;
-/** On a distant host, the time goes into waiting. */
-const METADATA_READS = 64;
 export const BYTES_PER_STEP = 300;
 /** New content is kept only to show diffs later, so a bulk change goes without. */
 const MAX_NEW_CONTENT = 16 * MIB;
@@ -38,7 +38,10 @@ export class OutOfDate extends ToolError {
 
 /** The bytes that the journal must hold to undo these steps. */
 function bytesToKeep(steps: readonly Step[]): number {
-  return steps.reduce((sum, { before }) => sum + (before?.kind === "file" ? before.size : 0), 0);
+  return steps.reduce(
+    (sum, step) => sum + (tailOf(step)?.size ?? (step.before?.kind === "file" ? step.before.size : 0)),
+    0,
+  );
 }
 
 export interface IntentContext {
@@ -56,8 +59,9 @@ export class Intent {
   readonly #author: Author & Pick<NewChange, "details">;
   readonly #context: IntentContext;
   readonly #keepsNewContent: boolean;
-  #waiting: { hash: string; bytes?: Buffer }[] = [];
+  readonly #waiting: { hash: string; bytes?: Buffer }[] = [];
   #waitingBytes = 0;
+  #flushed = Promise.resolve(0);
 
   constructor(plan: Plan, author: Author & Pick<NewChange, "details">, context: IntentContext) {
     this.#plan = plan;
@@ -78,20 +82,23 @@ export class Intent {
     const { steps, undoes } = this.#plan;
     if (undoes !== undefined && (await store.changes.get(undoes))?.undoneBy !== null)
       throw new OutOfDate(`Change ${undoes}`);
-    const touched = new Set<string>();
-    for (const [position, step] of steps.entries()) {
+    const [touched, following] = [new Set<string>(), new Set<Step>()];
+    for (const step of steps) {
+      await task.pause();
+      if (touched.size > 0 && [...ancestors(step.path, host.paths)].some((path) => touched.has(path)))
+        following.add(step);
+      if (!setsFolderMode(step)) for (const path of pathsOf(step)) touched.add(path);
+    }
+    await forSteps(steps, [...steps.keys()], host, async (step, position) => {
       await task.pause(() => `saved ${position} of ${steps.length} for undo`);
-      const followsAnother =
-        touched.size > 0 && [...ancestors(step.path, host.paths)].some((path) => touched.has(path));
       try {
-        await this.#recheckAndKeep(step, followsAnother);
+        await this.#recheckAndKeep(step, following.has(step));
       } catch (error) {
         const stale = (error instanceof ToolError && error.code === "STALE") || systemCode(error) === "ENOENT";
         throw stale ? new OutOfDate(step.source ?? step.path) : error;
       }
-      if (!setsFolderMode(step)) for (const path of pathsOf(step)) touched.add(path);
-    }
-    await inParallel(steps, METADATA_READS, (step) => this.#readMetadata(step));
+    });
+    await forSteps(steps, [...steps.keys()], host, (step) => this.#readMetadata(step));
     return this.#flush([...steps.keys()]);
   }
 
@@ -107,6 +114,9 @@ export class Intent {
   async #recheckAndKeep(step: Step, followsAnother: boolean): Promise<void> {
     const { host, store, task } = this.#context;
     const { path, source, before, after, content } = step;
+    const tail = tailOf(step);
+    if (tail && content?.from === "tail") return this.#keep({ kind: "file", ...tail }, () => [content.bytes]);
+    if (tail) return void this.#waiting.push({ hash: tail.hash });
     if (source !== undefined) {
       if (!(await isUnchanged(host, source, after, task))) throw changedMeanwhile(source);
       if (!followsAnother && (await destinationExists(host, source, path))) throw changedMeanwhile(path);
@@ -140,7 +150,13 @@ export class Intent {
   }
 
   /** With the steps at `positions`, this and all earlier batches become durable. */
-  async #flush(positions?: number[], inPlace?: boolean): Promise<number> {
+  #flush(positions?: number[], inPlace?: boolean): Promise<number> {
+    // One at a time, as the first makes the change's row.
+    this.#flushed = this.#flushed.then(() => this.#write(positions, inPlace));
+    return this.#flushed;
+  }
+
+  async #write(positions?: number[], inPlace?: boolean): Promise<number> {
     const { store, token } = this.#context;
     const { permanent, undoes, alsoUndoes, carriesListed } = this.#plan;
     const details = { ...this.#author.details, alsoUndoes, carriesListed };
@@ -149,8 +165,8 @@ export class Intent {
       return [position, { path, source, before, after, inPlace }];
     });
     const change = this.id ?? { ...this.#author, permanent, undoes, details, size: this.size };
-    this.id = await store.changes.record(token, change, { images: this.#waiting, steps });
-    [this.#waiting, this.#waitingBytes] = [[], 0];
+    this.#waitingBytes = 0;
+    this.id = await store.changes.record(token, change, { images: this.#waiting.splice(0), steps });
     return this.id;
   }
 }

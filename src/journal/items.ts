@@ -32,6 +32,8 @@ async function hashed(host: ReadableHost, path: string, task: TaskContext): Prom
   }
 }
 
+export const NO_HASH = -1;
+
 /** Files up to `hashUpTo` bytes are read for their hash. */
 export async function inspect(
   host: ReadableHost,
@@ -68,7 +70,7 @@ export async function isUnchanged(
     if (isHostFailure(now)) throw now;
     return !(now instanceof ToolError) && sameItem(now, expected);
   }
-  const now = await inspect(host, path, task, -1);
+  const now = await inspect(host, path, task, NO_HASH);
   if (now?.kind !== "file" || expected?.kind !== "file" || !expected.hash) return sameItem(now, expected);
   if (now.size !== expected.size) return false;
   if (sameItem(now, expected) && (now.modified as number) < Date.now() - RACY_MS) return true;

@@ -139,7 +139,7 @@ export class Journal {
   }
 
   /** Returns the error to report. */
-  async #takeBack({ id, size }: Intent, token: string, begun: number, cause: unknown): Promise<unknown> {
+  async #takeBack({ id, size }: Intent, token: string, begun: ReadonlySet<number>, cause: unknown): Promise<unknown> {
     if (id === undefined) return cause;
     try {
       if (((await this.#store.changes.get(id))?.state ?? "running") !== "running")

@@ -5,6 +5,7 @@ import { folded } from "../base/paths.ts";
 import { isRemoval, pathsOf, type Step } from "../base/plan.ts";
 import { inParallel } from "../base/task-context.ts";
 import type { Host, ReadableHost } from "../hosts/host.ts";
+import { widthAt } from "../hosts/read-helpers.ts";
 
 /** Enough syncs at once for the disk to commit them together. */
 export const PARALLEL_WRITES = 16;
@@ -43,5 +44,6 @@ export async function destinationExists(host: ReadableHost, source: string, dest
 
 export function syncFolders(host: Host, steps: readonly Step[]): Promise<void> {
   const folders = new Set(steps.flatMap(pathsOf).map((path) => host.paths.dirname(path)));
-  return inParallel([...folders], PARALLEL_WRITES, (folder) => host.syncFolder(folder));
+  const width = Math.max(PARALLEL_WRITES, widthAt(steps[0]?.path ?? "", host.paths));
+  return inParallel([...folders], width, (folder) => host.syncFolder(folder));
 }

@@ -13,6 +13,7 @@ import type { Store } from "../store/store.ts";
 import { temporaryPath, topmostRemovals } from "./layout.ts";
 import { Rollback } from "./rollback.ts";
 import { purge } from "./trash.ts";
+import { forSteps } from "./waves.ts";
 
 const RETRY_MS = 2000;
 const POLL_MS = 4;
@@ -79,7 +80,7 @@ export class Recovery {
   }
 
   /** Throws if the files could not be put back. */
-  async rollBack(id: number, token: string, begun?: number): Promise<void> {
+  async rollBack(id: number, token: string, begun?: ReadonlySet<number>): Promise<void> {
     const rollback = new Rollback(await this.#store.changes.steps(id), this.#host, this.#store, token);
     await rollback.run(begun);
     const kept = abridged(rollback.leftAlone, 10);
@@ -90,8 +91,9 @@ export class Recovery {
   /** Clears away what a committed change set aside. */
   async purge(id: number, token: string, steps: readonly Step[]): Promise<void> {
     const { paths } = this.#host;
-    for (const position of topmostRemovals(steps, paths).keys())
-      await purge(this.#host, temporaryPath(steps[position] as Step, position, token, paths));
+    await forSteps(steps, [...topmostRemovals(steps, paths).keys()], this.#host, (step, position) =>
+      purge(this.#host, temporaryPath(step, position, token, paths)),
+    );
     await this.#store.changes.finish(id, "done");
   }
 

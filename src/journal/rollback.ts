@@ -4,7 +4,7 @@
  */
 
 import { ancestors } from "../base/paths.ts";
-import { type FileItem, isRemoval, modeOf, pathsOf, sameItem, setsFolderMode } from "../base/plan.ts";
+import { type FileItem, isRemoval, modeOf, pathsOf, sameItem, setsFolderMode, tailOf } from "../base/plan.ts";
 import { TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
 import { readFile } from "../hosts/read-helpers.ts";
@@ -12,8 +12,10 @@ import type { RecordedStep } from "../store/changes.ts";
 import type { Store } from "../store/store.ts";
 import { readImage } from "./images.ts";
 import { collected, inspect } from "./items.ts";
-import { destinationExists, syncFolders, temporaryPath, topmostRemovals, writesFile } from "./layout.ts";
+import { destinationExists, syncFolders, temporaryPath, writesFile } from "./layout.ts";
+import { revertTail } from "./tails.ts";
 import { putBack } from "./trash.ts";
+import { forSteps, wavesOf } from "./waves.ts";
 
 /** Whether `now` can be a write of `after` over `before` that stopped partway. */
 function isTorn(now: Buffer, before: Buffer, after: Buffer): boolean {
@@ -40,27 +42,36 @@ export class Rollback {
     this.#token = token;
   }
 
-  /** `begun` is how many steps had started, where that is known. */
-  async run(begun = this.#steps.length): Promise<void> {
+  /** `begun` has the steps that had started, where that is known. */
+  async run(begun?: ReadonlySet<number>): Promise<void> {
     const host = this.#host;
-    for (const [position, step] of this.#steps.entries()) {
-      await this.#task.pause();
+    const waves = await wavesOf(this.#steps, host.paths, this.#task);
+    await this.#forEach([...this.#steps.keys()], async (step, position) => {
       if (writesFile(step) && (await host.stat(this.#temporary(position))))
         await host.remove(this.#temporary(position), "file");
-    }
-    const applied = await this.#appliedPositions(begun);
-    for (const position of applied) {
-      const { path, source, after } = this.#steps[position] as RecordedStep;
-      if (source === undefined && after?.kind === "folder" && !(await host.isWritable(path)))
-        await host.setFolderMode(path, 0o700);
-    }
-    for (const position of applied.toReversed()) {
-      await this.#task.pause();
-      await this.#revert(this.#steps[position] as RecordedStep, position);
-    }
+    });
+    const applied = await this.#applied(
+      waves.map(({ steps }) => steps.filter((position) => begun?.has(position) ?? true)),
+    );
+    for (const wave of applied)
+      await this.#forEach(wave, async ({ path, source, after }) => {
+        if (source === undefined && after?.kind === "folder" && !(await host.isWritable(path)))
+          await host.setFolderMode(path, 0o700);
+      });
+    for (const wave of applied.toReversed())
+      await this.#forEach(wave.toReversed(), (step, position) => this.#revert(step, position));
     await syncFolders(
       host,
-      applied.map((position) => this.#steps[position] as RecordedStep),
+      applied.flat().map((position) => this.#steps[position] as RecordedStep),
+    );
+  }
+
+  #forEach(
+    positions: readonly number[],
+    action: (step: RecordedStep, position: number) => Promise<void>,
+  ): Promise<void> {
+    return forSteps(this.#steps, positions, this.#host, (step, position) =>
+      this.#task.pause().then(() => action(step, position)),
     );
   }
 
@@ -69,23 +80,20 @@ export class Rollback {
   }
 
   /** A step can look applied because the old content is equal; but it cannot be if one that clears its way is not. */
-  async #appliedPositions(begun: number): Promise<number[]> {
-    const { paths } = this.#host;
-    const removals = topmostRemovals(this.#steps, paths);
-    const untouched = new Set<string>();
-    const applied: number[] = [];
-    for (const [position, step] of this.#steps.slice(0, begun).entries()) {
-      await this.#task.pause();
-      if (isRemoval(step) && !removals.has(position)) continue;
-      const blocked = [...ancestors(step.path, paths)].some((path) => untouched.has(path));
-      if (!blocked && (await this.#looksApplied(step, position))) applied.push(position);
-      else for (const path of pathsOf(step)) untouched.add(path);
-    }
-    return applied;
+  async #applied(waves: readonly number[][]): Promise<number[][]> {
+    const [untouched, applied] = [new Set<string>(), new Set<number>()];
+    for (const wave of waves)
+      await this.#forEach(wave, async (step, position) => {
+        const blocked = [...ancestors(step.path, this.#host.paths)].some((path) => untouched.has(path));
+        if (!blocked && (await this.#looksApplied(step, position))) applied.add(position);
+        else for (const path of pathsOf(step)) untouched.add(path);
+      });
+    return waves.map((wave) => wave.filter((position) => applied.has(position)));
   }
 
   async #looksApplied(step: RecordedStep, position: number): Promise<boolean> {
     const host = this.#host;
+    if (tailOf(step)) return true;
     if (isRemoval(step)) return (await host.stat(this.#temporary(position))) !== undefined;
     if (setsFolderMode(step)) return (await host.stat(step.path))?.kind === "folder";
     if (step.source !== undefined) return destinationExists(host, step.source, step.path);
@@ -104,7 +112,9 @@ export class Rollback {
   async #revert(step: RecordedStep, position: number): Promise<void> {
     const host = this.#host;
     const { path, source, before, after } = step;
-    if (!after) {
+    if (tailOf(step)) {
+      if (!(await revertTail(step, host, this.#store))) this.leftAlone.push(path);
+    } else if (!after) {
       await putBack(host, this.#temporary(position), path, (taken) => {
         this.leftAlone.push(taken);
         return `${taken}.recovered-${this.#token}`;

@@ -1,8 +1,10 @@
 /** A removal first renames its target aside, which is quick, atomic and needs no space to take back. */
+
 import { systemCode } from "../base/errors.ts";
 import { childOf } from "../base/paths.ts";
-import { TaskContext } from "../base/task-context.ts";
+import { inParallel, TaskContext } from "../base/task-context.ts";
 import type { Host } from "../hosts/host.ts";
+import { widthAt } from "../hosts/read-helpers.ts";
 
 export async function setAside(host: Host, path: string, aside: string): Promise<void> {
   try {
@@ -40,8 +42,11 @@ export async function purge(host: Host, path: string, task = new TaskContext()):
   if (!stat) return;
   if (stat.kind === "folder") {
     if (!(await host.isWritable(path))) await host.setFolderMode(path, stat.mode | 0o700);
-    for (const { name } of await host.list(path)) await purge(host, childOf(path, name, host.paths), task);
+    await inParallel(await host.list(path), widthAt(path, host.paths), async ({ name, kind }) => {
+      const entry = childOf(path, name, host.paths);
+      await task.pause();
+      await (kind === "folder" ? purge(host, entry, task) : host.remove(entry, kind));
+    });
   }
-  await task.pause();
   await host.remove(path, stat.kind);
 }

@@ -18,6 +18,8 @@ export interface HostRules {
   commands: CommandRules;
   /** Whether operations that may need root run under `sudo -n`. */
   sudo?: boolean;
+  /** Globs of the files that the file tools reach through `sudo -n`. */
+  sudoFiles?: string[];
   /** For a command that is not in the background. */
   timeoutMs?: number;
 }

@@ -4,7 +4,7 @@ import { aliasOf } from "../base/host-paths.ts";
 import { composed, folded, namesOf } from "../base/paths.ts";
 import { compileGlob, GlobSet } from "../text/glob.ts";
 
-export const OPERATIONS = ["read", "write", "exec"] as const;
+export const OPERATIONS = ["read", "write", "exec", "inspect"] as const;
 export type Access = (typeof OPERATIONS)[number];
 
 export interface Clause {
@@ -93,7 +93,9 @@ export class Permit {
   }
 
   #about(access: Access): Compiled[] {
-    return this.#clauses.filter(({ operations }) => operations.includes(access));
+    // `exec` covers `inspect`, in a refusal too.
+    const isMeant = (each: Access): boolean => each === access || (access === "inspect" && each === "exec");
+    return this.#clauses.filter(({ operations }) => operations.some(isMeant));
   }
 
   #names(path: string, { isFolded }: Compiled): string[] {

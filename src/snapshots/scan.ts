@@ -3,7 +3,7 @@
 import { attempt, isHostFailure, systemCode, ToolError } from "../base/errors.ts";
 import { hashOf } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, namesOf } from "../base/paths.ts";
+import { childOf, composed, namesOf, STAGED } from "../base/paths.ts";
 import type { Item } from "../base/plan.ts";
 import { hashIn, sameItem } from "../base/plan.ts";
 import type { Entry, Stat } from "../hosts/host.ts";
@@ -13,7 +13,6 @@ import type { Gap, SnapshotStore, Transition, TreeEntry, TreeUpdate } from "../s
 import type { Ignores } from "../walk/ignore-rules.ts";
 import { ignoresAbove, ignoresInside, ignoringRule, isToolOutput, NEVER_SOURCE } from "../walk/ignore-rules.ts";
 import type { LocalView } from "../walk/view.ts";
-import { STAGED } from "../walk/walker.ts";
 import { ScanOutput } from "./scan-output.ts";
 import { differs } from "./transitions.ts";
 

@@ -122,8 +122,7 @@ const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends)
     const { start, canCallAgain } = workspace.caller;
     if (!canCallAgain) throw new ToolError("INVALID_INPUT", "A single call has no changes of its own.", "Pass path.");
     const period = start && (await Period.since(sources, start));
-    const earlier = (scope: Scope): EarlierFiles =>
-      new EarlierFiles(workspace, backends.store, backends.hosts.local, scope);
+    const earlier = (scope: Scope): EarlierFiles => new EarlierFiles(workspace, backends.store, backends.hosts, scope);
     return errorsSince(services, period, earlier, withWarnings);
   },
   history: (workspace, backends) => sourcesOf(workspace, backends).past,
@@ -137,7 +136,7 @@ const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends)
   earlierFiles:
     (workspace, { store, hosts }) =>
     (scope) =>
-      new EarlierFiles(workspace, store, hosts.local, scope),
+      new EarlierFiles(workspace, store, hosts, scope),
   processes: ({ caller: { processes, canCallAgain }, task }, { maxCallMs }) => ({
     canCallAgain,
     waitMs: () =>

@@ -51,6 +51,8 @@ export interface BatchEffect {
   cwd?: string;
   /** Whether a failure on one host lets the next go ahead. */
   keepGoing?: boolean;
+  /** Whether a failed step takes back what the host's earlier steps have done to files. */
+  undoOnFailure?: boolean;
   /** Whether the result names the host above each output. */
   namesHosts: boolean;
 }

@@ -121,7 +121,7 @@ export function processTool<Input extends z.ZodObject, Output extends z.ZodObjec
 export function batchTool<Input extends z.ZodObject, Uses extends Capability = never>(
   tool: Declaration<Input, Uses> & { mode: "reads" | "acts"; run: Run<Input, Uses, BatchEffect> },
 ): Tool {
-  const needs = [tool.mode === "reads" ? "read" : "write", "exec"];
+  const needs = tool.mode === "reads" ? ["read", "inspect"] : ["write", "exec"];
   return { ...tool, needs, isOpenWorld: true, output: batchOutput } as Tool;
 }
 

@@ -14,6 +14,8 @@ export interface ViewContext<H extends ReadableHost = ReadableHost> {
   task: TaskContext;
   /** Told which folders a walk will list next, so that a distant host can list them side by side. */
   listAhead?(folders: readonly string[]): void;
+  /** Told of a file that is about to be read, for the same reason. */
+  openAhead?(path: string): void;
   shortlister?: Shortlister;
 }
 

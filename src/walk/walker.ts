@@ -7,7 +7,7 @@ import { firstIndex } from "../base/binary-search.ts";
 import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged, clipped } from "../base/format.ts";
 import { LIMITS } from "../base/limits.ts";
-import { childOf, composed, isWithin, namesOf } from "../base/paths.ts";
+import { childOf, composed, isWithin, namesOf, STAGED } from "../base/paths.ts";
 import type { Entry } from "../hosts/host.ts";
 import type { AllowedPath, Refusal } from "../policy/guard.ts";
 import type { IgnoreRule } from "../text/gitignore.ts";
@@ -78,13 +78,11 @@ interface Level {
   resuming: boolean;
 }
 
-/** What a change that is under way has staged or set aside. */
-export const STAGED = /^\.haft-[\da-f]{12}-\d+$/;
 const BATCH = 512;
 /** A page of a huge folder judges only the entries that it needs. */
 const SLICE = 512;
 
-function callerGlobs(sources: readonly string[] | undefined, separator: string): GlobSet | undefined {
+export function callerGlobs(sources: readonly string[] | undefined, separator: string): GlobSet | undefined {
   const patterns = sources?.filter(Boolean).map((source) => composed(source).replaceAll(separator, "/"));
   for (const pattern of patterns ?? []) {
     if (!/^!|(^|\/)\.\.(\/|$)/.test(pattern)) continue;

@@ -1,21 +1,24 @@
 /** Builds a plan step by step. Each step sees the files as the earlier ones will have left them. */
 
-import { changedMeanwhile, ToolError } from "../base/errors.ts";
+import { attempt, changedMeanwhile, ToolError } from "../base/errors.ts";
 import { formatSize } from "../base/format.ts";
 import { hashOf } from "../base/hash.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { LIMITS } from "../base/limits.ts";
 import { ancestors, childOf, isWithin } from "../base/paths.ts";
 import type { Attributes, Content, FileItem, Item, Plan, Risk, Step } from "../base/plan.ts";
+import { tailOf } from "../base/plan.ts";
+import { inParallel } from "../base/task-context.ts";
 import type { ReadableHost } from "../hosts/host.ts";
-import { everythingIn } from "../hosts/read-helpers.ts";
-import { inspect } from "../journal/items.ts";
+import { everythingIn, type LeavesOut } from "../hosts/read-helpers.ts";
+import { inspect, NO_HASH } from "../journal/items.ts";
 import { destinationExists } from "../journal/layout.ts";
 import type { AllowedPath } from "../policy/guard.ts";
 import { refusedInside } from "../policy/refusals.ts";
+import { type CopyOptions, draftCopy } from "./draft-copy.ts";
 import type { Workspace } from "./workspace.ts";
 
-const NO_HASH = -1;
+const LOOKS_AT_ONCE = 2000;
 
 /** An inode alone may have been another file's at another time. */
 export function linkKey({ inode, hash }: FileItem): string {
@@ -39,6 +42,8 @@ export class Draft {
   /** By inode, what is written to a file with several names. */
   readonly #linkedWrites = new Map<string, { path: string; hash?: string }>();
   readonly #carried: Set<string>;
+  /** What `lookAhead` has found, with its hash. */
+  readonly #inspected = new Map<string, Item | undefined>();
   #askedPermanent = false;
   #bytesToKeep = 0;
 
@@ -79,7 +84,23 @@ export class Draft {
         if (this.#pending.has(above)) return above === path ? this.#pending.get(path) : undefined;
       }
     }
-    return inspect(this.#host, path, this.#workspace.task, hashUpTo);
+    return this.#inspected.has(path)
+      ? this.#inspected.get(path)
+      : inspect(this.#host, path, this.#workspace.task, hashUpTo);
+  }
+
+  /** Asks a distant host about all of these at once. It hashes the files where they lie. A failure comes up again in its turn. */
+  async lookAhead(paths: readonly string[]): Promise<void> {
+    const { task, settings } = this.#workspace;
+    const remote = paths.filter((path) => aliasOf(path, this.#host.paths) !== undefined && !this.#inspected.has(path));
+    const look = async (path: string): Promise<void> => {
+      const item = await inspect(this.#host, path, task, NO_HASH);
+      if (item?.kind !== "file") this.#inspected.set(path, item);
+      else if (item.size <= settings.maxFileSize)
+        this.#inspected.set(path, { ...item, hash: await this.#host.hashOf(path, task) });
+    };
+    if (remote.length > 1)
+      await inParallel(remote, LOOKS_AT_ONCE, async (path) => void (await attempt(() => look(path))));
   }
 
   /** Whether something stands where `source` would move to. */
@@ -124,6 +145,12 @@ export class Draft {
     );
   }
 
+  /** Adds to a file's end, or takes that off, with no look at the rest. One of the two items has the `tail`. */
+  async changeTail(path: string, before: FileItem, after: FileItem, content?: Content): Promise<void> {
+    await this.#requireWritable(path);
+    await this.#add({ path, before, after, content });
+  }
+
   /** Puts a file or link at a path where there is a file or nothing. */
   async put(
     path: string,
@@ -139,15 +166,9 @@ export class Draft {
       if (inode && !linkTo) this.#linkTargets.set(linkKey(item), path);
       return this.#add({ path, after, content, linkTo, metadataFrom });
     }
-    if (before.hash === item.hash) return;
+    if (before.hash === item.hash && item.hash) return;
     if (before.inode) this.#requireOneContent(before.inode, path, item.hash);
-    if (!(await this.#host.isWritable(path))) {
-      throw new ToolError(
-        "ACCESS_DENIED",
-        `${this.#workspace.show(path)} is read-only on disk.`,
-        "The user must change its permissions.",
-      );
-    }
+    await this.#requireWritable(path);
     const after: FileItem = {
       kind: "file",
       size: item.size,
@@ -193,7 +214,8 @@ export class Draft {
     this.refuseRoot(path);
     const top = await this.itemAt(path, NO_HASH);
     if (!top) return;
-    const inside = top.kind === "folder" ? await this.#contentOf(path) : [];
+    const inside = top.kind === "folder" ? await this.contentOf(path) : [];
+    await this.lookAhead(inside);
     const device = (await this.#host.stat(dirname(path)))?.device;
     for (const folder of new Set(inside.map((entry) => dirname(entry)))) {
       const shown = this.#workspace.show(folder);
@@ -245,7 +267,7 @@ export class Draft {
     if (![...files.keys()].some((path) => isWithin(path, source, paths))) return this.move(source, destination);
     this.refuseRoot(source);
     // This refuses what may not go along, and lets the rest.
-    await this.#contentOf(source, destination);
+    await this.contentOf(source, destination);
     const folder = await this.#movedItem(source);
     await this.#add({ path: destination, after: { ...folder }, metadataFrom: source });
     for (const { name } of await this.#host.list(source))
@@ -253,50 +275,22 @@ export class Draft {
     await this.removeEntry(source, folder);
   }
 
-  /** The destination must be free, or be the file `over`. An `exact` copy keeps times, owners, attributes and hard links as well as modes. */
-  async copy(
-    source: string,
-    destination: string,
-    { exact, over }: { exact?: boolean; over?: FileItem },
-  ): Promise<void> {
-    const top = await this.itemAt(source, NO_HASH);
-    // On another machine, an owner's number would mean someone else.
-    const isSameHost = aliasOf(source, this.#host.paths) === aliasOf(destination, this.#host.paths);
-    for (const path of [source, ...(top?.kind === "folder" ? await this.#contentOf(source, destination) : [])]) {
-      await this.#workspace.task.pause(() => `looked at ${this.#steps.length} entries`);
-      const item = await this.itemAt(path, exact ? Infinity : this.#workspace.settings.maxFileSize);
-      if (!item) throw changedMeanwhile(this.#workspace.show(path));
-      if (item.kind === "special") {
-        throw new ToolError(
-          "INVALID_INPUT",
-          `${this.#workspace.show(path)} is a pipe, socket or device, which cannot be copied.`,
-          "Leave it out, or delete it with permanent.",
-        );
-      }
-      const plain =
-        exact && isSameHost
-          ? item
-          : item.kind === "link"
-            ? { kind: item.kind, target: item.target }
-            : {
-                ...item,
-                uid: undefined,
-                gid: undefined,
-                ...(!exact && { modified: undefined, inode: undefined }),
-                mode: (item.mode ?? 0) & 0o1777,
-              };
-      await this.put(
-        destination + path.slice(source.length),
-        over,
-        plain,
-        item.kind === "file" ? { from: "file", path, modified: item.modified } : undefined,
-        exact && isSameHost ? path : undefined,
-      );
-    }
+  copy(source: string, destination: string, options: CopyOptions): Promise<void> {
+    return draftCopy(this, this.#workspace, source, destination, options);
   }
 
   get #isPermanent(): boolean {
     return this.#askedPermanent || this.#bytesToKeep > this.#workspace.settings.maxKeptSize;
+  }
+
+  async #requireWritable(path: string): Promise<void> {
+    if (await this.#host.isWritable(path)) return;
+    const next = aliasOf(path, this.#host.paths) ? ", or name it in the host's sudoFiles" : "";
+    throw new ToolError(
+      "ACCESS_DENIED",
+      `${this.#workspace.show(path)} is read-only on disk.`,
+      `The user must change its permissions${next}.`,
+    );
   }
 
   #requireOneContent(inode: string, path: string, hash?: string): void {
@@ -308,10 +302,10 @@ export class Draft {
   }
 
   /** What is left in a folder, each folder before its content. With no `destination`, it is to be deleted. */
-  async #contentOf(folder: string, destination?: string): Promise<string[]> {
+  async contentOf(folder: string, destination?: string, isLeftOut?: LeavesOut): Promise<string[]> {
     const { guard, task } = this.#workspace;
     const paths: string[] = [];
-    for await (const { path, kind } of everythingIn(this.#host, folder, task)) {
+    for await (const { path, kind } of everythingIn(this.#host, folder, task, isLeftOut)) {
       const [below, toRead] = [path.slice(folder.length), guard.refusalByName(path, "read")];
       const toCarry = destination && guard.refusalToCarry(path, destination + below, below, kind === "folder");
       const refusal = toRead && toRead !== "sensitive" ? toRead : toCarry;
@@ -346,7 +340,7 @@ export class Draft {
     if (this.#steps.length >= LIMITS.changeEntries) throw tooManyEntries();
     const parent = this.#host.paths.dirname(step.path);
     if (step.after && !step.before && parent !== step.path) await this.makeFolder(parent);
-    if (step.before?.kind === "file") this.#bytesToKeep += step.before.size;
+    if (step.before?.kind === "file") this.#bytesToKeep += tailOf(step)?.size ?? step.before.size;
     this.#steps.push(step);
     if (step.source !== undefined) this.#pending.set(step.source, undefined);
     this.#pending.set(step.path, step.after);
@@ -362,7 +356,7 @@ function tooManyEntries(): ToolError {
 }
 
 /** What a tool sees of a draft. Steps are judged with the plan; what it looks at must have been judged before. */
-export interface PlanDraft extends Omit<Draft, "itemAt" | "isTaken" | "hasContent"> {
+export interface PlanDraft extends Omit<Draft, "contentOf" | "lookAhead" | "itemAt" | "isTaken" | "hasContent"> {
   itemAt(path: AllowedPath): Promise<Item | undefined>;
   isTaken(destination: AllowedPath, source: AllowedPath): Promise<boolean>;
   hasContent(folder: AllowedPath): Promise<boolean>;

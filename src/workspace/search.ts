@@ -4,6 +4,7 @@ import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import type { TaskContext } from "../base/task-context.ts";
+import { isGzipName } from "../hosts/gunzipped.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import type { AllowedPath } from "../policy/guard.ts";
 import { codecFor, isBinary, isWide, SNIFF_BYTES } from "../text/encoding/codec.ts";
@@ -28,6 +29,8 @@ interface Batch {
   operands: string[];
   /** The files that may have to be decoded, whatever ripgrep makes of their bytes. */
   special: string[];
+  /** Those whose bytes tell nothing of their text. */
+  packed: string[];
   /** Set if the search index knows all others to be UTF-8. */
   unchecked?: string[];
 }
@@ -47,18 +50,26 @@ function inWalkOrder(hits: Hit[], separator: string): Hit[] {
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ hit }) => hit);
 }
 
+export interface SearchOptions extends WalkOptions {
+  encoding?: string;
+  /** Whether to search what `.gz` files hold, which no change can write back. */
+  looksInside?: boolean;
+}
+
 export class Search {
   readonly walker: Walker;
   readonly #workspace: Workspace;
   readonly #encoding?: string;
+  readonly #looksInside?: boolean;
   /** Files that are not UTF-8, in which the pattern may have missed something. */
   readonly #undecoded: string[] = [];
   readonly #tried = new Set<Query>();
   readonly target: Existing;
 
-  constructor(workspace: Workspace, target: Existing, options: WalkOptions & { encoding?: string }) {
+  constructor(workspace: Workspace, target: Existing, options: SearchOptions) {
     const isFolder = target.stat.kind === "folder";
     this.#workspace = workspace;
+    this.#looksInside = options.looksInside;
     this.#encoding = options.encoding || undefined;
     this.target = isFolder ? target : requireFile(target);
     this.walker = new Walker(workspace, isFolder ? target.path : workspace.host.paths.dirname(target.path), {
@@ -128,7 +139,7 @@ export class Search {
 
   /** For a file that was searched without `hits`: finds out whether it could be read in full. */
   async checkEncoding(query: Query): Promise<void> {
-    if (!query.dependsOnEncoding || this.#encoding) return;
+    if (!query.dependsOnEncoding || this.#encoding || isGzipName(this.target.path)) return;
     const { task } = this.#workspace;
     const operands = await this.#narrowed([this.walker.relative(this.target.path)], query, task);
     await this.#noteUndecoded(await this.#count(NOT_UTF8, "files", operands, task));
@@ -153,9 +164,15 @@ export class Search {
             this.walker.skipped.add("unreadable", hit.path);
             continue;
           }
-          const text = await searchedText(this.#workspace, file, this.#encoding);
-          if (typeof text !== "string") group.push({ ...hit, file: text });
-          else if (text !== "binary") this.walker.skipped.add(text, hit.path);
+          const text = await attempt(() => searchedText(this.#workspace, file, this.#encoding, this.#looksInside));
+          if (text instanceof ToolError) {
+            if (this.isOneFile || isHostFailure(text)) throw text;
+            this.walker.skipped.add("unreadable", hit.path);
+          } else if (typeof text !== "string") {
+            group.push({ ...hit, file: text });
+            if (text !== file) files.push(text);
+          } else if (text !== "binary") this.walker.skipped.add(text, hit.path);
+          else if (isGzipName(hit.path)) this.walker.skipped.add("binary", hit.path);
           else if (this.isOneFile || "count" in hit)
             this.walker.skipped.add(this.isOneFile ? "binary" : "binary with a match", hit.path);
         }
@@ -224,12 +241,12 @@ export class Search {
     ]);
     if (!this.#encoding) await this.#noteUndecoded(notUtf8);
     const paths = new Set([
-      ...special.map((name) => this.#absolute(name)),
+      ...[...special, ...batch.packed].map((name) => this.#absolute(name)),
       ...(this.#encoding ? notUtf8 : []).map(({ path }) => path),
     ]);
     const decoded = new Map<string, number[]>();
     for await (const group of this.opened([...paths].map((path) => ({ path: path as AllowedPath })))) {
-      const files = group.flatMap(({ file }) => (file.decodedFrom ? file : []));
+      const files = group.flatMap(({ file }) => (file.decodedFrom || isGzipName(file.path) ? file : []));
       for (const file of files) decoded.set(file.path, []);
       for (const query of files.length > 0 ? queries : [])
         for (const [at, count] of (await this.#countsIn(files, query, tally)).entries())
@@ -267,13 +284,13 @@ export class Search {
     const { walker } = this;
     if (this.isOneFile) {
       const operands = [walker.relative(this.target.path)];
-      yield { operands, special: operands };
+      yield { operands, special: operands, packed: [] };
       return;
     }
     const partial = new Map<Found["parent"], string[]>();
     const whole: string[] = [];
     let [size, limit] = [0, FIRST_BATCH_FILES];
-    const [special, unchecked]: [string[], string[]] = [[], []];
+    const [special, packed, unchecked]: [string[], string[], string[]] = [[], [], []];
     const isAllSpecial = isWide(this.#encoding ?? "");
     const take = (): Batch => {
       const paths = [...whole.splice(0), ...[...partial.values()].flat()];
@@ -283,7 +300,12 @@ export class Search {
       const [operands, unknown] = [paths, unchecked.splice(0)].map((all) =>
         all.map((path) => walker.relative(path)),
       ) as [string[], string[]];
-      return { operands, special: special.splice(0), unchecked: isKnown ? unknown : undefined };
+      return {
+        operands,
+        special: special.splice(0),
+        packed: packed.splice(0),
+        unchecked: isKnown ? unknown : undefined,
+      };
     };
     const content = { any: queries.map(({ regex }) => requiredBy(this.#encoding ? "" : regex)) };
     for await (const entries of walker.entries(from, content)) {
@@ -291,7 +313,8 @@ export class Search {
         if (kind === "link") walker.skipped.add("link", path);
         if (kind !== "file") continue;
         if (BINARY_NAME.test(name)) {
-          walker.skipped.add("binary", path);
+          if (this.#looksInside && isGzipName(name)) packed.push(walker.relative(path));
+          else walker.skipped.add("binary", path);
           continue;
         }
         size++;
@@ -304,6 +327,6 @@ export class Search {
       }
       if (size >= limit && (walker.shortlist?.size ?? Infinity) > ONE_BATCH_ENTRIES) yield take();
     }
-    if (size > 0) yield take();
+    if (size + packed.length > 0) yield take();
   }
 }

@@ -1,7 +1,9 @@
 /** ripgrep reads UTF-8 and UTF-16. Notebooks and other encodings are handed to it as the text that `read` shows. */
+
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import { isNotebook, openNotebook } from "../documents/notebooks.ts";
+import { gunzipped } from "../hosts/gunzipped.ts";
 import type { OpenFile } from "../hosts/host.ts";
 import { readAll, sourceOf } from "../hosts/read-helpers.ts";
 import { codecFor, decodeFile, encodingOr, isBinary, isWide, namesUtf8, SNIFF_BYTES } from "../text/encoding/codec.ts";
@@ -35,11 +37,22 @@ async function afterHole(file: OpenFile, head: Buffer, { task }: Workspace): Pro
   return head;
 }
 
+type Searched = OpenFile | "binary" | "too large to decode";
+
+/** With `looksInside`, a `.gz` file stands for what it holds. What is returned must be closed, unless it is `file`. */
 export async function searchedText(
   workspace: Workspace,
   file: OpenFile,
   encoding: string | undefined,
-): Promise<OpenFile | "binary" | "too large to decode"> {
+  looksInside = false,
+): Promise<Searched> {
+  const inner = looksInside ? await gunzipped(file, workspace.show(file.path), workspace.task) : undefined;
+  const text = await asText(workspace, inner ?? file, encoding);
+  if (text !== inner) await inner?.close();
+  return typeof text === "string" || text === inner || !inner ? text : { ...text, decodedFrom: file };
+}
+
+async function asText(workspace: Workspace, file: OpenFile, encoding: string | undefined): Promise<Searched> {
   const head = await file.read(0, SNIFF_BYTES);
   if (isBinary(head) && isBinary(await afterHole(file, head, workspace)) && !isWide(encoding ?? "")) return "binary";
   const { name, bom } = await codecFor(head);

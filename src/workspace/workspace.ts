@@ -6,8 +6,10 @@ import { groupBy } from "../base/group-by.ts";
 import { hashOf, hashOfChunks } from "../base/hash.ts";
 import { ancestors, childOf, isWithin } from "../base/paths.ts";
 import type { FileItem } from "../base/plan.ts";
+import { inParallel } from "../base/task-context.ts";
+import { gunzipped } from "../hosts/gunzipped.ts";
 import type { OpenFile, Stat } from "../hosts/host.ts";
-import { chunksOf, readAll } from "../hosts/read-helpers.ts";
+import { chunksOf, readAll, widthAt } from "../hosts/read-helpers.ts";
 import { fileItem } from "../journal/items.ts";
 import type { AllowedPath, Grant } from "../policy/guard.ts";
 import { aliasIn, parsePath } from "../policy/path-syntax.ts";
@@ -25,7 +27,7 @@ import { requireFile } from "./place.ts";
 import { nearestPath, oddCharacters, realPathOf, storedCase } from "./real-path.ts";
 import { checkRevision, type Precondition, type RevisionCheck, type ShownPart } from "./revisions.ts";
 import type { Root } from "./roots.ts";
-import { Search } from "./search.ts";
+import { Search, type SearchOptions } from "./search.ts";
 
 export interface Settings {
   readOnly: boolean;
@@ -68,7 +70,18 @@ export interface WorkspaceReader
     Workspace,
     | ("settings" | "roots" | "guard" | "paths" | "task" | "cache" | "pagedListing")
     | ("show" | "inFull" | "isOnHost" | "endsInSeparator" | "tooLarge")
-    | ("locate" | "existing" | "file" | "folder" | "load" | "loadOpen" | "walk" | "search")
+    | (
+        | "locate"
+        | "locateAhead"
+        | "existing"
+        | "file"
+        | "folder"
+        | "load"
+        | "loadOpen"
+        | "openInside"
+        | "walk"
+        | "search"
+      )
     | ("saw" | "showedLines" | "showedSites" | "requireRevision" | "requireAsSeen")
   > {
   open<T>(entry: Allowed, use: (file: OpenFile) => Promise<T>): Promise<T>;
@@ -87,6 +100,8 @@ interface Lookup {
   follow?: boolean;
   /** For a new name, whose case is meant as typed. */
   keepCase?: boolean;
+  /** Set where its content will be needed. */
+  isRead?: boolean;
 }
 
 export class Workspace extends View {
@@ -97,7 +112,7 @@ export class Workspace extends View {
   readonly caller: Caller;
   readonly trail: AuditTrail;
   readonly renameFails?: boolean;
-  readonly #context: Pick<WorkspaceContext, "connect" | "isAsSeen">;
+  readonly #context: Pick<WorkspaceContext, "connect" | "isAsSeen" | "openAhead">;
   readonly #contacts = new Map<string, Promise<void>>();
 
   constructor(context: WorkspaceContext) {
@@ -114,7 +129,7 @@ export class Workspace extends View {
     return new Walker(this, start, options);
   }
 
-  search(target: Existing, options: WalkOptions & { encoding?: string }): Search {
+  search(target: Existing, options: SearchOptions): Search {
     return new Search(this, target, options);
   }
 
@@ -161,7 +176,11 @@ export class Workspace extends View {
     }
   }
 
-  async #judged(input: string, asked: string, { access = "read", follow = true, keepCase }: Lookup): Promise<Place> {
+  async #judged(
+    input: string,
+    asked: string,
+    { access = "read", follow = true, keepCase, isRead }: Lookup,
+  ): Promise<Place> {
     const { host, guard } = this;
     if (
       this.roots.length === 0 &&
@@ -172,6 +191,8 @@ export class Workspace extends View {
       throw accessDenied(input, guard.permit ? "rule" : "outside", []);
     const byName = guard.refusalByName(asked, access);
     if (byName && byName !== "passage") throw accessDenied(this.show(asked), byName, guard.roots);
+    // A host opens nothing through a link, so this is the very path that is judged here.
+    if (isRead && !byName && guard.hostOf(asked) && !guard.refusal(asked, "read")) this.#context.openAhead?.(asked);
     const real = await attempt(() => realPathOf(host, asked, follow));
     // Even the kind of failure would tell something of what lies outside.
     if (real instanceof ToolError)
@@ -213,6 +234,12 @@ export class Workspace extends View {
     return { path: path as AllowedPath, shown: this.show(path), stat };
   }
 
+  /** Has a distant host asked about all of these at once. A failure comes up again when its turn does. */
+  async locateAhead(inputs: readonly string[], lookup?: Lookup): Promise<void> {
+    const remote = inputs.filter((input) => this.isOnHost(input));
+    if (remote.length > 1) await Promise.all(remote.map((input) => attempt(() => this.locate(input, lookup))));
+  }
+
   async existing(input: string, lookup?: Lookup): Promise<Existing> {
     const place = await this.locate(input, lookup);
     if (place.stat) return place as Existing;
@@ -231,7 +258,7 @@ export class Workspace extends View {
   }
 
   async file(input: string, access?: Access): Promise<Existing> {
-    return requireFile(await this.existing(input, { access }));
+    return requireFile(await this.existing(input, { access, isRead: true }));
   }
 
   async folder(input: string): Promise<Existing> {
@@ -244,6 +271,14 @@ export class Workspace extends View {
     const { host, guard } = this;
     const target = await host.readLink(path);
     return guard.hides(host.paths.resolve(host.paths.dirname(path), target)) ? "(out of reach)" : target;
+  }
+
+  /** As `open`, but of a `.gz` file it gives what that holds. */
+  openInside<T>(place: Place, use: (file: OpenFile) => Promise<T>): Promise<T> {
+    return this.open(place, async (file) => {
+      const inner = await gunzipped(file, place.shown, this.task);
+      return use(inner ?? file).finally(() => inner?.close());
+    });
   }
 
   /** The whole of an open file, or undefined if it is too large to edit. */
@@ -284,13 +319,14 @@ export class Workspace extends View {
 
   /** Likewise for rows, whose paths are as printed. */
   async showedSites(sites: readonly { path: string; line: number; endLine?: number }[]): Promise<void> {
-    for (const [shown, inFile] of groupBy(sites, ({ path }) => path)) {
+    const width = widthAt(parsePath(sites[0]?.path ?? ".", this.syntax), this.paths);
+    await inParallel([...groupBy(sites, ({ path }) => path)], width, async ([shown, inFile]) => {
       const lines = inFile.map(({ line, endLine = line }) => ({ startLine: line, endLine }));
       const path = parsePath(shown, this.syntax);
       // A file that has gone cannot be edited either.
       if (!this.guard.refusal(path, "read"))
         await attempt(() => this.open({ path }, (file) => this.showedLines(file, lines)));
-    }
+    });
   }
 
   /** Checks that the file is at the given revision. */

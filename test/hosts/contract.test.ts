@@ -8,7 +8,7 @@ import { localHost } from "../../src/hosts/local/local-host.ts";
 import { readFile } from "../../src/hosts/read-helpers.ts";
 import { snapshot, temporaryFolder } from "../support/files.ts";
 import { interceptedHaft } from "../support/in-process.ts";
-import { POSIX, testWithSshd } from "../support/machine.ts";
+import { POSIX, testWithOtherServers, testWithSshd } from "../support/machine.ts";
 import { startServer } from "../support/remote.ts";
 
 async function remote(files, options) {
@@ -28,7 +28,16 @@ describe.for([
   { name: "local", test, start: local },
   { name: "SSH", test: testWithSshd, start: remote },
   { name: "BusyBox SSH", test: testWithSshd, start: (files) => remote(files, { programs: "busybox" }) },
-])("the $name host", ({ test, start }) => {
+  { name: "shell-only", test: testWithSshd, start: (files) => remote(files, { sftp: false, programs: "busybox" }) },
+  {
+    name: "SFTP-only",
+    test: testWithSshd,
+    start: (files) => remote(files, { config: ["ForceCommand internal-sftp"] }),
+    lacks: "inodes",
+  },
+  { name: "Dropbear", test: testWithOtherServers, start: (files) => remote(files, { server: "dropbear" }) },
+  { name: "rclone", test: testWithOtherServers, start: (files) => remote(files, { server: "rclone" }), lacks: "links" },
+])("the $name host", ({ test, start, lacks }) => {
   test("creates, overwrites, renames, lists and removes", async () => {
     const { host, at } = await start({});
     const [folder, first, second] = [at("d"), at("d/b"), at("d/a")];
@@ -39,8 +48,9 @@ describe.for([
     await host.createFile(second, [], {});
     expect((await host.list(folder)).map(({ name }) => name)).toEqual(["a", "b"]);
     await host.overwrite(first, 6, Buffer.from("you"));
+    await host.overwrite(first, "end", Buffer.from("-'%s\\n\0\u00e9"));
     await host.rename(first, second);
-    expect(String(await readFile(host, second))).toBe("hello you");
+    expect(String(await readFile(host, second))).toBe("hello you-'%s\\n\0\u00e9");
     await host.remove(second, "file");
     await host.remove(folder, "folder");
     expect(await host.stat(second)).toBeUndefined();
@@ -61,11 +71,13 @@ describe.for([
     ])
       expect((await file.read(offset, length)).equals(bytes.subarray(offset, offset + length))).toBe(true);
     await file.close();
+    await expect(host.open(at("gone"))).rejects.toThrow(/^NOT_FOUND/);
+    // rclone shows every disk as if it were a bucket.
+    if (lacks === "links") return;
     fs.linkSync(join(root, "big"), join(root, "twin"));
     expect(await host.stat(at("big"))).toMatchObject({
       mode: 0o751,
-      links: 2,
-      inode: fs.statSync(join(root, "twin")).ino,
+      ...(!lacks && { links: 2, inode: fs.statSync(join(root, "twin")).ino }),
     });
     await host.createLink(at("l"), "-t 'a'\n");
     await host.rename(at("l"), at("d/l"));
@@ -73,9 +85,15 @@ describe.for([
     await expect(host.rename(at("big"), at("d"))).rejects.toThrow();
     execFileSync("mkfifo", [join(root, "pipe")]);
     await expect(host.open(at("pipe"))).rejects.toThrow(/not a regular file/);
-    await expect(host.open(at("gone"))).rejects.toThrow(/^NOT_FOUND/);
   });
 
+  test("lists a large folder whole", async () => {
+    const names = Array.from({ length: 700 }, (_, n) => `.a b ${1000 + n}\u00e9`);
+    const { host, at } = await start(Object.fromEntries(names.map((name) => [`d/${name}`, ""])));
+    expect((await host.list(at("d"))).map(({ name }) => name)).toEqual(names);
+  });
+
+  if (lacks === "links") return;
   test("resolves dangling links, and refuses a path with a link on the way", async ({ skip }) => {
     skip(!POSIX);
     const { host, root, at } = await start({ "real/a": "a", link: { link: "real" }, dangling: { link: "link/new" } });

@@ -138,9 +138,11 @@ test.runIf(POSIX)("a read-only folder or file gives a clear error", async () => 
     "outer/locked/": { mode: 0o555 },
   };
   const haft = await startHaft({ files, prefix: UNPRIVILEGED });
-  expect(
-    await haft.refused("ACCESS_DENIED", "edit", { files: [replace("a", "a", "A"), replace("locked/b", "b", "B")] }),
-  ).toContain("locked: permission denied");
+  await haft.ok("edit", replace("locked/b", "b", "B"));
+  await haft.ok("undo");
+  expect(haft.text("locked/b")).toBe("b");
+  const newFiles = ["new", "locked/new"].map((path) => ({ path, content: "" }));
+  expect(await haft.refused("ACCESS_DENIED", "create", { files: newFiles })).toContain("locked: permission denied");
   await haft.refused("ACCESS_DENIED", "edit", replace("fixed", "f", "F"));
   await haft.refused("ACCESS_DENIED", "delete", { paths: ["a", "outer"], recursive: true });
   await haft.refused("ACCESS_DENIED", "delete", { paths: ["locked/b", "a"] });

@@ -154,8 +154,13 @@ test.runIf(LINUX)(
         write(link);
       },
     ];
+    // The other folders never have these words or names, and would take most of the time.
+    const unwritten = ["--glob=!/d[3-9]", "--glob=!/d1?"];
     const rg = (...args) =>
-      spawnSync(rgPath, ["--no-config", "--no-ignore-global", ...args, "."], { cwd: root, encoding: "utf8" }).stdout;
+      spawnSync(rgPath, ["--no-config", "--no-ignore-global", ...unwritten, ...args, "."], {
+        cwd: root,
+        encoding: "utf8",
+      }).stdout;
     const pathsIn = (text) => (text.match(/[\w/]+\.txt$/gm) ?? []).map((path) => path.replace(/^\//, "")).sort();
     for (let round = 0; round < SEARCHES; round++) {
       for (let count = below(4); count > 0; count--) {

@@ -72,6 +72,11 @@ export const testWithServerTools = rig(
   withSshd("git zip unzip ip ss netstat ping traceroute dig nslookup lsof file curl ps sudo"),
   LINUX,
 );
+export const testWithOtherServers = rig(
+  "root, sshd, dropbear, rclone, sudo and nc",
+  withSshd("/usr/sbin/dropbear rclone sudo nc"),
+  LINUX,
+);
 export const testWithShells = rig("root, sshd, fish, tcsh, nu and zsh", withSshd("fish tcsh nu zsh"), LINUX);
 export const testWithFuse = rig(
   "root, FUSE and bindfs",

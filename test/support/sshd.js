@@ -24,7 +24,8 @@ export async function freePort() {
 
 /**
  * Its user exists only in a mount namespace of its own. `programs` is "ripgrep", "busybox" or "system"; `setup` is a script
- * for that namespace, `config` has further lines for sshd, and `prefix` is a command to start it under.
+ * for that namespace, `config` has further lines for sshd, and `prefix` is a command to start it under. `server` may be
+ * "dropbear" or "rclone"; `sftp` is OpenSSH's subsystem, or false.
  */
 export async function startSshd({
   programs = "system",
@@ -33,6 +34,8 @@ export async function startSshd({
   user = "rig",
   prefix = [],
   shell: loginShell = "/bin/bash",
+  server = "openssh",
+  sftp = "internal-sftp",
 } = {}) {
   const dir = fs.mkdtempSync("/tmp/haft-sshd-");
   const [home, bin, port] = [join(dir, "home"), join(dir, "bin"), await freePort()];
@@ -56,18 +59,34 @@ export async function startSshd({
   const lines = [
     ...config,
     ...[`ListenAddress 127.0.0.1:${port}`, `HostKey ${dir}/host`, "PidFile none", `AuthorizedKeysFile ${dir}/key.pub`],
-    ...[`AllowUsers ${user}`, "StrictModes no", "UsePAM no", "PermitOpen 127.0.0.1:*", "Subsystem sftp internal-sftp"],
+    ...[
+      `AllowUsers ${user}`,
+      "StrictModes no",
+      "UsePAM no",
+      "PermitOpen 127.0.0.1:*",
+      sftp ? `Subsystem sftp ${sftp}` : "",
+    ],
     `SetEnv PATH=${programs === "busybox" ? bin : `${bin}:/usr/sbin:/usr/bin:/bin`}`,
   ];
   fs.writeFileSync(join(dir, "config"), lines.join("\n"));
+  if (server === "dropbear") {
+    run("dropbearconvert", "openssh", "dropbear", "host", "host.db");
+    run("install", "-D", "-o", String(USER_ID), "-m", "600", "key.pub", join(home, ".ssh/authorized_keys"));
+  }
+  if (server === "rclone") fs.chmodSync(join(dir, "host"), 0o644);
+  const command = {
+    openssh: `/usr/sbin/sshd -D -f ${dir}/config -E ${dir}/log`,
+    dropbear: `/usr/sbin/dropbear -FE -r host.db -p 127.0.0.1:${port} -P pid 2>log`,
+    rclone: `setpriv --reuid ${USER_ID} --regid ${USER_ID} --clear-groups env HOME=${home} rclone serve sftp / --addr 127.0.0.1:${port} --key host --authorized-keys key.pub --dir-cache-time 0 2>log`,
+  }[server];
   const script = `cd ${dir}; mount -B passwd /etc/passwd; mount -B shadow /etc/shadow
     ${prefix.length > 0 ? "" : "mount -t tmpfs -o mode=755 none /run"}; mkdir -p /run/sshd
     ${setup}
-    exec /usr/sbin/sshd -D -f ${dir}/config -E ${dir}/log`;
+    exec ${command}`;
   const [program, ...args] = [...prefix, "unshare", "-m", "sh", "-ec", script.replace(/^\s*;/m, "")];
   const child = spawn(program, args, { stdio: ["ignore", "ignore", "inherit"] });
   const log = () => (fs.existsSync(join(dir, "log")) ? fs.readFileSync(join(dir, "log"), "utf8") : "");
-  while (!log().includes("listening")) {
+  while (!/listening|Not backgrounding/.test(log())) {
     if (child.exitCode !== null) throw new Error(`sshd did not start: ${log()}`);
     await delay(10);
   }
@@ -105,5 +124,5 @@ export async function startProxy(target, roundTripMs = 0) {
     }
   });
   const port = await listening(server);
-  return Object.assign(proxy, { port, stop: () => [proxy.cut(), server.close()] });
+  return Object.assign(proxy, { port, count: () => sockets.size, stop: () => [proxy.cut(), server.close()] });
 }

@@ -9,10 +9,12 @@ import type { Log } from "../../base/log.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { Config } from "../../config/config.ts";
 import { llmOptionsOf } from "../../config/llm.ts";
+import type { Shell } from "../../hosts/shell.ts";
 import { checkedSettings } from "../../http/safe-settings.ts";
 import { CLIENTS } from "../../install/clients.ts";
 import { installedCommands } from "../../install/entry.ts";
 import { Endpoint } from "../../llm/endpoint.ts";
+import { Guard } from "../../policy/guard.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import { toQuery } from "../../text/search-pattern.ts";
 import type { Root } from "../../workspace/roots.ts";
@@ -87,7 +89,17 @@ async function checkClients(): Promise<string> {
   return found.length > 0 ? `listed in ${[...new Set(found)].join(", ")}` : "none lists Haft; haft install adds it";
 }
 
-async function checksOf(config: Config, { options: { roots: resolver, store, hosts } }: Haft): Promise<Check[]> {
+async function sudoComplaint(shell: Shell, guard: Guard, cwd: string, args: string[]): Promise<string | undefined> {
+  let output = "";
+  const child = await shell.start(
+    { command: "", argv: ["sudo", "-n", ...args], cwd },
+    guard,
+    (bytes) => (output += bytes),
+  );
+  return (await child.ended).code === 0 ? undefined : output.trim().split("\n").at(-1) || "no reason given";
+}
+
+async function checksOf(config: Config, { options: { roots: resolver, store, hosts, rules } }: Haft): Promise<Check[]> {
   const roots = await resolver.rootsFor();
   const noRoots = (): string => {
     if (config.accessRules.length > 0 || config.hosts.length > 0) return "none besides what the config opens";
@@ -117,13 +129,26 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
       },
     ],
     ...config.hosts.map(
-      ({ rules: { alias } }): Check => [
+      ({ rules: { alias, sudo, sudoFiles } }): Check => [
         `host ${alias}`,
         async () => {
-          const { roots: remote } = await hosts.contact(alias);
+          const { roots: remote, home } = await hosts.contact(alias);
           for (const root of remote)
             if (!(await hosts.fresh.stat(root))) fail(`${root} does not exist.`, "Create it, or correct roots.");
-          return "logged in";
+          if (!sudo && !sudoFiles) return "logged in";
+          // Operations need only some programs, but the file tools need a shell.
+          const complaint = await sudoComplaint(
+            await hosts.shell(alias),
+            new Guard(rules, []),
+            home as string,
+            sudoFiles ? ["sh", "-c", ":"] : ["-l"],
+          );
+          if (complaint)
+            fail(
+              `sudo fails: ${complaint}.`,
+              `Let the login run ${sudoFiles ? "sh" : "the operations' programs"} with NOPASSWD.`,
+            );
+          return "logged in, and sudo works";
         },
       ],
     ),

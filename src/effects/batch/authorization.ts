@@ -36,13 +36,13 @@ export function withSudo(site: Site, { operation }: BatchStep, argv: string[]): 
   return operation.sudo && rulesOf(site)?.sudo ? ["sudo", "-n", ...argv] : argv;
 }
 
-/** A program needs `exec` where it works. One that names no place concerns its whole machine. */
-export function requireExec({ alias, workspace }: Site, { folder, places }: PreparedStep): void {
+/** A program needs `exec` where it works, or `inspect` if it only looks. One that names no place concerns its whole machine. */
+export function requireExec({ alias, workspace }: Site, { operation, folder, places }: PreparedStep): void {
   const { paths } = workspace;
   const named = [folder ?? [], places.map(({ place }) => place)].flat().map(({ path }) => path);
   const top = alias === undefined ? paths.resolve("/") : onHost(alias, "/", paths);
   const refused = (named.length > 0 ? named : [top]).find(
-    (path) => workspace.guard.permit?.allows(path, "exec") === false,
+    (path) => workspace.guard.permit?.allows(path, operation.risk ? "exec" : "inspect") === false,
   );
   if (refused !== undefined) throw accessDenied(`Running a program in ${workspace.show(refused)}`, "rule", []);
 }

@@ -9,6 +9,7 @@ import type { BatchEffect } from "../../tools/effect.ts";
 import type { Answer } from "../../tools/tool.ts";
 import type { EffectContext, EffectHandler, Verdict } from "../handler.ts";
 import { authorizeStep, requireOperationsAllowed } from "./authorization.ts";
+import { runFileStep } from "./file-steps.ts";
 import type { Site } from "./prepared-step.ts";
 import { asksFirst, nameOf, prepare } from "./prepared-step.ts";
 import type { StepResult } from "./step-runner.ts";
@@ -54,7 +55,8 @@ async function runSteps(
   isConfirmed: boolean,
 ): Promise<StepResult | ToolError> {
   const { steps } = batch;
-  const done: StepResult[] = [];
+  const [done, { changes }] = [[] as StepResult[], start.workspace.trail];
+  const firstChange = changes.length;
   let site = start;
   for (const [at, step] of steps.entries()) {
     if (changeIn(batch)) site = { ...site, workspace: site.newWorkspace() };
@@ -74,7 +76,23 @@ async function runSteps(
     done.push(outcome instanceof ToolError ? { text: outcome.message, hasFailed: true } : outcome);
     if (done[at]?.hasFailed) break;
   }
-  return { text: stepsText(steps, done), hasFailed: done.at(-1)?.hasFailed };
+  const { hasFailed } = done.at(-1) ?? {};
+  const way = hasFailed ? await wayBack(batch, start, changes.slice(firstChange).reverse()) : [];
+  return { text: [stepsText(steps, done), ...way].join("\n"), hasFailed };
+}
+
+/** Takes these changes back, the latest first, or says how to. The user's yes to the batch covers that. */
+async function wayBack({ undoOnFailure }: BatchEffect, site: Site, changes: number[]): Promise<string[]> {
+  const lines: string[] = [];
+  while (undoOnFailure && changes.length > 0) {
+    const undone = await attempt(() =>
+      runFileStep({ tool: "undo", args: { change: changes[0] as number } }, site, true),
+    );
+    lines.push(undone instanceof ToolError ? undone.message : `undid change ${changes.shift()}`);
+    if (undone instanceof ToolError) break;
+  }
+  const calls = changes.map((change) => `undo ${JSON.stringify({ change })}`).join(", then ");
+  return [...lines, ...(calls ? [`The files stay changed. To go back: ${calls}`] : [])];
 }
 
 export const batchHandler: EffectHandler<BatchEffect, BatchVerdict, Answer<object>> = {

@@ -11,6 +11,7 @@ import { edit } from "../../tools/edit/edit.ts";
 import { link } from "../../tools/edit/link.ts";
 import { move } from "../../tools/edit/move.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
+import { undo } from "../../tools/history/undo.ts";
 import { parseArguments } from "../../tools/parse-arguments.ts";
 import { read } from "../../tools/read/read.ts";
 import { searchText } from "../../tools/search/search-text.ts";
@@ -21,7 +22,7 @@ import { replanning } from "../files/replanning.ts";
 import type { EffectContext } from "../handler.ts";
 import { isTransfer } from "../handler.ts";
 
-const FILE_TOOLS: Record<ToolCall["tool"], Tool> = {
+const FILE_TOOLS: Record<ToolCall["tool"] | "undo", Tool> = {
   read,
   search_text: searchText,
   create,
@@ -29,6 +30,7 @@ const FILE_TOOLS: Record<ToolCall["tool"], Tool> = {
   move,
   delete: remove,
   link,
+  undo,
 };
 
 /** A step's own budget. The whole answer is paged afterwards. */
@@ -47,7 +49,7 @@ function refuseUnconfirmed(plan: Plan, isConfirmed: boolean): void {
 }
 
 export function runFileStep(
-  call: ToolCall,
+  call: ToolCall | { tool: "undo"; args: { change: number } },
   context: EffectContext,
   isConfirmed: boolean,
 ): Promise<Answer<object> & { text: string }> {

@@ -2,7 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { abridged, MASK } from "../../base/format.ts";
-import { ancestors, isWithin } from "../../base/paths.ts";
+import { ancestors, isWithin, namesOf, STAGED } from "../../base/paths.ts";
 import type { Step } from "../../base/plan.ts";
 import { isRemoval, type Plan, pathsOf } from "../../base/plan.ts";
 import type { Kind } from "../../hosts/host.ts";
@@ -58,6 +58,9 @@ export async function authorizePlan(plan: Plan, workspace: Workspace): Promise<P
   for (const { path, source, before, after, content, linkTo } of steps) {
     await task.pause();
     trail.paths.add(path);
+    // Such names are Haft's own, and get sudo beside any file that does.
+    if (guard.hostOf(path)?.rules.sudoFiles && namesOf(path, host.paths).some((name) => STAGED.test(name)))
+      throw accessDenied(workspace.show(path), "private", []);
     await judge(path, "write", after?.kind);
     if (before && guard.hides(path)) await judge(path, "read");
     if (content?.from === "file") await judge(content.path, "read");

@@ -4,6 +4,7 @@ import type * as z from "zod";
 import { abridged, counted } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import type { Plan } from "../../base/plan.ts";
+import { printable } from "../../policy/path-syntax.ts";
 import { Budget, estimateTokens } from "../../text/tokens.ts";
 import type { FilesEffect } from "../../tools/effect.ts";
 import type { Answer, changeOutput } from "../../tools/tool.ts";
@@ -86,6 +87,9 @@ export async function planQuestion(plan: Plan, { workspace, services, client, to
     plan.steps.filter(({ after }) => after),
     QUESTION_DIFF_CHARACTERS,
   );
+  const asRoot: string[] = [];
+  for (const { path } of plan.steps)
+    if (workspace.guard.hostOf(path) && (await services.hosts.remoteFiles(path)).needsSudo(path)) asRoot.push(path);
   const cut = diff.length - QUESTION_DIFF_CHARACTERS;
   const text = [
     `${client} wants to run ${tool.name}:`,
@@ -95,6 +99,7 @@ export async function planQuestion(plan: Plan, { workspace, services, client, to
       QUESTION_ROWS,
       "\n",
     ),
+    asRoot.length > 0 ? `As root, through sudo: ${abridged(asRoot.map(printable), QUESTION_ROWS)}` : "",
     plan.permanent ? "" : "This can be undone.",
     cut > 0
       ? `${diff.slice(0, QUESTION_DIFF_CHARACTERS).toWellFormed()}\n… the diff goes on for at least ${counted(cut, "character")}`

@@ -1,6 +1,6 @@
 import os from "node:os";
 
-export function account(): { username: string; shell?: string | null } {
+export function account(): { username: string; homedir?: string; shell?: string | null } {
   try {
     return os.userInfo();
   } catch {

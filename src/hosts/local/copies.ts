@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TaskContext } from "../../base/task-context.ts";
-import type { OpenFile } from "../host.ts";
+import type { Chunks, OpenFile } from "../host.ts";
 import { chunksOf } from "../read-helpers.ts";
 import { LocalFile } from "./local-file.ts";
 
@@ -22,9 +22,13 @@ export class Copies {
     return this.#folder;
   }
 
-  async add(number: number, file: OpenFile, task: TaskContext): Promise<string> {
+  add(number: number, file: OpenFile, task: TaskContext): Promise<string> {
+    return this.write(number, chunksOf(file, task));
+  }
+
+  async write(number: number, chunks: Chunks): Promise<string> {
     const path = join(this.folder, String(number));
-    await fs.promises.writeFile(path, chunksOf(file, task));
+    await fs.promises.writeFile(path, chunks);
     return path;
   }
 

@@ -6,6 +6,7 @@ import paths from "node:path";
 import { promisify } from "node:util";
 import { BoundedCache } from "../../base/bounded-cache.ts";
 import { systemCode } from "../../base/errors.ts";
+import { STAGED } from "../../base/paths.ts";
 import type { Attributes } from "../../base/plan.ts";
 import { withoutHoles } from "../../base/sparse-files.ts";
 import type { Entry, LocalHost } from "../host.ts";
@@ -101,7 +102,7 @@ export const localHost: LocalHost = {
   watch: watchTree,
   hasExactEvents,
   eventsSoFar,
-  repository: async (folder, signal) => (await import("./git.ts")).openRepository(folder, signal),
+  repository: async (folder, signal) => (await import("./git.ts")).localRepository(folder, signal),
 
   realPath: (path) => asToolError(path, () => resolveLinks(path, { left: MAX_LINK_HOPS })),
 
@@ -162,14 +163,22 @@ export const localHost: LocalHost = {
 
   overwrite: (path, offset, bytes) =>
     asToolError(path, () =>
-      using(openExactly(path, fs.constants.O_RDWR), async (descriptor) => {
-        const end = offset + bytes.length;
-        const { size, sparse } = statOf(fs.fstatSync(descriptor));
-        if (sparse) await writeSparsely(descriptor, bytes, offset, fs.readFileSync(descriptor).subarray(offset));
-        else await writeAll(descriptor, bytes, offset);
-        if (sparse || size > end) fs.ftruncateSync(descriptor, end);
-        await fsyncAsync(descriptor);
-      }),
+      using(
+        openExactly(path, fs.constants.O_RDWR | (offset === "end" ? fs.constants.O_APPEND : 0)),
+        async (descriptor) => {
+          if (offset === "end") {
+            fs.writeFileSync(descriptor, bytes);
+            return fsyncAsync(descriptor);
+          }
+          const end = offset + bytes.length;
+          const { size, sparse } = statOf(fs.fstatSync(descriptor));
+          if (sparse && bytes.length > 0)
+            await writeSparsely(descriptor, bytes, offset, fs.readFileSync(descriptor).subarray(offset));
+          else await writeAll(descriptor, bytes, offset);
+          if (sparse || size > end) fs.ftruncateSync(descriptor, end);
+          await fsyncAsync(descriptor);
+        },
+      ),
     ),
 
   createFolder: (path, attributes) =>
@@ -195,10 +204,11 @@ export const localHost: LocalHost = {
 
   setFolderMode: (path, mode) => asToolError(path, async () => void (await setFolderAttributes(path, { mode }))),
 
-  rename: (from, to) =>
-    asToolError(paths.basename(to).startsWith(".haft-") ? from : to, () =>
-      atEntry(from, (source) => atEntry(to, (destination) => renameOver(source, destination))),
-    ),
+  rename: (from, to, isDurable) =>
+    asToolError(STAGED.test(paths.basename(to)) ? from : to, async () => {
+      atEntry(from, (source) => atEntry(to, (destination) => renameOver(source, destination)));
+      if (isDurable) await localHost.syncFolder(paths.dirname(to));
+    }),
 
   remove: (path, kind) =>
     asToolError(path, () =>
@@ -211,7 +221,7 @@ export const localHost: LocalHost = {
       await using(fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_DIRECTORY), fsyncAsync);
     } catch (error) {
       // Some file systems cannot sync a folder, and a folder that has gone needs none.
-      if (!["EINVAL", "ENOTSUP", "EACCES", "ENOENT", "ENOTDIR"].includes(systemCode(error) ?? ""))
+      if (!["EINVAL", "ENOTSUP", "EACCES", "ENOENT", "ENOTDIR", "ELOOP"].includes(systemCode(error) ?? ""))
         throw explainSystemError(error, path);
     }
   },

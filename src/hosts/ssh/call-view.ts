@@ -5,12 +5,14 @@ import { isHostFailure } from "../../base/errors.ts";
 import { childOf } from "../../base/paths.ts";
 import type { TaskContext } from "../../base/task-context.ts";
 import type { Entry, OpenFile, ReadableFiles, Stat } from "../host.ts";
-import type { Probe, SshFiles } from "./ssh-files.ts";
+import type { Probe } from "./remote-files.ts";
+import { SMALL_FILE } from "./remote-files.ts";
+import type { SshFiles } from "./ssh-files.ts";
 import { RemoteFile } from "./transfer.ts";
 
 const REMEMBERED = 50_000;
 const REMEMBERED_FILES = 128;
-const LISTINGS_AT_ONCE = 32;
+const LISTINGS_AT_ONCE = 128;
 
 export class CallView implements ReadableFiles {
   readonly #files: SshFiles;
@@ -50,15 +52,23 @@ export class CallView implements ReadableFiles {
   list(folder: string): Promise<Entry[]> {
     return this.#once(`list ${folder}`, async () => {
       const entries = await this.#files.list(folder);
-      for (const { name, stat } of entries) if (stat) this.#listed.set(childOf(folder, name, this.#paths), stat);
+      for (const { name, stat } of entries)
+        if (stat && stat.size <= SMALL_FILE) this.#listed.set(childOf(folder, name, this.#paths), stat);
       return entries.map(({ name, kind }) => ({ name, kind }));
     });
   }
 
   async open(path: string): Promise<OpenFile> {
-    const known = await this.#smallFiles.get(path);
+    const earlier = this.#smallFiles.get(path);
+    const known = earlier && (await earlier);
     if (known) return known;
     const opening = this.#guarded(() => this.#files.open(path));
+    const probe = opening.then(
+      ({ stat, isWritable }) => ({ stat, isWritable }),
+      () => this.#guarded(() => this.#files.probe(path)),
+    );
+    probe.catch(() => {});
+    if (!this.#answers.get(`probe ${path}`)) this.#answers.set(`probe ${path}`, probe);
     this.#smallFiles.set(
       path,
       opening.then(
@@ -71,6 +81,14 @@ export class CallView implements ReadableFiles {
 
   hashOf(path: string, task: TaskContext): Promise<string> {
     return this.#once(`hash ${path}`, () => this.#files.hashOf(path, task));
+  }
+
+  /** Asks for a small file's content along with the way to it. */
+  openAhead(path: string): void {
+    this.open(path).then(
+      (file) => file.close(),
+      () => {},
+    );
   }
 
   listAhead(folders: readonly string[]): void {

@@ -1,18 +1,12 @@
 /** Hands out channels on one host's connections: shares them, keeps within the server's limit, and renews what is lost. */
 
-import type { EventEmitter } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, ToolError } from "../../base/errors.ts";
-import type { CommandChannel, CommandOptions } from "./connection.ts";
-import { type Connection, connect } from "./connection.ts";
-import { type Login, routeTo } from "./endpoint.ts";
+import { type Login, routeTo, usesOpenSsh } from "./endpoint.ts";
+import { connectByOpenSsh } from "./openssh.ts";
+import type { Channel, ChannelRequest, Connection } from "./transport.ts";
 
-export type Opener<Channel> = (
-  client: Connection["client"],
-  done: (error: Error | undefined, channel: Channel) => void,
-) => void;
-
-export interface Opened<Channel> {
+export interface Opened {
   channel: Channel;
   /** Also when its connection is lost. */
   closed: Promise<void>;
@@ -24,6 +18,7 @@ export interface Opened<Channel> {
 interface Line extends Connection {
   used: number;
   capacity: number;
+  onLoss: Set<() => void>;
 }
 
 /** OpenSSH allows 10, and frees them late. */
@@ -58,7 +53,7 @@ export class Channels {
     this.#login = login;
   }
 
-  async open<Channel extends EventEmitter>(opener: Opener<Channel>): Promise<Opened<Channel>> {
+  async open(request: ChannelRequest): Promise<Opened> {
     for (let idleRefusals = 0; ; ) {
       const line = await this.#take();
       const release = (): void => {
@@ -67,7 +62,7 @@ export class Channels {
         wake?.();
       };
       try {
-        return await this.#openOn(line, opener, release);
+        return await this.#openOn(line, request, release);
       } catch (error) {
         release();
         // A channel that was refused has carried nothing, so it is safe to try elsewhere.
@@ -79,10 +74,6 @@ export class Channels {
     }
   }
 
-  exec(command: string, options: CommandOptions = {}): Promise<Opened<CommandChannel>> {
-    return this.open((client, done) => client.exec(command, options, done));
-  }
-
   /** Closes the connections that carry nothing. */
   tidy(): void {
     for (const line of this.#lines) if (line.used === 0) line.close();
@@ -92,17 +83,13 @@ export class Channels {
     this.#closing.abort();
   }
 
-  #openOn<Channel extends EventEmitter>(
-    line: Line,
-    opener: Opener<Channel>,
-    release: () => void,
-  ): Promise<Opened<Channel>> {
+  #openOn(line: Line, request: ChannelRequest, release: () => void): Promise<Opened> {
     return new Promise((resolve, reject) => {
       let onLost = (): void => reject(connectionLost(this.alias));
       const lost = (): void => onLost();
-      line.client.once("lost" as "close", lost);
-      const settle = (): unknown => line.client.off("lost", lost);
-      opener(line.client, (error, channel) => {
+      line.onLoss.add(lost);
+      const settle = (): unknown => line.onLoss.delete(lost);
+      line.open(request, (error, channel) => {
         if (error) {
           settle();
           return reject(error);
@@ -112,7 +99,7 @@ export class Channels {
           channel.on("error", () => {}).once("close", end);
         });
         void closed.then(settle).then(release);
-        const opened: Opened<Channel> = { channel, closed, dropConnection: line.close };
+        const opened: Opened = { channel, closed, dropConnection: line.close };
         channel.once("exit", (code: number | null, signal?: string) => {
           opened.exit = { code, signal };
         });
@@ -125,11 +112,7 @@ export class Channels {
     if (error instanceof ToolError) return error;
     if (!this.#lines.has(line) || /No response|Not connected/.test(messageOf(error))) return connectionLost(this.alias);
     const problem = `${this.alias} refused a session (${messageOf(error)}).`;
-    return new ToolError(
-      "HOST_UNREACHABLE",
-      problem,
-      "Haft needs a shell and SFTP there, and a profile that prints nothing into SFTP.",
-    );
+    return new ToolError("HOST_UNREACHABLE", problem, "Haft needs a shell or SFTP there.");
   }
 
   async #take(): Promise<Line> {
@@ -170,13 +153,16 @@ export class Channels {
   /** One login at a time, as servers drop a crowd of them. */
   #grow(): Promise<void> {
     const add = async (): Promise<void> => {
-      const connection = await connect(await routeTo(this.#login, this.alias), this.#closing.signal);
-      const line = { ...connection, used: 0, capacity: CHANNELS };
+      const [login, { signal }] = [this.#login, this.#closing];
+      const connection = usesOpenSsh(login)
+        ? await connectByOpenSsh(login, this.alias, signal)
+        : await (await import("./connection.ts")).connect(await routeTo(login, this.alias), signal);
+      if (signal.aborted) connection.close();
+      const line = { ...connection, used: 0, capacity: CHANNELS, onLoss: new Set<() => void>() };
       this.#lines.add(line);
-      line.client.setMaxListeners(0);
       void line.closed.then(() => {
         this.#lines.delete(line);
-        line.client.emit("lost");
+        for (const lost of line.onLoss) lost();
       });
       for (const wake of this.#waiters) wake();
     };

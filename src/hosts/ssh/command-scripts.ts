@@ -2,7 +2,7 @@
 
 import { quoted } from "../../text/shell-words.ts";
 import type { Launch } from "../shell.ts";
-import { POSIX_SHELLS, unattended, ZSH_OPTIONS } from "../shell.ts";
+import { POSIX_SHELLS, TERMINAL, unattended, ZSH_OPTIONS } from "../shell.ts";
 import type { Marker } from "./scripts.ts";
 
 export const HEARTBEAT_MS = 10_000;
@@ -10,13 +10,15 @@ export const HEARTBEAT_MS = 10_000;
 const SILENCE_SECONDS = 60;
 /** To the watcher: the command is over, and nothing is to be killed. */
 export const RELEASE = "release";
+/** Those that are meant for the command, and that what surrounds it must outlive. */
+const SIGNALS = "TERM INT HUP QUIT USR1 USR2";
 
 /**
  * Reads signals' names from descriptor 3, and ends the tree when that closes. With /proc, the tree is the leader's
  * session and whatever has the mark; elsewhere it is the leader's group.
  */
 export function watcherScript(leader: string, mark: string, hasBash: boolean): string {
-  return `trap '' TERM INT HUP QUIT PIPE USR1 USR2; LC_ALL=C; export LC_ALL
+  return `trap '' ${SIGNALS} PIPE; LC_ALL=C; export LC_ALL
 send() {
   [ -r /proc/self/stat ] || { kill -s "$1" -- -${leader}; return; }
   read -r self rest </proc/self/stat; all=
@@ -47,21 +49,32 @@ function commandLine({ command, argv, cwd, env, tty }: Launch, mark: string): st
   return `${CHOOSE_SHELL}; ${options}; cd ${quoted(cwd)} && ${exports} && exec ${program}`;
 }
 
-/** For a shell's stdin. It is one block, so all of it is read before the watcher takes that over. */
-export function pipedScript(launch: Launch, mark: string, hasBash: boolean, start: Marker, end: Marker): string {
+/**
+ * For a shell's stdin. It is one block, so all of it is read before the watcher takes that over.
+ * `drained` is printed once nothing holds the output any more, which a shared connection of OpenSSH would not tell.
+ */
+export function pipedScript(
+  launch: Launch,
+  mark: string,
+  hasBash: boolean,
+  [start, end, drained]: [Marker, Marker, Marker],
+): string {
   const format = launch.stdin?.replace(/[\\%]/g, "$&$&").replaceAll("\0", "\\000");
   const input = format ? `printf -- ${quoted(format)} | ` : "";
   return `{ exec 3<&0 </dev/null 2>/dev/null
 (${watcherScript("$$", mark, hasBash)}) >/dev/null &
-trap : TERM INT HUP QUIT USR1 USR2
-${start.print()}; ${input}(exec 2>&1 3<&-; ${commandLine(launch, mark)})
-${end.print("$?")}; exec >/dev/null; wait; exit; }\n`;
+trap : ${SIGNALS}
+${start.print()}; { trap : ${SIGNALS}; ${input}(exec 2>&1 3<&-; ${commandLine(launch, mark)})
+${end.print("$?")}; } | (trap '' ${SIGNALS}; exec cat 3<&-)
+${drained.print()}; exec >/dev/null; wait; exit; }\n`;
 }
 
 /** For the login shell. A terminal's stdin is the user's, so the watcher needs a channel of its own. */
 export function terminalCommand(launch: Launch, mark: string, start: Marker): string {
   // Shells agree on no way to quote a line break, a quote or a `!`, so those travel as octal escapes.
-  const escaped = Buffer.from(`${start.print("$$")}; ${commandLine(launch, mark)}`)
+  const escaped = Buffer.from(
+    `stty cols ${TERMINAL.cols} rows ${TERMINAL.rows}; ${start.print("$$")}; ${commandLine(launch, mark)}`,
+  )
     .toString("latin1")
     .replace(/[^ "-&(-[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);
   return `exec sh -c 'eval "$(printf %b "$1")"' sh '${escaped}'`;

@@ -1,35 +1,19 @@
 /** Logs in to a host, through its jump hosts, and notices when it falls silent. No other file knows the SSH library. */
+
 import fs from "node:fs";
 import { connect as connectTcp, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import ssh2, { type AnyAuthMethod, type Client, type ParsedKey, type ServerHostKeyAlgorithm } from "ssh2";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
 import { decodeFile } from "../../text/encoding/codec.ts";
+import { TERMINAL } from "../shell.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { keyRefusal, knownKeys } from "./host-keys.ts";
+import { tunnelThrough } from "./openssh.ts";
+import { CONNECT_MS, type Connection, KEEP_ALIVE_MS, loginRefused, SILENCE_MS, unreachable } from "./transport.ts";
 
-export type CommandChannel = ssh2.ClientChannel;
-export type CommandOptions = Pick<ssh2.ExecOptions, "pty">;
-export type Sftp = ssh2.SFTPWrapper;
-export type SftpStats = ssh2.Stats;
-export type SftpEntry = ssh2.FileEntryWithStats;
-
-/** All that Haft needs of a transport. */
-export interface Connection {
-  client: Pick<Client, "exec" | "sftp" | "once" | "off" | "emit" | "setMaxListeners">;
-  closed: Promise<void>;
-  close(): void;
-}
-
-const CONNECT_MS = 15_000;
-const KEEP_ALIVE_MS = 4000;
-const SILENCE_MS = 16_000;
 const KEY_TYPES =
   "ssh-ed25519 ecdsa-sha2-nistp256 ecdsa-sha2-nistp384 ecdsa-sha2-nistp521 rsa-sha2-512 rsa-sha2-256 ssh-rsa";
-
-function loginRefused(problem: string): ToolError {
-  return new ToolError("ACCESS_DENIED", problem, "The user must mend its login in the config.", { code: "ELOGIN" });
-}
 
 /** Undefined for a key that was not asked for by name and cannot be used. */
 async function loadKey(
@@ -88,9 +72,10 @@ async function logIn(endpoint: Endpoint, socket: () => Promise<Duplex>): Promise
       const problem = `${label} (${address}:${port}) cannot be reached: ${systemCode(error) ?? messageOf(error)}.`;
       reject(
         refusal ??
+          (error instanceof ToolError ? error : undefined) ??
           (level === "client-authentication"
             ? loginRefused(`${label} refused the login as ${user} (tried ${tried}).`)
-            : new ToolError("HOST_UNREACHABLE", problem, "Retry later, or ask the user to check it.")),
+            : unreachable(problem)),
       );
     };
     client
@@ -137,22 +122,24 @@ function forwarded(via: Client, { address, port }: Endpoint): Promise<Duplex> {
 
 export async function connect(route: readonly Endpoint[], signal: AbortSignal): Promise<Connection> {
   const [first, last] = [route[0], route.at(-1)] as [Endpoint, Endpoint];
-  const socket = connectTcp({ host: first.address, port: first.port, noDelay: true, signal });
-  gatherWrites(socket);
-  const connected = new Promise<Duplex>((resolve, reject) =>
-    socket.on("connect", () => resolve(socket)).on("error", reject),
-  );
+  const socket = first.via
+    ? tunnelThrough(first.via, first.address, first.port)
+    : connectTcp({ host: first.address, port: first.port, noDelay: true });
+  const connected = new Promise<Duplex>((resolve, reject) => {
+    socket.on("connect", () => resolve(socket)).on("error", reject);
+    if (first.via) resolve(socket);
+    else gatherWrites(socket as Socket);
+  });
   connected.catch(() => {});
   const closed = new Promise<void>((resolve) => socket.once("close", resolve));
   const close = (): void => void socket.destroy();
+  signal.addEventListener("abort", close);
+  void closed.then(() => signal.removeEventListener("abort", close));
   const most = last.connectTimeout ?? CONNECT_MS;
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
     const problem = `${last.label} (${last.address}:${last.port}) did not answer within ${most / 1000} s.`;
-    timer = setTimeout(
-      () => reject(new ToolError("HOST_UNREACHABLE", problem, "Retry later, or ask the user to check it.")),
-      most,
-    );
+    timer = setTimeout(() => reject(unreachable(problem)), most);
   });
   try {
     let client: Client | undefined;
@@ -168,7 +155,11 @@ export async function connect(route: readonly Endpoint[], signal: AbortSignal): 
     const silence = setTimeout(close, SILENCE_MS).unref();
     stream.on("data", () => silence.refresh());
     void closed.then(() => clearTimeout(silence));
-    return { client: client as Client, closed, close };
+    const open: Connection["open"] = (request, done) =>
+      "subsystem" in request
+        ? client?.subsys(request.subsystem, done)
+        : client?.exec(request.command, request.hasTerminal ? { pty: { ...TERMINAL, term: "dumb" } } : {}, done);
+    return { open, closed, close };
   } catch (error) {
     close();
     throw error;

@@ -42,14 +42,26 @@ export interface Endpoint extends Login {
   /** Tried if they exist. */
   otherKeys: string[];
   agentSocket?: string;
+  /** A jump host that the system's client reaches. */
+  via?: Login;
 }
 
 const MAX_HOPS = 8;
 const inHome = (path: string): string => path.replace(/^~(?=\/)/, () => homedir());
 
-async function openSshSettings(name: string, label: string): Promise<(key: string) => string[]> {
+/** `ssh` goes by the account's home, not by `HOME`. Naming a file makes it skip the system's own, so that is done only where they differ. */
+export function configArguments(): string[] {
   const file = join(homedir(), ".ssh", "config");
-  const args = ["-G", ...(fs.existsSync(file) ? ["-F", file] : []), "--", name];
+  return homedir() !== account().homedir && fs.existsSync(file) ? ["-F", file] : [];
+}
+
+/** The system's client cannot be handed a secret, or a route of Haft's own. */
+export function usesOpenSsh({ sshConfig, password, passphrase, privateKey, jump, unusable }: Login): boolean {
+  return sshConfig !== undefined && !password && !passphrase && !privateKey && !jump && !unusable;
+}
+
+export async function openSshSettings(name: string, label: string): Promise<(key: string) => string[]> {
+  const args = ["-G", ...configArguments(), "--", name];
   const { stdout } = await promisify(execFile)("ssh", args, { timeout: 10_000 }).catch((error: { stderr?: string }) => {
     const problem = `${label}: \`ssh -G\` could not read its settings (${(error.stderr || messageOf(error)).split("\n")[0]}).`;
     throw new ToolError("HOST_UNREACHABLE", problem, "The user must mend that, or give its address in Haft's config.");
@@ -70,15 +82,21 @@ export async function routeTo(login: Login, label: string, depth = 0): Promise<E
   const theirs = login.sshConfig === undefined ? () => [] : await openSshSettings(login.sshConfig, label);
   if (depth > MAX_HOPS || (theirs("proxycommand")[0] && !login.jump)) {
     const problem =
-      depth > MAX_HOPS ? "its jump hosts lead in a circle" : "it needs a ProxyCommand, which Haft does not run";
-    throw new ToolError("HOST_UNREACHABLE", `${label}: ${problem}.`, "The user must set jump in Haft's config.");
+      depth > MAX_HOPS ? "its jump hosts lead in a circle" : "a ProxyCommand does not go with a password or passphrase";
+    throw new ToolError(
+      "HOST_UNREACHABLE",
+      `${label}: ${problem}.`,
+      "The user must set jump in Haft's config, or use the agent.",
+    );
   }
   const named = (theirs("proxyjump")[0]?.split(",") ?? []).map(
     (hop): Login => ({ sshConfig: /^ssh:/.test(hop) ? hop : `ssh://${hop}` }),
   );
+  const hops = [...(login.jump ?? named)];
+  const via = hops[0] && usesOpenSsh(hops[0]) ? hops.shift() : undefined;
   const route: Endpoint[] = [];
-  for (const [index, hop] of (login.jump ?? named).entries())
-    route.push(...(await routeTo(index === 0 ? hop : { ...hop, jump: [] }, `${label}'s jump host`, depth + 1)));
+  for (const [index, hop] of hops.entries())
+    route.push(...(await routeTo(index === 0 && !via ? hop : { ...hop, jump: [] }, `${label}'s jump host`, depth + 1)));
 
   const address = login.address ?? (theirs("hostname")[0] as string);
   const port = login.port ?? Number(theirs("port")[0] ?? 22);
@@ -103,5 +121,5 @@ export async function routeTo(login: Login, label: string, depth = 0): Promise<E
         : [...new Set([...theirs("identityfile"), ...usualKeys])].map(inHome),
     agentSocket: usesAgent ? (ownAgent ?? process.env.SSH_AUTH_SOCK ?? usualAgent) : undefined,
   };
-  return [...route, endpoint];
+  return [...route, endpoint].map((each, at) => (at === 0 && via ? { ...each, via } : each));
 }

@@ -28,19 +28,20 @@ export async function knownKeys({ knownHosts, knownAs }: Endpoint): Promise<Know
     .map(([, revoked, , type = "", key = ""]) => ({ type, key, isRevoked: revoked !== undefined }));
 }
 
+export function asFingerprint(pin: string): string {
+  return pin
+    .trim()
+    .replace(/^(SHA256:)?/i, "SHA256:")
+    .replace(/=+$/, "");
+}
+
 /** Undefined if the key is right. */
 export function keyRefusal(endpoint: Endpoint, known: readonly KnownKey[], key: Buffer): ToolError | undefined {
   const { label, hostKey = [], checkHostKey = true } = endpoint;
   const fingerprint = `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=+$/, "")}`;
   const listed = known.filter((each) => each.key === key.toString("base64"));
   const isRevoked = listed.some((each) => each.isRevoked);
-  const isPinned = hostKey.some(
-    (pin) =>
-      pin
-        .trim()
-        .replace(/^(SHA256:)?/i, "SHA256:")
-        .replace(/=+$/, "") === fingerprint,
-  );
+  const isPinned = hostKey.map(asFingerprint).includes(fingerprint);
   if (!checkHostKey || (!isRevoked && (hostKey.length > 0 ? isPinned : listed.length > 0))) return undefined;
   const hasChanged = hostKey.length > 0 || known.some((each) => !each.isRevoked);
   const verdict = isRevoked ? "is revoked" : hasChanged ? "is not the one expected" : "is unknown";

@@ -1,21 +1,25 @@
 /** The way to one host: its channels, and a session that is opened on demand and closed when it lies idle. */
+
 import type { ToolError } from "../../base/errors.ts";
 import { Channels } from "./channels.ts";
 import type { Login } from "./endpoint.ts";
+import type { Spelling } from "./remote-files.ts";
 import { Session } from "./session.ts";
 
-const IDLE_MS = 10 * 60_000;
+/** Longer than the reading of one file takes. */
+const IDLE_MS = 60 * 60_000;
 
 export class Link {
   readonly alias: string;
+  readonly spelling: Spelling;
   readonly channels: Channels;
   readonly #idle: NodeJS.Timeout;
   #opening?: Promise<Session>;
   #open?: Session;
 
-  constructor(alias: string, login: Login) {
-    this.alias = alias;
-    this.channels = new Channels(alias, login);
+  constructor(spelling: Spelling, login: Login) {
+    [this.alias, this.spelling] = [spelling.alias, spelling];
+    this.channels = new Channels(this.alias, login);
     this.#idle = setTimeout(() => this.#open?.close(), IDLE_MS).unref();
   }
 
@@ -25,7 +29,7 @@ export class Link {
       [this.#opening, this.#open] = [undefined, undefined];
       setTimeout(() => this.channels.tidy(), 1000).unref();
     };
-    this.#opening ??= Session.open(this.channels, () => this.#idle.refresh()).then(
+    this.#opening ??= Session.open(this.channels, this.spelling).then(
       (session) => {
         this.#open = session;
         void session.closed.then(forget);

@@ -3,7 +3,10 @@
 import { randomId } from "../../base/hash.ts";
 import type { TaskContext } from "../../base/task-context.ts";
 import { type Channels, connectionLost, type Opened } from "./channels.ts";
-import type { CommandChannel } from "./connection.ts";
+import type { Channel } from "./transport.ts";
+
+/** Well within any host's limit for a command line. */
+export const OPERAND_CHARACTERS = 60_000;
 
 export interface Outcome {
   status: number;
@@ -48,7 +51,7 @@ const HUNG_MS = 120_000;
 
 /** One shell that stays, for quick scripts. Many can be under way, so each costs one round trip. */
 export class KeptShell {
-  readonly #channel: CommandChannel;
+  readonly #channel: Channel;
   readonly #waiting: {
     marker: Marker;
     parts: Buffer[];
@@ -57,11 +60,13 @@ export class KeptShell {
   }[] = [];
   readonly #watchdog: NodeJS.Timeout;
   #loss?: Error;
+  /** What it has said outside of any script, as `sudo` does when it refuses. */
+  complaints = "";
 
-  constructor(alias: string, { channel, closed, dropConnection }: Opened<CommandChannel>) {
+  constructor(alias: string, { channel, closed, dropConnection }: Opened) {
     this.#channel = channel;
     this.#watchdog = setTimeout(() => this.#waiting.length > 0 && dropConnection(), HUNG_MS).unref();
-    channel.stderr.resume();
+    channel.stderr.on("data", (chunk: Buffer) => (this.complaints = (this.complaints + chunk).slice(-300)));
     channel.on("data", (chunk: Buffer) => this.#receive(chunk));
     void closed.then(() => {
       clearTimeout(this.#watchdog);
@@ -99,7 +104,7 @@ export async function* streamed(
   script: string,
   task: TaskContext,
 ): AsyncGenerator<Buffer, { status: number; complaints: string }> {
-  const { channel, closed } = await channels.exec("exec sh");
+  const { channel, closed } = await channels.open({ command: "exec sh" });
   const [start, end] = [new Marker(), new Marker()];
   // A closed channel does not stop a program that prints nothing.
   const watcher = "exec 3<&0; { read -r x <&3; kill 0; } >/dev/null 2>&1 & w=$!";

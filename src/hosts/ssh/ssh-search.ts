@@ -13,26 +13,26 @@ import { Copies } from "../local/copies.ts";
 import { checkStatus, commandLines, countsBy, indexByName, lineFlags, ripgrep } from "../local/ripgrep.ts";
 import { foundLines } from "../local/ripgrep-output.ts";
 import type { Link } from "./link.ts";
-import { outputOf, streamed } from "./scripts.ts";
+import { OPERAND_CHARACTERS, outputOf, streamed } from "./scripts.ts";
 
 /** Files that can match without holding the literal's bytes: UTF-16, and letters that fold to k and s. */
 const ALWAYS_NARROWED_TO = [String.raw`\377\376`, String.raw`\376\377`, String.raw`\342\204\252`, String.raw`\305\277`];
-const COPIES_AT_ONCE = 16;
-/** Well within any host's limit for a command line. */
-const OPERAND_CHARACTERS = 60_000;
+const COPIES_AT_ONCE = 64;
 
 /** One serves one call. */
 export class SshSearcher implements Searcher {
   readonly #link: Link;
   readonly #files: ReadableFiles;
   readonly #paths: PlatformPath;
+  readonly #needsSudo: (path: string) => boolean;
   readonly #fetched = new Set<string>();
   #room: number = LIMITS.remoteSearchBytes;
 
-  constructor(link: Link, files: ReadableFiles, paths: PlatformPath) {
+  constructor(link: Link, files: ReadableFiles, needsSudo: (path: string) => boolean) {
     this.#link = link;
     this.#files = files;
-    this.#paths = paths;
+    this.#paths = link.spelling.paths;
+    this.#needsSudo = needsSudo;
   }
 
   async count(
@@ -42,13 +42,13 @@ export class SshSearcher implements Searcher {
     relativePaths: readonly string[],
     task: TaskContext,
   ): ReturnType<Searcher["count"]> {
-    if ((await this.#link.session()).facts.hasRipgrep)
+    const { hasRipgrep, hasShell } = (await this.#link.session()).facts;
+    if (hasRipgrep && !relativePaths.some((name) => this.#needsSudo(this.#paths.join(folder, name))))
       return countsBy(query, tally, commandLines(relativePaths, OPERAND_CHARACTERS), (args, onComplaints) =>
         this.#ripgrep(`cd ${quoted(withoutAlias(folder, this.#paths))} && `, args, task, onComplaints),
       );
-    const candidates = query.required
-      ? await this.#narrowed(query.required, folder, relativePaths, task)
-      : relativePaths;
+    const candidates =
+      query.required && hasShell ? await this.#narrowed(query.required, folder, relativePaths, task) : relativePaths;
     const unreadable: string[] = [];
     const copies = new Copies();
     try {
@@ -79,7 +79,7 @@ export class SshSearcher implements Searcher {
     // Its output is read line by line, with a name in each.
     if (
       (await this.#link.session()).facts.hasRipgrep &&
-      !files.some(({ path, decodedFrom }) => decodedFrom || path.includes("\n"))
+      !files.some(({ path, decodedFrom }) => decodedFrom || path.includes("\n") || this.#needsSudo(path))
     ) {
       const operands = files.map(({ path }) => withoutAlias(path, this.#paths));
       const feed = options.offset

@@ -3,24 +3,22 @@
 import { constants } from "node:os";
 import type { PlatformPath } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { ToolError } from "../../base/errors.ts";
 import { randomId } from "../../base/hash.ts";
 import { withoutAlias } from "../../base/host-paths.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { Launch } from "../shell.ts";
-import { type Child, DRAIN_MS, type Exit, GRACE_MS, type Shell, type SystemInfo, TERMINAL } from "../shell.ts";
+import { type Child, DRAIN_MS, type Exit, GRACE_MS, type Shell, type SystemInfo } from "../shell.ts";
 import { connectionLost, type Opened } from "./channels.ts";
 import { CHOOSE_SHELL, HEARTBEAT_MS, pipedScript, RELEASE, terminalCommand, watcherScript } from "./command-scripts.ts";
-import type { CommandChannel } from "./connection.ts";
 import type { Link } from "./link.ts";
 import { Marker, outputOf } from "./scripts.ts";
-
-type Channel = Opened<CommandChannel>;
 
 const KILL_MS = 2.5 * GRACE_MS;
 const MAY_HAVE_RUN = "The command may have run in part; the host ends it. Check before you run it again.";
 
 /** Drops what a profile prints. Resolves with the marker's value. */
-function afterMarker({ channel }: Channel, marker: Marker, onOutput: (bytes: Buffer) => void): Promise<string> {
+function afterMarker({ channel }: Opened, marker: Marker, onOutput: (bytes: Buffer) => void): Promise<string> {
   let hasCome = false;
   channel.stderr.resume();
   return new Promise((resolve) =>
@@ -46,7 +44,13 @@ export class SshShell implements Shell {
 
   async start(given: Launch, _guard: unknown, onOutput: (bytes: Buffer) => void): Promise<Child> {
     const launch = { ...given, cwd: withoutAlias(given.cwd, this.#paths) };
-    const { hasBash } = (await this.#link.session()).facts;
+    const { hasBash, hasShell } = (await this.#link.session()).facts;
+    if (!hasShell)
+      throw new ToolError(
+        "UNAVAILABLE",
+        `${this.#link.alias} offers SFTP, but no shell.`,
+        "Only the file tools work there.",
+      );
     return launch.tty ? this.#withTerminal(launch, hasBash, onOutput) : this.#withPipes(launch, hasBash, onOutput);
   }
 
@@ -61,25 +65,29 @@ export class SshShell implements Shell {
     await Promise.all([...this.#children].map((child) => child.kill()));
   }
 
-  #scriptChannel(hasBash: boolean): Promise<Channel> {
-    return this.#link.channels.exec(hasBash ? "exec bash --norc -ps" : "exec sh");
+  #scriptChannel(hasBash: boolean): Promise<Opened> {
+    return this.#link.channels.open({ command: hasBash ? "exec bash --norc -ps" : "exec sh" });
   }
 
   async #withPipes(launch: Launch, hasBash: boolean, onOutput: (bytes: Buffer) => void): Promise<Child> {
     const opened = await this.#scriptChannel(hasBash);
-    const [start, end] = [new Marker(), new Marker()];
-    const drained = Promise.race([new Promise((resolve) => opened.channel.once("end", resolve)), opened.closed]);
-    let code: string | undefined;
-    const exited = new Promise<Exit>((resolve) => {
-      void afterMarker(opened, start, (chunk) => {
-        const { before, value, after } =
-          code === undefined ? end.split(chunk) : { before: chunk, value: code, after: undefined };
-        for (const part of [before, after]) if (part?.length) onOutput(part);
-        code = value;
-        if (code !== undefined) resolve({ code: Number(code) });
-      });
+    const markers: [Marker, Marker, Marker] = [new Marker(), new Marker(), new Marker()];
+    const onMarker: ((value: string) => void)[] = [];
+    const reached = (at: number): Promise<string> => new Promise((resolve) => (onMarker[at] = resolve));
+    const [exited, drained] = [
+      reached(1).then((code): Exit => ({ code: Number(code) })),
+      Promise.race([reached(2), opened.closed]),
+    ];
+    let next = 1;
+    void afterMarker(opened, markers[0], (chunk) => {
+      for (let rest: Buffer | undefined = chunk; rest && markers[next]; ) {
+        const { before, value, after } = (markers[next] as Marker).split(rest);
+        if (before.length > 0) onOutput(before);
+        if (value !== undefined) onMarker[next++]?.(value);
+        rest = after;
+      }
     });
-    opened.channel.write(pipedScript(launch, randomId(), hasBash, start, end));
+    opened.channel.write(pipedScript(launch, randomId(), hasBash, markers));
     const ended = Promise.race([exited.finally(() => Promise.race([drained, delay(DRAIN_MS)])), this.#endOf(opened)]);
     return this.#watched(opened, ended, Promise.all([ended, drained]), () => {});
   }
@@ -87,9 +95,8 @@ export class SshShell implements Shell {
   async #withTerminal(launch: Launch, hasBash: boolean, onOutput: (bytes: Buffer) => void): Promise<Child> {
     const [mark, start, watcher] = [randomId(), new Marker(), await this.#scriptChannel(hasBash)];
     watcher.channel.resume().stderr.resume();
-    const pty = { ...TERMINAL, term: "dumb" };
     const opened = await this.#link.channels
-      .exec(terminalCommand(launch, mark, start), { pty })
+      .open({ command: terminalCommand(launch, mark, start), hasTerminal: true })
       .catch((error: unknown) => {
         watcher.channel.end();
         throw error;
@@ -104,7 +111,7 @@ export class SshShell implements Shell {
     return this.#watched(watcher, ended, ended, (text) => void opened.channel.write(text));
   }
 
-  async #endOf(opened: Channel): Promise<Exit> {
+  async #endOf(opened: Opened): Promise<Exit> {
     await opened.closed;
     if (!opened.exit) return { code: 255, failure: connectionLost(this.#link.alias, MAY_HAVE_RUN) };
     const { code, signal } = opened.exit;
@@ -112,7 +119,7 @@ export class SshShell implements Shell {
   }
 
   /** `over` is when nothing holds the command's output any more. What has let go of it stays, as it would after `ssh`. */
-  #watched({ channel, closed }: Channel, ended: Promise<Exit>, over: Promise<unknown>, type: Child["type"]): Child {
+  #watched({ channel, closed }: Opened, ended: Promise<Exit>, over: Promise<unknown>, type: Child["type"]): Child {
     let isOver = false;
     const tell = (word: string): void => void (channel.writable && channel.write(`${word}\n`));
     const heartbeat = setInterval(() => tell(""), HEARTBEAT_MS).unref();

@@ -45,7 +45,14 @@ export function indexPath(options: IndexOptions, scope: Scope, folder: string): 
     .map((path) => paths.relative(folder, path));
   const own = folder === scope.root ? projectState(options, scope) : undefined;
   const key = hashOf(
-    JSON.stringify([own ? "" : folder, deny, allow, allowSensitive, inside, ...(scope.permit ? [scope.permit] : [])]),
+    JSON.stringify([
+      own ? "" : (scope.mirror ?? "") + folder,
+      deny,
+      allow,
+      allowSensitive,
+      inside,
+      ...(scope.permit ? [scope.permit] : []),
+    ]),
   ).slice(0, 16);
   return join(own ?? join(options.stateDir, "index"), `index-${key}-${version()}.db`);
 }

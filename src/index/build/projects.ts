@@ -5,6 +5,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { LocalHost } from "../../hosts/host.ts";
+import { mirroredHost } from "../../hosts/mirrored-host.ts";
 import { Guard, Rules } from "../../policy/guard.ts";
 import { Permit } from "../../policy/permit.ts";
 import { discardIndex, IndexStore } from "../../store/sqlite/index-store.ts";
@@ -102,9 +103,10 @@ export class Projects {
     await Promise.all([...this.#open.values()].map((opened) => this.drop(opened)));
   }
 
-  async *#candidates({ root, path, isFolder }: Scope): AsyncGenerator<string> {
+  async *#candidates({ root, path, isFolder, mirror }: Scope): AsyncGenerator<string> {
     const { paths } = this.#host;
     yield root;
+    if (mirror) return;
     const above = [...ancestors(path, paths)].slice(isFolder ? 0 : 1).filter((each) => !isWithin(root, each, paths));
     const found = new Map<unknown, string>();
     for (const folder of above)
@@ -116,7 +118,7 @@ export class Projects {
   }
 
   async #looked(scope: Scope, folder: string): Promise<Opened> {
-    const key = JSON.stringify([folder, scope.permit]);
+    const key = JSON.stringify([folder, scope.permit ?? scope.mirror]);
     if (Date.now() - (this.#tooLargeAt.get(key) ?? 0) < TOO_MANY_MEMORY_MS)
       throw new TooManyFiles(folder, LIMITS.indexEntries);
     const isNew = !this.#open.has(key);
@@ -147,14 +149,18 @@ export class Projects {
   }
 
   #opened(scope: Scope, folder: string, key: string): Opened {
-    const guard = new Guard(this.#rules, [scope.root], [], scope.permit && new Permit(scope.permit, this.#host.paths));
-    const view = new View({ host: this.#host, guard, task: new TaskContext() }, folder);
+    const host = scope.mirror ? mirroredHost(this.#host, scope.root, scope.mirror) : this.#host;
+    const rules = scope.mirror
+      ? new Rules({ ...this.#rules.options, paths: host.paths, deny: [], allowSensitive: true })
+      : this.#rules;
+    const guard = new Guard(rules, [scope.root], [], scope.permit && new Permit(scope.permit, host.paths));
+    const view = new View({ host, guard, task: new TaskContext() }, folder);
     const notes = this.notes(scope);
     const path = indexPath(this.#options, scope, folder);
     const open = (stored: Opened["stored"]): Opened => ({
       project: new Project(view, folder, new IndexStore(stored === path ? path : undefined), notes),
       stored,
-      isRoot: folder === scope.root && !scope.permit,
+      isRoot: folder === scope.root && !scope.permit && !scope.mirror,
       key,
     });
     for (let isRetry = false; ; isRetry = true) {

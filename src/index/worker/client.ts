@@ -7,6 +7,8 @@ import { join } from "node:path";
 import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { Rpc } from "../../base/rpc.ts";
+import type { Hosts } from "../../hosts/hosts.ts";
+import type { Mirrors } from "../../hosts/mirrors.ts";
 import type { Note } from "../../store/notes.ts";
 import type { Queries } from "../queries/queries.ts";
 import type { Answered, IndexOptions, NoteChange, Progress, QueryOptions, Scope } from "./messages.ts";
@@ -33,15 +35,31 @@ export class IndexClient {
   readonly #options: IndexOptions;
   readonly #listeners = new Map<number, Listener>();
   #indexer?: Promise<{ child: ChildProcess; rpc: Rpc }>;
+  readonly #hosts: Hosts;
+  #mirrors?: Promise<Mirrors>;
   #lastId = 0;
   #isClosed = false;
 
-  constructor(options: IndexOptions) {
+  constructor(options: IndexOptions, hosts: Hosts) {
+    this.#hosts = hosts;
     this.#options = options;
   }
 
   get hasLlm(): boolean {
     return this.#options.llm !== undefined;
+  }
+
+  /** Equal where the same files may be read. */
+  get rulesKey(): string {
+    const { deny, allow, allowSensitive } = this.#options.rules;
+    return JSON.stringify([deny, allow, allowSensitive]);
+  }
+
+  mirrors(): Promise<Mirrors> {
+    this.#mirrors ??= import("../../hosts/mirrors.ts").then(
+      ({ Mirrors }) => new Mirrors(this.#hosts, this.#options.stateDir),
+    );
+    return this.#mirrors;
   }
 
   ask<Query extends keyof Queries>(

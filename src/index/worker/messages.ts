@@ -24,6 +24,8 @@ export interface Scope {
   isFolder: boolean;
   /** Set if the access rules hide some of the root. The caller then gets an index that has never seen that. */
   permit?: PermitData;
+  /** For a root on an SSH host: the folder here that holds what the caller may read of it. */
+  mirror?: string;
 }
 
 export interface QueryOptions {

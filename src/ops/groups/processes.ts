@@ -13,7 +13,12 @@ export const processes = [
     { byMemory: flag },
     {
       keywords: "slow busy load ram eating",
-      command: ({ byMemory }) => ["sh", "-c", `ps aux --sort=-${byMemory ? "rss" : "pcpu"} | head -n 16`],
+      // BusyBox's ps cannot sort, and knows nothing of the CPU.
+      command: ({ byMemory }) => [
+        "sh",
+        "-c",
+        `{ ps aux --sort=-${byMemory ? "rss" : "pcpu"} || ${byMemory ? "top -bmn1 || " : ""}top -bn1; } 2>/dev/null | head -n 16`,
+      ],
       outputFilter: "secrets",
     },
   ),

@@ -2,7 +2,8 @@ import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { attempt, ToolError, withSubject } from "../../base/errors.ts";
 import { counted, formatSize } from "../../base/format.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { hashOf } from "../../base/hash.ts";
+import { LIMITS, MIB } from "../../base/limits.ts";
 import { type FileItem, hashIn } from "../../base/plan.ts";
 import { isNotebook, openNotebook } from "../../documents/notebooks.ts";
 import { readAll } from "../../hosts/read-helpers.ts";
@@ -32,6 +33,9 @@ const fileSchema = z.strictObject({
   revision: optionalText,
 });
 type NewFile = z.output<typeof fileSchema> & { content: string };
+
+const FETCHED_TO_APPEND = MIB;
+const JOINED = ", joined to the last line, which had no newline";
 
 function fromBase64(content: string): Buffer {
   const compact = content.replace(/\s/g, "").replace(/={1,2}$/, "");
@@ -80,6 +84,32 @@ async function appendedBytes(place: Place, existing: Buffer, { content, encoding
   });
 }
 
+/** For a file too large to read and to keep. Its start tells its encoding and line ends. Returns what to say of it. */
+async function draftTail(
+  workspace: WorkspaceReader,
+  draft: PlanDraft,
+  place: Place,
+  file: NewFile,
+  lines?: string,
+): Promise<string> {
+  if (file.revision) throw invalid(`${place.shown} is too large to have a revision.`, "Leave revision out.");
+  const [stat, head, end] = await workspace.open(
+    place,
+    async (open) =>
+      [open.stat, await open.read(0, SNIFF_BYTES), await open.read(Math.max(open.size - 4, 0), 4)] as const,
+  );
+  if (!file.encoding && isBinary(head))
+    throw new ToolError("NOT_TEXT", `${place.shown} is binary.`, 'To append bytes, pass encoding "base64".');
+  const codec = await codecFor(head, lines ? file.encoding : undefined);
+  const text = usesCrlf(codec.decode(head)) ? toLf(file.content).replaceAll("\n", "\r\n") : file.content;
+  const bytes = lines ? withSubject(place.shown, () => encodeExactly(codec, text)) : fromBase64(file.content);
+  const before: FileItem = { kind: "file", size: stat.size, mode: stat.mode };
+  const after = { ...before, size: stat.size + bytes.length, tail: { size: bytes.length, hash: hashOf(bytes) } };
+  if (bytes.length > 0) await draft.changeTail(place.path, before, after, { from: "tail", bytes });
+  const joins = lines && !/^\r?\n/.test(text) && !codec.decode(end).endsWith("\n");
+  return `(appended ${lines ?? formatSize(bytes.length)}${joins ? JOINED : ""})`;
+}
+
 /** `read` shows a document or a notebook as plain text, and that text written back would destroy it. */
 async function refuseBreakingDocument(
   workspace: WorkspaceReader,
@@ -108,6 +138,10 @@ async function draftFile(
   if (draft.touches(place.path)) throw invalid(`${place.shown} is named twice.`, "Name each file once.");
   if (place.stat?.size && !file.encoding) await refuseBreakingDocument(workspace, place, file);
   const size = file.encoding === "base64" ? undefined : counted(splitLines(file.content).length, "line");
+  const keptUpTo =
+    workspace.guard.hostOf(place.path) && !file.revision ? FETCHED_TO_APPEND : workspace.settings.maxFileSize;
+  if (file.append && place.stat && place.stat.size + file.content.length > keptUpTo && place.stat.size > 0)
+    return [place.path, await draftTail(workspace, draft, place, file, size)];
   if (file.append && place.stat) {
     const { bytes, item } = await workspace.load(place);
     workspace.requireRevision(place, item.hash, file.revision);
@@ -115,10 +149,7 @@ async function draftFile(
     const append = appended.subarray(0, bytes.length).equals(bytes);
     await draft.write(place.path, item, appended, { content: { from: "bytes", bytes: appended, append } });
     const joins = size && !/^\r?\n/.test(file.content) && /[^\n]$/.test((await decodeFile(bytes)).slice(-1));
-    return [
-      place.path,
-      `(appended ${size ?? formatSize(appended.length - bytes.length)}${joins ? ", joined to the last line, which had no newline" : ""})`,
-    ];
+    return [place.path, `(appended ${size ?? formatSize(appended.length - bytes.length)}${joins ? JOINED : ""})`];
   }
   const before = (await draft.itemAt(place.path)) as FileItem | undefined;
   if (file.revision) workspace.requireRevision(place, hashIn(before), file.revision);
@@ -138,6 +169,10 @@ export const create = changingTool({
 
   async run({ files }, { workspace, draft }) {
     const details = new Map<string, string>();
+    await workspace.locateAhead(
+      files.map(({ path }) => path),
+      { access: "write" },
+    );
     for (const { content, ...file } of files) {
       await workspace.task.pause();
       if (file.append && file.overwrite) throw invalid("append and overwrite exclude each other.", "Set one.");

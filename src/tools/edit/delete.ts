@@ -18,6 +18,7 @@ export const remove = changingTool({
     if (permanent) draft.makePermanent();
     const lookup = { access: "write", follow: false } as const;
     const places: Place[] = [];
+    await workspace.locateAhead(paths, lookup);
     for (const path of paths)
       places.push(await (ignoreIfNotExists ? workspace.locate(path, lookup) : workspace.existing(path, lookup)));
     // Deepest first, so that a folder whose entries are all named counts as empty.

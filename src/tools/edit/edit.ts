@@ -47,6 +47,7 @@ async function byFile(
   if (revision && files && files.length > 1)
     throw invalid("One revision cannot hold for several files.", "Put each file's own in files.");
   const joined = new Map<string, FileEdits>();
+  await workspace.locateAhead(files?.map((each) => each.path) ?? [], { access: "write", isRead: true });
   for (const entry of files ?? [{ path: path as string, edits: edits as Edit[], revision: undefined }]) {
     const place = await workspace.file(entry.path, "write");
     const known = joined.get(place.path);

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { ToolError } from "../../base/errors.ts";
 import { ancestors, isWithin } from "../../base/paths.ts";
-import { type FileItem, hashIn } from "../../base/plan.ts";
+import { hashIn } from "../../base/plan.ts";
 import type { Move } from "../../languages/shared/mover.ts";
 import type { PlanDraft } from "../../workspace/draft.ts";
+import type { CopyOptions } from "../../workspace/draft-copy.ts";
 import type { Existing, Place } from "../../workspace/place.ts";
 import type { WorkspaceReader } from "../../workspace/workspace.ts";
-import { batchOf, flag, invalid } from "../arguments.ts";
+import { batchOf, flag, invalid, walking } from "../arguments.ts";
 import { DETAILED_FILES } from "../effect.ts";
 import { changingTool } from "../tool.ts";
 import { draftTextChanges } from "./text-changes.ts";
@@ -15,6 +16,8 @@ const input = z.strictObject({
   moves: batchOf(z.strictObject({ source: z.string(), destination: z.string(), overwrite: flag })),
   copy: flag,
   overwrite: flag,
+  merge: flag.describe("copy into a folder, keeping its other files"),
+  exclude: walking.exclude,
   updateImports: flag,
   preserve: flag.describe("a copy keeps times and owners"),
 });
@@ -49,15 +52,15 @@ class Overlaps {
   }
 }
 
-/** Clears the destination. Returns the file there instead, if a copy can simply be written over it. */
+/** Clears the destination, unless a copy can be written over what is there. */
 async function makeRoom(
   workspace: WorkspaceReader,
   draft: PlanDraft,
   source: Existing,
   destination: Place,
-  { copy, overwrite }: z.output<typeof input>,
-): Promise<FileItem | undefined> {
-  if (!(copy ? destination.stat : await draft.isTaken(destination.path, source.path))) return undefined;
+  { copy, overwrite, merge }: z.output<typeof input>,
+): Promise<CopyOptions> {
+  if (!(copy ? destination.stat : await draft.isTaken(destination.path, source.path))) return {};
   const isFolder = destination.stat?.kind === "folder";
   if (isFolder !== (source.stat.kind === "folder")) {
     throw new ToolError(
@@ -69,14 +72,17 @@ async function makeRoom(
   const alternative = isFolder
     ? "end destination in / to put it inside, set overwrite to replace all of it"
     : "set overwrite";
-  if (!overwrite) draft.warn({ reason: `${destination.shown} exists and would be replaced.`, alternative });
+  if (merge && isFolder) return { others: "kept" };
+  if (copy && isFolder && overwrite) return { others: "removed" };
+  if (!overwrite && !merge) draft.warn({ reason: `${destination.shown} exists and would be replaced.`, alternative });
   else if (isFolder && (await draft.hasContent(destination.path)))
     draft.warn({ reason: `All that is in ${destination.shown} is deleted.`, mild: true });
   const replaced = isFolder ? undefined : await draft.itemAt(destination.path);
   if (replaced?.kind === "file") workspace.requireAsSeen(destination, hashIn(replaced), "content");
-  if (copy && replaced?.kind === "file" && source.stat.kind === "file") return replaced;
+  if (copy && replaced?.kind === "file" && source.stat.kind === "file") return { over: replaced };
+  if (copy && isFolder) return { others: "removed" };
   await draft.remove(destination.path);
-  return undefined;
+  return {};
 }
 
 export const move = changingTool({
@@ -91,6 +97,10 @@ export const move = changingTool({
   async run(args, { workspace, draft, planImports }) {
     if (args.copy && args.updateImports)
       throw invalid("A copy leaves imports as they are.", "Leave updateImports out.");
+    if ((args.merge || args.exclude) && !args.copy)
+      throw invalid("merge and exclude are for a copy.", "Set copy, and then delete the source.");
+    if (args.merge && args.overwrite)
+      throw invalid("merge keeps the destination's other files, and overwrite deletes them.", "Set one.");
     const overlaps = new Overlaps(workspace);
     const isInside = ({ path }: Place, folder: Place): boolean =>
       path.length > folder.path.length && isWithin(path, folder.path, workspace.paths);
@@ -101,7 +111,7 @@ export const move = changingTool({
       const intoFolder =
         workspace.endsInSeparator(typed.destination) &&
         (source.stat.kind !== "folder" ||
-          (await workspace.locate(typed.destination, { access: "write" })).stat !== undefined);
+          (!args.merge && (await workspace.locate(typed.destination, { access: "write" })).stat !== undefined));
       const name = intoFolder ? workspace.paths.basename(source.path) : "";
       const destination = await workspace.locate(typed.destination + name, {
         access: "write",
@@ -136,9 +146,9 @@ export const move = changingTool({
     }
     for (const { source, destination, overwrite } of pairs) {
       await workspace.task.pause();
-      const overwritten = await makeRoom(workspace, draft, source, destination, { ...args, overwrite });
+      const there = await makeRoom(workspace, draft, source, destination, { ...args, overwrite });
       await (args.copy
-        ? draft.copy(source.path, destination.path, { over: overwritten, exact: args.preserve })
+        ? draft.copy(source.path, destination.path, { ...there, exact: args.preserve, exclude: args.exclude })
         : draft.move(source.path, destination.path));
     }
     return { kind: "files", plan: draft.plan() };

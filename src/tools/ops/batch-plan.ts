@@ -23,6 +23,7 @@ export interface BatchRequest {
   hosts: string[];
   cwd?: string;
   keepGoing?: boolean;
+  undoOnFailure?: boolean;
 }
 
 function operationNamed(name: string, catalog: Catalog): Operation {
@@ -115,5 +116,13 @@ export async function planBatch(
     throw invalid("Each host's download would replace the one before.", "Make one call for each host.");
   const namesHosts =
     aliases.length > 1 || request.hosts.some((given) => given.replace(/:$/, "") !== (aliases[0] ?? "local"));
-  return { kind: "batch", steps, aliases, cwd, keepGoing: request.keepGoing, namesHosts };
+  return {
+    kind: "batch",
+    steps,
+    aliases,
+    cwd,
+    keepGoing: request.keepGoing,
+    undoOnFailure: request.undoOnFailure,
+    namesHosts,
+  };
 }

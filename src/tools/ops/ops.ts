@@ -33,7 +33,8 @@ function requestOf({
   hosts,
   cwd,
   keepGoing,
-}: z.output<typeof input> & { keepGoing?: boolean }): BatchRequest {
+  undoOnFailure,
+}: z.output<typeof input> & Pick<BatchRequest, "keepGoing" | "undoOnFailure">): BatchRequest {
   if (!op === !steps || (steps && args && Object.keys(args).length > 0))
     throw invalid("Either op and args, or steps, is needed.", "ops_find tells the operations.");
   return {
@@ -41,6 +42,7 @@ function requestOf({
     hosts: [...(host ? [host] : []), ...(hosts ?? [])],
     cwd,
     keepGoing,
+    undoOnFailure,
   };
 }
 
@@ -86,6 +88,6 @@ export const opsChange = batchTool({
     "Run any operations, host by host, after one confirmation. Stops at a failure; keepGoing goes on to the next host.",
   uses: ["workspace", "operations"],
   mode: "acts",
-  input: input.extend({ keepGoing: flag }),
+  input: input.extend({ keepGoing: flag, undoOnFailure: flag }),
   run: (given, capabilities) => planBatch(requestOf(given), capabilities),
 });

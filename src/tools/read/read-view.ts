@@ -120,6 +120,7 @@ export function viewOf(workspace: WorkspaceReader, place: Place, file: OpenFile,
     const { text } = view;
     if (text && text.source !== file)
       text.totalLines = await new LineReader(text.source, text.codec, workspace.task).count();
+    if (file.decodedFrom) return { ...view, kind: ["gzip", view.kind].filter(Boolean).join(", ") };
     return loaded ? { ...view, hash: loaded.item.hash, rev: revisionOf(loaded.item.hash) } : view;
   };
   if (!options.cursor) return make();

@@ -59,6 +59,7 @@ const fileSchema = z.object({
 export type FileResult = z.output<typeof fileSchema>;
 
 const MAX_MEDIA = 20;
+const READ_AHEAD = 50;
 
 function selectionsOf({
   startLine,
@@ -179,7 +180,7 @@ class ReadPage {
     symbols?: readonly string[],
   ): Promise<"done" | "deferred" | Resume> {
     const place = await this.#workspace.file(path);
-    return this.#workspace.open(place, async (file) => {
+    return this.#workspace.openInside(place, async (file) => {
       const opensPage = this.files.length === 0;
       const { text, media, mediaSize = 0, hash, rev, kind } = await viewOf(this.#workspace, place, file, this.#args);
       const result: FileResult = { path: place.shown, kind, rev };
@@ -243,6 +244,7 @@ export const read = readingTool({
       ? await (await import("./symbol-files.ts")).symbolsByFile(wanted, args, workspace, codeIndex)
       : {};
     const paths = byPath ? [...byPath.keys()] : pathList(args);
+    await workspace.locateAhead(paths.slice(0, READ_AHEAD), { isRead: true });
     const reading = new ReadPage(workspace, args);
     reading.notes.push(...missing);
     const from = args.cursor ? READ_CURSOR.parse(args.cursor) : undefined;

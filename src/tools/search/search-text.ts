@@ -113,7 +113,7 @@ export const searchText = readingTool({
     { path = ".", output = "lines", context = 0, maxResults = DEFAULT_RESULTS, cursor, ...options },
     { workspace },
   ) {
-    const search = workspace.search(await workspace.existing(path), { ...options, indexed: true });
+    const search = workspace.search(await workspace.existing(path), { ...options, indexed: true, looksInside: true });
     const request = { query: toQuery(options), maxResults, from: cursor ? SEARCH_CURSOR.parse(cursor) : undefined };
     const page =
       output === "lines"

@@ -29,6 +29,7 @@ export class CodeIndex {
   readonly #tops = new Map<string, string>();
   readonly #lines = new Map<string, Promise<string[] | ToolError>>();
   readonly #failures: string[] = [];
+  #mirrored?: Scope;
 
   constructor(workspace: Workspace, index: IndexClient, waitMs: number = LIMITS.indexWaitMs) {
     this.#workspace = workspace;
@@ -39,7 +40,12 @@ export class CodeIndex {
   /** The path's; with none, those of all roots. */
   async scopes(path: string | undefined): Promise<Scope[]> {
     const { guard } = this.#workspace;
-    if (path || guard.roots.length === 0) return [this.scopeOf(await this.#workspace.existing(path || "."))];
+    const place = path || guard.roots.length === 0 ? await this.#workspace.existing(path || ".") : undefined;
+    if (place && !guard.hostOf(place.path)) return [this.scopeOf(place)];
+    if (place) {
+      this.#mirrored = await (await import("./remote-scope.ts")).remoteScope(this.#workspace, this.#index, place);
+      return [this.#mirrored];
+    }
     return guard.roots
       .filter((root) => this.#outermost(root) === root)
       .map((root) => ({ root, path: root, isFolder: true, permit: this.#permitIn(root) }));
@@ -47,7 +53,11 @@ export class CodeIndex {
 
   scopeOf({ path, stat }: { path: string; stat: Pick<Existing["stat"], "kind"> }): Scope {
     if (this.#workspace.guard.hostOf(path))
-      throw new ToolError("INVALID_INPUT", "Only this machine's files are indexed.", "Use outline or search_text.");
+      throw new ToolError(
+        "INVALID_INPUT",
+        "That works only on this machine's files.",
+        "On a host, use find_symbol, edit and exec.",
+      );
     const root = this.#outermost(path);
     const granted = this.#workspace.guard.rootOf(path, "read") as string;
     const permit = this.#permitIn(root ?? granted);
@@ -82,7 +92,10 @@ export class CodeIndex {
   /** A line of a file that the caller may read, cut around `word`. */
   async sourceLine(path: string, line: number, word: string): Promise<string | undefined> {
     const read = async (): Promise<string[]> => {
-      const bytes = await this.#workspace.open({ path }, (file) => readAll(file, 5 * LIMITS.parseBytes));
+      const { root = "", mirror } = this.#mirrored ?? {};
+      const bytes = await this.#workspace.open({ path: mirror ? mirror + path.slice(root.length) : path }, (file) =>
+        readAll(file, 5 * LIMITS.parseBytes),
+      );
       return bytes ? splitLines(await decodeFile(bytes)) : [];
     };
     if (!this.#lines.has(path) && this.shown(path)) this.#lines.set(path, attempt(read));

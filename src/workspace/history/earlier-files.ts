@@ -7,7 +7,8 @@ import { LIMITS, MIB } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
 import type { FileItem } from "../../base/plan.ts";
 import { hashIn } from "../../base/plan.ts";
-import type { GitBlob, LocalHost, Repository } from "../../hosts/host.ts";
+import type { GitBlob, Repository } from "../../hosts/host.ts";
+import type { Hosts } from "../../hosts/hosts.ts";
 import type { EarlierFile } from "../../index/queries/changes.ts";
 import type { Scope } from "../../index/worker/messages.ts";
 import { readImage } from "../../journal/images.ts";
@@ -27,15 +28,15 @@ const MAX_BYTES = 64 * MIB;
 export class EarlierFiles {
   readonly #workspace: Workspace;
   readonly #store: Store;
-  readonly #local: LocalHost;
+  readonly #hosts: Pick<Hosts, "repository">;
   readonly #scope: Scope;
   readonly #folder: string;
   #room = MAX_BYTES;
 
-  constructor(workspace: Workspace, store: Store, local: LocalHost, scope: Scope) {
+  constructor(workspace: Workspace, store: Store, hosts: Pick<Hosts, "repository">, scope: Scope) {
     this.#workspace = workspace;
     this.#store = store;
-    this.#local = local;
+    this.#hosts = hosts;
     this.#scope = scope;
     this.#folder = scope.isFolder ? scope.path : workspace.paths.dirname(scope.path);
   }
@@ -92,7 +93,7 @@ export class EarlierFiles {
   }
 
   #repository(folder = this.#folder): Promise<Repository> {
-    return this.#local.repository(folder, this.#workspace.task.signal);
+    return this.#hosts.repository(folder, this.#workspace.task);
   }
 
   #isWanted(path: string): boolean {

@@ -4,7 +4,7 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { counted } from "../../base/format.ts";
 import { MIB } from "../../base/limits.ts";
 import type { FileItem, Step } from "../../base/plan.ts";
-import { hashIn } from "../../base/plan.ts";
+import { hashIn, tailOf } from "../../base/plan.ts";
 import type { Chunks } from "../../hosts/host.ts";
 import { fileContent, newContent } from "../../journal/content.ts";
 import { readImage } from "../../journal/images.ts";
@@ -44,10 +44,13 @@ export async function fileDiffs(
     const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
     const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
       const item = step[side] as FileItem | undefined;
-      if (!item) return "";
+      if (!item || (tailOf(step) && !item.tail)) return "";
+      const { hash, size } = item.tail ?? item;
+      const chunks = (): ReturnType<ReadSide> =>
+        step.content?.from === "tail" ? [step.content.bytes] : read({ ...step, [side]: { ...item, hash } }, side);
       const bytes =
-        item.hash && item.size <= workspace.settings.maxFileSize
-          ? await attempt(async () => collected(await read(step, side)))
+        hash && size <= workspace.settings.maxFileSize
+          ? await attempt(async () => collected(await chunks()))
           : undefined;
       return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
         ? undefined
@@ -56,7 +59,10 @@ export async function fileDiffs(
     const [before, after] = [await textOf("before"), await textOf("after")];
     const name = (item: unknown): string => (item ? workspace.show(step.path) : "/dev/null");
     const found = before === undefined || after === undefined ? undefined : difference(before, after);
-    const hunks = found ? found.hunks(context) || "(no line differs)" : "(binary, large or not kept)";
+    const hunks = found
+      ? found.hunks(context).replace(/^@@.*/, (header) => (tailOf(step) ? "@@ at the end @@" : header)) ||
+        "(no line differs)"
+      : "(binary, large or not kept)";
     parts.push(`--- ${name(step.before)}\n+++ ${name(step.after)}\n${hunks}`);
     files.push({ step, added: found?.added, removed: found?.removed });
     length += (parts.at(-1) as string).length;
@@ -74,9 +80,11 @@ export async function plannedDiff(
 ): Promise<string> {
   const { host, task } = workspace;
   const read: ReadSide = async (step, side) =>
-    side === "before"
-      ? fileContent(host, step.path, hashIn(step.before) as string, task)
-      : newContent(step, host, store, task);
+    tailOf(step)
+      ? readImage(store, hashIn(step[side]) as string)
+      : side === "before"
+        ? fileContent(host, step.path, hashIn(step.before) as string, task)
+        : newContent(step, host, store, task);
   return (await fileDiffs(workspace, steps, read, { most })).text;
 }
 

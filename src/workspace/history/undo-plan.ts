@@ -2,9 +2,10 @@
 
 import { changedMeanwhile, ToolError } from "../../base/errors.ts";
 import type { FileItem, Item, Plan, Step } from "../../base/plan.ts";
-import { modeOf, pathsOf, sameItem } from "../../base/plan.ts";
+import { modeOf, pathsOf, sameItem, tailOf } from "../../base/plan.ts";
 import type { ReadableHost } from "../../hosts/host.ts";
 import { inspect } from "../../journal/items.ts";
+import { sizeWithTail } from "../../journal/tails.ts";
 import type { ChangeDetails, ImageStore } from "../../store/changes.ts";
 import { gitStateAround, movedHeads } from "../../walk/git/head.ts";
 import { Draft } from "../draft.ts";
@@ -51,6 +52,23 @@ function needsNewFile(before: FileItem, after: Item | undefined): boolean {
   return before.mode !== after.mode || (after.inode !== undefined && after.inode !== before.inode);
 }
 
+/** What another program has appended since is never cut off, not even by force. */
+async function undoTail({ path, before, after }: Step, draft: Draft, workspace: Workspace): Promise<void> {
+  const [was, became, now] = [before as FileItem, after as FileItem, await workspace.statOf({ path })];
+  const { tail, ...plain } = became.tail ? became : was;
+  const size =
+    now?.kind !== "file" ? undefined : became.tail ? await sizeWithTail(workspace.host, path, became) : now.size;
+  if (size === undefined || !tail)
+    throw new ToolError(
+      "STALE",
+      `${workspace.show(path)} no longer ends in what was appended.`,
+      "Undo later changes first. What others have written stays.",
+    );
+  if (became.tail) await draft.changeTail(path, { ...plain, size, tail }, { ...plain, size: size - tail.size });
+  else
+    await draft.changeTail(path, { ...plain, size }, { ...plain, size: size + tail.size, tail }, { from: "journal" });
+}
+
 export async function planUndo(
   { workspace, freshHost, past, images }: UndoSources,
   { id, steps, details }: Undone,
@@ -76,8 +94,14 @@ export async function planUndo(
     if (!force && !sameItem(now, then)) throw await stale(path);
   };
 
-  for (const { path, source, before, after } of steps.toReversed()) {
+  await draft.lookAhead(steps.filter((step) => !tailOf(step)).map(({ path }) => path));
+  for (const step of steps.toReversed()) {
+    const { path, source, before, after } = step;
     await workspace.task.pause(() => "checking the files");
+    if (tailOf(step)) {
+      await undoTail(step, draft, workspace);
+      continue;
+    }
     // What is to be removed needs its hash, unless it is too large to be kept anyway.
     const hashUpTo = after?.kind !== "file" || after.hash ? Infinity : source === undefined ? maxKeptSize : -1;
     const now = await draft.itemAt(path, hashUpTo);
