@@ -115,7 +115,6 @@ try {
   );
   report("A small `read` at a distance of 50 ms", "round trips", { haft: far.read / ROUND_TRIP_MS }, { most: 3 });
   report("An `edit` there", "round trips", { haft: far.edit / ROUND_TRIP_MS }, { most: 6 });
-  await compareDeploys();
 
   const [big, remote, back] = [join(root, "big"), join(server.home, "big"), join(root, "back")];
   for (let part = 0; part < 16; part++) fs.appendFileSync(big, randomBytes(64 * 1024 ** 2));
@@ -134,6 +133,7 @@ try {
     report(`A 1 GB ${what}`, "s", { haft: own / 1000, sftp: sftp / 1000 }, { most: (2 * sftp) / 1000 });
   }
   report("Peak memory through all that", "MB", { haft: haft.memory() }, { most: 200 });
+  await compareDeploys();
 } finally {
   await Promise.all([ssh("-O", "exit", "127.0.0.1"), haft.close()]);
   proxy.stop();

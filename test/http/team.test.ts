@@ -170,6 +170,7 @@ testWithSshd("rules name hosts, and a program needs exec where it works", async 
     () => [
       { paths: [`prod:${far}/app/**`], operations: ["read"] },
       { when: inGroup("ops"), paths: [`prod:${far}/app/**`], operations: ["exec"] },
+      { when: inGroup("watchers"), paths: ["prod:/**"], operations: ["inspect"] },
       { paths: ["/**"], operations: ALL },
     ],
     { config: { hosts: { prod: host, hiddenhost: host }, shell: true, confirm: "never" } },
@@ -183,6 +184,14 @@ testWithSshd("rules name hosts, and a program needs exec where it works", async 
   await viewer.refused("ACCESS_DENIED", "ops_inspect", { host: "prod", cwd: "app", op: "git_status" });
   await operator.ok("exec", { host: "prod", cwd: "app", command: "true" });
   await operator.refused("ACCESS_DENIED", "ops_inspect", { host: "prod", op: "get_system_info" });
+  const watcher = await team.as({ sub: "c", groups: ["watchers"] });
+  expect(await watcher.ok("ops_inspect", { host: "prod", op: "get_system_info" })).toContain("Linux");
+  await watcher.refused("ACCESS_DENIED", "exec", { host: "prod", cwd: "app", command: "true" });
+  await watcher.refused("ACCESS_DENIED", "ops_change", {
+    host: "prod",
+    op: "systemctl_restart",
+    args: { service: "a" },
+  });
 });
 
 test.runIf(POSIX)("achetronic's file loads, with the meaning that its documentation gives it", async () => {

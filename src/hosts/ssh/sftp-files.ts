@@ -226,6 +226,22 @@ export class SftpFiles implements RemoteFiles {
     await this.#ask(path, [kind === "folder" ? "rmdir" : "remove", this.#spelling.own(path)]);
   }
 
+  /** For a caller that has checked the way there. False if it has not worked. */
+  tryRename(from: string, to: string): Promise<boolean> {
+    return this.#tried(["extended", RENAME, this.#spelling.own(from), this.#spelling.own(to)]);
+  }
+
+  tryRemove(path: string): Promise<boolean> {
+    return this.#tried(["remove", this.#spelling.own(path)]);
+  }
+
+  #tried(request: Request): Promise<boolean> {
+    return this.#sftp.request(...request).then(
+      () => true,
+      (error: unknown) => (error instanceof SftpFailure ? false : Promise.reject(error)),
+    );
+  }
+
   /** SFTP has no request for it. */
   async syncFolder(): Promise<void> {}
 

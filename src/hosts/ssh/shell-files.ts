@@ -154,6 +154,8 @@ export class ShellFiles implements RemoteFiles {
   async rename(from: string, to: string, isDurable?: boolean): Promise<void> {
     const [{ paths }, own] = [this.#spelling, this.#spelling.own(to)];
     const isBeside = paths.dirname(from) === paths.dirname(to);
+    // A link on the way could lead to no other entry of so random a name.
+    if (isBeside && !isDurable && STAGED.test(paths.basename(from)) && (await this.#sftp?.tryRename(from, to))) return;
     const other = quoted(isBeside ? `./${posix.basename(own)}` : own);
     const script = (name: string): string =>
       `${isBeside ? "" : `(at ${quoted(posix.dirname(own))}) && `}if [ -d ${other} ] && [ ! ${other} -ef ${name} ]; then echo ": File exists"; false; else mv -f ${name} ${other}; fi${isDurable ? ` && ${syncing(".")}` : ""}`;
@@ -161,6 +163,8 @@ export class ShellFiles implements RemoteFiles {
   }
 
   async remove(path: string, kind: Kind): Promise<void> {
+    const isStaged = STAGED.test(this.#spelling.paths.basename(path));
+    if (kind !== "folder" && isStaged && (await this.#sftp?.tryRemove(path))) return;
     await this.#atEntry(path, (name) => `${kind === "folder" ? "rmdir" : "rm -f"} ${name}`);
   }
 

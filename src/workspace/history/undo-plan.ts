@@ -95,6 +95,7 @@ export async function planUndo(
   };
 
   await draft.lookAhead(steps.filter((step) => !tailOf(step)).map(({ path }) => path));
+  workspace.listAhead?.(steps.flatMap(({ path, after }) => (after?.kind === "folder" ? path : [])));
   for (const step of steps.toReversed()) {
     const { path, source, before, after } = step;
     await workspace.task.pause(() => "checking the files");
