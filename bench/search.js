@@ -39,7 +39,7 @@ const search = (searchPattern, isRegex) => ({
 });
 const LITERAL = search("kmem_cache_alloc_bulk");
 const REGEX = search(String.raw`struct \w+_bulk_free\w*|kfree_bulk\(`, true);
-const NO_LITERAL = search(String.raw`[jq]{3}|[qz]{2}[0-9]{3}`, true);
+const NO_LITERAL = search("[jq]{3}|[qz]{2}[0-9]{3}", true);
 const NAME = {
   tool: "find_files",
   args: { pattern: "*slab*.c" },

@@ -180,7 +180,7 @@ export class Sftp {
     const id = reply.number();
     if (type === VERSION) {
       for (; !reply.isAtEnd; reply.bytes()) this.extensions.add(reply.text());
-      return this.#onReady(true);
+      return void this.#onReady(true);
     }
     const waiter = this.#waiting.get(id);
     const status = type === STATUS ? reply.number() : undefined;
