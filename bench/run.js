@@ -22,6 +22,7 @@ const GROUPS = [
   "ssh",
   "ops",
   "http",
+  "documents",
 ];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : GROUPS;
 const unknown = chosen.find((name) => !GROUPS.includes(name));

@@ -39,8 +39,10 @@ const { metafile } = await build({
   metafile: true,
   plugins: [storedListing],
   alias: {
-    // Its ES module build would not survive the second pass.
+    // Their ES module builds would not survive the second pass.
     "web-tree-sitter": "./node_modules/web-tree-sitter/web-tree-sitter.cjs",
+    "@hyzyla/pdfium": "./node_modules/@hyzyla/pdfium/dist/index.cjs",
+    "@e965/xlsx": "./node_modules/@e965/xlsx/xlsx.js",
     "@modelcontextprotocol/server/_shims": "./scripts/sdk-shims.js",
   },
 });
@@ -78,8 +80,10 @@ await Promise.all(
     writeFileSync(`dist/grammars/${basename(path)}.gz`, await promisify(gzip)(readFileSync(path), { level: 2 })),
   ),
 );
+const pdfFiles = ["node_modules/pdfjs-dist/cmaps", "node_modules/@hyzyla/pdfium/dist/pdfium.wasm"];
+for (const path of pdfFiles) cpSync(path, `dist/pdf/${basename(path)}`, { recursive: true });
 chmodSync("dist/haft.js", 0o755);
 const bundled = Object.values({ ...metafile.outputs, ...page.metafile.outputs }).flatMap(({ inputs }) =>
   Object.keys(inputs),
 );
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices([...bundled, ...wasmFiles]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licenceNotices([...bundled, ...wasmFiles, ...pdfFiles]));

@@ -38,6 +38,8 @@ const ROWS = [
   ["A file in a search index", "filteredFileBytes", "It is read at every search."],
   ["What a `.gz` file holds", "gunzippedBytes", REFUSED],
   ["Source files in one index of a host", "mirrorBytes", REFUSED],
+  ["Pixels along an image's longer side", "imageSide", "It is scaled."],
+  ["PDF pages as pictures in one call", "pagePictures", "The rest are named."],
   ["Files and folders in one index", "indexEntries", REFUSED],
   ["A manifest that the index reads", "manifestBytes", "Not read"],
   ["Symbols that fit one question for their uses", "definitions", REFUSED],

@@ -34,6 +34,9 @@ export const LIMITS = {
   gunzippedBytes: 4 * GIB,
   /** Of the source files that one index fetches from a host. */
   mirrorBytes: 512 * MIB,
+  /** In pixels. Claude takes no more once a conversation has many images. */
+  imageSide: 2000,
+  pagePictures: 8,
   documentBytes: 100 * MIB,
   documentMemoryBytes: GIB,
   documentMs: 30_000,

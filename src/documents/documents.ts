@@ -1,4 +1,4 @@
-/** PDF, Word and Excel files as text. They are parsed in a process of their own, where a bad file costs only itself. */
+/** Documents as text, and images as a model can take them. They are parsed in a process of their own, where a bad file costs only itself. */
 import { join } from "node:path";
 import { BoundedCache } from "../base/bounded-cache.ts";
 import { ToolError } from "../base/errors.ts";
@@ -7,28 +7,15 @@ import { hashOf } from "../base/hash.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
 import type { TaskContext } from "../base/task-context.ts";
 
-export type DocumentKind = "pdf" | "docx" | "xlsx";
-
-export interface Request {
-  kind: DocumentKind;
-  pages?: [first: number, last: number][];
-  sheet?: string;
-}
-
-interface Extracted {
-  text: string;
-  summary: string;
-}
-
-export type Extraction = Extracted | { badChoice: string } | { failure: string };
+import type { Extracted, Refusal, Request } from "./messages.ts";
 
 const MAX_OUTPUT_BYTES = 64 * MIB;
 /** Paging through a document would otherwise parse it again for each page. */
 const recent = new BoundedCache<Extracted>(8 * MIB);
 
-export function documentKind(path: string): DocumentKind | undefined {
-  const extension = /\.(pdf|docx|xlsx|xlsm)$/i.exec(path)?.[1]?.toLowerCase();
-  return (extension === "xlsm" ? "xlsx" : extension) as DocumentKind | undefined;
+/** Its ending, in upper case. */
+export function documentKind(path: string): string | undefined {
+  return /\.(pdf|doc[xm]|xls[xmb]?|ppt[xm]|od[tsp])$/i.exec(path)?.[1]?.toUpperCase();
 }
 
 export function parsePages(pages: string): Request["pages"] {
@@ -44,7 +31,7 @@ export function parsePages(pages: string): Request["pages"] {
   });
 }
 
-async function runReader(request: Request, bytes: Buffer, task: TaskContext): Promise<Extraction> {
+async function runReader(request: Request, bytes: Buffer, task: TaskContext): Promise<Extracted | Refusal> {
   const { execFile } = await import("node:child_process");
   // The build puts the reader beside every other file of the bundle.
   const script = join(__dirname, "document-reader.js");
@@ -58,11 +45,14 @@ async function runReader(request: Request, bytes: Buffer, task: TaskContext): Pr
   return new Promise((resolve) => {
     const child = execFile(process.execPath, [script, JSON.stringify(request)], options, (error, output) => {
       try {
-        resolve(JSON.parse(output) as Extraction);
+        resolve(JSON.parse(output) as Extracted | Refusal);
       } catch {
-        resolve({
-          failure: output ? "it holds too much text" : error?.killed ? "it takes too long" : "the parser crashed",
-        });
+        const problem = output
+          ? "holds too much text"
+          : error?.killed
+            ? "takes too long to read"
+            : "has crashed the parser";
+        resolve({ problem, next: "If it is huge, pass pages." });
       }
     });
     child.stdin?.on("error", () => {}).end(bytes);
@@ -78,13 +68,12 @@ export async function readDocument(
   const key = hashOf(bytes) + JSON.stringify(request);
   const extraction = recent.get(key) ?? (await runReader(request, bytes, task));
   task.signal.throwIfAborted();
-  if ("badChoice" in extraction)
-    throw new ToolError("INVALID_INPUT", `${shown} ${extraction.badChoice}.`, "Choose one that it has.");
-  if ("failure" in extraction) {
-    const reason = clipped(extraction.failure.split(/\n| \? | If it is/)[0] as string, 150).replace(/\.$/, "");
-    const next = `It may be damaged, locked by a password or of another format${request.kind === "pdf" ? "; if it is huge, pass pages" : ""}.`;
-    throw new ToolError("NOT_TEXT", `${shown} cannot be read as ${request.kind.toUpperCase()}: ${reason}.`, next);
-  }
-  recent.set(key, extraction, extraction.text.length);
+  if ("problem" in extraction)
+    throw new ToolError(
+      extraction.isBadChoice ? "INVALID_INPUT" : "NOT_TEXT",
+      `${shown} ${extraction.problem}.`,
+      extraction.next,
+    );
+  if (!extraction.pictures?.length) recent.set(key, extraction, extraction.text.length);
   return extraction;
 }

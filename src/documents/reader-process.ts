@@ -4,14 +4,13 @@
  */
 import { buffer } from "node:stream/consumers";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
-import { messageOf } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Extraction, Request } from "./documents.ts";
-import { extract } from "./extractors.ts";
+import { extract, refusalFor } from "./extract.ts";
+import type { Extracted, Refusal, Request } from "./messages.ts";
 
 const WATCH_INTERVAL_MS = 25;
 
-function finish(extraction: Extraction): void {
+function finish(extraction: Extracted | Refusal): void {
   process.stdout.write(JSON.stringify(extraction), () => process.kill(process.pid, "SIGKILL"));
 }
 
@@ -22,14 +21,16 @@ function supervise(bytes: Buffer): void {
   const watch = setInterval(() => {
     if (process.memoryUsage.rss() < LIMITS.documentMemoryBytes && process.ppid === parent) return;
     clearInterval(watch);
-    finish({ failure: "it needs too much memory" });
+    finish({ problem: "needs too much memory to read", next: "If it is huge, pass pages." });
   }, WATCH_INTERVAL_MS);
   worker.stdout.resume();
-  worker.once("message", finish).once("error", (error) => finish({ failure: messageOf(error) }));
+  worker.once("message", finish).once("error", (error) => finish(refusalFor(error)));
 }
 
 if (isMainThread) void buffer(process.stdin).then(supervise);
 else {
   const { request, bytes } = workerData as { request: Request; bytes: Uint8Array };
-  void extract(request, bytes).then((extraction) => parentPort?.postMessage(extraction));
+  void extract(request, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+    .catch(refusalFor)
+    .then((extraction) => parentPort?.postMessage(extraction));
 }

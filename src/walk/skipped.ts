@@ -8,6 +8,7 @@ const REASONS = {
   hidden: "includeHidden",
   denied: undefined,
   unreadable: undefined,
+  document: "name one as path",
   binary: undefined,
   "binary with a match": undefined,
   "too large to decode": undefined,
@@ -48,7 +49,9 @@ export class Skipped {
       const named = detailed || ["unreadable", "binary with a match", "too large to decode"].includes(reason);
       const [rule] = detailed && reason === "ignored" ? ([...this.#rules].sort((a, b) => b[1] - a[1])[0] ?? []) : [];
       const remarks = [named && (await this.#names(examples, count)), rule, REASONS[reason]].filter(Boolean).join("; ");
-      parts.push(`${reason === "link" ? counted(count, reason) : `${count} ${reason}`}${remarks && ` (${remarks})`}`);
+      parts.push(
+        `${reason === "link" || reason === "document" ? counted(count, reason) : `${count} ${reason}`}${remarks && ` (${remarks})`}`,
+      );
     }
     return parts.length > 0 ? [`skipped: ${parts.join(", ")}`] : [];
   }

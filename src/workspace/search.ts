@@ -4,6 +4,7 @@ import { attempt, isHostFailure, ToolError } from "../base/errors.ts";
 import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import type { TaskContext } from "../base/task-context.ts";
+import { documentKind } from "../documents/documents.ts";
 import { isGzipName } from "../hosts/gunzipped.ts";
 import type { FoundLine, FoundMatch, OpenFile, Tally } from "../hosts/host.ts";
 import type { AllowedPath } from "../policy/guard.ts";
@@ -52,7 +53,7 @@ function inWalkOrder(hits: Hit[], separator: string): Hit[] {
 
 export interface SearchOptions extends WalkOptions {
   encoding?: string;
-  /** Whether to search what `.gz` files hold, which no change can write back. */
+  /** Whether to search what `.gz` files and a named document hold, which no change can write back. */
   looksInside?: boolean;
 }
 
@@ -63,6 +64,7 @@ export class Search {
   readonly #looksInside?: boolean;
   /** Files that are not UTF-8, in which the pattern may have missed something. */
   readonly #undecoded: string[] = [];
+  readonly #gaps = new Set<string>();
   readonly #tried = new Set<Query>();
   readonly target: Existing;
 
@@ -111,6 +113,7 @@ export class Search {
     return [
       ...(nothingFound ? hints.filter((hint) => typeof hint === "string") : []),
       ...(undecoded ? [`Not UTF-8, so not searched in full (pass encoding): ${undecoded}`] : []),
+      ...this.#gaps,
       ...(await this.walker.notes(nothingFound)),
     ];
   }
@@ -139,7 +142,7 @@ export class Search {
 
   /** For a file that was searched without `hits`: finds out whether it could be read in full. */
   async checkEncoding(query: Query): Promise<void> {
-    if (!query.dependsOnEncoding || this.#encoding || isGzipName(this.target.path)) return;
+    if (!query.dependsOnEncoding || this.#encoding || BINARY_NAME.test(this.target.path)) return;
     const { task } = this.#workspace;
     const operands = await this.#narrowed([this.walker.relative(this.target.path)], query, task);
     await this.#noteUndecoded(await this.#count(NOT_UTF8, "files", operands, task));
@@ -171,6 +174,7 @@ export class Search {
           } else if (typeof text !== "string") {
             group.push({ ...hit, file: text });
             if (text !== file) files.push(text);
+            for (const note of text.notes ?? []) this.#gaps.add(note);
           } else if (text !== "binary") this.walker.skipped.add(text, hit.path);
           else if (isGzipName(hit.path)) this.walker.skipped.add("binary", hit.path);
           else if (this.isOneFile || "count" in hit)
@@ -314,7 +318,7 @@ export class Search {
         if (kind !== "file") continue;
         if (BINARY_NAME.test(name)) {
           if (this.#looksInside && isGzipName(name)) packed.push(walker.relative(path));
-          else walker.skipped.add("binary", path);
+          else walker.skipped.add(this.#looksInside && documentKind(name) ? "document" : "binary", path);
           continue;
         }
         size++;

@@ -2,6 +2,7 @@
 
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS, MIB } from "../base/limits.ts";
+import { documentKind, readDocument } from "../documents/documents.ts";
 import { isNotebook, openNotebook } from "../documents/notebooks.ts";
 import { gunzipped } from "../hosts/gunzipped.ts";
 import type { OpenFile } from "../hosts/host.ts";
@@ -37,19 +38,40 @@ async function afterHole(file: OpenFile, head: Buffer, { task }: Workspace): Pro
   return head;
 }
 
-type Searched = OpenFile | "binary" | "too large to decode";
+/** `notes` tell what a document's text lacks. */
+type Searched = (OpenFile & { notes?: string[] }) | "binary" | "too large to decode";
 
-/** With `looksInside`, a `.gz` file stands for what it holds. What is returned must be closed, unless it is `file`. */
+/** With `looksInside`, a document or a `.gz` file stands for what it holds. What is returned must be closed, unless it is `file`. */
 export async function searchedText(
   workspace: Workspace,
   file: OpenFile,
   encoding: string | undefined,
   looksInside = false,
 ): Promise<Searched> {
+  if (looksInside && !encoding && documentKind(file.path)) return documentText(workspace, file);
   const inner = looksInside ? await gunzipped(file, workspace.show(file.path), workspace.task) : undefined;
   const text = await asText(workspace, inner ?? file, encoding);
   if (text !== inner) await inner?.close();
   return typeof text === "string" || text === inner || !inner ? text : { ...text, decodedFrom: file };
+}
+
+async function documentText(workspace: Workspace, file: OpenFile): Promise<Searched> {
+  const bytes = await readAll(file, LIMITS.documentBytes);
+  if (!bytes) return "too large to decode";
+  const { text, notes } = await readDocument(
+    workspace.show(file.path),
+    bytes,
+    { kind: "document", isWhole: true, mediaBytes: 0 },
+    workspace.task,
+  );
+  return {
+    ...sourceOf(Buffer.from(text)),
+    path: file.path,
+    stat: file.stat,
+    close: async () => {},
+    decodedFrom: file,
+    notes,
+  };
 }
 
 async function asText(workspace: Workspace, file: OpenFile, encoding: string | undefined): Promise<Searched> {

@@ -20,7 +20,7 @@ export interface EditableFile {
 const COUNTING_MS = 200;
 
 export function refuseDocument({ path, shown }: Place): void {
-  const kind = documentKind(path)?.toUpperCase();
+  const kind = documentKind(path);
   if (!kind) return;
   throw new ToolError(
     "NOT_TEXT",

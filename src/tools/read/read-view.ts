@@ -1,15 +1,18 @@
 /** Decides what `read` makes of a file: text, a document's text, media, or just its type and size. */
 
 import { isUtf8 } from "node:buffer";
-import { ToolError } from "../../base/errors.ts";
+import { attempt, ToolError } from "../../base/errors.ts";
 import { formatSize } from "../../base/format.ts";
 import { revisionOf } from "../../base/hash.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { type DocumentKind, documentKind, parsePages, readDocument } from "../../documents/documents.ts";
+import { documentKind, parsePages, readDocument } from "../../documents/documents.ts";
+import type { Request } from "../../documents/messages.ts";
 import { isNotebook, openNotebook } from "../../documents/notebooks.ts";
 import type { ByteSource, OpenFile } from "../../hosts/host.ts";
 import { readAll, sourceOf } from "../../hosts/read-helpers.ts";
 import { type Codec, codecFor, decodeFile, isBinary, SNIFF_BYTES, UTF8 } from "../../text/encoding/codec.ts";
+import type { LineRange } from "../../text/lines.ts";
+import type { Notebook } from "../../text/notebook.ts";
 import { LineReader } from "../../workspace/line-reader.ts";
 import type { Place } from "../../workspace/place.ts";
 import type { Loaded, WorkspaceReader } from "../../workspace/workspace.ts";
@@ -31,53 +34,93 @@ export interface View {
   /** What it is, unless it is plain UTF-8 text. */
   kind?: string;
   text?: TextView;
-  media?: Media;
-  mediaSize?: number;
+  /** A line above each page of the text. */
+  heading?: string;
+  notes?: string[];
+  media?: Media[];
+  /** A notebook's plots, by the line that names each. */
+  plots?: Notebook["plots"];
 }
 
 export interface ViewOptions {
   encoding?: string;
   pages?: string;
   sheet?: string;
+  formulas?: boolean;
+  as?: "image";
   cursor?: string;
 }
 
-/** What the models behind MCP clients accept. Anything else would fail the whole conversation. */
-const MEDIA = /^(image\/(png|jpeg|gif|webp)|audio\/(mpeg|wav|ogg|flac|aac|aiff|x-m4a|mp4))$/;
+/** What the models behind MCP clients accept, or what can be made into that. Anything else would fail the whole conversation. */
+const IMAGE = /^image\/(a?png|jpeg|gif|webp|tiff|avif)$/;
+const AUDIO = /^audio\/(mpeg|wav|ogg|flac|aac|aiff|x-m4a|mp4)$/;
 
 function derived(text: string, kind: string): View {
   return { kind, text: { source: sourceOf(Buffer.from(text)), codec: UTF8 } };
 }
 
-async function documentView(
+async function readerView(
   workspace: WorkspaceReader,
-  place: Place,
+  shown: string,
   source: ByteSource,
-  kind: DocumentKind,
-  { pages, sheet }: ViewOptions,
+  kind: Request["kind"],
+  options: ViewOptions = {},
 ): Promise<View> {
   const bytes = await readAll(source, LIMITS.documentBytes);
   if (!bytes)
     throw new ToolError(
       "TOO_LARGE",
-      `${place.shown} is over ${formatSize(LIMITS.documentBytes)}.`,
+      `${shown} is over ${formatSize(LIMITS.documentBytes)}.`,
       "Split it by other means first.",
     );
-  const request = { kind, pages: pages && kind === "pdf" ? parsePages(pages) : undefined, sheet: sheet || undefined };
-  const { text, summary } = await readDocument(place.shown, bytes, request, workspace.task);
-  return derived(text, summary);
+  const { pages, sheet, formulas, as } = options;
+  const request = {
+    kind,
+    pages: pages ? parsePages(pages) : undefined,
+    sheet: sheet || undefined,
+    formulas,
+    asImage: as && true,
+    mediaBytes: workspace.settings.maxMediaSize,
+  };
+  const { text, summary, heading, notes, pictures } = await readDocument(shown, bytes, request, workspace.task);
+  const media = pictures?.map((picture): Media => ({ type: "image", ...picture }));
+  return kind === "image" ? { kind: summary, media } : { ...derived(text, summary), heading, notes, media };
 }
 
-async function binaryView(workspace: WorkspaceReader, source: ByteSource, head: Buffer): Promise<View> {
+/** The plots that these lines name, as far as they can be sent, and a note on the others. */
+export async function plotsAmong(
+  workspace: WorkspaceReader,
+  { plots = [] }: View,
+  lines: readonly LineRange[],
+): Promise<Pick<View, "media" | "notes">> {
+  const named = plots.filter(({ line }) =>
+    lines.some(({ startLine, endLine }) => startLine <= line && line <= endLine),
+  );
+  const [media, notes]: [Media[], string[]] = [[], []];
+  for (const { line, data } of named.slice(0, LIMITS.pagePictures)) {
+    const view = await attempt(() =>
+      readerView(workspace, `The image in line ${line}`, sourceOf(Buffer.from(data, "base64")), "image"),
+    );
+    if (view instanceof ToolError) notes.push(view.problem);
+    else media.push(...(view.media ?? []));
+  }
+  const next = named[LIMITS.pagePictures];
+  return {
+    media,
+    notes: next ? [...notes, `The images from line ${next.line} on are not sent; read from there.`] : notes,
+  };
+}
+
+async function binaryView(workspace: WorkspaceReader, place: Place, source: ByteSource, head: Buffer): Promise<View> {
   const mimeType = await binaryType(head);
   const kind = `${mimeType ?? "binary"}, ${formatSize(source.size)}`;
   if (!mimeType) return { kind: `${kind}; if it is text, pass encoding` };
-  if (!MEDIA.test(mimeType)) return { kind };
+  if (IMAGE.test(mimeType)) return readerView(workspace, place.shown, source, "image");
+  if (!AUDIO.test(mimeType)) return { kind };
   const bytes = await readAll(source, workspace.settings.maxMediaSize);
   if (!bytes)
     return { kind: `${kind}; not sent, as clients take at most ${formatSize(workspace.settings.maxMediaSize)}` };
-  const type = mimeType.startsWith("image") ? "image" : "audio";
-  return { kind, media: { type, mimeType, data: bytes.toString("base64") }, mediaSize: bytes.length };
+  return { kind, media: [{ type: "audio", mimeType, data: bytes.toString("base64") }] };
 }
 
 async function contentView(
@@ -87,26 +130,26 @@ async function contentView(
   loaded: Loaded | undefined,
   options: ViewOptions,
 ): Promise<View> {
-  const { encoding, pages, sheet } = options;
-  const document = encoding ? undefined : documentKind(place.path);
-  if ((pages && document !== "pdf") || (sheet && document !== "xlsx")) {
-    throw invalid(
-      `${place.shown} has no ${pages && document !== "pdf" ? "pages" : "sheets"}.`,
-      "pages is for PDF and sheet for XLSX; use startLine.",
-    );
-  }
-  if (document) return documentView(workspace, place, source, document, options);
+  const { encoding, pages, sheet, formulas } = options;
   const head = await source.read(0, SNIFF_BYTES);
-  if (!encoding && isBinary(head)) return binaryView(workspace, source, head);
+  if (!encoding && (documentKind(place.path) || head.toString("latin1", 0, 5) === "%PDF-"))
+    return readerView(workspace, place.shown, source, "document", options);
+  if (pages || sheet || formulas)
+    throw invalid(
+      `${place.shown} has no ${pages ? "pages" : "sheets"}.`,
+      "pages is for PDF and slides, and sheet for spreadsheets; use startLine.",
+    );
+  if (!encoding && isBinary(head)) return binaryView(workspace, place, source, head);
   if (!encoding && isNotebook(place.path)) {
     const bytes = loaded?.bytes ?? (await readAll(source, LIMITS.documentBytes));
-    if (bytes) return derived((await openNotebook(await decodeFile(bytes), place.shown)).text, "notebook");
+    const notebook = bytes && (await openNotebook(await decodeFile(bytes), place.shown));
+    if (notebook) return { ...derived(notebook.text, "notebook"), plots: notebook.plots };
   }
   const codec = await codecFor(head, encoding);
   const invalidUtf8 = loaded && codec.name === "utf-8" && !isUtf8(loaded.bytes);
   // A short image or sound may happen to hold no zero byte.
-  if (invalidUtf8 && !encoding && MEDIA.test((await binaryType(head)) ?? ""))
-    return binaryView(workspace, source, head);
+  const mimeType = invalidUtf8 && !encoding ? await binaryType(head) : undefined;
+  if (mimeType && (IMAGE.test(mimeType) || AUDIO.test(mimeType))) return binaryView(workspace, place, source, head);
   return {
     kind: codec.name === "utf-8" ? undefined : codec.name,
     text: { source, codec, invalidUtf8 },
@@ -124,7 +167,15 @@ export function viewOf(workspace: WorkspaceReader, place: Place, file: OpenFile,
     return loaded ? { ...view, hash: loaded.item.hash, rev: revisionOf(loaded.item.hash) } : view;
   };
   if (!options.cursor) return make();
-  const key = JSON.stringify(["read", place.path, options.encoding, options.pages, options.sheet]);
+  const key = JSON.stringify([
+    "read",
+    place.path,
+    options.encoding,
+    options.pages,
+    options.sheet,
+    options.formulas,
+    options.as,
+  ]);
   return workspace.cache.ofFile(key, file.stat, make, ({ text }) =>
     text?.source === file ? undefined : text?.source.size,
   );

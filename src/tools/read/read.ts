@@ -22,7 +22,7 @@ import {
   type Selection,
   spanSchema,
 } from "./read-pages.ts";
-import { type TextView, viewOf } from "./read-view.ts";
+import { plotsAmong, type TextView, viewOf } from "./read-view.ts";
 
 const input = z.strictObject({
   path: optionalText,
@@ -36,8 +36,10 @@ const input = z.strictObject({
   symbols: batchOf(z.string()).optional(),
   lineNumbers: z.boolean().default(true),
   encoding: optionalText,
-  pages: optionalText.describe("PDF: 1-3,7"),
+  pages: optionalText.describe("or slides: 1-3,7"),
+  as: z.literal("image").optional().describe("for PDF pages"),
   sheet: optionalText,
+  formulas: flag,
   startByte: z.int().min(0).optional().describe("from 0; the text keeps its line ends"),
   endByte: z.int().min(0).optional().describe("exclusive"),
   includeHash: flag,
@@ -51,6 +53,7 @@ const fileSchema = z.object({
   kind: z.string().optional(),
   rev: z.string().optional(),
   totalLines: z.int().optional(),
+  columns: z.string().optional(),
   passages: z.array(passageSchema).optional(),
   span: spanSchema.optional(),
   invalidUtf8: z.boolean().optional(),
@@ -134,6 +137,7 @@ function fileText(file: FileResult): string {
   const [first, last] = [passages[0], passages.at(-1)];
   return [
     header(file) + (first?.startsMidLine ? `, line ${first.startLine} continued` : ""),
+    ...(file.columns ? [file.columns] : []),
     ...(file.span ? [file.span] : passages).map(({ text }) => text),
     ...(last?.endsMidLine ? [`Line ${last.endLine} is cut here.`] : []),
     ...(file.invalidUtf8 ? ['Not valid UTF-8: bad bytes show as \uFFFD. Pass encoding, such as "latin1".'] : []),
@@ -157,14 +161,20 @@ class ReadPage {
   readonly #args: Args;
   readonly #selections: Selection[];
   readonly #budget: Budget;
-  #mediaRoom: number;
 
   constructor(workspace: WorkspaceReader, args: Args) {
     this.#workspace = workspace;
     this.#args = args;
     this.#selections = selectionsOf(args);
     this.#budget = new Budget(workspace.settings.resultTokens);
-    this.#mediaRoom = workspace.settings.maxMediaSize;
+  }
+
+  #hasRoomFor(more: readonly Media[]): boolean {
+    const all = [...this.media, ...more];
+    return (
+      all.length <= MAX_MEDIA &&
+      all.reduce((sum, { data }) => sum + Buffer.byteLength(data, "base64"), 0) <= this.#workspace.settings.maxMediaSize
+    );
   }
 
   /** False if there is no room for it. */
@@ -182,10 +192,19 @@ class ReadPage {
     const place = await this.#workspace.file(path);
     return this.#workspace.openInside(place, async (file) => {
       const opensPage = this.files.length === 0;
-      const { text, media, mediaSize = 0, hash, rev, kind } = await viewOf(this.#workspace, place, file, this.#args);
-      const result: FileResult = { path: place.shown, kind, rev };
-      if (!this.#budget.takeRow(`${header(result)} lines 0000-0000 of 0000\n`)) return "deferred";
-      if (media && (mediaSize > this.#mediaRoom || this.media.length >= MAX_MEDIA)) return "deferred";
+      const view = await viewOf(this.#workspace, place, file, this.#args);
+      const { text, hash, rev, kind, heading } = view;
+      // A later page of the text does not send them again.
+      const { media = [], notes = [] } = from ? {} : view;
+      const result: FileResult = {
+        path: place.shown,
+        kind,
+        rev,
+        columns: heading && (this.#args.lineNumbers ? "\t" : "") + heading,
+      };
+      if (!this.#budget.takeRow(`${header(result)} lines 0000-0000 of 0000\n${heading ?? ""}${notes.join()}`))
+        return "deferred";
+      if (!opensPage && !this.#hasRoomFor(media)) return "deferred";
       const request = {
         shown: place.shown,
         version: rev ?? `i${file.stat.inode}`,
@@ -209,9 +228,15 @@ class ReadPage {
         });
       if (read && this.#args.includeHash)
         result.sha256 = hashOf(read.span?.text ?? (read.passages ?? []).map((passage) => passage.text).join("\n"));
-      if (media) this.media.push(media);
+      const plots = await plotsAmong(this.#workspace, view, read?.passages ?? []);
+      const all = [...media, ...(plots.media ?? [])];
+      const fitting = all.filter((_, at) => this.#hasRoomFor(all.slice(0, at + 1)));
+      this.media.push(...fitting);
+      const unsent =
+        fitting.length < all.length ? [`Only ${fitting.length} of ${all.length} images fit; read less at once.`] : [];
+      const prefix = this.#args.paths ? `${place.shown}: ` : "";
+      this.notes.push(...[...notes, ...(plots.notes ?? []), ...unsent].map((note) => prefix + note));
       if (hash) this.#workspace.saw(place, hash, shownPartOf(result, !this.#args.startByte));
-      this.#mediaRoom -= mediaSize;
       this.files.push(result);
       const readsAll =
         this.#selections.every((selection) => "endLine" in selection && selection.endLine === Infinity) && !symbols;
@@ -232,7 +257,7 @@ class ReadPage {
 
 export const read = readingTool({
   name: "read",
-  description: "Read text of any size, images, audio, PDF, DOCX, XLSX, notebooks.",
+  description: "Read text of any size, images, audio, PDF, Office files, notebooks.",
   uses: ["workspace", "codeIndex"],
   input,
   unlisted: ["includeHash", "startByte", "endByte"],
