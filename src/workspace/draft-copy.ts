@@ -30,6 +30,7 @@ interface Steps {
   setFolderMode(path: string, before: Item, mode: number | undefined): void;
   remove(path: string): Promise<void>;
   warn(risk: Risk): void;
+  leaveBehind(path: string): void;
 }
 
 /** As the copy is to be. On another machine, an owner's number would mean someone else. */
@@ -55,14 +56,15 @@ function fitsAttributes(now: Item, wanted: FileItem, others: CopyOptions["others
   return isAsOld && ((now.mode ?? 0) & mask) === ((wanted.mode ?? 0) & mask) && (wanted.uid ?? now.uid) === now.uid;
 }
 
+/** Returns how many sensitive or protected entries it left as they are. */
 export async function draftCopy(
   draft: Steps,
   workspace: Workspace,
   source: string,
   destination: string,
   options: CopyOptions,
-): Promise<void> {
-  const { paths, task, settings } = workspace;
+): Promise<number> {
+  const { paths, task, settings, guard } = workspace;
   const { exact, over, others } = options;
   const isSameHost = aliasOf(source, paths) === aliasOf(destination, paths);
   const globs = callerGlobs(options.exclude, paths.sep);
@@ -86,9 +88,19 @@ export async function draftCopy(
   };
   for (const path of others ? [destination, ...(await draft.contentOf(destination, undefined, isPassedOver))] : [])
     existing.add(path);
-  await draft.lookAhead([...all, ...existing]);
+  // A listed file travels only with its folder. By itself, the caller could neither see its change nor undo it.
+  const stays = (folder: string): boolean => existing.has(folder) && (targets.has(folder) || holdsExcluded.has(folder));
+  const listed = new Set(
+    [...targets, ...existing].filter((path) => stays(paths.dirname(path)) && guard.refusalByName(path, "write")),
+  );
+  const isLeft = (path: string): boolean =>
+    listed.size > 0 && [...ancestors(path, paths)].some((above) => listed.has(above));
+  for (const path of [...targets, ...existing].filter(isLeft))
+    for (const end of [path, source + path.slice(destination.length)]) draft.leaveBehind(end);
+  const copies = all.filter((path) => !isLeft(targetOf(path)));
+  await draft.lookAhead([...copies, ...[...existing].filter((path) => !isLeft(path))]);
 
-  for (const path of all) {
+  for (const path of copies) {
     await task.pause(() => `compared ${workspace.show(path)}`);
     const target = targetOf(path);
     const now = existing.has(target) ? await draft.itemAt(target) : undefined;
@@ -116,7 +128,8 @@ export async function draftCopy(
     const content = item.kind === "file" ? { from: "file" as const, path, modified: item.modified } : undefined;
     await draft.put(target, replaced ?? over, wanted, content, exact && isSameHost ? path : undefined);
   }
-  const extra = [...existing].filter((path) => !targets.has(path) && !holdsExcluded.has(path));
+  const extra = [...existing].filter((path) => !targets.has(path) && !holdsExcluded.has(path) && !isLeft(path));
   if (extra.length > 0) draft.warn({ reason: `What only ${workspace.show(destination)} has is deleted.`, mild: true });
   for (const path of extra) await draft.remove(path);
+  return listed.size;
 }

@@ -275,8 +275,12 @@ export class Draft {
     await this.removeEntry(source, folder);
   }
 
-  copy(source: string, destination: string, options: CopyOptions): Promise<void> {
+  copy(source: string, destination: string, options: CopyOptions): Promise<number> {
     return draftCopy(this, this.#workspace, source, destination, options);
+  }
+
+  leaveBehind(path: string): void {
+    this.#carried.delete(path);
   }
 
   get #isPermanent(): boolean {

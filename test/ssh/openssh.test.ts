@@ -112,6 +112,14 @@ testWithOtherServers("through ssh, pins hold, files and terminals work, and noth
   expect(await haft.ok("exec", { host: "prod", command: "stty size; exit 3", tty: true })).toMatch(
     /^\d\d \d\d+\nexit 3$/,
   );
+  const ends = [
+    ["process_status", { input: "\u0003", waitMs: 5000 }, 130],
+    ["process_kill", {}, 143],
+  ];
+  for (const [tool, more, code] of ends) {
+    const started = await haft.ok("exec", { host: "prod", command: "printf 'Go? '; sleep 99", tty: true });
+    expect(await haft.ok(tool, { id: /p\d+$/.exec(started)[0], ...more })).toContain(`exit ${code}`);
+  }
   expect(await haft.ok("exec", { host: "behind", command: "id -un" })).toBe("rig\nexit 0");
   proxy.cut();
   await vi.waitFor(() => haft.ok("undo"), { timeout: 10_000 });
@@ -122,4 +130,18 @@ testWithOtherServers("through ssh, pins hold, files and terminals work, and noth
   expect(clients()).not.toBe("");
   process.kill(haft.pid, "SIGKILL");
   await vi.waitFor(() => expect([clients(), proxy.count()]).toEqual(["", 0]), { timeout: 15_000 });
+});
+
+testWithOtherServers("through ssh, a folder goes to Dropbear and is taken back", { timeout: 120_000 }, async () => {
+  const server = await startServer({ server: "dropbear" });
+  const HOME = homeWith(() => ({
+    prod: [`Port ${server.login.port}`, `IdentityFile ${server.login.key}`, "StrictHostKeyChecking no"],
+  }));
+  const [far, files] = [server.folder(), Array.from({ length: 30 }, (_, at) => [`site/${at} é`, `${at}`])];
+  const haft = await startWithHosts({ prod: { roots: [far] } }, { env: { HOME }, files: Object.fromEntries(files) });
+  for (let round = 0; round < 6; round++) {
+    await haft.ok("move", { moves: [{ source: "site", destination: "prod:site" }], copy: true });
+    await haft.ok("undo");
+    expect(fs.readdirSync(far)).toEqual([]);
+  }
 });

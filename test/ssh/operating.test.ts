@@ -58,6 +58,25 @@ test("merge keeps what only the destination has, and what is excluded is neither
   expect(names()).toEqual(["a", "up/", "up/y.log"]);
 });
 
+test("a copy onto a folder leaves secrets and protected files on both sides as they are", async () => {
+  const files = {
+    "s/a": "2",
+    "s/.env": "DEV",
+    "s/id_rsa": "s",
+    "d/.env": "PROD",
+    "d/.git/HEAD": "d",
+    "d/cache/x": "d",
+  };
+  const haft = await startHaft({ files });
+  const before = snapshot(join(haft.root, "d"));
+  for (const way of [{ merge: true }, { overwrite: true, exclude: ["s/cache"] }]) {
+    expect(await haft.ok("move", copying("s", "d", way))).toMatch(/Neither copied nor deleted: [23] sensitive/);
+    expect(snapshot(join(haft.root, "d"))).toEqual({ ...before, a: snapshot(join(haft.root, "s")).a });
+    await haft.ok("undo");
+    expect(snapshot(join(haft.root, "d"))).toEqual(before);
+  }
+});
+
 testWithSshd(
   "a bulk copy that is cut off at any moment leaves the tree wholly before or after",
   { timeout: 180_000 },

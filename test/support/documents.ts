@@ -1,15 +1,19 @@
 import { crc32, deflateSync } from "node:zlib";
 import { strToU8, zipSync } from "fflate";
 
+const JAPANESE_FONT = `<< /Type /Font /Subtype /Type0 /BaseFont /Ryumin /Encoding /90ms-RKSJ-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0
+  /BaseFont /Ryumin /FontDescriptor << /FontName /Ryumin /Flags 4 >> /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >>] >>`;
+
+/** A page is a line of text, or `{ stream, more }` with its own content and further keys. */
 export function pdf(pages) {
   const objects = [
     "<< /Type /Catalog /Pages 2 0 R >>",
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, n) => `${4 + 2 * n} 0 R`).join(" ")}] >>`,
     "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ...pages.flatMap((text, n) => {
-      const stream = `BT /F1 12 Tf 72 720 Td (${text}) Tj ET`;
+      const { stream = `BT /F1 12 Tf 72 720 Td (${text}) Tj ET`, more = "" } = text;
       return [
-        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R >> >> /Contents ${5 + 2 * n} 0 R >>`,
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R /F2 ${JAPANESE_FONT} >> >> /Contents ${5 + 2 * n} 0 R ${more} >>`,
         `<< /Length ${stream.length} >>\nstream\n${stream}\nendstream`,
       ];
     }),
@@ -46,6 +50,7 @@ export function xlsx(sheets) {
   const worksheet = (rows) =>
     `<worksheet xmlns="${SCHEMAS}/spreadsheetml/2006/main"><sheetData>${rows.map((cells, row) => `<row r="${row + 1}">${cells.map((value, column) => cell(value, column, row)).join("")}</row>`).join("")}</sheetData></worksheet>`;
   return zip({
+    "[Content_Types].xml": `<Types xmlns="${SCHEMAS}/package/2006/content-types"><Override PartName="/xl/workbook.xml" ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"/></Types>`,
     "xl/workbook.xml": `<workbook xmlns="${SCHEMAS}/spreadsheetml/2006/main" xmlns:r="${SCHEMAS}/officeDocument/2006/relationships"><sheets>${names.map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="r${n}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${names.map((_, n) => `<Relationship Id="r${n}" Type="${SCHEMAS}/officeDocument/2006/relationships/worksheet" Target="worksheets/sheet${n}.xml"/>`).join("")}</Relationships>`,
     ...Object.fromEntries(names.map((name, n) => [`xl/worksheets/sheet${n}.xml`, worksheet(sheets[name])])),

@@ -94,6 +94,7 @@ export const testWithSystemd = rig(
   withSshd("/lib/systemd/systemd nsenter findmnt pgrep"),
   LINUX,
 );
+export const testWithLibreOffice = rig("LibreOffice", ["soffice", "--version"], POSIX);
 export const testWithHelm = testWith("helm", ["helm", "version"]);
 export const testWithActionlint = testWith("actionlint", ["actionlint", "-version"]);
 export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";

@@ -18,7 +18,7 @@ export function equationText(element: Element | undefined): string {
     case "f":
       return setting("type") === "noBar"
         ? `${part("num")} atop ${part("den")}`
-        : `(${enclosed(part("num"))}/${enclosed(part("den"))})`;
+        : `(${enclosed(part("num").trim())}/${enclosed(part("den").trim())})`;
     case "sSub":
     case "sSup":
     case "sSubSup":

@@ -82,6 +82,21 @@ function graphicsNotes(bytes: Buffer): string[] {
   return leftOut.notes;
 }
 
+/** The library does not read this of an OpenDocument file. */
+function hiddenTables(bytes: Buffer): Set<string | undefined> {
+  const archive = bytes[0] === "P".charCodeAt(0) ? new Package(bytes) : undefined;
+  const content = archive?.text("content.xml")?.includes(':display="false"') ? archive.xml("content.xml") : undefined;
+  const styles = content
+    ?.below("style")
+    .filter((style) => style.child("table-properties")?.attributes.display === "false");
+  const tables = content?.child("body", "spreadsheet")?.all("table") ?? [];
+  return new Set(
+    tables
+      .filter(({ attributes }) => styles?.some((style) => style.attributes.name === attributes["style-name"]))
+      .map(({ attributes }) => attributes.name),
+  );
+}
+
 function parsed(bytes: Buffer): WorkBook {
   try {
     return read(bytes, { dense: true, cellNF: true, cellStyles: true, cellHTML: false, sheetStubs: true, UTC: true });
@@ -93,7 +108,8 @@ function parsed(bytes: Buffer): WorkBook {
 export function readWorkbook(bytes: Buffer, { sheet: asked, formulas, isWhole }: Request): Extracted {
   const book = parsed(bytes);
   const names = book.SheetNames;
-  const isHidden = (at: number): boolean => Boolean(book.Workbook?.Sheets?.[at]?.Hidden);
+  const hidden = hiddenTables(bytes);
+  const isHidden = (at: number): boolean => Boolean(book.Workbook?.Sheets?.[at]?.Hidden) || hidden.has(names[at]);
   const nameText = (name: string, at: number): string => JSON.stringify(name) + (isHidden(at) ? " (hidden)" : "");
   const sheetOf = (name: string): WorkSheet => {
     if (book.Sheets[name]) return book.Sheets[name];

@@ -71,9 +71,11 @@ ${drained.print()}; exec >/dev/null; wait; exit; }\n`;
 
 /** For the login shell. A terminal's stdin is the user's, so the watcher needs a channel of its own. */
 export function terminalCommand(launch: Launch, mark: string, start: Marker): string {
+  // OpenSSH, with no terminal of its own, sends blank modes, and reports no status for a death by a signal.
+  const modes = `stty sane 38400 cols ${TERMINAL.cols} rows ${TERMINAL.rows}`;
   // Shells agree on no way to quote a line break, a quote or a `!`, so those travel as octal escapes.
   const escaped = Buffer.from(
-    `stty cols ${TERMINAL.cols} rows ${TERMINAL.rows}; ${start.print("$$")}; ${commandLine(launch, mark)}`,
+    `${modes}; trap : ${SIGNALS}; ${start.print("$$")}; exec 3>&2 2>/dev/null; (exec 2>&3 3>&-; ${commandLine(launch, mark)}); exit`,
   )
     .toString("latin1")
     .replace(/[^ "-&(-[\]-~]/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`);

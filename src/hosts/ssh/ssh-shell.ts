@@ -101,7 +101,11 @@ export class SshShell implements Shell {
         watcher.channel.end();
         throw error;
       });
-    const ended = this.#endOf(opened);
+    const ended = this.#endOf(opened).then(async (exit): Promise<Exit> => {
+      // OpenSSH tells a kill from a lost connection by no sign, but a loss takes the watcher too.
+      const isLost = exit.failure && (await Promise.race([watcher.closed.then(() => !watcher.exit), delay(DRAIN_MS)]));
+      return exit.failure && !isLost ? { code: exit.code } : exit;
+    });
     const leader = await Promise.race([afterMarker(opened, start, onOutput), ended]);
     watcher.channel.write(
       `{ exec 3<&0 2>/dev/null\n${typeof leader === "string" ? watcherScript(String(Number(leader)), mark, hasBash) : ""}\nexit; }\n`,

@@ -52,6 +52,11 @@ class Overlaps {
   }
 }
 
+/** Globs start inside the folder that is copied, but one that names the folder first means the same. */
+function withoutFolder(glob: string, folders: Place[]): string[] {
+  return folders.flatMap(({ shown }) => (glob.startsWith(`${shown}/`) ? glob.slice(shown.length) : []));
+}
+
 /** Clears the destination, unless a copy can be written over what is there. */
 async function makeRoom(
   workspace: WorkspaceReader,
@@ -144,13 +149,15 @@ export const move = changingTool({
       });
       return { kind: "files", plan: draft.plan(), rows, notes, isBulk: changes.length > DETAILED_FILES };
     }
+    let left = 0;
     for (const { source, destination, overwrite } of pairs) {
       await workspace.task.pause();
       const there = await makeRoom(workspace, draft, source, destination, { ...args, overwrite });
-      await (args.copy
-        ? draft.copy(source.path, destination.path, { ...there, exact: args.preserve, exclude: args.exclude })
-        : draft.move(source.path, destination.path));
+      const exclude = args.exclude?.flatMap((glob) => [glob, ...withoutFolder(glob, [source, destination])]);
+      if (!args.copy) await draft.move(source.path, destination.path);
+      else left += await draft.copy(source.path, destination.path, { ...there, exact: args.preserve, exclude });
     }
-    return { kind: "files", plan: draft.plan() };
+    const notes = left > 0 ? [`Neither copied nor deleted: ${left} sensitive or protected.`] : [];
+    return { kind: "files", plan: draft.plan(), notes };
   },
 });
