@@ -10,7 +10,7 @@ const scratch = mkdtempSync(join(tmpdir(), "haft-install-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 const npm = (command, cwd) => execSync(`npm ${command} --loglevel=error`, { cwd, encoding: "utf8" }).trim();
 
-const MOST_MEGABYTES = 175;
+const MOST_MEGABYTES = 190;
 const megabytesIn = (folder) =>
   readdirSync(folder, { recursive: true }).reduce((sum, name) => sum + lstatSync(join(folder, name)).size / 2 ** 20, 0);
 

@@ -10,6 +10,7 @@ import { OPERAND_CHARACTERS, outputOf } from "./scripts.ts";
 export class RemoteHashes {
   readonly #channels: Channels;
   readonly #waiting = new Map<TaskContext, { paths: string[]; hashes: Promise<Map<string, string>> }>();
+  readonly #last = new WeakMap<TaskContext, Promise<unknown>>();
 
   constructor(channels: Channels) {
     this.#channels = channels;
@@ -17,10 +18,17 @@ export class RemoteHashes {
 
   /** Undefined if the host cannot tell. It cannot for a name that `sha256sum` escapes. */
   async of(path: string, task: TaskContext): Promise<string | undefined> {
-    const batch = this.#waiting.get(task) ?? { paths: [] as string[], hashes: nextTurn().then(() => this.#hash(task)) };
+    const batch = this.#waiting.get(task) ?? { paths: [] as string[], hashes: this.#next(task) };
     this.#waiting.set(task, batch);
     if (!path.includes("\n")) batch.paths.push(path.slice(1));
     return (await batch.hashes).get(path);
+  }
+
+  /** One program at a time, or paths that trickle in would take a channel each, which Dropbear does not bear. */
+  #next(task: TaskContext): Promise<Map<string, string>> {
+    const hashes = Promise.allSettled([this.#last.get(task), nextTurn()]).then(() => this.#hash(task));
+    this.#last.set(task, hashes);
+    return hashes;
   }
 
   async #hash(task: TaskContext): Promise<Map<string, string>> {
