@@ -1,6 +1,6 @@
 // Holds `read` to pdftotext and LibreOffice, on the public test files of other tools. DOCUMENTS names a folder of them;
 // docs/benchmarks.md says which were used. SHOW=1 prints each file that falls short.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { basename, extname, join } from "node:path";
 import { CACHE } from "./support/fixtures.js";
@@ -35,8 +35,9 @@ function convert(paths, format) {
       folder,
     ];
     const some = paths.filter((path) => extname(path) === ending);
-    for (let at = fs.existsSync(folder) ? Infinity : 0; at < some.length; at += 40)
-      execFileSync("soffice", [...flags, ...some.slice(at, at + 40)], { stdio: "ignore" });
+    for (let at = fs.existsSync(folder) ? Infinity : 0; at < some.length; at += 10)
+      // Some files have LibreOffice write a billion empty cells. Those that it gives up on are not judged.
+      spawnSync("timeout", ["30", "prlimit", "--data=2000000000", "--fsize=50000000", "soffice", ...flags, ...some.slice(at, at + 10)], { stdio: "ignore" });
   }
 }
 
