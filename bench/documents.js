@@ -37,7 +37,11 @@ function convert(paths, format) {
     const some = paths.filter((path) => extname(path) === ending);
     for (let at = fs.existsSync(folder) ? Infinity : 0; at < some.length; at += 10)
       // Some files have LibreOffice write a billion empty cells. Those that it gives up on are not judged.
-      spawnSync("timeout", ["30", "prlimit", "--data=2000000000", "--fsize=50000000", "soffice", ...flags, ...some.slice(at, at + 10)], { stdio: "ignore" });
+      spawnSync(
+        "timeout",
+        ["30", "prlimit", "--data=2000000000", "--fsize=50000000", "soffice", ...flags, ...some.slice(at, at + 10)],
+        { stdio: "ignore" },
+      );
   }
 }
 

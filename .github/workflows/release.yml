@@ -1,4 +1,4 @@
-# A tag such as v1.2.3 publishes the image, and a release with the package, the chart and server.json.
+# A tag such as v1.2.3 publishes the image, and a release with the package, the bundles, the chart and server.json.
 name: Release
 
 on:
@@ -24,8 +24,24 @@ jobs:
       - run: env -u CI npm test
       - run: node scripts/try-installs.js
 
-  publish:
+  bundle:
     needs: test
+    strategy:
+      matrix:
+        runner: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v4
+        with: { node-version: 24 }
+      - run: npm ci
+      - run: npm run bundle
+      - uses: actions/upload-artifact@v4
+        with: { name: "bundle-${{ matrix.runner }}", path: "*.mcpb" }
+
+  publish:
+    needs: bundle
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -46,6 +62,8 @@ jobs:
           mv chart-package/*.tgz "release/haft-chart-${GITHUB_REF_NAME#v}.tgz"
           sed -e "s|io.github.OWNER|io.github.$GITHUB_REPOSITORY_OWNER|" \
               -e "s|ghcr.io/OWNER|ghcr.io/${GITHUB_REPOSITORY_OWNER,,}|" server.json >release/server.json
+      - uses: actions/download-artifact@v4
+        with: { pattern: "bundle-*", path: release, merge-multiple: true }
       - name: Push the image
         env:
           TOKEN: ${{ github.token }}

@@ -6,7 +6,7 @@ import { estimateTokens, fitTokens } from "../text/tokens.ts";
 import type { Arguments } from "../tools/parse-arguments.ts";
 import type { Reply } from "../tools/tool.ts";
 import { isRepeatable } from "../tools/tool.ts";
-import { ARGUMENTS_SHARE, rowTokens, TRAILER_TOKENS } from "./budget.ts";
+import { ARGUMENTS_SHARE, resultTokensFor, rowTokens, TRAILER_TOKENS } from "./budget.ts";
 import type { Call, CallStep, Origin, Result } from "./call.ts";
 import { expired, Held, heldCursor, heldCursorIn } from "./held.ts";
 
@@ -31,12 +31,12 @@ function withMore(reply: Reply, more: Arguments | undefined): Reply {
 }
 
 export class Pager {
-  readonly #maxTokens: number;
+  readonly #chosenTokens?: number;
   readonly #results = new Held<Whole>();
   readonly #bulkyArguments = new Held<Arguments>();
 
-  constructor(maxTokens: number) {
-    this.#maxTokens = maxTokens;
+  constructor(chosenTokens: number | undefined) {
+    this.#chosenTokens = chosenTokens;
   }
 
   /** What is no result passes through. */
@@ -65,8 +65,8 @@ export class Pager {
     return this.#results.get(origin, id)?.text;
   }
 
-  errorReply({ message }: ToolError): Reply {
-    const { length } = fitTokens(message, this.#maxTokens);
+  errorReply({ message }: ToolError, client: string): Reply {
+    const { length } = fitTokens(message, resultTokensFor(client, this.#chosenTokens));
     return { text: length < message.length ? `${message.slice(0, length)}…` : message, isError: true };
   }
 
@@ -75,11 +75,9 @@ export class Pager {
     const { args, data, notes, more, repeatable } = whole.result;
     const media = offset === 0 ? whole.result.media : undefined;
     const rest = whole.text.slice(offset);
-    const room = (): number => rowTokens(this.#maxTokens, args);
-    if (
-      rest.length < this.#maxTokens / 4 ||
-      fitTokens(rest, (room() + TRAILER_TOKENS) * TOLERANCE).length === rest.length
-    ) {
+    const maxTokens = resultTokensFor(call.client, this.#chosenTokens);
+    const room = (): number => rowTokens(maxTokens, args);
+    if (rest.length < maxTokens / 4 || fitTokens(rest, (room() + TRAILER_TOKENS) * TOLERANCE).length === rest.length) {
       const structured = offset === 0 ? { ...data, notes: notes.length > 0 ? notes : undefined } : { text: rest };
       return withMore({ text: rest, media, structured }, more && this.#affordable(call, more));
     }
@@ -95,9 +93,11 @@ export class Pager {
   }
 
   /** Only where the next call is sure to reach this process. */
-  #isBulky({ caller }: Call, args: Arguments): boolean {
+  #isBulky({ caller, client }: Call, args: Arguments): boolean {
     const comesBack = caller.canCallAgain && caller.shared.length === 0;
-    return comesBack && estimateTokens(JSON.stringify(args)) > this.#maxTokens * ARGUMENTS_SHARE;
+    return (
+      comesBack && estimateTokens(JSON.stringify(args)) > resultTokensFor(client, this.#chosenTokens) * ARGUMENTS_SHARE
+    );
   }
 
   #affordable(call: Call, args: Arguments): Arguments {

@@ -52,7 +52,7 @@ export class Pipeline {
   async call(request: Request): Promise<Reply | PendingQuestion> {
     const reply = await this.#audited(request, (audited) =>
       this.#handle({ ...request, ...audited, tool: offeredTool(request, this.#options) }),
-    ).catch((error: ToolError) => this.pager.errorReply(error));
+    ).catch((error: ToolError) => this.pager.errorReply(error, request.client));
     return "ticket" in reply ? reply : (this.#options.reshape?.(reply) ?? reply);
   }
 

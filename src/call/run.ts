@@ -17,7 +17,7 @@ import type { Answer, Tool } from "../tools/tool.ts";
 import { textOf } from "../tools/tool.ts";
 import type { RootResolver } from "../workspace/root-resolver.ts";
 import type { Settings } from "../workspace/workspace.ts";
-import { rowTokens } from "./budget.ts";
+import { resultTokensFor, rowTokens } from "./budget.ts";
 import type { Call, Outcome, PendingQuestion } from "./call.ts";
 import { Consent } from "./consent.ts";
 import { withWorkspaces } from "./workspaces.ts";
@@ -26,7 +26,7 @@ export interface RunOptions extends Services, Omit<Settings, "resultTokens"> {
   rules: Rules;
   roots: RootResolver;
   searchIndexes: SearchIndexes;
-  maxResultTokens: number;
+  maxResultTokens?: number;
   log: Log;
 }
 
@@ -62,7 +62,7 @@ export async function runCall(call: Call, task: TaskContext, services: RunOption
   const { tool, caller, client, canAsk } = call;
   const { given, args } = parseArguments(tool, call.args);
   const consent = new Consent(call, args, services.store.confirmations);
-  const resultTokens = rowTokens(services.maxResultTokens, given);
+  const resultTokens = rowTokens(resultTokensFor(client, services.maxResultTokens), given);
   const forTransfer = isTransfer(tool, args, services.rules.hosts);
   const replans = {
     journal: services.journal,

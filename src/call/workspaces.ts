@@ -8,6 +8,7 @@ import type { Root } from "../workspace/roots.ts";
 import { usable } from "../workspace/roots.ts";
 import type { WorkspaceContext } from "../workspace/workspace.ts";
 import { Workspace } from "../workspace/workspace.ts";
+import { resultTokensFor } from "./budget.ts";
 import type { Origin } from "./call.ts";
 import type { RunOptions } from "./run.ts";
 
@@ -25,7 +26,7 @@ export function workspaceOf(
 ): Workspace {
   const { hosts, journal, readOnly, toolNames, maxFileSize, maxMediaSize, maxKeptSize } = options;
   const transfers = own.forTransfer ? options.transferRoots.map((folder): Grant => ({ folder, access: "write" })) : [];
-  const resultTokens = own.resultTokens ?? source.resultTokens ?? options.maxResultTokens;
+  const resultTokens = own.resultTokens ?? source.resultTokens ?? resultTokensFor("", options.maxResultTokens);
   return new Workspace({
     ...hosts.forCall(),
     guard: new Guard(options.rules, usable(roots), [...caller.grants, ...grants, ...transfers], permit),

@@ -13,6 +13,7 @@ import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
 import { networkMountBehind } from "../hosts/local/network/mount-table.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
+import { usersShell } from "../hosts/local/users-shell.ts";
 import { IndexClient } from "../index/worker/client.ts";
 import { Journal } from "../journal/journal.ts";
 import { LanguageServers } from "../lsp/language-servers.ts";
@@ -87,7 +88,7 @@ export async function assemble(
     boundaries,
   };
   const { commandBlacklist: blacklist, commandWhitelist: whitelist, singleCommand } = config;
-  const commandRules = { blacklist, whitelist, singleCommand };
+  const commandRules = { blacklist, whitelist, singleCommand, isCmd: usersShell().isCmd };
   const reaches = new Map(
     config.hosts.map((each) => [each.rules.alias, reachOf(each, config.shell, commandRules, host)]),
   );

@@ -1,5 +1,6 @@
 import manifest from "../../package.json" with { type: "json" };
 import { ConfigError } from "../config/config-file.ts";
+import { usersShell } from "../hosts/local/users-shell.ts";
 import type { Offer } from "../mcp/connection.ts";
 import { listingOf } from "./listing.ts";
 import type { Started } from "./start-up.ts";
@@ -16,6 +17,9 @@ export async function offerOf({ config, log }: Started): Promise<Offer> {
     .map(({ outputSchema, ...tool }) => ({
       ...tool,
       name: toolPrefix + tool.name,
+      description: config.shell
+        ? tool.description.replace("a shell command", `a ${usersShell().name} command`)
+        : tool.description,
       ...(structured && { outputSchema }),
     }));
   return { version: manifest.version, tools, structured, requestStateKey, log };

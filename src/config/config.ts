@@ -22,6 +22,8 @@ export interface Config extends Omit<Values, "toolsets"> {
   toolsets: ToolsetName[];
   stateDir: string;
   configFiles: string[];
+  /** Those that the config files name. */
+  configVariables: string[];
   /** Kept from commands. */
   secretVariables: string[];
   /** Kept from logs. */
@@ -149,7 +151,9 @@ export async function loadConfig(
   const secrets: Secrets = new Map();
   const configFiles = (flags.config ?? []).map((file) => parsed(path, file, cwd, "--config") as string);
   const files: ConfigFile[] = [];
-  for (const file of configFiles) files.push(await fromFile(file, environment, secrets, others));
+  const named = new Set<string>();
+  const noting = new Proxy(environment, { get: (all, name: string) => named.add(name) && all[name] });
+  for (const file of configFiles) files.push(await fromFile(file, noting, secrets, others));
   const warnings: string[] = [];
   const implied = others.impliedFile(flags.profile, environment, files);
   const theirs = implied && paths.resolve(cwd, implied.name);
@@ -190,6 +194,7 @@ export async function loadConfig(
   const keys = ALL_SETTINGS.flatMap(([key, { secret }]) => (secret && (values[key] as string | undefined)) || []);
   const config = {
     ...settled,
+    configVariables: [...named],
     secretVariables: [...secrets.keys(), ...own],
     secretValues: [...secrets.values(), ...keys],
   };

@@ -131,9 +131,8 @@ export const SETTINGS = {
   },
   maxMediaSize: { help: "The most image and audio bytes in one result.", type: size(0, 100 * MIB), fallback: "3.75MB" },
   maxResultTokens: {
-    help: "The size at which a result is cut and continued.",
+    help: "The size at which a result is cut and continued: 8000, or less for a client that would cut it sooner.",
     type: integer(500, 1_000_000),
-    fallback: "8000",
   },
   maxCallTime: {
     help: "After this, a call answers and its work goes on as a job.",

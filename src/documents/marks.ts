@@ -57,6 +57,21 @@ export function linked(text: string, target: string | undefined): string {
     : `[${text}](${target})`;
 }
 
+/** Without the spaces and hyphens that only steer line breaks, which nobody sees or would search for. */
+export function asTyped(text: string): string {
+  return text
+    .replace(/[\u00a0\u202f]/g, " ")
+    .replaceAll("\u2011", "-")
+    .replaceAll("\u00ad", "");
+}
+
+/** Boxes that have a place come from the top left, whenever they were added. The others keep their turn. */
+export function byPlace<T>(boxes: readonly T[], placeOf: (box: T) => [top: number, left: number] | undefined): T[] {
+  const placed = boxes.flatMap((box) => [placeOf(box)].flatMap((place) => (place ? { box, place } : [])));
+  placed.sort((a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1]);
+  return boxes.map((box) => (placeOf(box) ? (placed.shift()?.box as T) : box));
+}
+
 export const checkBox = (isChecked: boolean): string => (isChecked ? "☒" : "☐");
 export const oneLine = (text: string): string =>
   text

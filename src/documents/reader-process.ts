@@ -2,10 +2,12 @@
  * The process that parses one document: bytes on stdin, JSON on stdout. The parser runs in a thread,
  * so that this one stays free to end everything if memory runs away or the server has gone.
  */
+
 import { buffer } from "node:stream/consumers";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import { LIMITS } from "../base/limits.ts";
 import { extract, refusalFor } from "./extract.ts";
+import { asTyped } from "./marks.ts";
 import type { Extracted, Refusal, Request } from "./messages.ts";
 
 const WATCH_INTERVAL_MS = 25;
@@ -31,6 +33,7 @@ if (isMainThread) void buffer(process.stdin).then(supervise);
 else {
   const { request, bytes } = workerData as { request: Request; bytes: Uint8Array };
   void extract(request, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+    .then((extracted) => ({ ...extracted, text: asTyped(extracted.text) }))
     .catch(refusalFor)
     .then((extraction) => parentPort?.postMessage(extraction));
 }

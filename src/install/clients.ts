@@ -1,7 +1,9 @@
 /** Where each MCP client keeps its servers and skills, and how it spells an entry. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { storePackageFolder } from "../config/windows-store.ts";
 import type { Format } from "./formats/format.ts";
 import { JSONC } from "./formats/json.ts";
 import { TOML } from "./formats/toml.ts";
@@ -20,6 +22,8 @@ export interface Client {
   /** What holds the servers. */
   key: string;
   entry(command: string, args: string[]): Record<string, unknown>;
+  /** For a client that starts servers with few variables: what to add to an entry so that it passes these on too. */
+  passing?(names: string[], old: Record<string, unknown>): Record<string, unknown>;
   user: Places;
   project?: Places;
   /** The project file that it reads instructions from. */
@@ -72,13 +76,14 @@ export const CLIENTS: Record<string, Client> = {
   },
   "claude-desktop": {
     ...USUAL,
-    user: { config: join(appData, "Claude", "claude_desktop_config.json") },
+    user: { config: join(storePackageFolder("Claude", "Roaming") ?? appData, "Claude", "claude_desktop_config.json") },
     instructions: "CLAUDE.md",
   },
   codex: {
     ...USUAL,
     format: TOML,
     key: "mcp_servers",
+    passing: (names, old) => ({ env_vars: [...new Set([old.env_vars ?? [], names].flat())] }),
     user: {
       config: join(env.CODEX_HOME || join(home, ".codex"), "config.toml"),
       skills: join(home, ".agents", "skills"),
@@ -106,6 +111,9 @@ export const CLIENTS: Record<string, Client> = {
   },
   gemini: {
     ...USUAL,
+    passing: (names, old) => ({
+      env: { ...Object.fromEntries(names.map((name) => [name, `$${name}`])), ...(old.env as object) },
+    }),
     user: { ...geminiUser, hooks: geminiUser.config },
     project: { ...inProject(".gemini/settings.json"), hooks: ".gemini/settings.json" },
     promptEvent: "BeforeAgent",

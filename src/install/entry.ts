@@ -66,10 +66,11 @@ export async function commandOf(
   client: Dialect,
   path: string,
   name: string,
-): Promise<{ words: string[]; isHafts: boolean; hasFoldersInEnv: boolean }> {
+): Promise<{ entry: Entry; words: string[]; isHafts: boolean; hasFoldersInEnv: boolean }> {
   const bytes = bytesAt(path);
   const entry = bytes && (await opened(client, path, bytes)).servers[name];
   return {
+    entry: isTable(entry) ? entry : {},
     words: wordsOf(entry),
     isHafts: isHafts(name, entry),
     hasFoldersInEnv: /"FS_ALLOWED_DIRS":"[^"]/.test(JSON.stringify(entry ?? {})),

@@ -13,13 +13,19 @@ function nodePath(): string {
   return existsSync(lasting) ? lasting : process.execPath;
 }
 
+/** Such as `${workspaceFolder}`, which the client fills in. */
+export function startsWithVariable(typed: string): boolean {
+  return /^(\$\{[^}]+\}|\{env:[^}]+\})/.test(typed);
+}
+
 /** `usual` are the arguments that give the roots where nothing else does. */
 export function launchOf(
   roots: readonly string[],
   flags: Record<string, unknown>,
   usual = ["--walk-cwd"],
 ): [command: string, args: string[]] {
-  const absolute = (given: unknown): string => parseValue(path, given, process.cwd());
+  const absolute = (given: unknown): string =>
+    startsWithVariable(String(given)) ? String(given) : parseValue(path, given, process.cwd());
   const settings = ALL_SETTINGS.filter(([key]) => flags[key] !== undefined).flatMap(
     ([key, { placeholder, split, accumulates }]) => {
       if (!placeholder) return flagOf(key);

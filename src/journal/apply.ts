@@ -36,8 +36,8 @@ const FEW_STEPS = 8;
 /** A file that can be written is then written in place. */
 const FOLDER_IS_CLOSED = ["EROFS", "EACCES", "EPERM"];
 const OWNER_ACCESS = 0o700;
-/** What a file that is itself a mount point answers. */
-const CANNOT_RENAME_OVER = ["EBUSY", "EXDEV", "EROFS"];
+/** What a file that is itself a mount point answers, or on Windows one that another program holds open. */
+const CANNOT_RENAME_OVER = ["EBUSY", "EXDEV", "EROFS", ...(process.platform === "win32" ? ["EPERM", "EACCES"] : [])];
 
 export class PlanApplier {
   /** The positions of the steps that have begun to touch their paths. */

@@ -44,8 +44,9 @@ export class LlmFailure extends Error {
 }
 
 /** Not every server takes these. One that is named in a refusal is left out from then on. */
-const OPTIONAL = ["chat_template_kwargs", "max_tokens", "temperature", "response_format"] as const;
-const TOO_LONG = /exceed_context_size|context_length_exceeded|context (size|length|window)|prompt is too long/i;
+const OPTIONAL = ["chat_template_kwargs", "reasoning_effort", "max_tokens", "temperature", "response_format"] as const;
+const TOO_LONG =
+  /exceed_context_size|context_length_exceeded|context (size|length|window)|prompt is too long|input token count/i;
 const HINTS: Record<number, string> = {
   401: "set llmApiKey",
   403: "check llmApiKey",
@@ -57,6 +58,17 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
   const ms = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return ms >= 0 ? ms : undefined;
 }
+
+/** Ollama and Gemini speak of thinking where they mean `reasoning_effort`. */
+function isNamed(option: string, refusal: string): boolean {
+  return refusal.includes(option) || (option === "reasoning_effort" && /\bthink|reasoning/i.test(refusal));
+}
+
+/** Gemini wraps an error in an array, in which the library finds no message. */
+const fetchUnwrapped: typeof fetch = async (...request) => {
+  const response = await fetch(...request);
+  return response.ok ? response : new Response((await response.text()).replace(/^\s*\[(.*)\]\s*$/s, "$1"), response);
+};
 
 function innermost(error: unknown): unknown {
   return error instanceof Error && error.cause ? innermost(error.cause) : error;
@@ -77,6 +89,7 @@ export class Endpoint {
       project: null,
       defaultHeaders: options.apiKey ? undefined : { Authorization: null },
       fetchOptions: { redirect: "error" },
+      fetch: fetchUnwrapped,
       maxRetries: 0,
       logLevel: "off",
       timeout: 2 * options.timeoutMs,
@@ -89,6 +102,7 @@ export class Endpoint {
     const { system, user, format } = prompt;
     const optional = Object.entries({
       chat_template_kwargs: { enable_thinking: false },
+      reasoning_effort: "none",
       [this.#refused.has("max_tokens") ? "max_completion_tokens" : "max_tokens"]: replyTokens,
       temperature: 0,
       response_format: format && { type: "json_schema", json_schema: { ...format, strict: true } },
@@ -114,7 +128,7 @@ export class Endpoint {
       const isRefusal =
         error instanceof APIError && (error.status === 400 || error.status === 422) && !TOO_LONG.test(error.message);
       const unwanted =
-        isRefusal && OPTIONAL.find((name) => optional.some(([sent]) => sent === name) && error.message.includes(name));
+        isRefusal && OPTIONAL.find((name) => optional.some(([sent]) => sent === name) && isNamed(name, error.message));
       if (!unwanted)
         throw timeout.aborted
           ? new LlmFailure("unclear", `no answer within ${timeoutMs / 1000} s`)
@@ -136,6 +150,8 @@ export class Endpoint {
     const { status, code, type, message, headers } = error;
     const problem = `HTTP ${said(message)}${HINTS[status] ? `; ${HINTS[status]}` : ""}`;
     if (status === 413 || TOO_LONG.test(`${code} ${type} ${message}`)) return new LlmFailure("size", problem);
+    // Gemini refuses a key with 400.
+    if (status === 400 && /API key/i.test(message)) return new LlmFailure("endpoint", problem);
     const blame = status === 400 || status === 422 ? "job" : status === 500 || status === 504 ? "unclear" : "endpoint";
     return new LlmFailure(blame, problem, retryAfterMs(headers));
   }

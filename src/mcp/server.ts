@@ -102,11 +102,13 @@ export function createServer(era: Era, options: ServerOptions): Server {
       if (!Array.isArray(roots)) return roots;
       origin.caller.clientRoots = roots;
     }
+    // Gemini CLI adds this to every tool's schema for its own use, and then passes it on.
+    const { wait_for_previous: _, ...args } = params.arguments ?? {};
     const outcome = await pipeline.call({
       ...origin,
       client: client?.name ? printable(clipped(client.name, 60)) : "An agent",
       tool: params.name,
-      args: params.arguments,
+      args,
       canAsk: canElicit(capabilities),
       answer: answerIn(context),
       signal: context.mcpReq.signal,

@@ -13,6 +13,8 @@ export interface CommandRules {
   /** Regexes that ignore case, and match anywhere in a simple command. */
   looseWhitelist?: readonly string[];
   singleCommand: boolean;
+  /** Whether cmd.exe will read the command, whose syntax no parser here knows. */
+  isCmd?: boolean;
 }
 
 /** What this machine allows. */
@@ -39,6 +41,8 @@ const SHELL = /^((ba|da|z|k|a)?sh|su)$/;
 const SUBSTITUTION = /^(CommandExpansion|ProcessSubstitution|Arithmetic.*|ParameterExpansion)$/;
 /** Of a wrapper's words, each of which may start the command that it runs. */
 const MAX_WRAPPED = 32;
+
+const SPECIAL_TO_CMD = /[&|<>^%!()\r\n]/;
 
 const programOf = (word = ""): string => word.slice(word.lastIndexOf("/") + 1);
 
@@ -104,16 +108,35 @@ function refuseListed(candidates: Iterable<string>, { blacklist }: CommandRules)
   }
 }
 
+function isWhitelisted(text: string, { whitelist, looseWhitelist = [] }: CommandRules): boolean {
+  // The match must not end inside a word: `ls` is not `lsof`.
+  const fits = (source: string): boolean => new RegExp(`^(?:${source})(?:(?<!\\S)|(?!\\S))`).test(text.trim());
+  return whitelist.some(fits) || looseWhitelist.some((source) => new RegExp(source, "i").test(text));
+}
+
+function readAsCmd(text: string): ParsedLine {
+  const parts = text.replace(/["^]/g, "").split(/[&|()\r\n]/);
+  return {
+    commands: parts.map((part) =>
+      part
+        .replace(/^[\s@,;]+/, "")
+        .replace(/^(\S*\\)?(\S+?)(\.exe)?(?!\S)/i, "$2")
+        .split(/\s+/),
+    ),
+    isSimple: !SPECIAL_TO_CMD.test(text.trim()),
+  };
+}
+
 /**
  * Throws if the rules refuse the text, and returns whether they whitelist it. What is typed into a running program need
  * not be shell syntax.
  */
 export async function checkCommand(text: string, rules: CommandRules, isTyped = false): Promise<boolean> {
-  const { blacklist, whitelist, looseWhitelist = [], singleCommand } = rules;
+  const { blacklist, whitelist, singleCommand } = rules;
   if (blacklist.length + whitelist.length === 0 && !singleCommand) return false;
   const { parse } = await import("unbash");
   try {
-    const { commands, isSimple, flaw } = read(parse, text);
+    const { commands, isSimple, flaw } = rules.isCmd ? readAsCmd(text) : read(parse, text);
     refuseListed([text], rules);
     refuseListed(spellings(parse, commands), rules);
     if (isTyped) return false;
@@ -129,9 +152,7 @@ export async function checkCommand(text: string, rules: CommandRules, isTyped = 
         "Only one simple command is allowed: no pipe, list, redirection, assignment or substitution.",
         "Make one call for each command.",
       );
-    // The match must not end inside a word: `ls` is not `lsof`.
-    const fits = (source: string): boolean => new RegExp(`^(?:${source})(?:(?<!\\S)|(?!\\S))`).test(text.trim());
-    return isSimple && (whitelist.some(fits) || looseWhitelist.some((source) => new RegExp(source, "i").test(text)));
+    return isSimple && isWhitelisted(text, rules);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw new ToolError("TOO_LARGE", "The command is nested too deeply for the rules to judge.", "Simplify it.");

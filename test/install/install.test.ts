@@ -236,3 +236,14 @@ test.runIf(POSIX)("an entry keeps the restrictions and folders of the one that i
     ]);
   }
 });
+
+test.runIf(LINUX)("a client's own variables stay as typed, and Codex passes on those that Haft needs", () => {
+  const { home, install } = machine(
+    { ".codex/config.toml": '[mcp_servers.haft]\ncommand = "haft"\nenv_vars = ["MINE"]\n' },
+    { "c.yaml": `hosts: { prod: { address: a.example, password: "\${PW}" } }` },
+  );
+  const folder = `\${workspaceFolder}/src`;
+  expect([install("cursor", folder).status, install("codex", "--config", "c.yaml").status]).toEqual([0, 0]);
+  expect(read(join(home, ".cursor/mcp.json")).mcpServers.haft.args.slice(1)).toEqual([folder]);
+  expect(read(join(home, ".codex/config.toml")).mcp_servers.haft.env_vars).toEqual(["MINE", "SSH_AUTH_SOCK", "PW"]);
+});

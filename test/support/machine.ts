@@ -106,3 +106,15 @@ export const testWithRust = rig(
   ["sh", "-c", "cargo --version && /usr/bin/rust-analyzer --version"],
   LINUX,
 );
+export const testWithClients = rig(
+  "root, and claude, codex, gemini and opencode",
+  ["sh", "-c", "unshare -n true && for p in ip claude codex gemini opencode; do command -v $p || exit; done"],
+  LINUX,
+);
+export const testWithBundler = rig("mcpb and unzip", ["sh", "-c", "mcpb --version && unzip -v"], POSIX);
+export const testWithWine = rig(
+  "wine and MinGW",
+  ["sh", "-c", "wine --version && x86_64-w64-mingw32-gcc --version"],
+  LINUX,
+);
+export const testWithLlama = rig("llama-server", ["llama-server", "--version"]);

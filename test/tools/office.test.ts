@@ -83,7 +83,7 @@ testWithLibreOffice("a budget shows each cell as its format does, in its row and
     "spreadsheet",
     `${styles.join("")}<style:style style:name="H" style:family="table"><style:table-properties table:display="false"/></style:style>`,
     `<table:calculation-settings><table:null-date table:date-value="1904-01-01"/></table:calculation-settings>
-    <table:table table:name="Plan"><table:table-row><table:table-cell/></table:table-row><table:table-row><table:table-cell/>${cells.join("")}</table:table-row></table:table>
+    <table:table table:name="Plan"><table:table-row table:visibility="collapse"><table:table-cell/></table:table-row><table:table-row><table:table-cell/>${cells.join("")}</table:table-row></table:table>
     <table:table table:name="Old" table:style-name="H"><table:table-row><table:table-cell office:value-type="string">${p("secret")}</table:table-cell></table:table-row></table:table>`,
   );
   const { haft, read } = await savedAs("a.fods", book, ["xlsx", "xls", "ods"]);
@@ -91,6 +91,7 @@ testWithLibreOffice("a budget shows each cell as its format does, in its row and
     expect(await read(format, { lineNumbers: true }), format).toMatch(
       /"Old" \(hidden\)\).*\n\tA\tB\tC\tD\tE\n1\t\n2\t\t25%\t2021-03-04\t36:00:00\t#DIV\/0!$/m,
     );
+    expect(await read(format), format).toContain("Hidden rows, which are shown here: 1");
     expect(await read(format, { formulas: true }), format).toContain("=1/0 → #DIV/0!");
     expect(await haft.ok("search_text", { path: `a.${format}`, searchPattern: "secret" })).toContain("Old!1\tsecret");
   }
@@ -99,11 +100,11 @@ testWithLibreOffice("a budget shows each cell as its format does, in its row and
 testWithLibreOffice("slides come with their notes, and a password is named", LONG, async () => {
   const frame = (text, more = "") =>
     `<draw:frame ${more} svg:width="9cm" svg:height="2cm"><draw:text-box>${p(text)}</draw:text-box></draw:frame>`;
-  const slides = `<draw:page>${frame("First")}</draw:page><draw:page>${frame("Second")}<presentation:notes>${frame("Smile", 'presentation:class="notes"')}</presentation:notes></draw:page>`;
+  const slides = `<draw:page>${frame("First")}</draw:page><draw:page>${frame("Lower", 'svg:x="1cm" svg:y="9cm"')}${frame("Sec\u00adond", 'svg:x="1cm" svg:y="1cm"')}<presentation:notes>${frame("Smile", 'presentation:class="notes"')}</presentation:notes></draw:page>`;
   const locked =
     'pdf:impress_pdf_Export:{"EncryptFile":{"type":"boolean","value":"true"},"DocumentOpenPassword":{"type":"string","value":"x"}}';
   const { haft, read } = await savedAs("a.fodp", flat("presentation", "", slides), ["pptx", "odp", locked]);
   for (const format of ["pptx", "odp"])
-    expect(await read(format, { pages: "2" })).toMatch(/2 slides.*\n# slide 2\nSecond\n\[notes\] Smile$/);
+    expect(await read(format, { pages: "2" })).toMatch(/2 slides.*\n# slide 2\nSecond\nLower\n\[notes\] Smile$/);
   expect(await haft.refused("NOT_TEXT", "read", { path: "a.pdf" })).toContain("locked by a password");
 });

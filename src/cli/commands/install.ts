@@ -4,13 +4,15 @@ import { existsSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { attempt, ToolError } from "../../base/errors.ts";
+import type { Config } from "../../config/config.ts";
 import { ConfigError } from "../../config/config-file.ts";
+import { parseValue, path } from "../../config/schemas.ts";
 import { ANY_CLIENT, CLIENTS, type Client, clientNamed } from "../../install/clients.ts";
 import { commandOf, entryChange, installedCommands, snippet } from "../../install/entry.ts";
 import { applyChange, bytesAt, type FileChange, isIdle } from "../../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../../install/guidance.ts";
 import { HOOK_ARGUMENTS, hookChange } from "../../install/hooks.ts";
-import { launchOf } from "../../install/launch.ts";
+import { launchOf, startsWithVariable } from "../../install/launch.ts";
 import { foldersIn, isWrapped, keptRestrictions } from "../../install/restrictions.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import { nearestName } from "../../text/nearest.ts";
@@ -60,6 +62,7 @@ async function entryFor(
   client: Client,
   path: string,
   { name, roots, flags }: Request,
+  { hosts, shell, ops, configVariables }: Config,
 ): Promise<Record<string, unknown>> {
   const old = await commandOf(client, path, name);
   if (isWrapped(old.words))
@@ -78,7 +81,11 @@ async function entryFor(
     print(terminalSafe(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
   // Of two config files, the later one wins.
   const at = args.includes("--config") ? args.indexOf("--config") : args.length;
-  return client.entry(command, args.toSpliced(at, 0, ...kept));
+  const needed = [...(hosts.length > 0 || shell || ops ? ["SSH_AUTH_SOCK"] : []), ...configVariables];
+  return {
+    ...client.entry(command, args.toSpliced(at, 0, ...kept)),
+    ...(needed.length > 0 && client.passing?.(needed, old.entry)),
+  };
 }
 
 async function changesFor(client: Client, request: Request, { config }: Started): Promise<FileChange[]> {
@@ -86,7 +93,7 @@ async function changesFor(client: Client, request: Request, { config }: Started)
   const scope = request.project ? "project" : "user";
   const places = client[scope];
   if (!places) throw new ConfigError(`${request.client} has no config for a project. Leave --project out.`);
-  const entry = remove ? undefined : await entryFor(client, resolve(places.config), request);
+  const entry = remove ? undefined : await entryFor(client, resolve(places.config), request, config);
   const changes = [await entryChange(client, resolve(places.config), name, entry)];
   // The skill speaks of Haft's own tools.
   if (places.skills && request.skill && !(remove ? await isSkillShared(client, scope) : config.profile)) {
@@ -117,7 +124,10 @@ export async function install(started: Started, request: Request): Promise<numbe
     throw new ConfigError(
       "--instructions speaks of Haft's own tools, which a profile replaces. Leave one of them out.",
     );
-  const missing = started.config.roots.slice(0, roots.length).find((root) => !existsSync(root));
+  const missing = roots
+    .filter((root) => !startsWithVariable(root))
+    .map((root) => parseValue(path, root, process.cwd()))
+    .find((root) => !existsSync(root));
   if (missing && !remove && !started.config.allowMissingRoots)
     throw new ConfigError(`${missing} does not exist. Correct it, or pass --allow-missing-roots.`);
   const client = clientNamed(request.client);

@@ -1,7 +1,18 @@
 /** OpenDocument's texts and presentations, which share their paragraphs, lists, tables and frames. */
 
 import { counted } from "../../base/format.ts";
-import { checkBox, LeftOut, linked, type Mark, MERGED, marked, oneLine, type Piece, rowText } from "../marks.ts";
+import {
+  byPlace,
+  checkBox,
+  LeftOut,
+  linked,
+  type Mark,
+  MERGED,
+  marked,
+  oneLine,
+  type Piece,
+  rowText,
+} from "../marks.ts";
 import { chosenPages, type Extracted, type Request } from "../messages.ts";
 import { Counters, numberText } from "./list-numbers.ts";
 import type { Element, Package } from "./package.ts";
@@ -214,6 +225,11 @@ class OpenDocumentReader {
   }
 }
 
+function placeOf({ attributes: { x, y } }: Element): [number, number] | undefined {
+  const centimetres = (length: string): number => Number.parseFloat(length) * (length.endsWith("in") ? 2.54 : 1);
+  return x && y ? [Math.round(centimetres(y)), centimetres(x)] : undefined;
+}
+
 export function readOpenDocument(parts: Package, { pages }: Request): Extracted {
   const [content, styles] = [parts.xml("content.xml"), parts.xml("styles.xml")];
   const body = content?.child("body")?.children[0];
@@ -227,6 +243,7 @@ export function readOpenDocument(parts: Package, { pages }: Request): Extracted 
     const texts = chosenPages(pages, slides.length, "slide").map((number) => {
       const slide = slides[number - 1] as Element;
       const isHidden = hidden.some(({ attributes }) => attributes.name === slide.attributes["style-name"]);
+      slide.children.splice(0, Infinity, ...byPlace(slide.children, placeOf));
       const [text, notes] = [reader.blocks(slide), reader.blocks(slide.child("notes"))];
       return `# slide ${number}${isHidden ? " (hidden)" : ""}\n${text}${notes && `[notes] ${notes}`}${reader.asides.splice(0).join("")}`;
     });

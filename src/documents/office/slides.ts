@@ -1,5 +1,5 @@
 import { counted } from "../../base/format.ts";
-import { LeftOut, linked, type Mark, MERGED, marked, oneLine, type Piece, rowText } from "../marks.ts";
+import { byPlace, LeftOut, linked, type Mark, MERGED, marked, oneLine, type Piece, rowText } from "../marks.ts";
 import { chosenPages, type Extracted, type Request } from "../messages.ts";
 import { equationText } from "./equations.ts";
 import { graphicText, shownOf } from "./graphics.ts";
@@ -48,8 +48,16 @@ function bodyText(body: Element | undefined, slide: Slide): string {
   return lines?.join("") ?? "";
 }
 
+/** Tops are rounded to this, a centimetre. */
+const ROW_HEIGHT = 360_000;
+
+function placeOf(shape: Element): [number, number] | undefined {
+  const { x, y } = (shape.child("spPr", "xfrm", "off") ?? shape.child("xfrm", "off"))?.attributes ?? {};
+  return x && y ? [Math.round(Number(y) / ROW_HEIGHT), Number(x)] : undefined;
+}
+
 function shapesText(parent: Element | undefined, slide: Slide): string {
-  const texts = parent?.children.map((shape) => {
+  const texts = byPlace(parent?.children ?? [], placeOf).map((shape) => {
     if (shape.name === "grpSp" || shape.name === "AlternateContent")
       return shapesText(shape.name === "grpSp" ? shape : shownOf(shape), slide);
     const rows = shape
@@ -71,7 +79,7 @@ function shapesText(parent: Element | undefined, slide: Slide): string {
       shape.name === "sp" || rows.length > 0 ? "" : graphicText(shape, slide.parts, slide.part, slide.leftOut);
     return bodyText(shape.child("txBody"), slide) + rows.join("") + (graphic && `${graphic}\n`);
   });
-  return texts?.join("") ?? "";
+  return texts.join("");
 }
 
 function asides({ parts, part, leftOut }: Slide): string {

@@ -5,6 +5,7 @@ import { format, getFormatDateInfo, getFormatInfo } from "numfmt";
 import { abridged } from "../../base/format.ts";
 import { LeftOut, linked, MERGED, oneLine } from "../marks.ts";
 import { badChoice, type Extracted, hasPassword, type Request } from "../messages.ts";
+import { mendOpenSheets } from "./open-sheets.ts";
 import { Package } from "./package.ts";
 
 const DAYS_1900_TO_1904 = 1462;
@@ -14,12 +15,19 @@ const LISTED_SHEETS = 50;
 function numberText(value: number, pattern: string, is1904: boolean): string {
   if (/^(general|@)?$/i.test(pattern)) return String(Number(value.toPrecision(15)));
   const [{ isDate }, isSpan] = [getFormatInfo(pattern), /\[(h+|m+|s+)\]/i.test(pattern)];
-  if (!isDate || isSpan)
-    return isSpan && value < 0 ? `-${format(pattern, -value)}` : format(pattern, value, { nbsp: false }).trim();
   const { year, month, day, hours, minutes, seconds } = getFormatDateInfo(pattern);
+  if (!isDate || isSpan) {
+    const text = format(pattern, isSpan ? Math.abs(value) : value, { nbsp: false }).trim();
+    // Some formats show that a number is negative only by its colour.
+    return value < 0 && /[1-9]/.test(text) && !/[-−(]/.test(text) ? `-${text}` : text;
+  }
   const time = hours || minutes || seconds ? `hh:mm${seconds ? `:ss${/s(\.0+)/i.exec(pattern)?.[1] ?? ""}` : ""}` : "";
-  const hasDate = year || month || day;
-  return format(hasDate ? `yyyy-mm-dd ${time}`.trim() : time, value + (is1904 && hasDate ? DAYS_1900_TO_1904 : 0));
+  const hasDate = (year || month || day) && !(time && value < 1);
+  const serial = value + (is1904 && hasDate ? DAYS_1900_TO_1904 : 0);
+  if (!hasDate) return format(time, value);
+  // A weekday, a month or a year by itself cannot be misread.
+  if (!month || !(year || day)) return format(pattern, serial, { nbsp: false });
+  return format(`yyyy-mm${day ? "-dd" : ""} ${time}`.trim(), serial);
 }
 
 function valueText({ t: type, v: value, w: shown, z: pattern }: CellObject, is1904: boolean): string {
@@ -82,21 +90,6 @@ function graphicsNotes(bytes: Buffer): string[] {
   return leftOut.notes;
 }
 
-/** The library does not read this of an OpenDocument file. */
-function hiddenTables(bytes: Buffer): Set<string | undefined> {
-  const archive = bytes[0] === "P".charCodeAt(0) ? new Package(bytes) : undefined;
-  const content = archive?.text("content.xml")?.includes(':display="false"') ? archive.xml("content.xml") : undefined;
-  const styles = content
-    ?.below("style")
-    .filter((style) => style.child("table-properties")?.attributes.display === "false");
-  const tables = content?.child("body", "spreadsheet")?.all("table") ?? [];
-  return new Set(
-    tables
-      .filter(({ attributes }) => styles?.some((style) => style.attributes.name === attributes["style-name"]))
-      .map(({ attributes }) => attributes.name),
-  );
-}
-
 function parsed(bytes: Buffer): WorkBook {
   try {
     return read(bytes, { dense: true, cellNF: true, cellStyles: true, cellHTML: false, sheetStubs: true, UTC: true });
@@ -107,9 +100,10 @@ function parsed(bytes: Buffer): WorkBook {
 
 export function readWorkbook(bytes: Buffer, { sheet: asked, formulas, isWhole }: Request): Extracted {
   const book = parsed(bytes);
+  const content = bytes[0] === "P".charCodeAt(0) ? new Package(bytes).xml("content.xml") : undefined;
+  if (content) mendOpenSheets(book, content);
   const names = book.SheetNames;
-  const hidden = hiddenTables(bytes);
-  const isHidden = (at: number): boolean => Boolean(book.Workbook?.Sheets?.[at]?.Hidden) || hidden.has(names[at]);
+  const isHidden = (at: number): boolean => Boolean(book.Workbook?.Sheets?.[at]?.Hidden);
   const nameText = (name: string, at: number): string => JSON.stringify(name) + (isHidden(at) ? " (hidden)" : "");
   const sheetOf = (name: string): WorkSheet => {
     if (book.Sheets[name]) return book.Sheets[name];

@@ -1,4 +1,4 @@
-/** Turns a page's runs of text into lines, in the order in which they are drawn. Cells of a table get the tabs of their columns. */
+/** Turns a page's runs of text into lines. Cells of a table get the tabs of their columns. */
 
 import { marked, type Piece } from "../marks.ts";
 
@@ -24,6 +24,8 @@ type Line = { cells: Cell[]; main: Run };
 const [WORD_GAP, CELL_GAP, LINE_SHIFT, SCRIPT_SHIFT] = [0.12, 1, 0.65, 0.12];
 /** A table goes on over this many lines of one cell, which are cells that wrap. */
 const WRAPPED_LINES = 4;
+/** A page with more is a map or a drawing. */
+const MOST_ORDERED_LINES = 2000;
 
 function linesOf(runs: readonly Run[]): Line[] {
   const lines: Line[] = [];
@@ -52,6 +54,26 @@ function linesOf(runs: readonly Run[]): Line[] {
 
 const overlaps = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 
+/** As they are drawn, which keeps columns apart, except that no line follows one that lies under it. */
+function inReadingOrder(lines: readonly Line[]): readonly Line[] {
+  if (lines.length > MOST_ORDERED_LINES) return lines;
+  const spanOf = ({ cells }: Line): Span => ({
+    start: Math.min(...cells.map(({ start }) => start)),
+    end: Math.max(...cells.map(({ end }) => end)),
+  });
+  const placed: (Line & Span)[] = [];
+  const isOver = (a: Line & Span, b: Line & Span): boolean =>
+    a.main.angle === b.main.angle && a.main.baseline > b.main.baseline && overlaps(a, b);
+  let next = 0;
+  for (const line of lines.map((each) => ({ ...each, ...spanOf(each) }))) {
+    const under = placed.findIndex((other) => isOver(line, other));
+    next =
+      under >= 0 && under < next ? under : Math.max(next, placed.findLastIndex((other) => isOver(other, line)) + 1);
+    placed.splice(next++, 0, line);
+  }
+  return placed;
+}
+
 /** The fullest rows go first, so that a heading over two columns does not make them one. */
 function columnsOf(rows: readonly Line[]): Span[] {
   const columns: Span[] = [];
@@ -78,12 +100,14 @@ function lineText({ cells }: Line, columns: readonly Span[]): string {
 }
 
 export function pageText(runs: readonly Run[]): string {
-  const [lines, texts] = [linesOf(runs), [] as string[]];
+  const [lines, texts] = [inReadingOrder(linesOf(runs)), [] as string[]];
   for (let first = 0; first < lines.length; ) {
     let last = first;
     if ((lines[first] as Line).cells.length > 1)
       for (let next = first + 1; next < lines.length && next - last <= WRAPPED_LINES + 1; next++) {
-        const { cells } = lines[next] as Line;
+        const { cells, main } = lines[next] as Line;
+        // It has gone on in the page's next column.
+        if (main.baseline > (lines[first] as Line).main.baseline + main.size) break;
         // Prose runs across the columns, and ends the table.
         if (
           cells.length === 1 &&

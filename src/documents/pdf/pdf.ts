@@ -156,7 +156,7 @@ export async function readPdf(bytes: Buffer, { pages, asImage, isWhole, mediaByt
       (isWhole
         ? `No text to search on page ${abridged(unseen, 10)}.`
         : `Not shown: page ${abridged(unseen, 10)}. Ask for ${LIMITS.pagePictures} at most with pages.`),
-    !asImage && !isWhole && 'Pictures and charts are not in the text; as: "image" shows a page.',
+    !asImage && !isWhole && 'Pictures, charts and strike-through lines are not in the text; as: "image" shows a page.',
     attached.length > 0 && `Attached, and not shown: ${abridged(attached, 5)}`,
     IsXFAPresent && "It has an XFA form, whose values may be missing.",
   ];

@@ -3,9 +3,11 @@
  * folder for a link in between. Linux can open first and ask what was opened; other systems can only
  * check just before, which leaves a short gap.
  */
+
 import fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { ToolError } from "../../base/errors.ts";
+import { randomId } from "../../base/hash.ts";
 import { folded } from "../../base/paths.ts";
 
 const CAN_PIN = process.platform === "linux" && fs.existsSync("/proc/self/fd");
@@ -64,6 +66,14 @@ export function atEntry<T>(path: string, use: (pinned: string) => T): T {
   return inFolder(dirname(path), (folder) => use(CAN_PIN ? `${folder}/${basename(path)}` : path));
 }
 
+/** Some disks that ignore case, such as shares, take such a rename for done and keep the old spelling. */
+function finishChangeOfCase(path: string): void {
+  if (fs.readdirSync(dirname(path)).includes(basename(path))) return;
+  const detour = `${path}.${randomId()}`;
+  fs.renameSync(path, detour);
+  fs.renameSync(detour, path);
+}
+
 /** Freeing a replaced file's blocks takes most of a rename's time. With a handle on it, that is done in the thread pool. */
 export function renameOver(source: string, destination: string): void {
   let held: number | undefined;
@@ -74,6 +84,7 @@ export function renameOver(source: string, destination: string): void {
   }
   try {
     fs.renameSync(source, destination);
+    if (source !== destination && folded(source) === folded(destination)) finishChangeOfCase(destination);
   } finally {
     if (held !== undefined) {
       closing++;

@@ -2,15 +2,18 @@
 
 import fs from "node:fs";
 import os from "node:os";
-import { basename } from "node:path";
+import { join } from "node:path";
 import { messageOf, systemCode, ToolError } from "../../base/errors.ts";
+import { randomId } from "../../base/hash.ts";
 import type { Guard } from "../../policy/guard.ts";
 import type { Launch } from "../shell.ts";
-import { type Child, POSIX_SHELLS, type Shell, type SystemInfo, unattended, ZSH_OPTIONS } from "../shell.ts";
+import { type Child, type Shell, type SystemInfo, unattended } from "../shell.ts";
 import { account } from "./account.ts";
 import { killTree, MARK, membersOf, signalTree, type Tree } from "./process-tree.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
+import { shellLine } from "./shell-line.ts";
 import { type Program, type Spawned, spawnWithPipes, spawnWithTerminal } from "./spawn.ts";
+import { usersShell } from "./users-shell.ts";
 import { Watchdog } from "./watchdog.ts";
 
 export interface LocalShellOptions {
@@ -22,13 +25,6 @@ export interface LocalShellOptions {
 const WINDOWS = process.platform === "win32";
 const SURVIVOR_CHECK_MS = 2000;
 const QUICK_COMMAND_MS = 200;
-
-function usersShell(): string {
-  if (WINDOWS) return process.env.ComSpec ?? "cmd.exe";
-  const works = (path?: string | null): boolean =>
-    !!path && POSIX_SHELLS.includes(basename(path).replace(/-[\d.]+$/, "")) && fs.existsSync(path);
-  return [process.env.SHELL || account().shell, "/bin/bash", "/usr/bin/bash"].find(works) ?? "/bin/sh";
-}
 
 function startFailure(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
@@ -78,7 +74,7 @@ export class LocalShell implements Shell {
       platform: `${os.type()} ${os.release()} ${os.machine()}`,
       hostname: os.hostname(),
       user: account().username,
-      shell: this.#shell,
+      shell: this.#shell.path,
       path: process.env.PATH ?? "",
       sandbox: this.#sandbox?.description,
     };
@@ -95,14 +91,13 @@ export class LocalShell implements Shell {
     // A cleaner of temporary folders may have been round.
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     const mark = `${this.#watchdog.mark}${++this.#count}.`;
+    const { file, env, ...line } = launch.argv
+      ? { argv: launch.argv }
+      : shellLine(this.#shell, command, join(folder, randomId()));
     const bare: Program = {
-      argv:
-        launch.argv ??
-        (WINDOWS
-          ? [this.#shell, "/d", "/s", "/c", `"${command}"`]
-          : [this.#shell, ...(/zsh[\d.]*$/.test(this.#shell) ? ZSH_OPTIONS : []), "-c", "--", command]),
+      ...line,
       cwd,
-      env: { ...this.#env, ...unattended(tty), PWD: cwd, [MARK]: `${this.#env[MARK] ?? ""} ${mark}`.trim() },
+      env: { ...this.#env, ...env, ...unattended(tty), PWD: cwd, [MARK]: `${this.#env[MARK] ?? ""} ${mark}`.trim() },
     };
     const confined = await this.#sandbox?.confine(bare, launch, guard, folder);
     const program = confined?.program ?? { ...bare, env: { ...bare.env, ...launch.env } };
@@ -111,6 +106,7 @@ export class LocalShell implements Shell {
       onOutput(bytes);
     };
     const spawned = await (tty ? spawnWithTerminal(program, pass) : spawnWithPipes(program, stdin, folder, pass));
+    if (file) void spawned.ended.then(() => fs.rm(file, () => {}));
     if (tty && stdin) spawned.type(stdin);
     const child = this.#supervised(spawned, { leaders: [spawned.pid], mark, spared: confined && spawned.pid });
     return confined

@@ -118,7 +118,9 @@ async function* bytesFrom(file: OpenFile, from: number): AsyncGenerator<Buffer> 
 
 /** Hands over the open files themselves, so that ripgrep reads exactly what the guard has judged. */
 function inherit(files: readonly (LocalFile | HeldFile)[]): { operands: string[]; descriptors: number[] } {
-  if (WINDOWS) return { operands: files.map(({ path }) => path), descriptors: [] };
+  // macOS shares one offset among all who open a descriptor anew, so a second search would start at the end.
+  if (process.platform !== "linux")
+    return { operands: files.map((file) => ("heldAs" in file ? file.heldAs : file.path)), descriptors: [] };
   const descriptors: number[] = [];
   const operands = files.map((file) =>
     "heldAs" in file ? file.heldAs : `/dev/fd/${FIRST_EXTRA_DESCRIPTOR + descriptors.push(file.descriptor) - 1}`,

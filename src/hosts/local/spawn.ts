@@ -12,6 +12,8 @@ import { DRAIN_MS, type Exit, TERMINAL } from "../shell.ts";
 
 export interface Program {
   argv: [string, ...string[]];
+  /** On Windows: the arguments are quoted already. */
+  isVerbatim?: boolean;
   cwd: string;
   env: NodeJS.ProcessEnv;
 }
@@ -25,13 +27,17 @@ export interface Spawned {
 }
 
 const WINDOWS = process.platform === "win32";
+const LINUX = process.platform === "linux";
 const PIPES_AT_ONCE = 16;
 /** More than a terminal holds, in case something else still writes to it. */
 const MAX_LAST_READS = 256;
 
 const sparePipes: { reader: number; writer: number }[] = [];
 
-/** Node's own pipes are sockets, on which `> /dev/stderr` fails, and it cannot give one to both streams. */
+/**
+ * Node's own pipes are sockets, on which Linux fails `> /dev/stderr`. Not for macOS, where sockets serve, and where
+ * libuv is not woken for a named pipe that has filled.
+ */
 function realPipe(folder: string): { reader: number; writer: number } {
   if (sparePipes.length === 0) {
     const paths = Array.from({ length: PIPES_AT_ONCE }, () => join(folder, randomId()));
@@ -59,18 +65,20 @@ function endingOf(code: number | null, signal: NodeJS.Signals | null | undefined
 }
 
 export async function spawnWithPipes(
-  { argv: [program, ...args], cwd, env }: Program,
+  { argv, isVerbatim, cwd, env }: Program,
   stdin: string | undefined,
   folder: string,
   onOutput: (bytes: Buffer) => void,
 ): Promise<Spawned> {
   const input = stdin ? inputFile(folder, stdin) : "ignore";
-  const pipe = WINDOWS ? undefined : realPipe(folder);
+  const pipe = LINUX ? realPipe(folder) : undefined;
+  // Node cannot give one of its pipes to both streams, which would then lose their order.
+  const [program, ...args] = LINUX || WINDOWS ? argv : ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...argv];
   const reader = pipe && new Socket({ fd: pipe.reader, writable: false });
   const output = pipe?.writer ?? "pipe";
   try {
-    const options = { cwd, env, detached: !WINDOWS, windowsHide: true, windowsVerbatimArguments: true };
-    const child = spawn(program, args, { ...options, stdio: [input, output, output] });
+    const options = { cwd, env, detached: !WINDOWS, windowsHide: true, windowsVerbatimArguments: isVerbatim };
+    const child = spawn(program as string, args, { ...options, stdio: [input, output, output] });
     const streams = [reader, child.stdout, child.stderr].flatMap((stream) => stream ?? []);
     const drained = Promise.all(
       streams.map(
@@ -109,7 +117,7 @@ function drainBeforeClosing(terminal: object, onOutput: (bytes: Buffer) => void)
 }
 
 export async function spawnWithTerminal(
-  { argv: [program, ...args], cwd, env }: Program,
+  { argv: [program, ...args], isVerbatim, cwd, env }: Program,
   onOutput: (bytes: Buffer) => void,
 ): Promise<Spawned> {
   const pty = await import("@lydell/node-pty").catch((error: unknown) => {
@@ -117,7 +125,7 @@ export async function spawnWithTerminal(
     throw new ToolError("UNAVAILABLE", problem, "Run it without tty, or reinstall Haft with optional dependencies.");
   });
   const options = { ...TERMINAL, cwd, env, name: env.TERM, encoding: null };
-  const terminal = pty.spawn(program, WINDOWS ? args.join(" ") : args, options);
+  const terminal = pty.spawn(program, isVerbatim ? args.join(" ") : args, options);
   terminal.onData((data) => onOutput(Buffer.from(data)));
   if (!WINDOWS) drainBeforeClosing(terminal, onOutput);
   const nameOf = (signal?: number): NodeJS.Signals | undefined =>

@@ -7,7 +7,8 @@ import type { Channels } from "./channels.ts";
 import { outputOf, streamed } from "./scripts.ts";
 
 /** Before this, git takes no settings from variables, and would run the programs that a repository names. */
-const VERSION_CHECK = `case $(git --version) in *" 1."*|*" 2."?.*|*" 2."[12]?.*|*" 2.30."*) echo "it is older than 2.31" >&2; exit 1 ;; esac`;
+// Inside `$( )`, bash 3.2 needs the bracket that opens a pattern.
+const VERSION_CHECK = `case $(git --version) in (*" 1."*|*" 2."?.*|*" 2."[12]?.*|*" 2.30."*) echo "it is older than 2.31" >&2; exit 1 ;; esac`;
 
 export function remoteRepository(channels: Channels, folder: string, task: TaskContext): Promise<Repository> {
   const runner: GitPlace["runner"] =
