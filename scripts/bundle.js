@@ -20,6 +20,8 @@ const node = basename(execPath);
 fs.copyFileSync(execPath, join(folder, node));
 execFileSync(join(folder, node), ["dist/haft.js", "--version"], { cwd: folder });
 
+// The packer would drop these, and TypeScript needs its own.
+fs.writeFileSync(join(folder, ".mcpbignore"), "!*.d.ts\n");
 write("manifest.json", {
   manifest_version: "0.3",
   ...{ name, display_name: "Haft", version, description, license, author: { name: "Haft" } },

@@ -23,8 +23,8 @@ test.runIf(LINUX)("with no /proc, named pipes or exact events, commands, searche
   const run = (command, more) => haft.ok("exec", { command, ...more });
   expect(await run("echo 1; echo 2 >&2; echo 3")).toBe("1\n2\n3\nexit 0");
   expect(await run("test -S /dev/stdout && seq 300000")).toMatch(/\n300000\nexit 0/);
-  await haft.refused("TIMEOUT", "exec", { command: "sleep 99 & echo $! >pid; wait", timeoutMs: 500 });
-  expect(await run("ps -o stat= -p $(cat pid) | grep -v Z")).toBe("exit 1");
+  const late = await haft.call("exec", { command: "sleep 99 & echo id $!; wait", timeoutMs: 500 });
+  expect(await run(`ps -o stat= -p ${/^TIMEOUT.*id (\d+)/s.exec(late)[1]} | grep -v Z`)).toBe("exit 1");
   for (let round = 0; round < 10; round++) {
     expect(await run(`mkdir -p d/${round}; echo ${round} >d/${round}/b; echo new${round} >d/a.txt`)).toMatch(
       /change \d+/,

@@ -145,7 +145,7 @@ const CASES = {
   },
 };
 
-(async () => {
+void (async () => {
   for (const [name, check] of Object.entries(CASES).filter(([each]) => each.includes(only))) {
     console.log(
       JSON.stringify([

@@ -23,6 +23,7 @@ export function tinyModel() {
     "llama.attention.head_count": one(u32, 1),
     "llama.attention.layer_norm_rms_epsilon": one(f32, 1e-5),
     "tokenizer.ggml.model": one(text, "llama"),
+    "tokenizer.ggml.add_space_prefix": [u32(7), Buffer.of(0)],
     "tokenizer.ggml.tokens": many(text, tokens),
     "tokenizer.ggml.token_type": many(u32, [2, 3, 3, ...bytes.map(() => 6)], 5),
   });
