@@ -12,12 +12,17 @@ existingSecret: ""
 # Haft's config file. The chart sets the port, the address, the state folder and the root /work.
 config: {}
 
+store:
+  # A Secret whose key `url` is postgres://…. With it, replicas run on several nodes, and `work` must be ReadWriteMany.
+  existingSecret: ""
+  replicas: 3
+
 # The files that agents work on.
 work:
   existingClaim: ""
   size: 10Gi
   storageClass: ""
-# The undo journal and indexes. They are SQLite, so this must not be a network file system.
+# The undo journal and indexes. They are SQLite, so this must not be a network file system. Unused with a store.
 state:
   existingClaim: ""
   size: 5Gi

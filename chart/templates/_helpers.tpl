@@ -9,3 +9,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- $config := deepCopy .Values.config }}
 {{- set $config "allowedHosts" (concat $names (default list $config.allowedHosts)) | toPrettyJson }}
 {{- end }}
+
+{{- define "haft.claims" -}}
+{{- ternary (pick .Values "work" "state") (pick .Values "work") (empty .Values.store.existingSecret) | toJson }}
+{{- end }}

@@ -1,4 +1,4 @@
-{{- range $name, $volume := pick .Values "work" "state" }}
+{{- range $name, $volume := include "haft.claims" . | fromJson }}
 {{- if not $volume.existingClaim }}
 ---
 apiVersion: v1
@@ -9,7 +9,7 @@ metadata:
     # Uninstalling must not delete anyone's files.
     helm.sh/resource-policy: keep
 spec:
-  accessModes: [ReadWriteOnce]
+  accessModes: [{{ ternary "ReadWriteOnce" "ReadWriteMany" (empty $.Values.store.existingSecret) }}]
   {{- with $volume.storageClass }}
   storageClassName: {{ quote . }}
   {{- end }}

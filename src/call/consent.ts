@@ -54,7 +54,7 @@ export class Consent {
     const asked = (await this.#stored()).find((question) => question.ticket === ticket && question.state === "asked");
     if (!asked || !(await this.#store.take(ticket))) throw invalidAnswer();
     const { caller, trail } = this.#call;
-    if (says === "yes") return this.#accept(asked, caller.grants);
+    if (says === "yes") return caller.grant(this.#accept(asked));
     const { paths = [], commands = [] } = JSON.parse(asked.subject) as Concerns;
     for (const path of paths) trail.paths.add(path);
     for (const command of commands) trail.commands.add(command);
@@ -157,10 +157,12 @@ export class Consent {
     return this.#store.about(this.#call.caller.id, this.callDigest);
   }
 
-  #accept({ subject }: StoredConfirmation, grants: Grant[]): void {
+  /** Returns the folders that it opens. */
+  #accept({ subject }: StoredConfirmation): Grant[] {
     const parsed = JSON.parse(subject) as Subject;
-    if ("grants" in parsed) grants.push(...parsed.grants);
-    else this.#confirmed = parsed.plan;
+    if ("grants" in parsed) return parsed.grants;
+    this.#confirmed = parsed.plan;
+    return [];
   }
 
   async #foundApprovals(): Promise<boolean> {
@@ -172,7 +174,7 @@ export class Consent {
       await this.#spend();
       throw declined();
     }
-    for (const question of answered) this.#accept(question, this.grants);
+    for (const question of answered) this.grants.push(...this.#accept(question));
     return answered.length > 0;
   }
 

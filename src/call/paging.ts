@@ -25,8 +25,9 @@ function idOf(whole: Whole): string {
   return whole.id;
 }
 
-function withMore(reply: Reply, more: Arguments | undefined): Reply {
-  if (!more) return reply;
+function withMore({ caller }: Call, reply: Reply, given: Arguments | undefined): Reply {
+  if (!given) return reply;
+  const more = heldCursorIn(given) ? { ...given, cursor: given.cursor + caller.idSuffix } : given;
   return { ...reply, text: `${reply.text}\nmore: ${JSON.stringify(more)}`, structured: { ...reply.structured, more } };
 }
 
@@ -79,7 +80,7 @@ export class Pager {
     const room = (): number => rowTokens(maxTokens, args);
     if (rest.length < maxTokens / 4 || fitTokens(rest, (room() + TRAILER_TOKENS) * TOLERANCE).length === rest.length) {
       const structured = offset === 0 ? { ...data, notes: notes.length > 0 ? notes : undefined } : { text: rest };
-      return withMore({ text: rest, media, structured }, more && this.#affordable(call, more));
+      return withMore(call, { text: rest, media, structured }, more && this.#affordable(call, more));
     }
     const { length } = fitTokens(rest, room());
     const lineEnd = rest.lastIndexOf("\n", length);
@@ -87,6 +88,7 @@ export class Pager {
     this.#results.set(call, idOf(whole), whole, whole.text.length);
     const cursor = heldCursor(idOf(whole), offset + (lineEnd > 0 ? lineEnd + 1 : length));
     return withMore(
+      call,
       { text, media, structured: { text } },
       { ...(repeatable && !this.#isBulky(call, args) && args), cursor },
     );

@@ -48,7 +48,8 @@ export async function withWorkspaces<T>(
   use: (newWorkspace: EffectContext["newWorkspace"]) => Promise<T>,
 ): Promise<T> {
   const { caller, permit } = source;
-  if (caller.shared.length > 0) await Promise.all(caller.shared.map((memory) => memory.sync()));
+  // Reads go on while the store is down, and a change fails when it needs its lock.
+  if (caller.shared.length > 0) await Promise.allSettled(caller.shared.map((memory) => memory.sync()));
   const isAsSeen = caller.seen.atArrival();
   const [roots] = await Promise.all([options.roots.rootsFor(caller, permit), options.journal.recovery.beforeCall()]);
   try {

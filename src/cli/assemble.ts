@@ -11,7 +11,6 @@ import { defaultStateDir } from "../config/state-dir.ts";
 import type { Host, LocalHost } from "../hosts/host.ts";
 import { Hosts } from "../hosts/hosts.ts";
 import { account } from "../hosts/local/account.ts";
-import { networkMountBehind } from "../hosts/local/network/mount-table.ts";
 import { thisMachine } from "../hosts/local/this-machine.ts";
 import { usersShell } from "../hosts/local/users-shell.ts";
 import { IndexClient } from "../index/worker/client.ts";
@@ -27,12 +26,12 @@ import { Masks, secretsAmong } from "../policy/masks.ts";
 import { SearchIndexes } from "../search/search-indexes.ts";
 import { CommandRecorder } from "../snapshots/command-recorder.ts";
 import { Snapshots } from "../snapshots/snapshots.ts";
-import { sqliteStore } from "../store/sqlite/sqlite-store.ts";
 import { TOOLSETS } from "../tools/toolsets.ts";
 import { Caller } from "../workspace/caller.ts";
 import { realPathOf } from "../workspace/real-path.ts";
 import { RootResolver } from "../workspace/root-resolver.ts";
 import { usable } from "../workspace/roots.ts";
+import { openStore } from "./open-store.ts";
 import type { Started } from "./start-up.ts";
 
 export interface Haft {
@@ -113,9 +112,7 @@ export async function assemble(
       log("warning", `root ${path} is unavailable: ${unavailable}`);
   }
   for (const warning of denyWarnings(rules, config.deny, usable(await roots.rootsFor()))) log("warning", warning);
-  const store = networkMountBehind(config.stateDir)
-    ? (await import("../store/sqlite/isolated-store.ts")).isolatedStore(config.stateDir)
-    : sqliteStore(config.stateDir);
+  const store = await openStore(config);
   const profile = config.profile && (await PROFILES[config.profile]());
   const offered = profile?.tools ?? [...new Set(config.toolsets.flatMap((name) => TOOLSETS[name]))];
   const tools = offered.map((tool) => ({ ...tool, name: config.toolPrefix + tool.name }));
@@ -141,6 +138,7 @@ export async function assemble(
     index: new IndexClient(
       {
         stateDir: config.stateDir,
+        store: config.store,
         inProject: config.indexInProject,
         rules: ruleOptions,
         llm: llmOptionsOf(config),

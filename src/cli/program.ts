@@ -1,7 +1,7 @@
 /** The command line. Each command's code is loaded only when it is chosen. */
 
 import { existsSync } from "node:fs";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { messageOf } from "../base/errors.ts";
 import { ALL_SETTINGS, flagOf } from "../config/settings.ts";
@@ -102,6 +102,7 @@ export function createProgram(): Command {
     .option("-n, --limit <N>", "How many changes to show.", positive, 10)
     .option("--change <N>", "Show one change, whole.", positive)
     .option("--all", "In any folder.")
+    .option("--by <PRINCIPAL>", "Only this caller's.")
     .option("--no-diff", "Leave the diffs out.")
     .action((path, options) =>
       run([], async (started) => (await import("./commands/history.ts")).showHistory(started, path, options)),
@@ -178,6 +179,11 @@ export function createProgram(): Command {
     .command("approve")
     .description("Answer the calls that wait for a yes because their client cannot ask.")
     .action(() => run([], async (started) => (await import("./commands/approve.ts")).approve(started)));
+  program
+    .command("store")
+    .description("Take the state folder's history and notes into the empty PostgreSQL database that --store names.")
+    .addArgument(new Argument("<ACTION>").choices(["copy"]))
+    .action(() => run([], async (started) => (await import("./commands/store.ts")).copyToStore(started)));
   program
     .command("install")
     .description("Add Haft to a client's config, with the folders and any settings that are given here.")

@@ -189,9 +189,14 @@ export async function loadConfig(
   };
   const isLlmKey = (name: string): boolean => name === "ANTHROPIC_API_KEY" && environment[name] === values.llmApiKey;
   const own = Object.keys(environment).filter(
-    (name) => /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name) || isLlmKey(name),
+    (name) =>
+      /^(FS|HAFT)_.*(KEY|TOKEN|SECRET)$/.test(name) ||
+      isLlmKey(name) ||
+      (values.store && /^(HAFT_STORE|PGPASSWORD)$/.test(name)),
   );
   const keys = ALL_SETTINGS.flatMap(([key, { secret }]) => (secret && (values[key] as string | undefined)) || []);
+  if (values.store && values.indexInProject)
+    throw new ConfigError("--store holds the notes, so --index-in-project cannot. Leave that out.");
   const config = {
     ...settled,
     configVariables: [...named],

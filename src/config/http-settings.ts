@@ -59,7 +59,8 @@ export const HTTP_SETTINGS = {
     variable: "FS_TRUST_PROXY",
   },
   rateLimitRpm: {
-    help: "Requests a minute for each caller at each address. 120 with an API key, else 6000.",
+    help: "Requests a minute for each caller at each address.",
+    fallback: "6000",
     type: integer(1, 10_000_000),
     variable: "FS_RATE_LIMIT_RPM",
     isLenient: true,
@@ -67,7 +68,7 @@ export const HTTP_SETTINGS = {
   maxBodySize: { help: "The largest HTTP request.", type: size(KIB, 128 * MIB), fallback: "4MB" },
   tlsCert: { help: "Serve HTTPS with this PEM certificate chain.", type: path, placeholder: "FILE" },
   tlsKey: { help: "Its PEM private key.", type: path, placeholder: "FILE" },
-  stateless: { help: "Keep no sessions, so that replicas can share a state folder.", type: boolean },
+  stateless: { help: "Keep no sessions, so that any replica can take any call.", type: boolean },
   requestStateKey: {
     help: "Sign pending confirmations with this key of 32 bytes or more.",
     type: text,

@@ -91,6 +91,13 @@ export const text = written(someText("text"), { placeholder: "TEXT" });
 export const url = written(z.url({ protocol: /^https?$/, error: "expected an http or https URL" }), {
   placeholder: "URL",
 });
+export const postgresUrl = written(
+  text.refine(
+    (typed) => /^postgres(ql)?:$/.test(URL.parse(typed)?.protocol ?? ""),
+    "expected postgres://USER:PASSWORD@HOST/DATABASE, with signs in the password percent-encoded",
+  ),
+  { placeholder: "URL" },
+);
 export const regex = written(
   converted(text, (source) => new RegExp(source) && source),
   { placeholder: "REGEX" },

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { hostsSchema } from "./hosts.ts";
 import { languageServers } from "./language-servers.ts";
-import { SPLITTERS, SYNTAX, written } from "./schemas.ts";
+import { postgresUrl, SPLITTERS, SYNTAX, written } from "./schemas.ts";
 /** Every setting, declared once. Its flag, variable, config key, help and documentation all come from here. */
 
 import { GIB, KIB, MIB } from "../base/limits.ts";
@@ -144,6 +144,12 @@ export const SETTINGS = {
     help: "Where the undo journal, indexes, annotations and summaries are kept.",
     type: path,
     variable: "HAFT_STATE_DIR",
+  },
+  store: {
+    help: "A PostgreSQL database that holds all of that but the indexes, for replicas on several machines.",
+    type: postgresUrl,
+    variable: "HAFT_STORE",
+    secret: true,
   },
   journalMaxAge: { help: "Changes older than this are pruned.", type: duration(1000, Infinity), fallback: "30d" },
   journalMaxSize: {

@@ -7,15 +7,16 @@ export class Callers {
   /** The least recently seen first. */
   readonly #byPrincipal = new Map<string, Caller>();
   readonly #shared?: MemoryStore;
+  readonly #replica?: string;
 
-  constructor(shared?: MemoryStore) {
-    this.#shared = shared;
+  constructor(shared?: MemoryStore, replica?: string) {
+    [this.#shared, this.#replica] = [shared, replica];
   }
 
   of(principal: string): Caller {
     const caller =
       this.#byPrincipal.get(principal) ??
-      new Caller({ principal, id: principal, canCallAgain: true, shared: this.#shared });
+      new Caller({ principal, id: principal, canCallAgain: true, shared: this.#shared, replica: this.#replica });
     this.#byPrincipal.delete(principal);
     if (this.#byPrincipal.size >= LIMITS.httpCallers) this.#forgetOne();
     this.#byPrincipal.set(principal, caller);

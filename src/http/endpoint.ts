@@ -5,10 +5,12 @@ import type { Pipeline } from "../call/pipeline.ts";
 import type { Offer, ServerOptions } from "../mcp/connection.ts";
 import { createServer } from "../mcp/server.ts";
 import { isListen, listen } from "../mcp/subscriptions.ts";
+import type { Replicas } from "../store/replicas.ts";
 import type { MemoryStore } from "../store/store.ts";
 import type { Identity } from "./authenticator.ts";
 import { jsonBody } from "./body.ts";
 import { Callers } from "./callers.ts";
+import { Relay } from "./relay.ts";
 import { Sessions } from "./sessions.ts";
 
 export interface EndpointOptions extends Offer {
@@ -16,6 +18,8 @@ export interface EndpointOptions extends Offer {
   maxBodySize: number;
   /** Set with `--stateless`. */
   shared?: MemoryStore;
+  /** Set with `--store`. */
+  replicas?: Replicas;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -26,10 +30,12 @@ export class Endpoint {
   readonly streams = new Set<ServerResponse>();
   readonly #options: EndpointOptions;
   readonly #callers: Callers;
+  readonly #relay?: Relay;
 
   constructor(options: EndpointOptions) {
     this.#options = options;
-    this.#callers = new Callers(options.shared);
+    this.#callers = new Callers(options.shared, options.replicas?.self);
+    this.#relay = options.replicas && new Relay(options.pipeline, options.replicas, this.#callers);
   }
 
   async serve(
@@ -48,6 +54,7 @@ export class Endpoint {
       // A client's roots are folders of another machine, and must not widen what it reaches here.
       connect: async () => ({
         pipeline,
+        relay: this.#relay,
         caller: this.#callers.of(principal),
         permit,
         address,

@@ -15,14 +15,12 @@ import { answerFailure, Refusal } from "./refusal.ts";
 
 export interface RouterOptions extends OriginGateOptions, AuthenticatorOptions, OAuthOptions, EndpointOptions {
   trustProxy?: string;
-  rateLimitRpm?: number;
+  rateLimitRpm: number;
   accessLog?: AccessLogOptions;
   logLevel: LogLevel;
   writeLog(line: string): void;
   audit?(record: CallRecord): void;
 }
-
-const USUAL_RPM = { withKey: 120, otherwise: 6000 };
 
 type Env = NodeEnv & { Variables: { address: string; identity: Identity } };
 
@@ -35,7 +33,7 @@ export function mcpRoutes(
   const { log, logLevel, writeLog, accessLog, audit } = options;
   const [gate, proxies, oauth] = [new OriginGate(options), new Proxies(options.trustProxy), new OAuth(options)];
   const authenticator = new Authenticator(options);
-  const rate = new RateLimit(options.rateLimitRpm ?? (options.apiKey ? USUAL_RPM.withKey : USUAL_RPM.otherwise));
+  const rate = new RateLimit(options.rateLimitRpm, options.replicas);
 
   /** Failures have a count of their own, so that they use up no caller's share. */
   const identify: MiddlewareHandler<Env> = async (context, next) => {

@@ -12,6 +12,7 @@ import type { Lock } from "../store/locks.ts";
 import { covered } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
 import { PlanApplier } from "./apply.ts";
+import { fenced } from "./fence.ts";
 import { Intent } from "./intent.ts";
 import { Recovery } from "./recovery.ts";
 
@@ -21,6 +22,8 @@ export interface JournalLimits {
 }
 
 const POLL_MS = 4;
+/** Where the store wakes those who wait. */
+const RARER_POLLS = 15;
 const PRUNE_INTERVAL_MS = 60_000;
 /** Pruning reads the whole history, so it waits until the journal has grown by this share of its limit. */
 const PRUNE_GROWTH = 0.05;
@@ -55,6 +58,7 @@ export class Journal {
     this.#host = host;
     this.#limits = limits;
     this.#log = log;
+    store.replicas?.onUnlock(() => this.#wakeOne());
   }
 
   /** Returns the change's number. Throws `OutOfDate`, with the lock still held, if the plan must be made again. */
@@ -65,7 +69,7 @@ export class Journal {
     task: TaskContext,
   ): Promise<number> {
     const token = await this.#lock(lockKeys(plan), holder, task);
-    const context = { store: this.#store, host: this.#host, token, task };
+    const context = { store: this.#store, host: fenced(this.#host, this.#store, token), token, task };
     const intent = new Intent(plan, author, context);
     const application = new PlanApplier(plan.steps, {
       ...context,
@@ -102,6 +106,10 @@ export class Journal {
     const { lock } = holder;
     holder.lock = undefined;
     if (lock) await this.recovery.release(lock.token);
+    this.#wakeOne();
+  }
+
+  #wakeOne(): void {
     const [wake] = this.#sleepers;
     wake?.();
   }
@@ -125,7 +133,7 @@ export class Journal {
     }
   }
 
-  /** Returns when a lock of this process is released; or soon, since other processes send no word. */
+  /** Returns when a lock is known to be released; or soon, since other processes may send no word. */
   #sleep(): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
@@ -133,7 +141,10 @@ export class Journal {
         this.#sleepers.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, POLL_MS * (1 + Math.random()) + this.#sleepers.size);
+      const timer = setTimeout(
+        wake,
+        (POLL_MS * (1 + Math.random()) + this.#sleepers.size) * (this.#store.replicas ? RARER_POLLS : 1),
+      );
       this.#sleepers.add(wake);
     });
   }
@@ -149,6 +160,12 @@ export class Journal {
       return cause;
     } catch (error) {
       const { problem, next } = this.recovery.failed(token, error);
+      if (cause instanceof ToolError && cause.code === "UNAVAILABLE" && this.#store.replicas)
+        return new ToolError(
+          cause.code,
+          `${cause.problem} Change ${id} will be whole, or rolled back.`,
+          "Look at undo with list: true before you repeat it.",
+        );
       if (!isHostFailure(cause))
         return new ToolError("IO_ERROR", `The change failed (${messageOf(cause)})\n${problem}`, next);
       const cutOff = `${cause.problem} The change was cut off.`;

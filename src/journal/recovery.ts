@@ -10,6 +10,7 @@ import type { Step } from "../base/plan.ts";
 import type { Host } from "../hosts/host.ts";
 import type { HeldLock } from "../store/locks.ts";
 import type { Store } from "../store/store.ts";
+import { fenced } from "./fence.ts";
 import { temporaryPath, topmostRemovals } from "./layout.ts";
 import { Rollback } from "./rollback.ts";
 import { purge } from "./trash.ts";
@@ -81,7 +82,12 @@ export class Recovery {
 
   /** Throws if the files could not be put back. */
   async rollBack(id: number, token: string, begun?: ReadonlySet<number>): Promise<void> {
-    const rollback = new Rollback(await this.#store.changes.steps(id), this.#host, this.#store, token);
+    const rollback = new Rollback(
+      await this.#store.changes.steps(id),
+      fenced(this.#host, this.#store, token),
+      this.#store,
+      token,
+    );
     await rollback.run(begun);
     const kept = abridged(rollback.leftAlone, 10);
     if (kept) this.#log("warning", `rolled back change ${id}, but kept what another program has done since to ${kept}`);
@@ -92,7 +98,7 @@ export class Recovery {
   async purge(id: number, token: string, steps: readonly Step[]): Promise<void> {
     const { paths } = this.#host;
     await forSteps(steps, [...topmostRemovals(steps, paths).keys()], this.#host, (step, position) =>
-      purge(this.#host, temporaryPath(step, position, token, paths)),
+      purge(fenced(this.#host, this.#store, token), temporaryPath(step, position, token, paths)),
     );
     await this.#store.changes.finish(id, "done");
   }

@@ -9,6 +9,8 @@ export type Era = "legacy" | "modern";
 
 export interface Connection extends Omit<Origin, "client"> {
   pipeline: Pipeline;
+  /** Takes tool calls in its place, where one may be for another replica. */
+  relay?: Pick<Pipeline, "call">;
   takesClientRoots: boolean;
 }
 

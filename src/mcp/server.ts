@@ -96,7 +96,7 @@ export function createServer(era: Era, options: ServerOptions): Server {
     const capabilities =
       (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ?? server.getClientCapabilities();
     const client = (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
-    const { pipeline, takesClientRoots, ...origin } = await options.connect();
+    const { pipeline, relay = pipeline, takesClientRoots, ...origin } = await options.connect();
     if (takesClientRoots && capabilities?.roots) {
       const roots = await clientRoots.current(context);
       if (!Array.isArray(roots)) return roots;
@@ -104,7 +104,7 @@ export function createServer(era: Era, options: ServerOptions): Server {
     }
     // Gemini CLI adds this to every tool's schema for its own use, and then passes it on.
     const { wait_for_previous: _, ...args } = params.arguments ?? {};
-    const outcome = await pipeline.call({
+    const outcome = await relay.call({
       ...origin,
       client: client?.name ? printable(clipped(client.name, 60)) : "An agent",
       tool: params.name,

@@ -17,6 +17,11 @@ export class Processes {
   #lastId = 0;
   /** Started by calls that have not answered yet. */
   readonly #inCalls = new Set<Launch>();
+  readonly #idSuffix: string;
+
+  constructor(idSuffix: string) {
+    this.#idSuffix = idSuffix;
+  }
 
   get(id: string): Process {
     const process = this.kept.get(id) ?? this.kept.get(`p${id}`);
@@ -27,7 +32,7 @@ export class Processes {
 
   /** Gives a process its id, if it has none. */
   keep(process: Process): string {
-    const id = [...this.kept].find(([, each]) => each === process)?.[0] ?? `p${++this.#lastId}`;
+    const id = [...this.kept].find(([, each]) => each === process)?.[0] ?? `p${++this.#lastId}${this.#idSuffix}`;
     this.kept.set(id, process);
     const ended = [...this.kept].filter(([, each]) => each !== process && !each.isAlive);
     for (const [old, { output }] of ended.slice(0, -LIMITS.endedProcesses)) {

@@ -20,6 +20,25 @@ export interface NoteStore {
   follow(folder: string, moves: [from: string, to: string, hash: string][]): Promise<void>;
 }
 
+export function hasContent({ summary, importance, isExcluded }: Note): boolean {
+  return Boolean(summary || importance !== undefined || isExcluded);
+}
+
+/** What `follow` writes, in order. */
+export function* followed(
+  notes: Map<string, Note>,
+  moves: Parameters<NoteStore["follow"]>[1],
+): Generator<[string, Note]> {
+  const taken = new Set(notes.keys());
+  for (const [from, to, lastHash] of moves) {
+    const note = notes.get(from);
+    if (!note || (from !== to && taken.has(to))) continue;
+    taken.add(to);
+    yield [from, {}];
+    yield [to, { ...note, lastHash }];
+  }
+}
+
 export interface InsightValues {
   summary: string;
   concepts: { purpose: string; concepts: string[] };
@@ -41,6 +60,9 @@ export interface SummaryNews {
   /** By path, the last content there that has a summary. */
   holders: { id: number; path: string; hash: string }[];
 }
+
+/** For content that no file was last seen with, such as another branch's. */
+export const UNHELD_MS = 90 * 24 * 3_600_000;
 
 export interface SummaryStore {
   after(folder: string, position: Record<keyof SummaryNews, number>): Promise<SummaryNews>;

@@ -56,6 +56,40 @@ export interface QueueReport {
   log: LogLine[];
 }
 
+export const LOG_LINES = 500;
+/** A job that nobody has planned anew for this long is of a project that has gone. */
+export const FORGOTTEN_MS = 7 * 24 * 3_600_000;
+
+export const today = (): string => new Date().toISOString().slice(0, 10);
+
+/** What `plan` does to a project's jobs. One that is `added` replaces any for the same file and kind. */
+export function planned(
+  jobs: readonly Job[],
+  requests: readonly SummaryRequest[],
+  room: number,
+): { added: SummaryRequest[]; raised: Job[]; dropped: Job[]; leftOver: number } {
+  const keyOf = ({ path, kind }: SummaryRequest): string => `${kind} ${path}`;
+  const old = new Map(jobs.map((job) => [keyOf(job), job]));
+  const ranked = requests.map((request) => {
+    const job = old.get(keyOf(request));
+    const same = job?.hash === request.hash && !(job.state === "failed" && job.due < Date.now()) ? job : undefined;
+    return { request, same, priority: Math.max(request.priority, same?.priority ?? 0) };
+  });
+  const [added, raised]: [SummaryRequest[], Job[]] = [[], []];
+  let count = 0;
+  for (const { request, same, priority } of ranked.sort((a, b) => b.priority - a.priority)) {
+    if ((same?.state ?? "waiting") === "waiting" && count++ >= room) continue;
+    old.delete(keyOf(request));
+    if (!same) added.push({ ...request, priority, due: Math.max(request.due, Date.now()) });
+    else if (priority > same.priority) raised.push({ ...same, priority });
+  }
+  return { added, raised, dropped: [...old.values()], leftOver: Math.max(count - room, 0) };
+}
+
+export function countsOf(rows: readonly { state: string; count: number }[]): Counts {
+  return { waiting: 0, running: 0, failed: 0, ...Object.fromEntries(rows.map(({ state, count }) => [state, count])) };
+}
+
 export interface QueueStore {
   /** Makes the most urgent `room` requests the project's jobs. One that stays keeps its attempts. Returns how many are left over. */
   plan(project: string, folder: string, requests: readonly SummaryRequest[], room: number): Promise<number>;

@@ -1,4 +1,5 @@
 /** What folders held at earlier times: a table of each one's entries, a log of how that has changed, and the contents. */
+import { ToolError } from "../base/errors.ts";
 import type { Item } from "../base/plan.ts";
 
 /** Why Haft has no copy of an entry. `full` means that the budget had no room for it. */
@@ -88,4 +89,41 @@ export interface SnapshotStore {
   checkpoints(principal?: string): Promise<Checkpoint[]>;
   /** Durable. It replaces the one with the same principal, project and name. */
   saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
+}
+
+/** Pruning goes below the limit, so that it is not needed again at once. */
+const PRUNED_SHARE = 0.8;
+const IN_USE_MS = 10 * 60_000;
+
+/** The order in which either store prunes. */
+export function pruning(store: {
+  size(): number | Promise<number>;
+  /** Those of the log before the first position, and of the trees before the second; in order. */
+  positions(log: number, trees: number): Promise<{ position: number }[]>;
+  dropBefore(log: number, trees: number): Promise<void>;
+}): SnapshotStore["prune"] {
+  return async (before, maxSize, keepAfter) => {
+    if ((await store.size()) === 0) return;
+    const idle = Math.min((Date.now() - IN_USE_MS) * 1000, keepAfter);
+    await store.dropBefore(Math.min(before, keepAfter), Math.min(before, idle));
+    for (let limit = maxSize; (await store.size()) > limit; limit = maxSize * PRUNED_SHARE) {
+      const positions = await store.positions(keepAfter, idle);
+      const last = positions[Math.floor(positions.length / 4)];
+      if (!last) break;
+      await store.dropBefore(last.position + 1, Math.min(last.position + 1, idle));
+    }
+  };
+}
+
+export function prunedInUse(top: string): ToolError {
+  return new ToolError("STALE", `The snapshot of ${top} was pruned while in use.`, "Retry.");
+}
+
+/** From a row of either store's log. */
+export function transitionOf(
+  top: string,
+  row: { path: string } & Record<"before" | "after", string | null>,
+): Transition {
+  const parsed = (json: string | null): TreeEntry | undefined => (json === null ? undefined : JSON.parse(json));
+  return { path: top + row.path, before: parsed(row.before), after: parsed(row.after) };
 }

@@ -10,6 +10,7 @@ import type { ConfirmationStore } from "./confirmations.ts";
 import type { LockStore } from "./locks.ts";
 import type { NoteStore, SummaryStore } from "./notes.ts";
 import type { QueueStore } from "./queue.ts";
+import type { Replicas } from "./replicas.ts";
 import type { SnapshotStore } from "./snapshots.ts";
 
 export interface Store {
@@ -25,11 +26,12 @@ export interface Store {
   notes: NoteStore;
   summaries: SummaryStore;
   queue: QueueStore;
+  replicas?: Replicas;
   /** Also gives up this process's locks and leases. */
   close(): Promise<void>;
 }
 
-export type StorePart = Exclude<keyof Store, "location" | "close">;
+export type StorePart = Exclude<keyof Store, "location" | "replicas" | "close">;
 
 /** What replicas remember of a caller, so that its next call may reach any of them. Entries last a day. */
 export interface MemoryStore {

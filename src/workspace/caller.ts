@@ -12,6 +12,7 @@ import { SeenRevisions } from "./revisions.ts";
 interface CallerOptions extends Pick<Caller, "principal" | "id" | "canCallAgain" | "isOperator"> {
   /** Set where its calls may reach other replicas. */
   shared?: MemoryStore;
+  replica?: string;
 }
 
 export class Caller {
@@ -26,8 +27,10 @@ export class Caller {
   readonly scratch: Memory<string>;
   readonly #moments: Memory<Moment>;
   readonly cache = new PagingCache();
-  readonly processes = new Processes();
-  readonly grants: Grant[] = [];
+  /** Ends the ids of what only this replica holds, so that another can pass a call on. Otherwise empty. */
+  readonly idSuffix: string;
+  readonly processes: Processes;
+  readonly #grants: Memory<Grant>;
   /** Calls that must copy because their rename failed. They may come back with a confirmation. */
   readonly failedRenames = new Set<string>();
   /** The folders that the client offers, as it spells them. */
@@ -35,11 +38,13 @@ export class Caller {
   /** Empty unless other replicas serve it too. */
   readonly shared: SharedMemory<unknown>[] = [];
 
-  constructor({ principal, id, canCallAgain, isOperator, shared }: CallerOptions) {
+  constructor({ principal, id, canCallAgain, isOperator, shared, replica }: CallerOptions) {
     this.principal = principal;
     this.id = id;
     this.canCallAgain = canCallAgain;
     this.isOperator = isOperator;
+    this.idSuffix = replica ? `@${replica}` : "";
+    this.processes = new Processes(this.idSuffix);
     const memory = <Value>(kind: string): Memory<Value> | undefined => {
       const each = shared && new SharedMemory<Value>(shared, `${kind} ${id}`);
       if (each) this.shared.push(each);
@@ -48,6 +53,15 @@ export class Caller {
     this.seen = new SeenRevisions(memory("seen"));
     this.scratch = memory("scratch") ?? new Map();
     this.#moments = memory("moments") ?? new Map();
+    this.#grants = memory("grants") ?? new Map();
+  }
+
+  get grants(): Grant[] {
+    return Array.from(this.#grants.entries(), ([, grant]) => grant);
+  }
+
+  grant(grants: readonly Grant[]): void {
+    for (const grant of grants) this.#grants.set(`${grant.access} ${grant.folder}`, grant);
   }
 
   /** Just before its first change or command. */

@@ -91,7 +91,9 @@ export async function draftCopy(
   // A listed file travels only with its folder. By itself, the caller could neither see its change nor undo it.
   const stays = (folder: string): boolean => existing.has(folder) && (targets.has(folder) || holdsExcluded.has(folder));
   const listed = new Set(
-    [...targets, ...existing].filter((path) => stays(paths.dirname(path)) && guard.refusalByName(path, "write")),
+    [...targets, ...existing].filter(
+      (path) => stays(paths.dirname(path)) && (guard.refusalByName(path, "write") || guard.refusesAsGitPointer(path)),
+    ),
   );
   const isLeft = (path: string): boolean =>
     listed.size > 0 && [...ancestors(path, paths)].some((above) => listed.has(above));

@@ -101,8 +101,8 @@ test("a bad file costs only itself and is named, and a new grammar starts afresh
   writeTree(root, { "one.ts": "", "lib/f.ts": FILES["lib/f.ts"] });
   expect(index()).toContain("(1 parsed");
   fs.copyFileSync(
-    join(copy, "dist/grammars/tree-sitter-tsx.wasm"),
-    join(copy, "dist/grammars/tree-sitter-typescript.wasm"),
+    join(copy, "dist/grammars/tree-sitter-tsx.wasm.gz"),
+    join(copy, "dist/grammars/tree-sitter-typescript.wasm.gz"),
   );
   expect(index()).toContain("(2 parsed");
   expect(indexFiles(join(stateDir, "index"))).toHaveLength(1);

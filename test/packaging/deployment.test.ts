@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { temporaryFolder, writeTree } from "../support/files.ts";
 import { runHaft } from "../support/haft.ts";
-import { testWithActionlint, testWithHelm } from "../support/machine.ts";
+import { testWithActionlint, testWithCompose, testWithHelm } from "../support/machine.ts";
 
 const run = (program, ...args) => spawnSync(program, args, { encoding: "utf8" });
 const setting = (values) => values.flatMap((value) => ["--set", value]);
@@ -36,6 +36,24 @@ testWithHelm("the chart's objects fit together, and Haft takes its arguments and
     rateLimitRpm: 600,
     allowedHosts: expect.arrayContaining(["files.team.svc"]),
   });
+});
+
+testWithHelm("with a store, the chart runs three stateless replicas on one shared volume", () => {
+  const objects = parseAllDocuments(render(...NEEDED, "store.existingSecret=db").stdout).map((each) => each.toJS());
+  const { replicas, template } = objects.find(({ kind }) => kind === "Deployment").spec;
+  const [{ args, env, volumeMounts }] = template.spec.containers;
+  expect([replicas, args.at(-1), env[0].valueFrom.secretKeyRef.name]).toEqual([3, "--stateless", "db"]);
+  expect(objects.flatMap(({ spec }) => spec?.accessModes ?? [])).toEqual(["ReadWriteMany"]);
+  expect(template.spec.volumes.map(({ name }) => name).sort()).toEqual(volumeMounts.map(({ name }) => name).sort());
+});
+
+testWithCompose("Compose takes its file, and Haft takes a replica's arguments and variables", () => {
+  const env = { PATH: process.env.PATH, FS_API_KEY: "k".repeat(32), PGPASSWORD: "p" };
+  const { stdout } = spawnSync("docker-compose", ["-f", "compose/compose.yaml", "config", "--format", "json"], { env });
+  const { services } = JSON.parse(stdout);
+  expect(Object.keys(services)).toEqual(["haft1", "haft2", "haft3", "postgres", "proxy"]);
+  const printed = runHaft([...services.haft3.command, "--print-config"], { env: services.haft3.environment });
+  expect(JSON.parse(printed.stdout)).toMatchObject({ stateless: true, store: expect.any(String) });
 });
 
 testWithHelm("the chart names what is missing", () => {

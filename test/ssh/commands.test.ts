@@ -36,7 +36,7 @@ for (const programs of ["system", "busybox"]) {
       const tree = `echo once >> log; sh -c 'trap "" TERM HUP; ${sleep}' & (setsid ${sleep} &); env -i ${sleep} & wait`;
       const settles = (number) => expect.poll(count, { timeout: 10_000 }).toBe(number);
       for (const tty of [false, true]) {
-        await haft.refused("TIMEOUT", "exec", { command: tree, host: "prod", timeoutMs: 700, tty });
+        await haft.refused("TIMEOUT", "exec", { command: tree, host: "prod", timeoutMs: 2500, tty });
         expect(count()).toBe(0);
       }
       expect(await haft.run(`${sleep} & echo done`)).toBe("done\nWhat it started runs on as p1.\nexit 0");

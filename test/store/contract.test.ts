@@ -1,9 +1,12 @@
 /** What every `Store` must do. `open` gives one more process's view of the same store. */
 import { hostname } from "node:os";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, test as everywhere, expect, onTestFinished } from "vitest";
 import { findChanges, IMAGE_CHUNK } from "../../src/store/changes.ts";
+import { postgresStore } from "../../src/store/postgres/postgres-store.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { embedded } from "../support/haft.ts";
+import { testWithPostgres } from "../support/machine.ts";
+import { startPostgres } from "../support/postgres.js";
 
 const AUTHOR = {
   principal: "ann",
@@ -37,16 +40,27 @@ async function found(store, filter = {}) {
   return ids;
 }
 
-describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
-  function stores() {
+let postgres;
+afterAll(() => postgres?.stop());
+
+describe.for([
+  ["sqliteStore", everywhere],
+  ["isolatedStore", everywhere],
+  ["postgresStore", testWithPostgres],
+])("%s", ([kind, test]) => {
+  async function stores() {
     const folder = temporaryFolder();
-    const pair = [embedded()[kind](folder), embedded()[kind](folder)];
+    if (kind === "postgresStore") {
+      postgres ??= await startPostgres();
+      postgres.sql("DROP SCHEMA IF EXISTS haft CASCADE");
+    }
+    const pair = [0, 1].map(() => (kind === "postgresStore" ? postgresStore(postgres.url) : embedded()[kind](folder)));
     onTestFinished(() => Promise.all(pair.map((store) => store.close())));
     return [...pair, folder];
   }
 
   test("an empty store has nothing", async () => {
-    const [store, , folder] = stores();
+    const [store, , folder] = await stores();
     expect([await found(store), await store.locks.unsettled(), await store.confirmations.waiting()]).toEqual([
       [],
       [],
@@ -57,7 +71,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a command is recorded once, by whichever process ends it, and is an orphan once its own has gone", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     await one.commands.begin({ id: "c", at: 5, afterChange: 0, mark: {}, author: AUTHOR, command: "rm a" });
     expect(await two.commands.running()).toMatchObject([{ command: "rm a", beat: 5, isOrphan: false }]);
     await one.commands.beat();
@@ -70,7 +84,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a snapshot's contents are images until pruning takes the log and the checkpoints that need them", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const [now, large] = [Date.now() * 1000, Buffer.alloc(IMAGE_CHUNK + 3, "abc")];
     const entry = (hash) => ({ item: { kind: "file", size: 1, hash }, identity: hash, changed: 0 });
     const save = (position, before, after, bytes) => {
@@ -105,7 +119,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a lock covers what is below it, and names its owner's machine", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     await one.locks.take({ token: "a", keys: ["/p/d"] });
     for (const key of ["/p", "/p/d", "/p/d/e"])
       expect(await two.locks.take({ token: "b", keys: ["/q", key] })).toMatchObject({
@@ -118,23 +132,24 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
     expect(await two.locks.take({ token: "c", keys: ["/p/d"] })).toBeUndefined();
   });
 
-  test.for(["ends", "gives up"])("an unfinished change whose owner %s goes to one other process", async (how) => {
-    const [one, two] = stores();
-    const id = await begin(one, "a");
-    expect([await two.locks.unsettled(), await found(two)]).toEqual([[], []]);
-    await (how === "ends" ? one.close() : one.locks.release("a"));
-    const [orphan] = await two.locks.unsettled();
-    expect(orphan).toMatchObject({ token: "a", change: id, isOrphan: true });
-    expect([await two.locks.adopt(orphan), await two.locks.adopt(orphan)]).toEqual([true, false]);
-    expect(await two.locks.unsettled()).toMatchObject([{ isOrphan: false }]);
-    expect(await two.changes.steps(id)).toEqual([STEP]);
-    await two.changes.forget(id);
-    await two.locks.release("a");
-    expect([await two.locks.unsettled(), await two.changes.get(id)]).toEqual([[], undefined]);
-  });
+  for (const how of ["ends", "gives up"])
+    test(`an unfinished change whose owner ${how} goes to one other process`, async () => {
+      const [one, two] = await stores();
+      const id = await begin(one, "a");
+      expect([await two.locks.unsettled(), await found(two)]).toEqual([[], []]);
+      await (how === "ends" ? one.close() : one.locks.release("a"));
+      const [orphan] = await two.locks.unsettled();
+      expect(orphan).toMatchObject({ token: "a", change: id, isOrphan: true });
+      expect([await two.locks.adopt(orphan), await two.locks.adopt(orphan)]).toEqual([true, false]);
+      expect(await two.locks.unsettled()).toMatchObject([{ isOrphan: false }]);
+      expect(await two.changes.steps(id)).toEqual([STEP]);
+      await two.changes.forget(id);
+      await two.locks.release("a");
+      expect([await two.locks.unsettled(), await two.changes.get(id)]).toEqual([[], undefined]);
+    });
 
   test("changes are found newest first, by author and path, and undoing an undo makes its change stand", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const first = await make(one);
     const other = await make(one, { principal: "bob", step: { ...STEP, path: "/p/ab" } });
     const undo = await make(two, { undoes: first });
@@ -147,7 +162,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a renamed project takes its history along", async () => {
-    const [store] = stores();
+    const [store] = await stores();
     const [id, moved] = [await make(store), { path: "/new", identity: "1:2" }];
     expect(await store.changes.otherPlacesOf(moved)).toEqual(["/p"]);
     await store.changes.relocate("/p", moved);
@@ -156,7 +171,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("images come back whole, and go with the last change that uses them", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const images = [
       { hash: "small", bytes: Buffer.from("x") },
       { hash: "empty", bytes: Buffer.alloc(0) },
@@ -179,7 +194,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a confirmation is answered once, and taken once", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const asked = { principal: "ann", caller: "c", call: "k", subject: "{}", text: "?", state: "waiting" };
     const [replaced, ticket] = [await one.confirmations.add(asked), await one.confirmations.add(asked)];
     expect(await two.confirmations.waiting()).toMatchObject([{ ...asked, ticket }]);
@@ -194,7 +209,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("a caller's memory brings what was written after a position", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const { position } = await one.memory.exchange(
       "ann",
       [
@@ -209,7 +224,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("notes and summaries reach other processes", async () => {
-    const [one, two, folder] = stores();
+    const [one, two, folder] = await stores();
     await one.notes.update(folder, "a", { summary: "s", lastHash: "h" });
     const { version } = await two.notes.all(folder);
     expect(await two.notes.all(folder, version)).toBeUndefined();
@@ -227,7 +242,7 @@ describe.for(["sqliteStore", "isolatedStore"])("%s", (kind) => {
   });
 
   test("the most urgent job is leased to one process, until that ends", async () => {
-    const [one, two] = stores();
+    const [one, two] = await stores();
     const requests = [1, 3, 2].map((priority) => ({
       path: `f${priority}`,
       kind: "summary",

@@ -118,3 +118,9 @@ export const testWithWine = rig(
   LINUX,
 );
 export const testWithLlama = rig("llama-server", ["llama-server", "--version"]);
+export const testWithPostgres = rig(
+  "Debian's PostgreSQL and openssl",
+  ["sh", "-c", "ls /usr/lib/postgresql/*/bin/initdb && openssl version"],
+  LINUX,
+);
+export const testWithCompose = rig("docker-compose", ["docker-compose", "version"]);

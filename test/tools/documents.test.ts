@@ -33,7 +33,7 @@ test("PDF, by pages", async () => {
   const haft = await startHaft({ files: { "a.pdf": pdf(["first", "second", "third"]), "a.txt": "x" } });
   expect(await haft.ok("read", { path: "a.pdf" })).toMatch(/PDF, 3 pages.*first.*second.*third/s);
   expect(await haft.ok("read", { path: "a.pdf", pages: "1,3-", lineNumbers: false })).toMatch(
-    /\n# page 1\nfirst\n# page 3\nthird\nPictures and charts/,
+    /\n# page 1\nfirst\n# page 3\nthird\nPictures, charts/,
   );
   expect(await haft.refused("INVALID_INPUT", "read", { path: "a.pdf", pages: "4" })).toContain("3 pages");
   await haft.refused("INVALID_INPUT", "read", { path: "a.pdf", pages: "two" });

@@ -106,7 +106,7 @@ describe("replace_text", () => {
   ])("%s", ([, before, args, after]) => expectOutcome("f", before, "replace_text", { isRegex: true, ...args }, after));
 
   test("in a notebook, changes the sources of cells alone, at the lines that search_text and read show", async () => {
-    const outputs = [{ data: { "image/png": "AAdfAA==", "text/plain": ["df.plot"] } }];
+    const outputs = [{ data: { "image/png": "AAdfAA==" } }, { data: { "text/plain": ["df.plot"] } }];
     const book = (name) => notebook([{ cell_type: "code", source: ["é = 1\n", `${name}["a"]`], outputs }]);
     const haft = await startHaft({ files: { "n.ipynb": book("df") } });
     expect(await haft.ok("search_text", { searchPattern: 'df["a"]' })).toBe('n.ipynb\n3:df["a"]');

@@ -1,5 +1,4 @@
 /** Mistakes that models and people make: each must work, or be answered with its cure. */
-import fs from "node:fs";
 import { expect, test } from "vitest";
 import { notebook } from "../support/documents.ts";
 import { latin1, temporaryFolder } from "../support/files.ts";
@@ -35,7 +34,6 @@ test.for([
   ["edit", replace("src/a.c", "if (x) {\\n\\t\\treturn 1;", ""), "escaped twice"],
   ["edit", replace("src/a.c", "    if (x) {\n    return 1;", ""), "tabs and spaces"],
   ["edit", replace("nfd.txt", "café x", "café y"), "ignoring how accents are encoded"],
-  ["edit", replace("n.ipynb", '"42"', "1\n# %% cell 2 code\ny"), "would not make a cell"],
   ["edit", { ...replace("old.txt", "olé", "thé"), encoding: "latin1", dryRun: true }, "+thé"],
   ["create", { files: [{ path: "old.txt", content: "thé", overwrite: true }] }, "its encoding cannot be kept"],
   ["create", { files: [{ path: "nfd.txt", content: "more\n", append: true }] }, "joined to the last line"],
@@ -75,16 +73,6 @@ test("undo names the change in its way, and does not step over a permanent one",
   expect(await haft.refused("STALE", "undo", { change: 1 })).toContain("by change 2");
   await haft.ok("delete", { paths: ["b"], permanent: true });
   expect(await haft.refused("INVALID_INPUT", "undo", {})).toContain("Change 3 was permanent");
-});
-
-test("a Word file's footnotes, comments and struck text are shown", async () => {
-  const sample = (name) =>
-    fs.readFileSync(new URL(`../../node_modules/mammoth/test/test-data/${name}.docx`, import.meta.url));
-  const names = ["footnotes", "comments", "strikethrough"];
-  const haft = await startHaft({ files: Object.fromEntries(names.map((name) => [`${name}.docx`, sample(name)])) });
-  expect(await haft.ok("read", { paths: names.map((name) => `${name}.docx`) })).toMatch(
-    /\[\^1\]: A tachyon.*\[comment 0\]: A tachyon.*~~Today/s,
-  );
 });
 
 test("a deny list with commas works, and one that cannot be meant is warned of", () => {

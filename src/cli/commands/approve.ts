@@ -12,7 +12,8 @@ export async function approve(started: Started): Promise<number> {
   try {
     const { confirmations } = options.store;
     const waiting = await confirmations.waiting();
-    if (waiting.length === 0) print(`No call is waiting in ${started.config.stateDir}.`);
+    if (waiting.length === 0)
+      print(`No call is waiting in ${started.config.store ? options.store.location : started.config.stateDir}.`);
     for (const { ticket, text, principal } of waiting) {
       const yes = await askYesNo(
         principal === terminalCaller().principal ? text : `For ${terminalSafe(principal)}, ${text}`,

@@ -3,8 +3,10 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { release } from "node:os";
 import { resolve } from "node:path";
+import { createRemoteJWKSet } from "jose";
 import { messageOf, ToolError } from "../../base/errors.ts";
 import { counted, formatSize } from "../../base/format.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Log } from "../../base/log.ts";
 import { TaskContext } from "../../base/task-context.ts";
 import type { Config } from "../../config/config.ts";
@@ -73,6 +75,12 @@ async function checkLlm(config: Config): Promise<string> {
   return `${options.url} answers`;
 }
 
+async function checkKeys(uri: string): Promise<string> {
+  const keys = createRemoteJWKSet(new URL(uri), { timeoutDuration: LIMITS.issuerMs });
+  await keys.reload().catch((error: Error) => fail(`${uri} gives no keys (${error.message}).`, "Check jwksUri."));
+  return `${counted(keys.jwks()?.keys.length || fail(`${uri} lists no key.`, "Check the issuer."), "key")} at ${uri}`;
+}
+
 async function checkClients(): Promise<string> {
   const found: string[] = [];
   for (const [name, client] of Object.entries(CLIENTS))
@@ -112,7 +120,7 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
     [
       "state",
       // Releasing a lock that nobody holds is a write that changes nothing.
-      () => store.locks.release("").then(() => config.stateDir),
+      () => store.locks.release("").then(() => (config.store ? store.location : config.stateDir)),
     ],
     ["snapshots", async () => `${formatSize(await store.snapshots.size())} of ${formatSize(config.snapshotMaxSize)}`],
     [
@@ -152,6 +160,7 @@ async function checksOf(config: Config, { options: { roots: resolver, store, hos
         },
       ],
     ),
+    ...(config.jwksUri ? [["keys", () => checkKeys(config.jwksUri as string)] as Check] : []),
     ["sandbox", () => checkSandbox(config)],
     ["llm", () => checkLlm(config)],
     ["clients", checkClients],

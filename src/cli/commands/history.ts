@@ -24,6 +24,7 @@ export interface HistoryOptions {
   diff: boolean;
   change?: number;
   all?: boolean;
+  by?: string;
 }
 
 /** For a list; one change asked for by number is shown whole. */
@@ -82,7 +83,11 @@ export async function showHistory(
     const project = await currentProject(haft, options.all || path !== undefined || options.change !== undefined);
     const touching =
       path === undefined ? undefined : { path: await recordedPath(haft, path), separator: host.paths.sep };
-    for await (const change of changesOf(haft, { touching, ...inProject(project) }, options.change)) {
+    for await (const change of changesOf(
+      haft,
+      { touching, principal: options.by, ...inProject(project) },
+      options.change,
+    )) {
       if (shown++ === options.limit) {
         print("Older changes are left out; raise --limit.");
         break;
@@ -92,7 +97,7 @@ export async function showHistory(
     if (shown === 0 && project) print(`No changes in ${terminalSafe(project)}. For other folders, pass --all.`);
     else if (shown === 0)
       print(
-        `${options.change ? `No change ${options.change}` : path ? `No changes to ${terminalSafe(path)}` : "No changes"} in the journal in ${started.config.stateDir}.`,
+        `${options.change ? `No change ${options.change}` : path ? `No changes to ${terminalSafe(path)}` : "No changes"} in the journal in ${started.config.store ? haft.options.store.location : started.config.stateDir}.`,
       );
     return shown === 0 && options.change ? 1 : 0;
   } finally {

@@ -26,6 +26,7 @@ export async function serveHttp(started: Started, port: number): Promise<never> 
     writeLog,
     localUser: account().username,
     shared: config.stateless ? options.store.memory : undefined,
+    replicas: options.store.replicas,
   });
   options.observers.push((record) => listener.metrics.countCall(record));
   const signalled = shutdownSignal();

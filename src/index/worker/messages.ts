@@ -7,6 +7,8 @@ import type { Queries } from "../queries/queries.ts";
 
 export interface IndexOptions {
   stateDir: string;
+  /** PostgreSQL's URL. */
+  store?: string;
   /** Whether a root keeps its index and annotations in its own `.haft/`. */
   inProject: boolean;
   rules: Omit<GuardOptions, "paths">;

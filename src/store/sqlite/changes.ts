@@ -1,24 +1,26 @@
 /** The history of changes, in `journal.db`. */
 
 import paths from "node:path";
-import { ancestors, isWithin } from "../../base/paths.ts";
+import { ancestors } from "../../base/paths.ts";
 import type { Change, ChangeState, ChangeStore, NewChange, RecordedStep } from "../changes.ts";
+import {
+  type ChangeRow,
+  changeOf,
+  changeValues,
+  filterValues,
+  PAGE,
+  relocation,
+  SIZE_CLASSES,
+  type StepRow,
+  stepOf,
+  stepValues,
+} from "../rows.ts";
 import { Damaged } from "../store.ts";
 import type { Database, Direct } from "./database.ts";
 import type { ImageFiles } from "./images.ts";
 import type { Owners } from "./owners.ts";
 
-type ChangeRow = Omit<Change, "roots" | "permanent" | "details"> & {
-  roots: string;
-  details: string;
-  permanent: number;
-};
-type StepRow = { path: string; in_place: number } & Record<"source" | "before" | "after", string | null>;
-
 const SELECT_CHANGES = "SELECT *, undone_by AS undoneBy FROM changes";
-const PAGE = 50;
-/** A change is large above a 32nd of the limit, and small up to a 1024th. */
-const SIZE_CLASSES = [32, 1024];
 
 /** `addFinished` is for use within a transaction. */
 export function sqliteChanges(
@@ -26,30 +28,16 @@ export function sqliteChanges(
   images: ImageFiles,
   owners: Owners,
 ): { changes: Direct<ChangeStore>; addFinished(change: NewChange, steps: RecordedStep[]): number } {
-  const changeOf = (row: ChangeRow): Change => ({
-    ...row,
-    roots: JSON.parse(row.roots),
-    details: JSON.parse(row.details),
-    permanent: row.permanent === 1,
-  });
   const get = (id: number | null): Change | undefined =>
     database.all<ChangeRow>(`${SELECT_CHANGES} WHERE id = ?`, id).map(changeOf)[0];
   const stepsOf = (id: number): RecordedStep[] =>
-    database.all<StepRow>("SELECT * FROM steps WHERE change = ? ORDER BY position", id).map((row) => ({
-      path: row.path,
-      source: row.source ?? undefined,
-      before: JSON.parse(row.before ?? "null") ?? undefined,
-      after: JSON.parse(row.after ?? "null") ?? undefined,
-      inPlace: row.in_place === 1,
-    }));
+    database.all<StepRow>("SELECT * FROM steps WHERE change = ? ORDER BY position", id).map(stepOf);
 
   function insert(change: NewChange, state: ChangeState): number {
-    const { principal, caller, client, tool, roots, permanent, size, undoes, project, details = {} } = change;
     return database.run(
-      `INSERT INTO changes (at, principal, caller, client, tool, roots, state, permanent, size, undoes, project, project_identity, owner, details)
+      `INSERT INTO changes (at, principal, caller, client, tool, roots, state, permanent, size, undoes, project, project_identity, details, owner)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[Date.now(), principal, caller, client, tool, JSON.stringify(roots), state],
-      ...[permanent, size, undoes, project.path, project.identity, owners.self, JSON.stringify(details)],
+      ...[...changeValues(change, state), owners.self],
     ).lastInsertRowid;
   }
 
@@ -61,10 +49,8 @@ export function sqliteChanges(
   }
 
   function writeSteps(id: number, steps: Iterable<[number, RecordedStep]>): void {
-    for (const [position, { path, source, before, after, inPlace = false }] of steps) {
-      const items = [JSON.stringify(before), JSON.stringify(after)];
-      database.run("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", id, position, path, source, ...items, inPlace);
-    }
+    for (const [position, step] of steps)
+      database.run("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", id, position, ...stepValues(step));
   }
 
   function addFinished(change: NewChange, steps: RecordedStep[]): number {
@@ -93,29 +79,13 @@ export function sqliteChanges(
         (SELECT min(id) - 1 FROM changes WHERE id IN (SELECT change FROM locks) AND state = 'running'),
         (SELECT max(id) FROM changes), 0) AS id`)?.id ?? 0,
 
-    find(
-      { principal, caller, touching, withProjects, standing, after = 0, withRunning },
-      before = Number.MAX_SAFE_INTEGER,
-    ) {
+    find(filter, before) {
       const sql = `${SELECT_CHANGES} WHERE id < ?1 AND id > ?8 AND (?9 OR state != 'running') AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
       AND (NOT ?4 OR (undoes IS NULL AND undone_by IS NULL))
       AND (?5 IS NULL OR (?7 AND (project = ?5 OR instr(project, ?6) = 1)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
         AND (path = ?5 OR source = ?5 OR instr(path, ?6) = 1 OR instr(source, ?6) = 1)))
       ORDER BY id DESC LIMIT ${PAGE}`;
-      const below =
-        touching && (touching.path.endsWith(touching.separator) ? touching.path : touching.path + touching.separator);
-      const values = [
-        before,
-        principal,
-        caller,
-        standing ?? false,
-        touching?.path,
-        below,
-        withProjects,
-        after,
-        withRunning,
-      ];
-      return database.all<ChangeRow>(sql, ...values).map(changeOf);
+      return database.all<ChangeRow>(sql, ...filterValues(filter, before)).map(changeOf);
     },
 
     record(token, change, record) {
@@ -143,8 +113,6 @@ export function sqliteChanges(
 
     forget: (id) => void database.run("DELETE FROM changes WHERE id = ?", id),
 
-    // A project's changes fall into three classes by size. One must make room only for newer ones of its own class,
-    // and for smaller classes. The newest always stays.
     prune(madeBefore, maxSize) {
       database.transaction(() => {
         database.run("DELETE FROM changes WHERE state IN ('done', 'pruned') AND at < ?", madeBefore);
@@ -180,15 +148,16 @@ export function sqliteChanges(
     },
 
     relocate(old, { path, identity }) {
-      const moved = (each: string): string => (isWithin(each, old, paths) ? path + each.slice(old.length) : each);
+      const { moved, movedRoots } = relocation(old, path);
       const sql = `${SELECT_CHANGES} WHERE project_identity = ? AND project = ? AND state IN ('done', 'pruned')`;
       database.transaction(() => {
         for (const { id, roots } of database.all<ChangeRow>(sql, identity, old).map(changeOf)) {
-          // A project may have left the root that it was in.
-          const kept = roots.map((root) =>
-            isWithin(old, root, paths) && !isWithin(path, root, paths) ? path : moved(root),
+          database.run(
+            "UPDATE changes SET project = ?, roots = ? WHERE id = ?",
+            path,
+            JSON.stringify(movedRoots(roots)),
+            id,
           );
-          database.run("UPDATE changes SET project = ?, roots = ? WHERE id = ?", path, JSON.stringify(kept), id);
           for (const [position, step] of stepsOf(id).entries()) {
             const values = [moved(step.path), step.source && moved(step.source), id, position];
             database.run("UPDATE steps SET path = ?, source = ? WHERE change = ? AND position = ?", ...values);

@@ -1,5 +1,7 @@
 /** Agents' annotations. They are precious, so they have a file of their own, which is migrated and never rebuilt. */
+
 import type { Note, NoteStore } from "../notes.ts";
+import { followed, hasContent } from "../notes.ts";
 import type { Database, Direct, OpenDatabase } from "./database.ts";
 
 /** Append only: a released entry never changes. */
@@ -28,8 +30,7 @@ function write(database: Database, path: string, note: Note): void {
   const { summary, summaryHash, summaryAt, importance, isExcluded = false, lastHash } = note;
   database.run("DELETE FROM notes WHERE path = ?", path);
   const values = [path, summary, summaryHash, importance, isExcluded, lastHash, summaryAt];
-  if (summary || importance !== undefined || isExcluded)
-    database.run("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", ...values);
+  if (hasContent(note)) database.run("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", ...values);
 }
 
 export function sqliteNotes(open: OpenDatabase): Direct<NoteStore> {
@@ -47,15 +48,7 @@ export function sqliteNotes(open: OpenDatabase): Direct<NoteStore> {
       }),
     follow: (folder, moves) =>
       databaseIn(folder).save((database) => {
-        const notes = read(database);
-        const taken = new Set(notes.keys());
-        for (const [from, to, lastHash] of moves) {
-          const note = notes.get(from);
-          if (!note || (from !== to && taken.has(to))) continue;
-          taken.add(to);
-          write(database, from, {});
-          write(database, to, { ...note, lastHash });
-        }
+        for (const [path, note] of followed(read(database), moves)) write(database, path, note);
       }),
   };
 }

@@ -1,7 +1,8 @@
 /** The queue of LLM jobs, in `queue.db`. */
 
 import fs from "node:fs";
-import type { Counts, Job, QueueStore, SummaryRequest } from "../queue.ts";
+import type { Counts, Job, QueueStore } from "../queue.ts";
+import { countsOf, FORGOTTEN_MS, LOG_LINES, planned, today } from "../queue.ts";
 import type { Direct, OpenDatabase } from "./database.ts";
 import type { Owners } from "./owners.ts";
 
@@ -21,12 +22,8 @@ const MIGRATIONS = [
   );
   CREATE TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, level TEXT NOT NULL, message TEXT NOT NULL)`,
 ];
-const LOG_LINES = 500;
-const DAY_MS = 24 * 3_600_000;
 const THE_JOB = "project = ? AND path = ? AND kind = ? AND hash = ?";
 
-const today = (): string => new Date().toISOString().slice(0, 10);
-const keyOf = ({ path, kind }: SummaryRequest): string => `${kind} ${path}`;
 const theJob = ({ project, path, kind, hash }: Job): string[] => [project, path, kind, hash];
 
 export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueStore> {
@@ -46,8 +43,7 @@ export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueSto
 
   function counts(project?: string): Counts {
     const sql = "SELECT state, count(*) AS count FROM jobs WHERE ?1 IS NULL OR project = ?1 GROUP BY state";
-    const rows = database.all<{ state: string; count: number }>(sql, project);
-    return { waiting: 0, running: 0, failed: 0, ...Object.fromEntries(rows.map(({ state, count }) => [state, count])) };
+    return countsOf(database.all(sql, project));
   }
 
   function first(limit: number, project?: string): Job[] {
@@ -65,31 +61,18 @@ export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueSto
     first,
     plan(project, folder, requests, room) {
       return database.transaction(() => {
-        database.run("DELETE FROM jobs WHERE due < ? AND state != 'running'", Date.now() - 7 * DAY_MS);
-        const old = new Map(
-          database.all<Job>("SELECT * FROM jobs WHERE project = ?", project).map((job) => [keyOf(job), job]),
-        );
-        const ranked = requests.map((request) => {
-          const job = old.get(keyOf(request));
-          const same =
-            job?.hash === request.hash && !(job.state === "failed" && job.due < Date.now()) ? job : undefined;
-          return { request, same, priority: Math.max(request.priority, same?.priority ?? 0) };
-        });
-        let count = 0;
-        for (const { request, same, priority } of ranked.sort((a, b) => b.priority - a.priority)) {
-          if ((same?.state ?? "waiting") === "waiting" && count++ >= room) continue;
-          old.delete(keyOf(request));
-          const { path, kind, hash, due } = request;
-          if (!same)
-            database.run(
-              "INSERT OR REPLACE INTO jobs (project, path, kind, hash, folder, priority, due) VALUES (?, ?, ?, ?, ?, ?, ?)",
-              ...[project, path, kind, hash, folder, priority, Math.max(due, Date.now())],
-            );
-          else if (priority > same.priority)
-            database.run(`UPDATE jobs SET priority = ? WHERE ${THE_JOB}`, priority, ...theJob(same));
-        }
-        for (const job of old.values()) database.run(`DELETE FROM jobs WHERE ${THE_JOB}`, ...theJob(job));
-        return Math.max(count - room, 0);
+        database.run("DELETE FROM jobs WHERE due < ? AND state != 'running'", Date.now() - FORGOTTEN_MS);
+        const jobs = database.all<Job>("SELECT * FROM jobs WHERE project = ?", project);
+        const { added, raised, dropped, leftOver } = planned(jobs, requests, room);
+        for (const { path, kind, hash, priority, due } of added)
+          database.run(
+            "INSERT OR REPLACE INTO jobs (project, path, kind, hash, folder, priority, due) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ...[project, path, kind, hash, folder, priority, due],
+          );
+        for (const job of raised)
+          database.run(`UPDATE jobs SET priority = ? WHERE ${THE_JOB}`, job.priority, ...theJob(job));
+        for (const job of dropped) database.run(`DELETE FROM jobs WHERE ${THE_JOB}`, ...theJob(job));
+        return leftOver;
       });
     },
 

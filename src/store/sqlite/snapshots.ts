@@ -1,8 +1,7 @@
 import { basename, dirname, join } from "node:path";
-/** Snapshots and checkpoints, in `snapshots.db`. */
-import { ToolError } from "../../base/errors.ts";
 import { hashIn } from "../../base/plan.ts";
-import type { Checkpoint, SnapshotStore, TreeEntry, TreeState } from "../snapshots.ts";
+import type { Checkpoint, SnapshotStore, TreeState } from "../snapshots.ts";
+import { prunedInUse, pruning, transitionOf } from "../snapshots.ts";
 import type { Database, Direct } from "./database.ts";
 import { Locked } from "./database.ts";
 import type { Packs } from "./packs.ts";
@@ -55,12 +54,8 @@ export const SNAPSHOT_MIGRATIONS = [
 ];
 
 const TREE = "(SELECT id FROM trees WHERE top = ?1)";
-/** Pruning goes below the limit, so that it is not needed again at once. */
-const PRUNED_SHARE = 0.8;
-const IN_USE_MS = 10 * 60_000;
 
 export function sqliteSnapshots(database: Database, packs: Packs): Direct<SnapshotStore> {
-  const parsed = (json: string | null): TreeEntry | undefined => (json === null ? undefined : JSON.parse(json));
   const size = (): number =>
     database.get<{ size: number }>(
       "SELECT (page_count - freelist_count) * page_size AS size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
@@ -71,7 +66,7 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
       .all<{ folder: string; name: string }>(`SELECT folder, name FROM ${source}`, top, ...values)
       .map(({ folder, name }) => join(top + folder, name));
 
-  function dropBefore(position: number, treesBefore = position): void {
+  async function dropBefore(position: number, treesBefore: number): Promise<void> {
     database.transaction(() => {
       database.run(
         "UPDATE trees SET floor = coalesce((SELECT max(position) FROM log WHERE tree = id AND position < ?), floor)",
@@ -120,11 +115,7 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
     log(top, from, upTo) {
       const sql = `SELECT path, before, after FROM log WHERE tree = ${TREE} AND position > ?2 AND position <= ?3 ORDER BY position, rowid`;
       const rows = database.all<Record<"path" | "before" | "after", string>>(sql, top, from, upTo);
-      return rows.map(({ path, before, after }) => ({
-        path: top + path,
-        before: parsed(before),
-        after: parsed(after),
-      }));
+      return rows.map((row) => transitionOf(top, row));
     },
 
     firstLook(top, position) {
@@ -139,8 +130,7 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
       const held = packs.heldAmong([...distinct.keys()]);
       const made = await packed([...distinct.values()].filter(({ hash }) => !held.has(hash)));
       database.transaction(() => {
-        if (!isFirst && !database.get(`SELECT 1 WHERE ${TREE}`, top))
-          throw new ToolError("STALE", `The snapshot of ${top} was pruned while in use.`, "Retry.");
+        if (!isFirst && !database.get(`SELECT 1 WHERE ${TREE}`, top)) throw prunedInUse(top);
         for (const pack of made) packs.add(pack);
         // Another process has pruned one meanwhile, so this starts again.
         if (packs.heldAmong([...held]).size < held.size) throw new Locked(database.path);
@@ -162,19 +152,11 @@ export function sqliteSnapshots(database: Database, packs: Packs): Direct<Snapsh
       });
     },
 
-    prune(before, maxSize, keepAfter) {
-      if (size() === 0) return;
-      const idle = Math.min((Date.now() - IN_USE_MS) * 1000, keepAfter);
-      dropBefore(Math.min(before, keepAfter), Math.min(before, idle));
-      for (let limit = maxSize; size() > limit; limit = maxSize * PRUNED_SHARE) {
-        const sql =
-          "SELECT position FROM log WHERE position < ?1 UNION SELECT position FROM trees WHERE position < ?2 ORDER BY 1";
-        const positions = database.all<{ position: number }>(sql, keepAfter, idle);
-        const last = positions[Math.floor(positions.length / 4)];
-        if (!last) break;
-        dropBefore(last.position + 1, Math.min(last.position + 1, idle));
-      }
-      database.shrink();
+    async prune(...limits) {
+      const sql =
+        "SELECT position FROM log WHERE position < ?1 UNION SELECT position FROM trees WHERE position < ?2 ORDER BY 1";
+      await pruning({ size, dropBefore, positions: async (...bounds) => database.all(sql, ...bounds) })(...limits);
+      if (size() > 0) database.shrink();
     },
 
     checkpoints(principal) {

@@ -1,6 +1,7 @@
 /** What an LLM has written, by the content that it is about. It has been paid for, so it is migrated and never rebuilt. */
 
 import type { SummaryNews, SummaryStore } from "../notes.ts";
+import { UNHELD_MS } from "../notes.ts";
 import type { Database, Direct, OpenDatabase, Value } from "./database.ts";
 
 /** Append only: a released entry never changes. */
@@ -11,8 +12,6 @@ const MIGRATIONS = [
   );
   CREATE TABLE holders (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, hash TEXT NOT NULL)`,
 ];
-/** For content that no file was last seen with, such as another branch's. */
-const UNHELD_MS = 90 * 24 * 3_600_000;
 
 const REPLACE_INSIGHT = "REPLACE INTO insights (hash, kind, base, at, model, value)";
 
