@@ -22,6 +22,8 @@ const GROUPS = [
   "ssh",
   "ops",
   "http",
+  "replicas",
+  "timeline",
   "documents",
 ];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : GROUPS;

@@ -3,22 +3,15 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import fc from "fast-check";
 import { startProxy, startSshd, USER_ID } from "../test/support/sshd.js";
-import { ACTIONS, PLACES } from "./soak/actions.js";
+import { ACTIONS, picker } from "./soak/actions.js";
 import { LAST_LINE, Ledger, PAIRS } from "./soak/ledger.js";
 import { median, report } from "./support/measure.js";
 import { childrenOf, connect, memoryOf, scratchFolder } from "./support/servers.js";
 
-const seed = Number(process.env.SEED ?? 1);
+const PLACES = ["", "far:"];
 const end = Date.now() + 60_000 * Math.min(Number(process.env.MINUTES ?? 9), 9);
 const SOURCES = [...Array(40).keys()];
-
-function picker(stream) {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed: seed * 100 + stream, numRuns: 200_000 });
-  let at = 0;
-  return (choices) => choices[numbers[at++ % numbers.length] % choices.length];
-}
 
 const [host, root, stateDir] = [await startSshd(), scratchFolder(), scratchFolder()];
 const proxy = await startProxy(host.login.port);
@@ -66,7 +59,13 @@ async function callOn(server, tool, args) {
 async function work(at, pick) {
   while (Date.now() < end) {
     const server = await servers[at];
-    await pick(ACTIONS)({ call: (...args) => callOn(server, ...args), ledger, pick, unique: () => `t${serial++}` });
+    await pick(ACTIONS)({
+      call: (...args) => callOn(server, ...args),
+      places: PLACES,
+      ledger,
+      pick,
+      unique: () => `t${serial++}`,
+    });
   }
 }
 

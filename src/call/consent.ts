@@ -190,9 +190,13 @@ export class Consent {
       subject: JSON.stringify({ ...subject, ...concerns }),
       text,
     };
+    // An agent that repeats its call must not spoil the answer that the user is about to give.
+    const same = canAsk
+      ? undefined
+      : (await this.#stored()).find(({ state, subject }) => state === "waiting" && subject === stored.subject);
     return {
       question: text,
-      ticket: await this.#store.add({ ...stored, state: canAsk ? "asked" : "waiting" }),
+      ticket: same?.ticket ?? (await this.#store.add({ ...stored, state: canAsk ? "asked" : "waiting" })),
     };
   }
 }

@@ -102,7 +102,7 @@ export function createProgram(): Command {
     .option("-n, --limit <N>", "How many changes to show.", positive, 10)
     .option("--change <N>", "Show one change, whole.", positive)
     .option("--all", "In any folder.")
-    .option("--by <PRINCIPAL>", "Only this caller's.")
+    .option("--by <NAME>", "Only this caller's: a user, or a token's sub.")
     .option("--no-diff", "Leave the diffs out.")
     .action((path, options) =>
       run([], async (started) => (await import("./commands/history.ts")).showHistory(started, path, options)),
@@ -112,11 +112,12 @@ export function createProgram(): Command {
     .description("Take back change N, or the current project's latest one that still stands. Undoing an undo redoes.")
     .argument("[N]", "The change's number, from haft history.", positive)
     .option("--all", "The latest one in any folder.")
+    .option("--by <NAME>", "The latest one of this caller.")
     .option("--force", "Also where a file has changed since. That can be undone too.")
     .option("--since <X>", "Take the whole project back to a checkpoint, to before a change, or to start.")
     .option("-y, --yes", "With --since, do not ask.")
     .action((id, options) => {
-      if (options.since && id) program.error("Pass N or --since, not both.");
+      if ([id, options.since, options.by].filter(Boolean).length > 1) program.error("Pass one of N, --since and --by.");
       return run([], async (started) =>
         options.since
           ? (await import("./commands/task.ts")).undoSince(started, options)

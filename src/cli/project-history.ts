@@ -1,11 +1,14 @@
 /** The person's access to recorded changes, wherever agents made them. */
 
 import { sep } from "node:path";
+import { ToolError } from "../base/errors.ts";
+import { abridged } from "../base/format.ts";
 import { aliasOf } from "../base/host-paths.ts";
 import { ancestors } from "../base/paths.ts";
 import { TaskContext } from "../base/task-context.ts";
 import { newTrail } from "../call/audit.ts";
 import { workspaceOf } from "../call/workspaces.ts";
+import type { Config } from "../config/config.ts";
 import { followRenames, workTreeAround } from "../journal/projects.ts";
 import type { Change, ChangeFilter } from "../store/changes.ts";
 import { findChanges } from "../store/changes.ts";
@@ -56,4 +59,25 @@ export function workspaceFor({ options }: Haft, { roots }: Pick<Change, "roots">
     options,
     {},
   );
+}
+
+/** The principal that `--by` means: its whole name, or a token's `sub`. */
+export async function principalNamed(
+  { options: { store } }: Haft,
+  name: string | undefined,
+): Promise<string | undefined> {
+  if (name === undefined) return undefined;
+  const all = [...new Set((await store.changes.authors(0)).map(({ principal }) => principal))];
+  const fitting = all.includes(name) ? [name] : all.filter((each) => /^\w+:(.*) \S*$/.exec(each)?.[1] === name);
+  if (fitting.length === 1) return fitting[0];
+  const known = abridged(
+    (fitting.length > 0 ? fitting : all).map((each) => JSON.stringify(each)),
+    20,
+  );
+  const problem = `${fitting.length > 0 ? "Several callers are" : "No caller in the history is"} named ${name}.`;
+  throw new ToolError("NOT_FOUND", problem, known ? `Pass one of ${known}.` : "The history is empty.");
+}
+
+export function journalPlace({ options: { store } }: Haft, { store: url, stateDir }: Config): string {
+  return url ? store.location : stateDir;
 }

@@ -1,5 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { styleText } from "node:util";
+import type { LineKind } from "../text/diff-lines.ts";
+import { kindsOfLines } from "../text/diff-lines.ts";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -18,9 +20,11 @@ export function paint(style: Style, text: string): string {
 }
 
 export function paintDiff(text: string): string {
-  const styleOf = (line: string): Style =>
-    /^(---|\+\+\+) /.test(line) ? "bold" : line[0] === "@" ? "cyan" : line[0] === "+" ? "green" : "red";
-  return text.replace(/^(?:[-+]|@@).*/gm, (line) => paint(styleOf(line), line));
+  const styles: Partial<Record<LineKind, Style>> = { file: "bold", hunk: "cyan", added: "green", removed: "red" };
+  const lines = text.split("\n");
+  return kindsOfLines(lines)
+    .map((kind, at) => (styles[kind] ? paint(styles[kind], lines[at] as string) : lines[at]))
+    .join("\n");
 }
 
 export function print(text: string): void {

@@ -33,22 +33,26 @@ function pageFor(token: string): string {
 <script defer src="/page.js?token=${token}"></script><body></body></html>`;
 }
 
-/** A cookie would be sent to every other port of this host too, so the token is in each URL. */
-function admit({ headers: { host = "", origin } }: http.IncomingMessage, given: string, token: string): void {
+const WITHOUT_TOKEN = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark"><title>Haft</title><main><h1>This address is out of date</h1>
+<p>The dashboard gets a new one at each start. Open the whole URL, with its token, that <code>haft dashboard</code> has printed in its terminal.</p></main></html>`;
+
+function admit({ headers: { host = "", origin } }: http.IncomingMessage): void {
   // Any port, as the page may come through a tunnel.
   if (!/^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/.test(host)) throw new Refusal(403, "This Host is not allowed.");
   if (origin !== undefined && origin !== `http://${host}`) throw new Refusal(403, "This Origin is not allowed.");
-  if (!isSameSecret(given, token))
-    throw new Refusal(401, "Open the whole URL that haft dashboard printed, with its token.");
 }
 
 /** Returns the URL to open. */
 export async function serveDashboard(port: number, sources: Sources, log: Log): Promise<string> {
   const token = randomId(24);
-  const app = new Hono<NodeEnv>().onError(answerFailure(log)).use(({ env, req }, next) => {
+  const app = new Hono<NodeEnv>().onError(answerFailure(log)).use(async ({ env, req, html }, next) => {
     env.outgoing.setHeaders(HEADERS);
-    admit(env.incoming, req.query("token") ?? "", token);
-    return next();
+    admit(env.incoming);
+    // A cookie would be sent to every other port of this host too, so the token is in each URL.
+    if (isSameSecret(req.query("token") ?? "", token)) return next();
+    if (req.path === "/") return html(WITHOUT_TOKEN, 401);
+    throw new Refusal(401, "Open the whole URL that haft dashboard printed, with its token.");
   });
   app.get("/", (context) => context.html(pageFor(token)));
   for (const [name, type] of Object.entries(ASSETS)) {

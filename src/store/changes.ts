@@ -69,6 +69,19 @@ export interface ChangeFilter {
   /** Only those with higher numbers. */
   after?: number;
   withRunning?: boolean;
+  client?: string;
+  /** Part of a path, after that of `touching`. ASCII letters match in either case. */
+  pathPart?: string;
+  /** Part of a path, a command or a tool's name. */
+  text?: string;
+}
+
+/** The changes of one connection. Where a caller has no connections, those of one day. */
+export interface ChangeGroup extends Pick<Author, "principal" | "caller" | "client"> {
+  first: number;
+  last: number;
+  count: number;
+  at: number;
 }
 
 export interface NewChange extends Author, Pick<Plan, "permanent" | "undoes"> {
@@ -89,6 +102,10 @@ export interface ChangeStore {
   get(id: number): Promise<Change | undefined>;
   /** One page of finished changes with numbers below `before`, newest first. */
   find(filter: ChangeFilter, before?: number): Promise<Change[]>;
+  /** All that `find` would give, in groups; the latest first. */
+  groups(filter: ChangeFilter, before?: number): Promise<ChangeGroup[]>;
+  /** Who has made the changes with higher numbers, and where. */
+  authors(after: number): Promise<Pick<Change, "principal" | "client" | "project">[]>;
   steps(id: number): Promise<RecordedStep[]>;
   /** The highest number up to which no change is still running. */
   lastSettled(): Promise<number>;
@@ -124,7 +141,15 @@ export interface ImageStore {
   endWrite(hash: string, upload: string, size?: number): Promise<void>;
 }
 
-export async function* findChanges(changes: ChangeStore, filter: ChangeFilter): AsyncGenerator<Change> {
-  for (let page = await changes.find(filter); page.length > 0; page = await changes.find(filter, page.at(-1)?.id))
+export async function* findChanges(
+  changes: ChangeStore,
+  filter: ChangeFilter,
+  before?: number,
+): AsyncGenerator<Change> {
+  for (
+    let page = await changes.find(filter, before);
+    page.length > 0;
+    page = await changes.find(filter, page.at(-1)?.id)
+  )
     yield* page;
 }

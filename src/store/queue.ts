@@ -98,7 +98,7 @@ export interface QueueStore {
   /** With no `next`, the job is done. */
   release(job: LeasedJob, next?: Pick<Job, "state" | "attempts" | "due" | "problem">): Promise<void>;
   mostUrgentProject(): Promise<string | undefined>;
-  /** Lets failed jobs, and endpoints that have failed, be tried again at once. */
+  /** Lets jobs and endpoints that have failed be tried again at once. */
   retry(): Promise<void>;
   counts(project?: string): Promise<Counts>;
   /** Those under way, then those that have had trouble, then the most urgent. */

@@ -45,19 +45,23 @@ export function stepValues({ path, source, before, after, inPlace = false }: Rec
   return [path, source, JSON.stringify(before), JSON.stringify(after), Number(inPlace)];
 }
 
+/** For the parameters 1 to 12 of either store's condition. */
 export function filterValues(filter: ChangeFilter, before = Number.MAX_SAFE_INTEGER): Value[] {
-  const {
-    principal,
-    caller,
-    touching,
-    withProjects = false,
-    standing = false,
-    after = 0,
-    withRunning = false,
-  } = filter;
+  const { touching, withProjects = false, standing = false, after = 0, withRunning = false } = filter;
   const below =
     touching && (touching.path.endsWith(touching.separator) ? touching.path : touching.path + touching.separator);
-  return [before, principal, caller, standing, touching?.path, below, withProjects, after, withRunning];
+  return [
+    ...[before, filter.principal, filter.caller, standing, touching?.path, below, withProjects, after, withRunning],
+    ...[filter.client, filter.pathPart, filter.text],
+  ];
+}
+
+/** `ChangeGroup`s of the changes that meet a condition. Days are this machine's. */
+export function groupsWhere(condition: string): string {
+  const day = `(at - (${new Date().getTimezoneOffset() * 60_000})) / 86400000`;
+  return `SELECT principal, caller, client, min(id) AS first, max(id) AS last, count(*) AS count, max(at) AS at
+    FROM changes WHERE ${condition} GROUP BY principal, caller, client, CASE WHEN caller = principal THEN ${day} END
+    ORDER BY max(id) DESC`;
 }
 
 /** For a project whose folder has moved. It may have left the root that it was in. */

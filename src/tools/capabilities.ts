@@ -32,6 +32,7 @@ import { PastChanges } from "../workspace/history/past-changes.ts";
 import type { PeriodSources } from "../workspace/history/period.ts";
 import { Period } from "../workspace/history/period.ts";
 import { Since } from "../workspace/history/since.ts";
+import type { Task, TaskRange } from "../workspace/history/task.ts";
 import type { UndoPlan } from "../workspace/history/undo-plan.ts";
 import { planUndoOfChange } from "../workspace/history/undo-plan.ts";
 import type { Settings, Workspace, WorkspaceReader } from "../workspace/workspace.ts";
@@ -57,6 +58,7 @@ export interface Capabilities {
   undoPlan(change: PastChange, force: boolean): Promise<UndoPlan & { notes: string[] }>;
   /** Undefined if `since` names no checkpoint, change or start; `checkpoints.unknown` is the error for that. */
   period(since: string, path?: AllowedPath): Promise<Since | undefined>;
+  task(range: TaskRange): Promise<Task>;
   checkpoints: Pick<Checkpoints, "list" | "take" | "unknown">;
   earlierFiles(scope: Scope): EarlierFiles;
   processes: {
@@ -132,6 +134,8 @@ const MAKERS: { [Name in Capability]: (workspace: Workspace, backends: Backends)
     const moment = await new Checkpoints(workspace, backends.store, backends.snapshots).find(since, sources.past);
     return moment && new Since(sources, await Period.since(sources, moment, path));
   },
+  task: (workspace, backends) => async (range) =>
+    (await import("../workspace/history/task.ts")).Task.of(sourcesOf(workspace, backends), range),
   checkpoints: (workspace, { store, snapshots }) => new Checkpoints(workspace, store, snapshots),
   earlierFiles:
     (workspace, { store, hosts }) =>

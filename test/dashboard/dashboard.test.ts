@@ -1,6 +1,6 @@
 import http from "node:http";
 import { expect, test } from "vitest";
-import { openPage, startDashboard } from "../support/dashboard.ts";
+import { expectUsable, openPage, startDashboard } from "../support/dashboard.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { replace, startHaft } from "../support/haft.ts";
 import { startLlm } from "../support/llm.ts";
@@ -30,7 +30,7 @@ test("it answers only its own page, with the token, and keeps to each project's 
     flags: ["--deny", "secret.ts"],
   });
   await haft.ok("overview");
-  const url = await startDashboard(haft.stateDir);
+  const { url } = await startDashboard(haft.stateDir);
   const project = haft.root;
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=\w{48}$/);
   for (const path of ["/", "/page.js", "/?token=wrong"]) expect((await fetch(new URL(path, url))).status).toBe(401);
@@ -51,7 +51,7 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
   const llm = await startLlm(({ kind }) => (kind === "summary" ? `${MARKUP} ferries` : undefined));
   const haft = await startHaft({ files: FILES, flags: llm.flags });
   await haft.ok("overview");
-  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  const { page, problems } = await openPage((await startDashboard(haft.stateDir)).url);
   const details = page.getByRole("complementary");
   await details.getByText("Import cycles").waitFor();
   await page.getByRole("treeitem", { name: `${MARKUP}.ts ${MARKUP} ferries` }).waitFor();
@@ -60,8 +60,9 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
   for (const key of ["ArrowDown", "ArrowRight", "ArrowDown"]) await page.keyboard.press(key, { delay: 60 });
   await details.getByRole("heading", { name: "use.ts" }).waitFor();
   await page.keyboard.press("/");
-  await page.getByRole("combobox", { name: "Search" }).fill("addU");
+  await page.getByRole("combobox", { name: "Search" }).fill("ADDu");
   await page.getByRole("option", { name: "function addUp" }).waitFor();
+  await expectUsable(page, "search");
   await page.keyboard.press("Enter");
   for (const text of ["use.ts:2", "Imported by", "zeppelin", "In a cycle with"])
     await details.getByText(text).waitFor();
@@ -69,6 +70,8 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
   await haft.ok("edit", replace("core/lib.ts", "addUp(a)", "addUp(a, b)"));
   await details.getByText("~ addUp").waitFor();
   await details.getByText("Callers must adapt.").waitFor();
+
+  await expectUsable(page, "explore");
 
   await page.keyboard.press("Escape");
   const canvas = page.locator("canvas");
@@ -91,11 +94,13 @@ testWithChromium("a project can be explored by keyboard, live, and all of it sta
 
 testWithChromium("a command shows with its diff, and can be undone", async () => {
   const haft = await startHaft({ files: { a: "unsaved\n", ".env": "KEY=hush" }, flags: ["--shell"] });
-  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  const { page, problems } = await openPage((await startDashboard(haft.stateDir)).url);
   await page.getByRole("button", { name: "timeline" }).click();
   const before = haft.tree();
   await haft.ok("exec", { command: "rm a .e*" });
-  await page.locator(".diff").getByText("unsaved").waitFor();
+  await page.locator(".lines").getByText("unsaved").waitFor();
+  await page.getByRole("button", { name: "$ rm a" }).click();
+  await page.getByRole("heading", { name: "Change 1" }).waitFor();
   expect(await page.locator("article").innerText()).toMatch(/rm a \.e\*[\s\S]*1 sensitive file/);
   expect(await page.content()).not.toContain("hush");
   await page.getByRole("button", { name: "Undo", exact: true }).click();
@@ -105,12 +110,13 @@ testWithChromium("a command shows with its diff, and can be undone", async () =>
 
 testWithChromium("a change can be undone, and a waiting call approved", async () => {
   const haft = await startHaft({ files: FILES });
-  const { page, problems } = await openPage(await startDashboard(haft.stateDir));
+  const { page, problems } = await openPage((await startDashboard(haft.stateDir)).url);
   await page.getByText("No project is indexed yet").waitFor();
   await page.getByRole("button", { name: "timeline" }).click();
   const before = haft.tree();
   await haft.ok("edit", replace("app/use.ts", "addUp(1)", `"${MARKUP}"`));
-  await page.locator(".diff .added").getByText(MARKUP).waitFor();
+  await page.getByRole("button", { name: "edit app/use.ts" }).click();
+  await page.locator("code.added").getByText(MARKUP).waitFor();
   haft.write({ "app/use.ts": "by hand" });
   await page.getByRole("button", { name: "Undo", exact: true }).click();
   await page.getByRole("button", { name: "Undo anyway" }).click();
@@ -120,9 +126,17 @@ testWithChromium("a change can be undone, and a waiting call approved", async ()
   const call = ["delete", { paths: ["core/ring.ts"], permanent: true }];
   await haft.refused("CONFIRMATION_REQUIRED", ...call);
   await page.getByRole("button", { name: "approvals 1" }).click();
-  await page.getByRole("button", { name: "Approve", exact: true }).click();
-  await page.getByText("Approved.").waitFor();
+  await expectUsable(page, "approvals");
+  // The agent tries again while the page still shows its first try.
+  await page.route("**/api/status*", async (route) => isHeld.then(() => route.continue()));
+  let release;
+  const isHeld = new Promise((resolve) => (release = resolve));
+  await haft.refused("CONFIRMATION_REQUIRED", ...call);
+  for (const _ of [1, 2]) await page.getByRole("button", { name: "Approve", exact: true }).click();
+  release();
+  await page.getByText("Approved. Tell the agent").waitFor();
   await haft.ok(...call);
+  await page.getByText("Approved. The agent has repeated").waitFor();
   expect(problems).toEqual([]);
 });
 
@@ -131,7 +145,7 @@ testWithChromium("a double click, or a card that moves, answers no second call",
   const haft = await startHaft({ files: Object.fromEntries(names.map((name) => [name, ""])) });
   const remove = (name) => haft.call("delete", { paths: [name], permanent: true });
   for (const name of names) await remove(name);
-  const { page } = await openPage(await startDashboard(haft.stateDir));
+  const { page } = await openPage((await startDashboard(haft.stateDir)).url);
   await page.getByRole("button", { name: "approvals 3" }).click();
   const first = page.getByRole("button", { name: "Approve", exact: true }).first();
   await first.click({ trial: true });
@@ -149,4 +163,79 @@ testWithChromium("a double click, or a card that moves, answers no second call",
   await first.click({ trial: true });
   for (const name of names) await remove(name);
   expect(Object.keys(haft.tree())).toEqual(["b", "c"]);
+});
+
+testWithChromium("the graph is kept through a reload, Back and a resize, and keys select in it", async () => {
+  const many = Array.from({ length: 80 }, (_, at) => `export function step${at}() {}`).join("\n");
+  const haft = await startHaft({ files: { ...FILES, "core/zz.ts": many, "app/a.ts": 'import "../core/zz";' } });
+  await haft.ok("overview");
+  const { page } = await openPage((await startDashboard(haft.stateDir)).url);
+  const canvas = page.locator("canvas");
+  const picture = () => canvas.evaluate((element) => element.toDataURL());
+  const ranked = (await haft.ok("overview")).match(/\w+\.ts/g).slice(0, 3);
+  await expect
+    .poll(async () => (await page.locator(".details section").first().innerText()).match(/\w+\.ts/g).slice(0, 3))
+    .toEqual(ranked);
+  await canvas.press("ArrowRight");
+  await page.getByRole("complementary").getByRole("heading", { name: /\.ts$/ }).waitFor();
+  await page.getByRole("treeitem", { name: /^core/ }).click();
+  await canvas.press("Enter");
+  for (const name of ["Cycles", "Zoom in", "Switch theme"])
+    await page.getByRole("button", { name, exact: true }).click();
+  await page.waitForTimeout(200);
+  const before = await picture();
+  for (const disturb of [
+    () => page.reload(),
+    () => page.keyboard.press("4").then(() => page.goBack()),
+    () =>
+      page
+        .setViewportSize({ width: 900, height: 600 })
+        .then(() => page.waitForTimeout(200))
+        .then(() => page.setViewportSize({ width: 1400, height: 900 })),
+  ]) {
+    await disturb();
+    await expect.poll(async () => (await picture()) === before, { timeout: 10_000 }).toBe(true);
+  }
+  await page.keyboard.press("/");
+  await page.getByRole("combobox", { name: "Search" }).fill("STEP79");
+  await page.getByRole("option", { name: "function step79" }).click();
+  await expect
+    .poll(async () => (await page.getByRole("button", { name: /^step79/ }).boundingBox()).y)
+    .toBeLessThan(900);
+  await page.goto((await startDashboard(haft.stateDir)).url);
+  expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
+});
+
+testWithChromium("a page that is cut off says only that, and an old address says how to get the new one", async () => {
+  const haft = await startHaft({ files: FILES });
+  await haft.ok("overview");
+  const { url, stop } = await startDashboard(haft.stateDir);
+  const { page } = await openPage(url);
+  await page.getByRole("tree").waitFor();
+  await stop();
+  for (const key of "1234") {
+    await page.keyboard.press(key);
+    await expect.poll(() => page.locator("main").innerText(), { timeout: 10_000 }).toMatch(/^This page is cut off/);
+  }
+  await expectUsable(page, "cut-off");
+  await startDashboard(haft.stateDir, ["--port", new URL(url).port]);
+  await page.reload();
+  await page.getByRole("heading", { name: "out of date" }).waitFor();
+});
+
+testWithChromium("the queue says why jobs wait, and tries again on request", async () => {
+  let refusal = { status: 401, headers: { "retry-after": "600" }, error: { message: "Bad key" } };
+  const llm = await startLlm(() => refusal);
+  const haft = await startHaft({ files: FILES, flags: llm.flags });
+  await haft.ok("overview");
+  const { page } = await openPage(`${(await startDashboard(haft.stateDir)).url}#view=queue`);
+  await page
+    .locator(".reasons")
+    .getByText(/Jobs wait.*401/)
+    .waitFor();
+  await expectUsable(page, "queue");
+  refusal = undefined;
+  await page.getByRole("button", { name: "Retry now" }).click();
+  await page.getByText("All done.").waitFor();
+  expect(await page.locator(".reasons").count()).toBe(0);
 });

@@ -161,6 +161,23 @@ describe.for([
     expect(await found(two)).toHaveLength(64);
   });
 
+  test("changes are found by part of a path or a tool, and in groups", async () => {
+    const [store] = await stores();
+    const [first, other, last] = [
+      await make(store),
+      await make(store, { caller: "d", client: "y", step: { ...STEP, path: "/p/Deep/p" } }),
+      await make(store),
+    ];
+    const touching = { path: "/p", separator: "/" };
+    for (const filter of [{ client: "y" }, { touching, pathPart: "p" }, { text: "deep/" }])
+      expect(await found(store, filter)).toEqual([other]);
+    expect(await store.changes.groups({ touching })).toMatchObject([
+      { first, last, count: 2 },
+      { caller: "d", count: 1 },
+    ]);
+    expect(await store.changes.authors(other)).toMatchObject([{ principal: "ann", project: "/p" }]);
+  });
+
   test("a renamed project takes its history along", async () => {
     const [store] = await stores();
     const [id, moved] = [await make(store), { path: "/new", identity: "1:2" }];

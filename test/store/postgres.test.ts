@@ -48,7 +48,7 @@ testWithPostgres("any replica takes an undo, a checkpoint, an approval, a page, 
 
   const [id] = /p1@\w+/.exec(await one.ok("exec", { command: "echo up; sleep 100", background: true }));
   expect(await two.ok("process_status")).toContain(id);
-  expect(await two.ok("process_output", { id })).toMatch(/running/);
+  expect(await two.ok("process_status", { id })).toMatch(/^up\n/);
   await two.ok("process_kill", { id });
 
   const edits = [{ oldText: "export const a = 1;", newText: numberedLines(300) }];

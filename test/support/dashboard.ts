@@ -1,19 +1,44 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { onTestFinished } from "vitest";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
 import { HAFT } from "./haft.ts";
 import { CHROMIUM } from "./machine.ts";
 
-/** Returns the URL that it prints. */
 export async function startDashboard(stateDir, args = []) {
   const child = spawn(process.execPath, [HAFT, "dashboard", ...args], {
     env: { ...process.env, HAFT_STATE_DIR: stateDir },
   });
-  onTestFinished(async () => {
-    child.kill();
-    await once(child, "exit");
-  });
-  return /http\S+/.exec(String((await once(child.stdout, "data"))[0]))[0];
+  const exited = once(child, "exit");
+  const stop = () => child.kill() && exited;
+  onTestFinished(stop);
+  const [url] = /http\S+/.exec(String((await once(child.stdout, "data"))[0]));
+  const ask = async (route, body) => {
+    const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    return (await fetch(url.replace("/?", `/api/${route}?`), options)).json();
+  };
+  return { url, stop, ask };
+}
+
+/** In both themes and at both widths, axe finds no fault and nothing sticks out. SHOTS names a folder for pictures. */
+export async function expectUsable(page, name) {
+  await page.evaluate(createRequire(import.meta.url)("axe-core").source);
+  for (const width of [400, 1400])
+    for (const colorScheme of ["dark", "light"]) {
+      await page.setViewportSize({ width, height: 900 });
+      await page.emulateMedia({ colorScheme });
+      await page.waitForTimeout(100);
+      const faults = await page.evaluate(async () => [
+        ...(await axe.run()).violations.flatMap(({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`)),
+        ...[...document.querySelectorAll("html, main, .chosen-part, .entries, .details, dialog")]
+          .filter((element) => element.scrollWidth > element.clientWidth)
+          .map((element) => `${element.tagName}.${element.className} is too wide`),
+      ]);
+      if (process.env.SHOTS)
+        await page.screenshot({ path: join(process.env.SHOTS, `${name}-${width}-${colorScheme}.png`) });
+      expect.soft(faults, `${name}, ${width} px, ${colorScheme}`).toEqual([]);
+    }
 }
 
 /** `problems` gathers the page's errors, and its requests to any other origin. */

@@ -18,7 +18,12 @@ export async function startPostgres({ address = "127.0.0.1", network = "127.0.0.
     String(
       execFileSync(
         asOwner[0],
-        [...asOwner.slice(1), "sh", "-ec", `PATH=$(ls -d /usr/lib/postgresql/*/bin | tail -1):$PATH; ${script}`],
+        [
+          ...asOwner.slice(1),
+          "sh",
+          "-ec",
+          `export HOME=$PWD PATH=$(ls -d /usr/lib/postgresql/*/bin | tail -1):$PATH; ${script}`,
+        ],
         { cwd: dir, stdio: "pipe" },
       ),
     );
@@ -34,6 +39,7 @@ export async function startPostgres({ address = "127.0.0.1", network = "127.0.0.
   const url = `postgres://haft:${encodeURIComponent(STORE_PASSWORD)}@${address}:${port}/postgres`;
   return {
     ...{ url, port, start, crash, certificate: join(dir, "data/server.crt") },
+    pid: () => Number.parseInt(fs.readFileSync(join(dir, "data/postmaster.pid"), "utf8"), 10),
     accepts: (other) => run(`psql -w '${other}' -c '' && echo yes || :`).includes("yes"),
     sql: (text) => run(`psql -At '${url}' <<'END'\n${text}\nEND`).trim(),
     stop() {

@@ -1,8 +1,13 @@
 /** `haft dashboard`. */
+
 import { ToolError } from "../../base/errors.ts";
+import { Pipeline } from "../../call/pipeline.ts";
+import { Answers } from "../../dashboard/answers.ts";
+import { Authors } from "../../dashboard/authors.ts";
 import { serveDashboard } from "../../dashboard/server.ts";
 import type { Sources } from "../../dashboard/sources.ts";
 import { knownProjects } from "../../store/sqlite/known-projects.ts";
+import { capabilitiesOf } from "../../tools/capabilities.ts";
 import { usable } from "../../workspace/roots.ts";
 import { assemble, type Haft, terminalCaller, withoutRequests } from "../assemble.ts";
 import { workspaceFor } from "../project-history.ts";
@@ -50,7 +55,7 @@ export async function runDashboard(started: Started, port: number): Promise<neve
   const close = async (haft: Promise<Haft>): Promise<void> => (await haft).pipeline.close();
 
   const sources: Sources = {
-    projects: () => [...new Set([...own, ...knownProjects(stateDir).map(({ folder }) => folder)])],
+    indexed: () => [...new Set([...own, ...knownProjects(stateDir).map(({ folder }) => folder)])],
     async inProject(folder, use) {
       const haft = open.get(folder) ?? assemble(startedFor(started, own, folder));
       open.delete(folder);
@@ -61,17 +66,15 @@ export async function runDashboard(started: Started, port: number): Promise<neve
       );
     },
     store: home.options.store,
-    workspaceFor: (change) => workspaceFor(home, change),
-    async undo(change, force, answer) {
-      const { pipeline } = await assemble(withoutRequests(forUndoing(started, change)));
-      const request = {
-        tool: "undo",
-        args: { change: change.id, force },
-        caller,
-        client: CLIENT,
-        canAsk: true,
-        answer,
-      };
+    authors: new Authors(home.options.store.changes),
+    answers: new Answers(home.options.store.confirmations),
+    workspaceFor: (roots) => workspaceFor(home, { roots }),
+    taskIn: (workspace, range) => capabilitiesOf(["task"], workspace, home.options).task(range),
+    masked: (text) => home.options.hosts.masks.inText(text),
+    async undo({ tool, args, roots, asks, answer }) {
+      const { options } = await assemble(withoutRequests(forUndoing(started, { roots })));
+      const pipeline = new Pipeline({ ...options, tools: [tool], ...(asks && { confirm: "changes" }) });
+      const request = { tool: tool.name, args, caller, client: CLIENT, canAsk: true, answer };
       return pipeline.call(request).finally(() => pipeline.close());
     },
   };

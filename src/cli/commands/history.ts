@@ -15,7 +15,14 @@ import { recordedDiff } from "../../workspace/history/step-diffs.ts";
 import { rowText, stepRows } from "../../workspace/history/step-summary.ts";
 import { realPathOf } from "../../workspace/real-path.ts";
 import { assemble, type Haft } from "../assemble.ts";
-import { changesOf, currentProject, inProject, workspaceFor } from "../project-history.ts";
+import {
+  changesOf,
+  currentProject,
+  inProject,
+  journalPlace,
+  principalNamed,
+  workspaceFor,
+} from "../project-history.ts";
 import type { Started } from "../start-up.ts";
 import { localTime, paint, paintDiff, print } from "../terminal.ts";
 
@@ -85,7 +92,7 @@ export async function showHistory(
       path === undefined ? undefined : { path: await recordedPath(haft, path), separator: host.paths.sep };
     for await (const change of changesOf(
       haft,
-      { touching, principal: options.by, ...inProject(project) },
+      { touching, principal: await principalNamed(haft, options.by), ...inProject(project) },
       options.change,
     )) {
       if (shown++ === options.limit) {
@@ -97,7 +104,7 @@ export async function showHistory(
     if (shown === 0 && project) print(`No changes in ${terminalSafe(project)}. For other folders, pass --all.`);
     else if (shown === 0)
       print(
-        `${options.change ? `No change ${options.change}` : path ? `No changes to ${terminalSafe(path)}` : "No changes"} in the journal in ${started.config.store ? haft.options.store.location : started.config.stateDir}.`,
+        `${options.change ? `No change ${options.change}` : path ? `No changes to ${terminalSafe(path)}` : "No changes"} in the journal in ${journalPlace(haft, started.config)}.`,
       );
     return shown === 0 && options.change ? 1 : 0;
   } finally {

@@ -3,7 +3,7 @@
 import { terminalSafe } from "../../policy/path-syntax.ts";
 import type { Change } from "../../store/changes.ts";
 import { assemble } from "../assemble.ts";
-import { changesOf, currentProject, inProject, localRoots } from "../project-history.ts";
+import { changesOf, currentProject, inProject, journalPlace, localRoots, principalNamed } from "../project-history.ts";
 import type { Started } from "../start-up.ts";
 import { print } from "../terminal.ts";
 import { callTool } from "./call.ts";
@@ -21,21 +21,22 @@ export function forUndoing(started: Started, { roots }: Pick<Change, "roots">): 
 export async function undoChange(
   started: Started,
   id: number | undefined,
-  { force, all }: { force?: boolean; all?: boolean },
+  { force, all, by }: { force?: boolean; all?: boolean; by?: string },
 ): Promise<number> {
   const haft = await assemble(started);
-  const project = await currentProject(haft, all || id !== undefined);
-  let change: Change | undefined;
-  for await (const candidate of changesOf(haft, { ...inProject(project), standing: true }, id)) {
-    change = candidate;
-    break;
+  let [project, change]: [string?, Change?] = [];
+  try {
+    project = await currentProject(haft, all || id !== undefined);
+    const filter = { ...inProject(project), principal: await principalNamed(haft, by), standing: true };
+    change = (await changesOf(haft, filter, id).next()).value;
+  } finally {
+    await haft.pipeline.close();
   }
-  await haft.pipeline.close();
   if (!change) {
     const what = id === undefined ? "Nothing is left to undo" : `There is no change ${id}`;
     const where = project
       ? `${terminalSafe(project)}. For other folders, pass --all`
-      : `the journal in ${started.config.stateDir}`;
+      : `the journal in ${journalPlace(haft, started.config)}`;
     print(`NOT_FOUND: ${what} in ${where}.`);
     return 1;
   }

@@ -9,10 +9,13 @@ export type Output<Name extends keyof Routes> = Awaited<ReturnType<Routes[Name][
 export interface Loaded<Data> {
   data?: Data;
   problem?: string;
+  /** Whether no dashboard answers at this address, or a new one does. */
+  isCutOff?: boolean;
 }
 
 const POLL_MS = 1000;
-const GONE = "The dashboard has stopped. Run haft dashboard again, and open the URL that it prints.";
+
+class CutOff extends Error {}
 
 export function withToken(path: string): string {
   return path + location.search;
@@ -20,7 +23,8 @@ export function withToken(path: string): string {
 
 export async function request<Name extends keyof Routes>(name: Name, input: Input<Name>): Promise<Output<Name>> {
   const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(input) };
-  const response = await fetch(withToken(`/api/${name}`), options).catch(() => Promise.reject(new Error(GONE)));
+  const response = await fetch(withToken(`/api/${name}`), options).catch(() => {});
+  if (!response || response.status === 401) throw new CutOff("The dashboard does not answer.");
   const body = await response.json();
   if (!response.ok) throw new Error(body.error.message);
   return body;
@@ -42,7 +46,7 @@ export function useAnswer<Name extends keyof Routes>(
       Object.assign(wanted, { isBusy: true, again: () => {} });
       const loaded = await request(name, input).then(
         (data) => ({ data }),
-        (error: Error) => ({ problem: error.message }),
+        (error: Error) => ({ problem: error.message, isCutOff: error instanceof CutOff }),
       );
       if (wanted.key !== key) return;
       setState({ key, ...loaded });
@@ -58,12 +62,19 @@ export function useAnswer<Name extends keyof Routes>(
   return state.key === key ? state : {};
 }
 
-/** Goes up every second while the page is in sight. */
-export function useTick(): number {
+/** Goes up steadily while the page is in sight. */
+export function useTick(everyMs = POLL_MS): number {
   const [tick, setTick] = useState(0);
   useEffect(() => {
-    const timer = setInterval(() => document.hidden || setTick((last) => last + 1), POLL_MS);
+    const timer = setInterval(() => document.hidden || setTick((last) => last + 1), everyMs);
     return () => clearInterval(timer);
-  }, []);
+  }, [everyMs]);
   return tick;
+}
+
+/** The last value that was there, so that a list does not vanish while its next state loads. */
+export function useLatest<Value>(value: Value | undefined): Value | undefined {
+  const latest = useRef(value);
+  latest.current = value ?? latest.current;
+  return latest.current;
 }

@@ -2,16 +2,26 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { Answered } from "../answers.ts";
 import { type Output, request } from "./api.ts";
 import { DeliberateButton } from "./deliberate-button.tsx";
 import { Diff, Empty } from "./parts.tsx";
 
-export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): JSX.Element {
-  const [said, setSaid] = useState("");
+function outcomeOf({ isApproved, isUsed, until }: Answered): string {
+  if (!isApproved) return "Declined.";
+  if (isUsed) return "Approved. The agent has repeated the call.";
+  const time = new Date(until).toLocaleTimeString([], { timeStyle: "short" });
+  return until > Date.now()
+    ? `Approved. Tell the agent to repeat the call; it goes through once, until ${time}.`
+    : `Approved, until ${time}.`;
+}
+
+export function Approvals({ approvals, answered }: Pick<Output<"status">, "approvals" | "answered">): JSX.Element {
+  const [problem, setProblem] = useState<string>();
   const answer = (ticket: string, isApproved: boolean): Promise<void> =>
     request("answer", { ticket, isApproved }).then(
-      () => setSaid(isApproved ? "Approved. Tell the agent to repeat the call; it goes through once." : "Declined."),
-      (error: Error) => setSaid(error.message),
+      () => setProblem(undefined),
+      (error: Error) => setProblem(error.message),
     );
   const layout = approvals.map(({ ticket }) => ticket).join();
   return (
@@ -30,11 +40,19 @@ export function Approvals({ approvals }: Pick<Output<"status">, "approvals">): J
           </div>
         </article>
       ))}
-      {said && (
-        <p class="notice" role="status">
-          {said}
+      {problem && (
+        <p class="notice" role="alert">
+          {problem}
         </p>
       )}
+      {answered.map((each) => (
+        <details class="card" key={each.ticket}>
+          <summary>
+            <b role="status">{outcomeOf(each)}</b> <span class="dim">{each.text.split("\n", 2).join(" ")}</span>
+          </summary>
+          <Diff text={each.text} />
+        </details>
+      ))}
       {approvals.length === 0 && (
         <Empty title="Nothing is waiting">
           When a risky call needs your yes and its client cannot ask, it shows up here.

@@ -4,7 +4,7 @@ import { groupBy } from "../../base/group-by.ts";
 import type { GraphFile } from "../../index/queries/dashboard-graph.ts";
 import type { FileContext } from "../../index/queries/file-context.ts";
 import { useAnswer } from "./api.ts";
-import { type Entry, isStale, lastPart, type Project, type Select } from "./model.ts";
+import { type Entry, isStale, lastPart, mostImportantFirst, type Project, type Select } from "./model.ts";
 import { Importance, number, Paths, PathText, Section, Stats, Tag, When } from "./parts.tsx";
 
 const SOURCES = { agent: "by an agent", llm: "by the LLM", doc: "from its doc comment" };
@@ -19,9 +19,10 @@ interface Props {
   select: Select;
 }
 
-const byImportance = (files: GraphFile[]): GraphFile[] => files.toSorted((a, b) => b.importance - a.importance);
-const pathsOf = (files: GraphFile[]): string[] => byImportance(files).map(({ path }) => path);
+const pathsOf = (files: GraphFile[]): string[] => mostImportantFirst(files).map(({ path }) => path);
 const staleTag = (is: boolean | undefined): JSX.Element | undefined => (is ? <Tag tone="warn">stale</Tag> : undefined);
+
+const bringIntoSight = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "center" });
 
 function Groups({
   title,
@@ -192,7 +193,7 @@ function FileDetails(props: Props & { file: GraphFile }): JSX.Element {
       {context && <LastChange context={context} />}
       <Section title="Symbols" count={symbols.length}>
         {symbols.map(({ fullName, kind, signature, nameLine }) => (
-          <div key={`${nameLine} ${fullName}`}>
+          <div key={`${nameLine} ${fullName}`} ref={fullName === symbol ? bringIntoSight : undefined}>
             <button
               type="button"
               class="row"

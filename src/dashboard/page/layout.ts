@@ -92,3 +92,13 @@ export function linksOf(focus: Circle, { leaves }: Layout, { links }: Folding): 
     ...leaves.filter(({ data }) => data.file?.needs.includes(own)).map((leaf) => link(leaf, focus)),
   ];
 }
+
+/** The circle that an arrow key leads to: the nearest that way, where straight ahead counts as nearer. */
+export function neighbourOf(from: Circle, [x, y]: [number, number], circles: readonly Circle[]): Circle | undefined {
+  const costOf = (circle: Circle): number => {
+    const [right, down] = [circle.x - from.x, circle.y - from.y];
+    const ahead = right * x + down * y;
+    return circle !== from && ahead >= 0 ? Math.hypot(right, down) + Math.abs(right * y - down * x) : Infinity;
+  };
+  return circles.filter((circle) => costOf(circle) < Infinity).sort((a, b) => costOf(a) - costOf(b))[0];
+}

@@ -1,72 +1,42 @@
-/** The frame around the views: the project, the place in it, the theme and the keys. The place is kept in the URL. */
+/** The frame around the views: the project, the theme and the keys. */
 import { type JSX, render } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useAnswer, useTick, withToken } from "./api.ts";
 import { Approvals } from "./approvals.tsx";
-import { Details } from "./details.tsx";
-import { Graph } from "./graph.tsx";
-import { lastPart, projectOf, type Select } from "./model.ts";
+import { Explore, useIndexed } from "./explore.tsx";
+import { lastPart, type Select } from "./model.ts";
 import { Empty, Icon } from "./parts.tsx";
 import { Queue } from "./queue.tsx";
 import { Search } from "./search.tsx";
+import { usePlace, useTheme } from "./settings.ts";
 import { Timeline } from "./timeline.tsx";
-import { Tree } from "./tree.tsx";
 
 const VIEWS = ["explore", "timeline", "approvals", "queue"] as const;
-
-type Place = Partial<Record<"project" | "view" | "path" | "symbol", string>>;
-
-function usePlace(): [Place, (change: Place) => void] {
-  const read = (): Place => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  const [place, setPlace] = useState(read);
-  useEffect(() => addEventListener("hashchange", () => setPlace(read())), []);
-  const go = (change: Place): void => {
-    location.hash = String(new URLSearchParams(Object.entries({ ...read(), ...change }).filter(([, value]) => value)));
-    setPlace(read());
-  };
-  return [place, go];
-}
-
-function useTheme(): [string, () => void] {
-  const [theme, setTheme] = useState(
-    localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light"),
-  );
-  document.documentElement.dataset.theme = theme;
-  const other = theme === "dark" ? "light" : "dark";
-  const toggle = (): void => {
-    localStorage.setItem("theme", other);
-    setTheme(other);
-  };
-  return [theme, toggle];
-}
 
 function App(): JSX.Element {
   const [place, go] = usePlace();
   const [theme, toggleTheme] = useTheme();
   const [isSearching, setSearching] = useState(false);
-  const { view = "explore", path = "", symbol } = place;
   const tick = useTick();
   const status = useAnswer("status", {}, tick);
-  const { projects = [], approvals = [], lastChange, queue } = status.data ?? {};
+  const { indexed: withIndex = [], authors = [], approvals = [], queue } = status.data ?? {};
+  const projects = [...new Set([...withIndex, ...authors.flatMap(({ project }) => project || [])])];
   // The order changes as agents open projects, which must not change the one on show.
-  const first = useMemo(() => projects[0], [projects.length > 0]);
-  const folder = place.project ?? first;
-  const input = folder === undefined ? undefined : { project: folder };
-  const graphVersion = useAnswer("graphVersion", input, tick);
-  const dashboardGraph = useAnswer("dashboardGraph", graphVersion.data && input, graphVersion.data?.data);
-  const project = useMemo(
-    () => dashboardGraph.data && projectOf(folder ?? "", dashboardGraph.data),
-    [dashboardGraph.data],
-  );
-  const select: Select = (chosen, name) => go({ view: undefined, path: chosen, symbol: name });
+  const first = useRef<string>(undefined);
+  first.current ??= projects[0];
+  const folder = place.project ?? first.current;
+  const hasIndex = withIndex.includes(folder ?? "");
+  const { view = hasIndex || !folder ? "explore" : "timeline" } = place;
+  const indexed = useIndexed(hasIndex ? folder : undefined, tick);
+  const select: Select = (path, symbol) => go({ view: "explore", project: folder, path, symbol });
 
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       const isModified = event.ctrlKey || event.metaKey || event.altKey;
-      if (event.target instanceof HTMLInputElement || document.querySelector("dialog")) return;
+      if ((event.target as Element).matches("input, select") || document.querySelector("dialog")) return;
       if (isModified ? event.key === "k" : event.key === "/") setSearching(true);
       else if (!isModified && VIEWS[Number(event.key) - 1]) go({ view: VIEWS[Number(event.key) - 1] });
-      else if (event.key === "Escape") go({ path: undefined, symbol: undefined });
+      else if (event.key === "Escape") go({ path: undefined, symbol: undefined, task: undefined, change: undefined });
       else return;
       event.preventDefault();
     };
@@ -74,36 +44,32 @@ function App(): JSX.Element {
   }, []);
   document.title = `${approvals.length > 0 ? `(${approvals.length}) ` : ""}${folder ? `${lastPart(folder)} · ` : ""}Haft`;
 
-  const explore = (): JSX.Element => {
-    if (status.data && !folder)
+  const content = (): JSX.Element => {
+    if (status.isCutOff)
       return (
-        <Empty title="No project is indexed yet">
-          Run <code>haft index</code> in one, or let an agent ask about its code.
+        <Empty title="This page is cut off from Haft">
+          The dashboard has stopped, or has a new address. Open the URL that <code>haft dashboard</code> prints.
         </Empty>
       );
-    if (!project?.files.length)
-      return (
-        <Empty
-          title={
-            graphVersion.problem ??
-            dashboardGraph.problem ??
-            (project && !graphVersion.data?.notes.length ? "This project has no source files" : "Indexing…")
-          }
-        />
-      );
+    if (!status.data) return <Empty title={status.problem ?? "Loading…"} />;
+    if (view === "approvals") return <Approvals {...status.data} />;
+    if (view === "queue") return <Queue queue={queue} />;
+    if (view === "timeline" && folder)
+      return <Timeline key={folder} {...status.data} project={folder} place={place} go={go} />;
+    if (view === "timeline")
+      return <Empty title="No changes yet">What agents change through Haft shows up here.</Empty>;
+    if (hasIndex) return <Explore indexed={indexed} place={place} select={select} theme={theme} />;
     return (
-      <div class="explore" key={folder}>
-        <Tree project={project} selected={path} select={select} />
-        <Graph project={project} selected={path} select={select} theme={theme} />
-        <Details project={project} entry={project.byPath.get(path) ?? project.top} symbol={symbol} select={select} />
-      </div>
+      <Empty title={folder ? "This project has no index here" : "No project is indexed yet"}>
+        Run <code>haft index</code> in {folder ? "it" : "one"}, or let an agent ask about its code.
+      </Empty>
     );
   };
   const badges: Record<string, number | undefined> = {
     approvals: approvals.length,
     queue: queue && queue.counts.waiting + queue.counts.running,
   };
-  const notice = status.problem ?? graphVersion.data?.notes.join(" ");
+  const { project, progress } = indexed;
   return (
     <>
       <header class="top">
@@ -113,7 +79,9 @@ function App(): JSX.Element {
         <select
           aria-label="Project"
           value={folder}
-          onChange={({ currentTarget }) => go({ project: currentTarget.value, path: undefined, symbol: undefined })}
+          onChange={({ currentTarget }) => {
+            location.hash = String(new URLSearchParams({ view, project: currentTarget.value }));
+          }}
         >
           {projects.map((each) => (
             <option key={each} value={each} title={each}>
@@ -135,29 +103,19 @@ function App(): JSX.Element {
             </button>
           ))}
         </nav>
-        <button type="button" class="button find" onClick={() => setSearching(true)}>
-          <Icon name="search" /> Search <kbd>/</kbd>
+        <button type="button" class="button find" disabled={!project} onClick={() => setSearching(true)}>
+          <Icon name="search" /> <span class="name">Search</span> <kbd>/</kbd>
         </button>
         <button type="button" class="button" aria-label="Switch theme" onClick={toggleTheme}>
           <Icon name="theme" />
         </button>
       </header>
-      {notice && (
+      {progress && (
         <p class="notice" role="status">
-          {notice}
+          {progress}
         </p>
       )}
-      <main>
-        {view === "timeline" ? (
-          <Timeline lastChange={lastChange} />
-        ) : view === "approvals" ? (
-          <Approvals approvals={approvals} />
-        ) : view === "queue" ? (
-          <Queue queue={queue} />
-        ) : (
-          explore()
-        )}
-      </main>
+      <main>{content()}</main>
       {isSearching && project && <Search project={project} select={select} onClose={() => setSearching(false)} />}
     </>
   );

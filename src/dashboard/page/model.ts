@@ -58,3 +58,7 @@ export function projectOf(folder: string, { graphVersion, files }: Pick<Project,
     children.sort((a, b) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
   return { folder, graphVersion, files, top, byPath };
 }
+
+export function mostImportantFirst(files: readonly GraphFile[]): GraphFile[] {
+  return files.toSorted((a, b) => a.rank - b.rank);
+}

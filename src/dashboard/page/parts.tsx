@@ -1,6 +1,7 @@
 /** The small pieces that several views share. */
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { kindsOfLines } from "../../text/diff-lines.ts";
 import type { Select } from "./model.ts";
 
 const ICONS = {
@@ -136,16 +137,55 @@ export function Paths({
 }
 
 export function Diff({ text }: { text: string }): JSX.Element {
-  const toneOf = (line: string): string =>
-    /^(--- |\+\+\+ )/.test(line) ? "file" : ({ "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)] ?? "");
+  const lines = text.split("\n");
   return (
-    <pre class="diff">
-      {text.split("\n").map((line, at) => (
-        <div key={at} class={toneOf(line)}>
-          {line || " "}
+    <Scrolling class="diff" label="What it would do">
+      {kindsOfLines(lines).map((kind, at) => (
+        <div key={at} class={kind}>
+          {lines[at] || " "}
         </div>
       ))}
-    </pre>
+    </Scrolling>
+  );
+}
+
+/** Takes the focus, so that keys can scroll it. */
+export function Scrolling({
+  label,
+  children,
+  ...rest
+}: {
+  label: string;
+  class: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    // biome-ignore lint/a11y: a scrolling box must be reachable by keyboard.
+    <div {...rest} role="group" aria-label={label} tabIndex={0}>
+      {children}
+    </div>
+  );
+}
+
+export function Switch<Name extends string>({
+  label,
+  names,
+  chosen,
+  choose,
+}: {
+  label: string;
+  names: readonly Name[];
+  chosen: Name;
+  choose(name: Name): void;
+}): JSX.Element {
+  return (
+    <fieldset class="switch" aria-label={label}>
+      {names.map((name) => (
+        <button type="button" key={name} aria-pressed={name === chosen} onClick={() => choose(name)}>
+          {name}
+        </button>
+      ))}
+    </fieldset>
   );
 }
 

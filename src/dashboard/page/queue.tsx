@@ -2,16 +2,31 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { groupBy } from "../../base/group-by.ts";
-import type { Usage } from "../../store/queue.ts";
+import type { QueueReport, Usage } from "../../store/queue.ts";
 import { type Output, request } from "./api.ts";
 import { lastPart } from "./model.ts";
-import { Empty, number, Section, Stats, Tag } from "./parts.tsx";
+import { Empty, number, Scrolling, Section, Stats, Tag } from "./parts.tsx";
 
 const TONES = { waiting: "", running: "good", failed: "bad" };
+const MAX_REASONS = 3;
 const DAYS = 30;
 const DAY_MS = 86_400_000;
 
 const tokensIn = (usage: Usage[]): number => usage.reduce((sum, { input, output }) => sum + input + output, 0);
+
+/** A pause stays on record after its time, until a request succeeds. */
+function reasonsToWait({ pauses, jobs, counts }: QueueReport): string[] {
+  if (counts.waiting + counts.running + counts.failed === 0) return [];
+  const next = (until: number): string =>
+    until > Date.now() ? ` Next try at ${new Date(until).toLocaleTimeString()}.` : "";
+  const others = new Set(
+    jobs.flatMap(({ problem }) => (problem && !pauses.some((each) => each.problem === problem) ? problem : [])),
+  );
+  return [
+    ...pauses.map(({ problem, until }) => `Jobs wait, as the last request failed: ${problem}.${next(until)}`),
+    ...[...others].slice(0, MAX_REASONS).map((problem) => `A request failed: ${problem}.`),
+  ];
+}
 
 export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
   const [filter, setFilter] = useState("");
@@ -21,14 +36,15 @@ export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
         Start Haft with <code>--llm-url</code> to have an LLM describe your files and their changes.
       </Empty>
     );
-  const { jobs, counts, pauses, usage, log } = queue;
+  const { jobs, counts, usage, log } = queue;
   const days = Array.from({ length: DAYS }, (_, at) =>
     new Date(Date.now() - (DAYS - 1 - at) * DAY_MS).toISOString().slice(0, 10),
   );
   const daily = days.map((day) => tokensIn(usage.filter((each) => each.day === day)));
-  const paused = pauses.filter(({ until }) => until > Date.now());
+  const reasons = reasonsToWait(queue);
   return (
     <div class="sheet">
+      <h2>Summaries</h2>
       <Stats
         values={{
           running: number(counts.running),
@@ -37,22 +53,28 @@ export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
           "tokens today": number(daily.at(-1) ?? 0),
         }}
       />
-      {paused.map(({ until, problem }) => (
-        <p class="notice" key={until}>
-          Paused until {new Date(until).toLocaleTimeString()}: {problem}
-        </p>
-      ))}
-      {counts.failed + paused.length > 0 && (
-        <p>
-          <button type="button" class="button" onClick={() => request("retry", {})}>
+      {reasons.length > 0 && (
+        <div class="notice reasons">
+          <div>
+            {reasons.map((reason) => (
+              <p key={reason}>{reason}</p>
+            ))}
+          </div>
+          <button type="button" class="button" onClick={() => request("retry", {}).catch(() => {})}>
             Retry now
           </button>
+        </div>
+      )}
+      {counts.waiting > 0 && counts.running === 0 && (
+        <p class="dim">
+          Jobs run only while a Haft with <code>--llm-url</code> has their project open, and within{" "}
+          <code>--llm-daily-tokens</code>.
         </p>
       )}
       <div class="pair">
         <div class="card">
           <Section title="Jobs">
-            <div class="scroll">
+            <Scrolling class="scroll" label="Jobs">
               {jobs.map(({ project, folder, path, kind, state, problem }) => (
                 <p class="row" key={project + kind + path} title={problem ?? `${folder}/${path}`}>
                   <Tag tone={TONES[state]}>{state}</Tag>
@@ -63,7 +85,7 @@ export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
                 </p>
               ))}
               {jobs.length === 0 && <p class="dim">All done.</p>}
-            </div>
+            </Scrolling>
           </Section>
         </div>
         <div class="card">
@@ -99,16 +121,18 @@ export function Queue({ queue }: Pick<Output<"status">, "queue">): JSX.Element {
             onInput={({ currentTarget }) => setFilter(currentTarget.value.toLowerCase())}
           />
         </header>
-        <pre class="scroll log" role="log">
-          {log
-            .filter(({ message }) => message.toLowerCase().includes(filter))
-            .toReversed()
-            .map(({ id, at, level, message }) => (
-              <div key={id} class={level}>
-                <span class="dim">{new Date(at).toLocaleTimeString()}</span> {message}
-              </div>
-            ))}
-        </pre>
+        <Scrolling class="scroll" label="Log">
+          <pre class="log" role="log">
+            {log
+              .filter(({ message }) => message.toLowerCase().includes(filter))
+              .toReversed()
+              .map(({ id, at, level, message }) => (
+                <div key={id} class={level}>
+                  <span class="dim">{new Date(at).toLocaleTimeString()}</span> {message}
+                </div>
+              ))}
+          </pre>
+        </Scrolling>
       </div>
     </div>
   );

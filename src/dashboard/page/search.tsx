@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useAnswer } from "./api.ts";
-import type { Project, Select } from "./model.ts";
+import { mostImportantFirst, type Project, type Select } from "./model.ts";
 import { Dialog, Icon, PathText } from "./parts.tsx";
 
 const MAX_PATHS = 6;
@@ -19,10 +19,8 @@ export function Search({
   const [query, setQuery] = useState("");
   const [at, setAt] = useState(0);
   const { data, problem } = useAnswer("search", query ? { project: project.folder, query } : undefined);
-  const named = project.files
-    .filter(({ path }) => path.toLowerCase().includes(query.toLowerCase()))
-    .sort((a, b) => b.importance - a.importance)
-    .slice(0, MAX_PATHS);
+  const isNamed = ({ path }: { path: string }): boolean => path.toLowerCase().includes(query.toLowerCase());
+  const named = mostImportantFirst(project.files.filter(isNamed)).slice(0, MAX_PATHS);
   const matches: { path: string; symbol?: string; text?: string }[] = [
     ...named.map(({ path, summary }) => ({ path, text: summary })),
     ...(data?.symbols ?? []).map(({ path, name, signature }) => ({ path, symbol: name, text: signature })),
@@ -51,7 +49,7 @@ export function Search({
           role="combobox"
           aria-expanded
           aria-controls="matches"
-          aria-activedescendant={`match-${at}`}
+          aria-activedescendant={matches[at] && `match-${at}`}
           aria-label="Search"
           placeholder="Search files, symbols and summaries"
           onKeyDown={onKeyDown}
@@ -61,7 +59,7 @@ export function Search({
           }}
         />
       </label>
-      <div class="matches" id="matches" role="listbox">
+      <div class="matches" id="matches" role="listbox" aria-label="Matches">
         {matches.map(({ path, symbol, text }, index) => (
           <button
             type="button"
@@ -83,8 +81,8 @@ export function Search({
             <small class="path">{text}</small>
           </button>
         ))}
-        {matches.length === 0 && <p class="dim">{problem ?? (data ? "Nothing matches." : "Looking…")}</p>}
       </div>
+      {matches.length === 0 && <p class="dim">{problem ?? (data ? "Nothing matches." : "Looking…")}</p>}
     </Dialog>
   );
 }

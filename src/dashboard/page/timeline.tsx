@@ -1,160 +1,183 @@
-/** Agents' changes, newest first, each with its diff and a way to take it back. */
+/** The chosen project's tasks and their changes, newest first, beside the one under review. */
 
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import type { TimelineEntry } from "../routes.ts";
-import { type Input, request, useAnswer } from "./api.ts";
-import { DeliberateButton } from "./deliberate-button.tsx";
-import { lastPart } from "./model.ts";
-import { Dialog, Diff, Empty, Tag, When } from "./parts.tsx";
+import { useEffect, useState } from "preact/hooks";
+import { counted } from "../../base/format.ts";
+import type { TimelineEntry } from "../timeline.ts";
+import { type Output, useAnswer, useLatest } from "./api.ts";
+import { Empty, number, When } from "./parts.tsx";
+import { Review } from "./review.tsx";
+import type { Filters, Go, Place } from "./settings.ts";
 
-const PAGE = 50;
-const MOST = 1000;
-const TONES = { create: "good", edit: "", move: "warn", delete: "bad" };
-
-/** An undo that did not simply go through, and what would make it. */
-interface Obstacle {
-  text: string;
-  next?: { label: string; input: Input<"undo"> };
+interface Props extends Pick<Output<"status">, "authors" | "lastChange"> {
+  project: string;
+  place: Place;
+  go: Go;
 }
 
-async function undo(input: Input<"undo">): Promise<Obstacle | undefined> {
-  const outcome = await request("undo", input).catch((error: Error) => ({ isError: true, text: error.message }));
-  if ("question" in outcome)
-    return { text: outcome.question, next: { label: "Go ahead", input: { ...input, ticket: outcome.ticket } } };
-  const canForce = outcome.text.startsWith("STALE") && !input.force;
-  return outcome.isError
-    ? { text: outcome.text, next: canForce ? { label: "Undo anyway", input: { ...input, force: true } } : undefined }
-    : undefined;
-}
+const PAGE = 15;
+const MOST_TASKS = 2000;
+const MORE_CHANGES = 100;
+const MOST_CHANGES = 5000;
+const TYPING_MS = 200;
 
-function ChangeDetails({ entry }: { entry: TimelineEntry }): JSX.Element {
-  const { id, tool, principal, client, at, roots, rows, rowsLeftOut, permanent, undoneBy, undoes, state } = entry;
-  const isLost = permanent || state === "pruned";
-  const { data, problem } = useAnswer("diff", isLost ? undefined : { change: id });
-  const [obstacle, setObstacle] = useState<Obstacle>();
-  const [isBusy, setBusy] = useState(false);
-  const attempt = async (input: Input<"undo">): Promise<void> => {
-    setBusy(true);
-    setObstacle(await undo(input));
-    setBusy(false);
-  };
-  const next = obstacle?.next;
+function FilterBar({ project, authors, place, go }: Props): JSX.Element {
+  const here = authors.filter((each) => each.project.startsWith(project) || project.startsWith(each.project));
+  const menu = (name: keyof Filters, all: string, label: string, values: string[]): JSX.Element => (
+    <select
+      aria-label={label}
+      value={place[name] ?? ""}
+      onChange={({ currentTarget }) => go({ [name]: currentTarget.value }, true)}
+    >
+      <option value="">{all}</option>
+      {[...new Set([...values, place[name] ?? []].flat())].sort().map((value) => (
+        <option key={value}>{value}</option>
+      ))}
+    </select>
+  );
+  const box = (name: keyof Filters, label: string): JSX.Element => (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={place[name] ?? ""}
+      onInput={({ currentTarget }) => go({ [name]: currentTarget.value }, true)}
+    />
+  );
   return (
-    <article class="change">
-      <header>
-        <div>
-          <h2>Change {id}</h2>
-          <p class="dim">
-            {tool} by {principal} through {client} · <When at={at} /> · {roots.join(", ")}
-          </p>
-        </div>
-        {isLost || undoneBy ? (
-          <Tag>{undoneBy ? `undone by ${undoneBy}` : permanent ? "permanent" : "pruned"}</Tag>
-        ) : (
-          <DeliberateButton layout={id} isPrimary isBusy={isBusy} onPress={() => attempt({ change: id })}>
-            {undoes ? "Redo" : "Undo"}
-          </DeliberateButton>
-        )}
-      </header>
-      {entry.command && (
-        <p>
-          <code>{entry.command}</code>
-        </p>
+    <div class="filters">
+      {menu(
+        "client",
+        "All clients",
+        "Client",
+        here.map(({ client }) => client),
       )}
-      {rows.map(({ action, from, path, detail }) => (
-        <p key={action + path}>
-          <Tag tone={TONES[action]}>{action}</Tag>{" "}
-          <code>
-            {from && `${from} → `}
-            {path}
-          </code>{" "}
-          {detail}
-        </p>
-      ))}
-      {rowsLeftOut > 0 && <p class="dim">And {rowsLeftOut} more.</p>}
-      {entry.notes.map((note) => (
-        <p key={note} class="dim">
-          {note}
-        </p>
-      ))}
-      {problem && <p role="alert">{problem}</p>}
-      {data && <Diff text={data} />}
-      {obstacle && (
-        <Dialog label="Undo" onClose={() => setObstacle(undefined)}>
-          <Diff text={obstacle.text} />
-          {next?.input.force && <p>Undoing anyway also takes back those later edits. Redo brings them back.</p>}
-          <form method="dialog" class="actions">
-            <button type="submit" class="button">
-              Close
-            </button>
-            {next && (
-              <DeliberateButton
-                layout={obstacle}
-                isPrimary={!next.input.force}
-                isBusy={isBusy}
-                onPress={() => attempt(next.input)}
-              >
-                {next.label}
-              </DeliberateButton>
-            )}
-          </form>
-        </Dialog>
+      {menu(
+        "who",
+        "Everyone",
+        "Who",
+        here.map(({ principal }) => principal),
       )}
-    </article>
+      {box("file", "Path")}
+      {box("text", "Command or tool")}
+    </div>
+  );
+}
+
+function EntryText({ entry: { id, tool, command, title, moreFiles, undoes } }: { entry: TimelineEntry }): JSX.Element {
+  return (
+    <>
+      <span class="path">
+        <b>{undoes ? `undo of ${undoes}` : command === undefined ? tool : "$"}</b>{" "}
+        {command === undefined ? title : <code>{command}</code>}
+        {command === undefined && moreFiles > 0 && ` +${moreFiles}`}
+      </span>
+      <span class="count">{id}</span>
+    </>
   );
 }
 
 function stepToNeighbour(event: KeyboardEvent): void {
-  const { nextElementSibling, previousElementSibling } = event.currentTarget as HTMLElement;
-  const neighbour = { ArrowDown: nextElementSibling, ArrowUp: previousElementSibling }[event.key];
-  if (!(neighbour instanceof HTMLElement)) return;
+  const buttons = [...document.querySelectorAll<HTMLElement>(".entries [aria-current]")];
+  const neighbour =
+    buttons[
+      buttons.indexOf(event.currentTarget as HTMLElement) + ({ ArrowDown: 1, ArrowUp: -1 }[event.key] ?? Number.NaN)
+    ];
+  if (!neighbour) return;
   event.preventDefault();
   neighbour.focus();
   neighbour.click();
 }
 
-export function Timeline({ lastChange }: { lastChange?: number }): JSX.Element {
+/** Follows the boxes once typing has paused. */
+function useTyped({ file, text }: Place): { path?: string; text?: string } {
+  const typed = { path: file?.trim() || undefined, text: text?.trim() || undefined };
+  const [settled, setSettled] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [file, text]);
+  return settled;
+}
+
+export function Timeline(props: Props): JSX.Element {
+  const { project, place, go, lastChange } = props;
   const [count, setCount] = useState(PAGE);
-  const [chosen, setChosen] = useState<number>();
-  const { data, problem } = useAnswer("timeline", { count }, lastChange);
-  // Once shown, a change stays put, so that a new one never slips under the undo button.
-  const entry = data?.find(({ id }) => id === chosen) ?? data?.[0];
-  if (entry && entry.id !== chosen) setChosen(entry.id);
-  if (!data || !entry)
-    return (
-      <Empty title={problem ?? (data ? "No changes yet" : "Loading…")}>
-        What agents change through Haft shows up here, with an undo button.
-      </Empty>
-    );
+  const [unfolded, setUnfolded] = useState<Record<string, number>>({});
+  const filters = { who: place.who, client: place.client, ...useTyped(place) };
+  const { data, problem } = useAnswer("timeline", { project, ...filters, tasks: count, unfolded }, lastChange);
+  const { tasks, hasOlder } = useLatest(data) ?? {};
+  // Once shown, a task stays put, so that a new one never slips under the buttons.
+  const [first, setFirst] = useState<number>();
+  if (first === undefined && tasks?.[0]) setFirst(tasks[0].last);
+  const chosen = place.change ?? place.task;
+  const subject = { project, change: Number(chosen ?? first), isAlone: place.change !== undefined };
+  const [openKey, setOpenKey] = useState<string>();
+  const open = (task?: number, change?: number): void =>
+    go({ view: "timeline", project, task: task?.toString(), change: change?.toString() });
+  const isFiltered = Object.values(filters).some(Boolean);
+  if (tasks?.length === 0 && !isFiltered && !first)
+    return <Empty title="No changes in this project yet">What agents change through Haft shows up here.</Empty>;
   return (
-    <div class="timeline">
-      <div class="entries">
-        {data.map(({ id, tool, client, at, rows, rowsLeftOut, roots, undoes, undoneBy, problem }) => (
-          <button
-            type="button"
-            key={id}
-            aria-current={id === entry.id}
-            class={undoneBy ? "undone" : ""}
-            onClick={() => setChosen(id)}
-            onKeyDown={stepToNeighbour}
-          >
-            <span class="path">
-              <b>{undoes ? `undo of ${undoes}` : tool}</b> {problem ?? rows[0]?.path}
-              {rows.length > 1 && ` +${rows.length + rowsLeftOut - 1}`}
-            </span>
-            <small class="path">
-              {id} · {lastPart(roots[0] ?? "")} · {client} · <When at={at} />
-            </small>
-          </button>
+    <div class={chosen ? "timeline chosen" : "timeline"}>
+      <div class="entries" aria-busy={!data && !problem}>
+        <FilterBar {...props} />
+        {problem && <p role="alert">{problem}</p>}
+        {data?.tasks.length === 0 && <p class="dim">No change fits.</p>}
+        {tasks?.map(({ key, client, principal, checkpoint, at, last, count: changes, entries }) => (
+          <div class="task" key={key}>
+            <button
+              type="button"
+              aria-current={!subject.isAlone && key === openKey}
+              onClick={() => open(last)}
+              onKeyDown={stepToNeighbour}
+            >
+              <span class="path">
+                <b>{client}</b> {checkpoint && `after ${checkpoint}`}
+              </span>
+              <small class="path">
+                {counted(changes, isFiltered ? "matching change" : "change")} · <When at={at} /> · {principal}
+              </small>
+            </button>
+            {entries.map((entry) => (
+              <button
+                type="button"
+                key={entry.id}
+                class={entry.undoneBy ? "entry undone" : "entry"}
+                aria-current={subject.isAlone && entry.id === subject.change}
+                onClick={() => open(undefined, entry.id)}
+                onKeyDown={stepToNeighbour}
+              >
+                <EntryText entry={entry} />
+              </button>
+            ))}
+            {entries.length < Math.min(changes, MOST_CHANGES) && (
+              <button
+                type="button"
+                class="entry dim"
+                onClick={() =>
+                  setUnfolded({ ...unfolded, [key]: Math.min(entries.length + MORE_CHANGES, MOST_CHANGES) })
+                }
+              >
+                {number(changes - entries.length)} earlier…
+              </button>
+            )}
+          </div>
         ))}
-        {data.length === count && count < MOST && (
-          <button type="button" class="dim" onClick={() => setCount(Math.min(2 * count, MOST))}>
+        {hasOlder && count < MOST_TASKS && (
+          <button type="button" class="dim" onClick={() => setCount(Math.min(2 * count, MOST_TASKS))}>
             Show older
           </button>
         )}
       </div>
-      <ChangeDetails key={entry.id} entry={entry} />
+      <div class="chosen-part">
+        <button type="button" class="button back" onClick={() => open()}>
+          ← All tasks
+        </button>
+        {subject.change > 0 && (
+          <Review key={JSON.stringify(subject)} subject={subject} lastChange={lastChange} onLoad={setOpenKey} />
+        )}
+      </div>
     </div>
   );
 }

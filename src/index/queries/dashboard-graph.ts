@@ -10,6 +10,8 @@ export interface GraphFile extends Summary {
   language: string;
   lines: number;
   importance: number;
+  /** 0 for the most important. */
+  rank: number;
   /** Places in the list of files. */
   needs: number[];
   /** Numbered from the largest down. */
@@ -44,11 +46,13 @@ export function dashboardGraph(snapshot: Snapshot): { graphVersion: string; file
   const { graph, fileSummaries } = snapshot;
   const [cycleOf, clusterOf] = [numbered(cycleGroups(graph)), numbered(clusters(graph))];
   const numbers = new Map(graph.code.map((node, at) => [node, at]));
+  const ranks = new Map(snapshot.mostImportantFirst(graph.code).map((node, at) => [node, at]));
   const files = graph.code.map((node) => ({
     path: node.file.path,
     language: node.file.language.name,
     lines: node.file.lines,
     importance: snapshot.importance(node).level,
+    rank: ranks.get(node) as number,
     needs: node.needs.flatMap((other) => numbers.get(other) ?? []),
     cluster: clusterOf.get(node),
     cycle: cycleOf.get(node),

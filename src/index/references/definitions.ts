@@ -12,6 +12,7 @@ export interface Wanted {
   name: string;
   kind?: SymbolKind;
   exportedOnly?: boolean;
+  ignoreCase?: boolean;
 }
 
 export interface Definition {
@@ -27,8 +28,8 @@ function longestName({ file }: Node, { space, fullName }: IndexedSymbol): string
   return `.${joined(space ?? file.path.replace(/(\/(__init__|index|mod))?\.[^/]*$/, "").replaceAll("/", "."), fullName)}`;
 }
 
-function* declared(snapshot: Snapshot, scope: string, wanted: Wanted, ignoreCase = false): Generator<Definition> {
-  const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
+function* declared(snapshot: Snapshot, scope: string, wanted: Wanted): Generator<Definition> {
+  const fold = (text: string): string => (wanted.ignoreCase ? text.toLowerCase() : text);
   const isPrefix = wanted.name.endsWith("*");
   const dotted = fold(isPrefix ? wanted.name.slice(0, -1) : wanted.name);
   const last = lastName(dotted);
@@ -86,7 +87,7 @@ export function namesLike(snapshot: Snapshot, scope: string, name: string): Defi
   const last = lastName(name.replace(/\*$/, ""));
   const found: Definition[] = [];
   for (const reading of [last, `${last.slice(0, 3)}*`]) {
-    for (const definition of declared(snapshot, scope, { name: reading }, true))
+    for (const definition of declared(snapshot, scope, { name: reading, ignoreCase: true }))
       if (found.push(definition) >= 500) break;
     if (found.length > 0) break;
   }

@@ -9,6 +9,7 @@ import {
   changeOf,
   changeValues,
   filterValues,
+  groupsWhere,
   PAGE,
   relocation,
   SIZE_CLASSES,
@@ -20,6 +21,14 @@ import { columnsOf, type Database, lockOf, type Query } from "./database.ts";
 import { lostLock } from "./locks.ts";
 
 const SELECT_CHANGES = 'SELECT *, undone_by AS "undoneBy" FROM changes';
+const inPaths = (part: string): string => `EXISTS (SELECT 1 FROM steps WHERE change = id
+  AND strpos(lower(replace(path || chr(10) || coalesce(source, ''), coalesce($6, ''), '')), lower(${part})) > 0 OFFSET 0)`;
+const FILTER = `id < $1 AND id > $8 AND ($9 OR state != 'running') AND ($2::text IS NULL OR principal = $2) AND ($3::text IS NULL OR caller = $3)
+  AND (NOT $4 OR (undoes IS NULL AND undone_by IS NULL)) AND ($10::text IS NULL OR client = $10)
+  AND ($5::text IS NULL OR ($7 AND (project = $5 OR project ^@ $6)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
+    AND (path = $5 OR source = $5 OR path ^@ $6 OR source ^@ $6) OFFSET 0))
+  AND ($11::text IS NULL OR ${inPaths("$11")})
+  AND ($12::text IS NULL OR strpos(lower(concat(tool, ' ', details::json ->> 'command')), lower($12)) > 0 OR ${inPaths("$12")})`;
 /** Writers share it. Whoever has it alone knows that no number or image is on its way in. */
 const HISTORY = "history";
 
@@ -102,15 +111,9 @@ export function postgresHistory(
       return (await database.transaction(HISTORY, (ask) => ask<{ id: number }>(sql)))[0]?.id ?? 0;
     },
 
-    find: (filter, before) =>
-      changesWhere(
-        `id < $1 AND id > $8 AND ($9 OR state != 'running') AND ($2::text IS NULL OR principal = $2) AND ($3::text IS NULL OR caller = $3)
-        AND (NOT $4 OR (undoes IS NULL AND undone_by IS NULL))
-        AND ($5::text IS NULL OR ($7 AND (project = $5 OR project ^@ $6)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
-          AND (path = $5 OR source = $5 OR path ^@ $6 OR source ^@ $6) OFFSET 0))
-        ORDER BY id DESC LIMIT ${PAGE}`,
-        ...filterValues(filter, before),
-      ),
+    find: (filter, before) => changesWhere(`${FILTER} ORDER BY id DESC LIMIT ${PAGE}`, ...filterValues(filter, before)),
+    groups: (filter, before) => query(groupsWhere(FILTER), ...filterValues(filter, before)),
+    authors: (after) => query("SELECT DISTINCT principal, client, project FROM changes WHERE id > $1", after),
 
     record: async (token, change, record) =>
       (await write(UNDER_LOCK, token, change, "running", record)) ?? Promise.reject(lostLock()),

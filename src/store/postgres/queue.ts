@@ -111,7 +111,7 @@ export function postgresQueue(database: Database): QueueStore {
 
     retry: () =>
       run(
-        "WITH resumed AS (DELETE FROM pauses) UPDATE jobs SET (state, attempts, due) = ('waiting', 0, $1) WHERE state = 'failed'",
+        "WITH resumed AS (DELETE FROM pauses) UPDATE jobs SET (state, attempts, due) = ('waiting', 0, $1) WHERE state != 'running' AND problem IS NOT NULL",
         Date.now(),
       ),
 

@@ -16,7 +16,7 @@ const LEASE_MS = 7000;
 const CONNECT_MS = 5000;
 const POOL_SIZE = 6;
 /** A process that is paused or cut off must not keep what it has locked. */
-const SETTINGS = "SET search_path = haft; SET idle_in_transaction_session_timeout = '10s'";
+const SETTINGS = "SET search_path = haft; SET jit = off; SET idle_in_transaction_session_timeout = '10s'";
 const { INT8, NUMERIC } = pg.types.builtins;
 const types = {
   getTypeParser: (id: number) => (id === INT8 || id === NUMERIC ? Number : pg.types.getTypeParser(id)),

@@ -8,6 +8,7 @@ import {
   changeOf,
   changeValues,
   filterValues,
+  groupsWhere,
   PAGE,
   relocation,
   SIZE_CLASSES,
@@ -21,6 +22,14 @@ import type { ImageFiles } from "./images.ts";
 import type { Owners } from "./owners.ts";
 
 const SELECT_CHANGES = "SELECT *, undone_by AS undoneBy FROM changes";
+const inPaths = (part: string): string => `EXISTS (SELECT 1 FROM steps WHERE change = id
+  AND instr(lower(replace(path || char(10) || coalesce(source, ''), coalesce(?6, ''), '')), lower(${part})))`;
+const FILTER = `id < ?1 AND id > ?8 AND (?9 OR state != 'running') AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
+  AND (NOT ?4 OR (undoes IS NULL AND undone_by IS NULL)) AND (?10 IS NULL OR client = ?10)
+  AND (?5 IS NULL OR (?7 AND (project = ?5 OR instr(project, ?6) = 1)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
+    AND (path = ?5 OR source = ?5 OR instr(path, ?6) = 1 OR instr(source, ?6) = 1)))
+  AND (?11 IS NULL OR ${inPaths("?11")})
+  AND (?12 IS NULL OR instr(lower(tool || ' ' || coalesce(details ->> 'command', '')), lower(?12)) OR ${inPaths("?12")})`;
 
 /** `addFinished` is for use within a transaction. */
 export function sqliteChanges(
@@ -79,14 +88,15 @@ export function sqliteChanges(
         (SELECT min(id) - 1 FROM changes WHERE id IN (SELECT change FROM locks) AND state = 'running'),
         (SELECT max(id) FROM changes), 0) AS id`)?.id ?? 0,
 
-    find(filter, before) {
-      const sql = `${SELECT_CHANGES} WHERE id < ?1 AND id > ?8 AND (?9 OR state != 'running') AND (?2 IS NULL OR principal = ?2) AND (?3 IS NULL OR caller = ?3)
-      AND (NOT ?4 OR (undoes IS NULL AND undone_by IS NULL))
-      AND (?5 IS NULL OR (?7 AND (project = ?5 OR instr(project, ?6) = 1)) OR EXISTS (SELECT 1 FROM steps WHERE change = id
-        AND (path = ?5 OR source = ?5 OR instr(path, ?6) = 1 OR instr(source, ?6) = 1)))
-      ORDER BY id DESC LIMIT ${PAGE}`;
-      return database.all<ChangeRow>(sql, ...filterValues(filter, before)).map(changeOf);
-    },
+    find: (filter, before) =>
+      database
+        .all<ChangeRow>(
+          `${SELECT_CHANGES} WHERE ${FILTER} ORDER BY id DESC LIMIT ${PAGE}`,
+          ...filterValues(filter, before),
+        )
+        .map(changeOf),
+    groups: (filter, before) => database.all(groupsWhere(FILTER), ...filterValues(filter, before)),
+    authors: (after) => database.all("SELECT DISTINCT principal, client, project FROM changes WHERE id > ?", after),
 
     record(token, change, record) {
       const write = (): number => {

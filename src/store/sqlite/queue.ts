@@ -113,7 +113,10 @@ export function sqliteQueue(open: OpenDatabase, owners: Owners): Direct<QueueSto
     },
 
     retry() {
-      database.run("UPDATE jobs SET state = 'waiting', attempts = 0, due = ? WHERE state = 'failed'", Date.now());
+      database.run(
+        "UPDATE jobs SET state = 'waiting', attempts = 0, due = ? WHERE state != 'running' AND problem IS NOT NULL",
+        Date.now(),
+      );
       database.run("DELETE FROM pauses");
     },
 

@@ -35,17 +35,21 @@ export class PastChanges {
     standing,
     after,
   }: { own?: boolean; path?: string } & Pick<ChangeFilter, "standing" | "after">): AsyncGenerator<PastChange> {
-    const { caller, host, task } = this.#workspace;
-    await this.#followRenames();
-    const filter = {
+    const { caller, host } = this.#workspace;
+    yield* this.matching({
       principal: caller.isOperator && !own ? undefined : caller.principal,
       caller: own && caller.id !== caller.principal ? caller.id : undefined,
       touching: path === undefined ? undefined : { path, separator: host.paths.sep },
       standing,
       after,
-    };
-    for await (const change of findChanges(this.#changes, filter)) {
-      await task.pause();
+    });
+  }
+
+  /** Newest first, whoever has made them. */
+  async *matching(filter: ChangeFilter, before?: number): AsyncGenerator<PastChange> {
+    await this.#followRenames();
+    for await (const change of findChanges(this.#changes, filter, before)) {
+      await this.#workspace.task.pause();
       const steps = await this.#changes.steps(change.id);
       if (!this.#firstRefused(change, steps)) yield { ...change, steps };
     }

@@ -27,6 +27,28 @@ interface FileDiff {
 
 const MAX_DIFF_CHARACTERS = 4 * MIB;
 
+/** Undefined for a side that is binary, large or not kept. */
+export async function textsOf(
+  workspace: Workspace,
+  step: Step,
+  read: ReadSide,
+): Promise<[before?: string, after?: string]> {
+  const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
+  const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
+    const item = step[side] as FileItem | undefined;
+    if (!item || (tailOf(step) && !item.tail)) return "";
+    const { hash, size } = item.tail ?? item;
+    const chunks = (): ReturnType<ReadSide> =>
+      step.content?.from === "tail" ? [step.content.bytes] : read({ ...step, [side]: { ...item, hash } }, side);
+    const bytes =
+      hash && size <= workspace.settings.maxFileSize ? await attempt(async () => collected(await chunks())) : undefined;
+    return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
+      ? undefined
+      : toLf(await decodeFile(bytes, encoding));
+  };
+  return [await textOf("before"), await textOf("after")];
+}
+
 export async function fileDiffs(
   workspace: Workspace,
   steps: readonly Step[],
@@ -41,22 +63,7 @@ export async function fileDiffs(
       parts.push(`… no diff for ${counted(shown.length - parts.length, "more file")}`);
       break;
     }
-    const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
-    const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
-      const item = step[side] as FileItem | undefined;
-      if (!item || (tailOf(step) && !item.tail)) return "";
-      const { hash, size } = item.tail ?? item;
-      const chunks = (): ReturnType<ReadSide> =>
-        step.content?.from === "tail" ? [step.content.bytes] : read({ ...step, [side]: { ...item, hash } }, side);
-      const bytes =
-        hash && size <= workspace.settings.maxFileSize
-          ? await attempt(async () => collected(await chunks()))
-          : undefined;
-      return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
-        ? undefined
-        : toLf(await decodeFile(bytes, encoding));
-    };
-    const [before, after] = [await textOf("before"), await textOf("after")];
+    const [before, after] = await textsOf(workspace, step, read);
     const name = (item: unknown): string => (item ? workspace.show(step.path) : "/dev/null");
     const found = before === undefined || after === undefined ? undefined : difference(before, after);
     const hunks = found
