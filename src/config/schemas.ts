@@ -92,10 +92,19 @@ export const url = written(z.url({ protocol: /^https?$/, error: "expected an htt
   placeholder: "URL",
 });
 export const postgresUrl = written(
-  text.refine(
-    (typed) => /^postgres(ql)?:$/.test(URL.parse(typed)?.protocol ?? ""),
-    "expected postgres://USER:PASSWORD@HOST/DATABASE, with signs in the password percent-encoded",
-  ),
+  text
+    .refine(
+      // Otherwise part of a password could pass for the host.
+      (typed) => URL.canParse(typed) && /^postgres(ql)?:\/\/([^/?#]*@)?[^@#]*$/.test(typed),
+      "expected postgres://USER:PASSWORD@HOST/DATABASE, with signs in the password percent-encoded",
+    )
+    .refine(
+      (typed) =>
+        /^(disable|allow|prefer|require|verify-(ca|full))$/.test(
+          URL.parse(typed)?.searchParams.get("sslmode") ?? "prefer",
+        ),
+      "expected sslmode to be disable, allow, prefer, require, verify-ca or verify-full",
+    ),
   { placeholder: "URL" },
 );
 export const regex = written(

@@ -2,30 +2,16 @@
 
 import * as z from "zod";
 import { counted } from "../base/format.ts";
-import { KIB, MIB } from "../base/limits.ts";
-import { type Item, modeOf, sameItem, tailOf } from "../base/plan.ts";
 import type { PendingQuestion } from "../call/call.ts";
-import { terminalSafe } from "../policy/path-syntax.ts";
 import type { Change } from "../store/changes.ts";
-import { difference } from "../text/diff.ts";
 import { changingTool, type Reply, type Tool } from "../tools/tool.ts";
 import { changeNotes } from "../workspace/history/command-notes.ts";
 import { withoutHolders } from "../workspace/history/net-files.ts";
-import { recordedSides, textsOf } from "../workspace/history/step-diffs.ts";
 import { isShown, type StepRow } from "../workspace/history/step-summary.ts";
 import type { TaskFile, TaskRange } from "../workspace/history/task.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { diffOf, type FileDiff, MAX_CHARACTERS, MAX_LINES } from "./file-diff.ts";
 import type { Sources } from "./sources.ts";
 import { changeNumbered, rangeOf, type TimelineTask, taskAround } from "./timeline.ts";
-
-export interface FileDiff {
-  added?: number;
-  removed?: number;
-  hunks?: string;
-  /** Whole, as a hunk may start inside a comment. Absent for a large file. */
-  texts?: [before: string, after: string];
-  remark?: string;
-}
 
 export interface ReviewedFile extends Pick<TaskFile, "path" | "state" | "isMixed">, Pick<StepRow, "action" | "from"> {
   name: string;
@@ -45,9 +31,6 @@ export interface Review {
 const MAX_FILES = 3000;
 const MAX_COMMANDS = 100;
 const PAGE_FILES = 100;
-const PAGE_LINES = 5000;
-const PAGE_CHARACTERS = 4 * MIB;
-const MAX_HIGHLIGHTED = 200 * KIB;
 
 /** Any change of a task names it. */
 export const subject = z.object({ project: z.string(), change: z.int(), isAlone: z.boolean() });
@@ -63,36 +46,6 @@ async function find(
     : await Promise.all([task.first, task.last].map((end) => changeNumbered(sources, end)));
   const range = rangeOf(isAlone ? { ...task, first: id, last: id } : task, project);
   return { change, task, range, roots: [...new Set(ends.flatMap(({ roots }) => roots))] };
-}
-
-function kindText(item: Item | undefined): string {
-  return item?.kind === "link" ? `a link to ${terminalSafe(item.target)}` : item ? `a ${item.kind}` : "nothing";
-}
-
-async function diffOf(sources: Sources, workspace: Workspace, file: TaskFile): Promise<FileDiff> {
-  const { before, after } = file;
-  const modes = [before, after].map((item) => modeOf(item)?.toString(8));
-  const mode = !modes.includes(undefined) && modes[0] !== modes[1] ? `Mode ${modes.join(" → ")}.` : undefined;
-  if (sameItem(before, after) && !tailOf(file)) return { remark: mode ?? "Its content is the same." };
-  if ([before, after].some((item) => item && item.kind !== "file"))
-    return { remark: `It was ${kindText(before)}, and became ${kindText(after)}.` };
-  const [old, now] = (await textsOf(workspace, file, recordedSides(workspace, sources.store))).map(
-    (text) => text && terminalSafe(sources.masked(text)),
-  );
-  if (old === undefined || now === undefined) return { remark: "Binary, large or not kept." };
-  const { added, removed, hunks } = difference(old, now);
-  if (added + removed === 0) return { remark: before && after ? "Only line ends or the encoding differ." : "Empty." };
-  const lines = hunks().split("\n");
-  const isCut = lines.length > PAGE_LINES || lines.join().length > PAGE_CHARACTERS;
-  return {
-    ...{ added, removed, hunks: lines.slice(0, PAGE_LINES).join("\n").slice(0, PAGE_CHARACTERS).toWellFormed() },
-    texts: Math.max(old.length, now.length) <= MAX_HIGHLIGHTED ? [old, now] : undefined,
-    remark: isCut
-      ? "Only the start of this diff is shown; haft history --change has each change whole."
-      : tailOf(file)
-        ? "At the end of the file."
-        : mode,
-  };
 }
 
 /** Diffs start at the file with the place `from` in the list. */
@@ -115,7 +68,7 @@ export async function review(
   let [lines, characters] = [0, 0];
   for (const [at, file] of shown.slice(0, MAX_FILES).entries()) {
     const { path, source, before, after, state, isMixed } = file;
-    const isOnPage = at >= from && at < from + PAGE_FILES && lines < PAGE_LINES && characters < PAGE_CHARACTERS;
+    const isOnPage = at >= from && at < from + PAGE_FILES && lines < MAX_LINES && characters < MAX_CHARACTERS;
     const diff = isOnPage ? await diffOf(sources, workspace, file) : undefined;
     [lines, characters] = [
       lines + (diff?.hunks?.split("\n").length ?? 0),

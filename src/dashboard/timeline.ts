@@ -11,7 +11,8 @@ import { stepRows } from "../workspace/history/step-summary.ts";
 import type { TaskRange } from "../workspace/history/task.ts";
 import type { Sources } from "./sources.ts";
 
-export interface TimelineEntry extends Pick<Change, "id" | "tool" | "at" | "undoes" | "undoneBy"> {
+export interface TimelineEntry extends Pick<Change, "id" | "tool" | "at" | "undoneBy"> {
+  undoes: number[];
   command?: string;
   /** Its first file, or why none is shown. */
   title?: string;
@@ -106,7 +107,7 @@ async function entryOf(
     id,
     tool,
     at,
-    undoes,
+    undoes: undoes === null ? [] : [undoes, ...(details.alsoUndoes ?? [])],
     undoneBy,
     command: details.command,
     title: titles[0],

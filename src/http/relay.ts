@@ -1,6 +1,7 @@
 /** Passes a call about a process, a job or a held page to the replica that has it. */
 
 import paths from "node:path";
+import { ToolError } from "../base/errors.ts";
 import type { PendingQuestion } from "../call/call.ts";
 import type { Pipeline, Request } from "../call/pipeline.ts";
 import { Permit, type PermitData } from "../policy/permit.ts";
@@ -35,8 +36,14 @@ export class Relay {
     const own = held ? { ...request, args: { ...(request.args as object), cursor: held } } : request;
     const replica = holder ?? /^p\d+@(\w+)$/.exec(String(id))?.[1];
     if (!id && !cursor && request.tool.endsWith("process_status")) return this.#listAll(request);
-    // If that one has gone, this one says so, or makes the page again.
-    return (replica && replica !== this.#replicas.self && (await this.#ask(replica, own))) || this.#pipeline.call(own);
+    if (!replica || replica === this.#replicas.self) return this.#pipeline.call(own);
+    const answer = await this.#ask(replica, own);
+    // A page can be made again.
+    if (answer || held) return answer ?? this.#pipeline.call(own);
+    return {
+      text: new ToolError("NOT_FOUND", `Process ${id} has ended with its replica.`, "Start it again.").message,
+      isError: true,
+    };
   }
 
   async #ask(

@@ -2,7 +2,7 @@
 
 import { opened } from "./entry.ts";
 import type { FileChange } from "./file-change.ts";
-import { marked } from "./file-change.ts";
+import { bytesAt, marked } from "./file-change.ts";
 import { isTable } from "./formats/format.ts";
 import { JSONC } from "./formats/json.ts";
 
@@ -13,6 +13,10 @@ function isHafts(group: unknown): boolean {
   return others.length === 0 && isTable(only) && String(only.command).endsWith(` ${HOOK_ARGUMENTS.join(" ")}`);
 }
 
+export function hasHook(path: string): boolean {
+  return bytesAt(path)?.includes(` ${HOOK_ARGUMENTS.join(" ")}"`) ?? false;
+}
+
 /** Sets the hook beside the user's own. With no `command`, removes it. */
 export async function hookChange(
   path: string,
@@ -21,7 +25,6 @@ export async function hookChange(
   command?: string,
 ): Promise<FileChange> {
   const unchanged = { path, before, after: before };
-  if (!command && !before?.includes("--hook")) return unchanged;
   const { file, servers: events } = await opened({ format: JSONC, key: "hooks" }, path, before ?? Buffer.alloc(0));
   const old = [events[event] ?? []].flat();
   const groups = [

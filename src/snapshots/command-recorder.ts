@@ -67,7 +67,7 @@ export class CommandRecorder {
     this.#options = options;
   }
 
-  /** Nothing that goes wrong here keeps the command from running. */
+  /** A command runs even on a full disk, which it may be there to clear. Only a database that is down stops it. */
   async begin(tops: readonly string[], author: Author, command: string): Promise<Recording> {
     const { store } = this.#options;
     const began = performance.now();
@@ -90,6 +90,7 @@ export class CommandRecorder {
       this.#running.add(start.id);
       this.#beating ??= setInterval(() => store.commands.beat().catch(() => {}), BEAT_MS).unref();
     });
+    if (failure?.code === "UNAVAILABLE" && store.replicas) throw failure;
     if (failure) recording.failures.push(failure);
     return { ...recording, waitedMs: performance.now() - began };
   }

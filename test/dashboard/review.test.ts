@@ -67,6 +67,24 @@ test("others' work is marked and left, and a plan that has been shown is the one
   expect([..."abcd"].map(haft.text)).toEqual(Array(4).fill("1\n"));
 });
 
+test.runIf(POSIX)("a new kind, new line ends and bytes that are no UTF-8 all show", async () => {
+  const files = { kind: "text\n", latin: Buffer.from("caf\xe9\n", "latin1"), win: "a\r\nb\r\n" };
+  const haft = await startHaft({ files, flags: ["--shell"] });
+  await haft.ok("exec", {
+    command: String.raw`rm kind; mkdir kind; echo z >kind/z; printf 'caf\350\n' >latin; printf 'a\nB\n' >win`,
+  });
+  const { ask } = await startDashboard(haft.stateDir);
+  const task = { project: haft.root, change: 1, isAlone: false };
+  expect((await ask("review", { ...task, from: 0 })).files).toMatchObject([
+    { name: "kind", action: "delete", diff: { removed: 1 } },
+    { name: "kind/z" },
+    { diff: { hunks: expect.stringContaining("-café\n+cafè") } },
+    { diff: { added: 1, remark: "Line ends CRLF → LF." } },
+  ]);
+  await takeBack(ask, { ...task, path: haft.path("kind") });
+  expect(haft.text("kind")).toBe("text\n");
+});
+
 testWithGit("after any task, git applies its diff, and the task or each file can be taken back", async () => {
   const [files, folders] = [
     ["a", "b", "x/a", "x/b", "y/a", "x/z/a"],
@@ -121,18 +139,23 @@ testWithGit("after any task, git applies its diff, and the task or each file can
       expect((await ask("review", { ...task, from: 0 })).files.filter(({ state }) => state === "changed")).toEqual([]);
       if (undo) await ask("undo", { change: Number(undo) });
       expect(haft.tree()).toEqual(after);
-      for (const { path, name, action } of listed
-        .filter((each) => /create|edit/.test(each.action) && !each.name.endsWith("/"))
-        .slice(-1)) {
-        const others = ({ [name]: _, ...rest }) => rest;
-        const rest = others(onlyFiles(haft.root));
-        expect(await takeBack(ask, { ...task, path })).toMatch(/^change/);
-        if (listed.filter((each) => each.path === path).length > 1) continue;
-        expect([fs.existsSync(path), others(onlyFiles(haft.root))]).toEqual([action === "edit", rest]);
+      for (const { path, name, action } of listed) {
+        const same = listed.filter((each) => each.path === path);
+        const others = () =>
+          Object.entries(onlyFiles(haft.root)).filter(
+            ([each]) => !same.flatMap((own) => [own.name, own.from]).some((own) => each.startsWith(own)),
+          );
+        const rest = others();
+        const outcome = await takeBack(ask, { ...task, path });
+        expect(outcome, name).toMatch(/^change/);
+        if (same.length === 1) expect(fs.existsSync(path)).toBe(/edit|delete/.test(action));
+        expect(others()).toEqual(rest);
+        await ask("undo", { change: Number(/\d+/.exec(outcome)) });
+        expect(haft.tree()).toEqual(after);
       }
       await haft.client.close();
     }),
-    { numRuns: Number(process.env.RUNS ?? 8), seed: Number(process.env.SEED ?? 1) },
+    { numRuns: Number(process.env.RUNS ?? 5), seed: Number(process.env.SEED ?? 1) },
   );
 });
 

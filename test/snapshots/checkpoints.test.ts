@@ -153,6 +153,13 @@ describe.runIf(LINUX)("a whole task", () => {
       expect(sh(cwd, groups()[1].hooks[0].command)).toBe("");
       expect(sh("/", groups()[1].hooks[0].command)).toBe("");
       expect(runHaft(["checkpoint"], options).stdout).toMatch(/^prompt .*\nprompt-\d\d-\d\d-\d{6} /);
+      for (const flags of [
+        ["--deny", "private"],
+        ["--hooks", "--shell"],
+      ]) {
+        install(...flags);
+        expect(groups()[1].hooks[0].command).toMatch(/--deny.private/);
+      }
       install("--remove");
       expect(groups()).toEqual([own]);
     },

@@ -16,10 +16,10 @@ async function emptyStore() {
   return { postgres: shared, env: { HAFT_STORE: shared.url } };
 }
 
-async function startReplicas({ files, flags = [], env: own = [] } = {}) {
+async function startReplicas({ files, flags = [] } = {}) {
   const [{ postgres, env }, root] = [await emptyStore(), temporaryFolder(files)];
   const all = ["--stateless", "--api-key", KEY, ...flags];
-  const servers = await Promise.all([0, 1].map((at) => startHttp({ root, flags: all, env: { ...env, ...own[at] } })));
+  const servers = await Promise.all([0, 1].map(() => startHttp({ root, flags: all, env })));
   const connect = (options) => Promise.all(servers.map((each) => each.connect({ token: KEY, ...options })));
   return { postgres, env, root, servers, connect };
 }
@@ -104,7 +104,10 @@ for (const signal of ["SIGKILL", "SIGSTOP"])
   );
 
 testWithPostgres("while the database is down reads go on and changes are refused, and then all recovers", async () => {
-  const { postgres, servers, connect } = await startReplicas({ files: { "a.ts": "export const a = 1;" } });
+  const { postgres, servers, connect } = await startReplicas({
+    files: { "a.ts": "export const a = 1;" },
+    flags: ["--shell"],
+  });
   const [one, two] = await connect();
   await one.ok("edit", replace("a.ts", "1", "2"));
   postgres.crash();
@@ -113,6 +116,7 @@ testWithPostgres("while the database is down reads go on and changes are refused
     expect(await two.ok("search_text", { searchPattern: "const" })).toContain("a.ts");
     expect(await two.ok("find_symbol", { name: "a" })).toContain("a.ts");
     expect(await two.refused("UNAVAILABLE", "edit", replace("a.ts", "2", "3"))).toMatch(/PostgreSQL at .*not changed/s);
+    await one.refused("UNAVAILABLE", "exec", { command: "rm a.ts" });
   } finally {
     postgres.start();
   }
@@ -141,12 +145,24 @@ testWithPostgres("sslmode means what it does to psql, and the password is never 
   for (const args of [
     ["--print-config", "--store", plain.url],
     ["doctor", "--store", plain.url],
-    ["--store", `postgres://haft:${STORE_PASSWORD}@db/x`],
+    ["--store", `postgres://haft:${STORE_PASSWORD}@127.0.0.1/x`],
     ["--store", "mysql://a:s3cr3t@b"],
+    ["history", "--store", "postgres://haft:a@127.0.0.1:1/s3cr3t@127.0.0.1/x"],
   ]) {
     const { stdout, stderr } = runHaft(args);
     expect(stdout + stderr).toMatch(/store|PostgreSQL/);
     hasNoPassword(stdout + stderr);
+  }
+});
+
+testWithPostgres("PgBouncer works in session mode, and is refused in transaction mode", async () => {
+  const { postgres } = await emptyStore();
+  const create = (url) =>
+    runHaft(["call", "create", '{"files":[{"path":"a","content":""}]}', temporaryFolder(), "--store", url]).stdout;
+  const [kept, shared] = [await postgres.pooled("session"), await postgres.pooled("transaction")];
+  for (const change of [1, 2]) {
+    expect(create(kept)).toContain(`change ${change}`);
+    expect(create(shared)).toMatch(/^UNAVAILABLE.*transaction mode/);
   }
 });
 

@@ -119,8 +119,8 @@ export const testWithWine = rig(
 );
 export const testWithLlama = rig("llama-server", ["llama-server", "--version"]);
 export const testWithPostgres = rig(
-  "Debian's PostgreSQL and openssl",
-  ["sh", "-c", "ls /usr/lib/postgresql/*/bin/initdb && openssl version"],
+  "Debian's PostgreSQL, PgBouncer and openssl",
+  ["sh", "-c", "ls /usr/lib/postgresql/*/bin/initdb /usr/sbin/pgbouncer && openssl version"],
   LINUX,
 );
 export const testWithCompose = rig("docker-compose", ["docker-compose", "version"]);

@@ -40,9 +40,19 @@ export async function startPostgres({ address = "127.0.0.1", network = "127.0.0.
   return {
     ...{ url, port, start, crash, certificate: join(dir, "data/server.crt") },
     pid: () => Number.parseInt(fs.readFileSync(join(dir, "data/postmaster.pid"), "utf8"), 10),
+    /** The URL through a PgBouncer, which ends with the server. */
+    async pooled(mode) {
+      const own = await freePort();
+      run(`echo '"haft" "${STORE_PASSWORD}"' >users; printf '%s\\n' [databases] '* = host=${address} port=${port}' [pgbouncer] \\
+        listen_addr=${address} listen_port=${own} unix_socket_dir= auth_type=scram-sha-256 auth_file=users pool_mode=${mode} \\
+        pidfile=${own}.pid logfile=${own}.log >${own}.ini; /usr/sbin/pgbouncer -d ${own}.ini
+        until pg_isready -h ${address} -p ${own}; do sleep 0.1; done`);
+      return url.replace(`:${port}/`, `:${own}/`);
+    },
     accepts: (other) => run(`psql -w '${other}' -c '' && echo yes || :`).includes("yes"),
     sql: (text) => run(`psql -At '${url}' <<'END'\n${text}\nEND`).trim(),
     stop() {
+      run("cat *.pid | xargs -r kill");
       crash();
       fs.rmSync(dir, { recursive: true });
     },

@@ -11,7 +11,7 @@ import { ANY_CLIENT, CLIENTS, type Client, clientNamed } from "../../install/cli
 import { commandOf, entryChange, installedCommands, snippet } from "../../install/entry.ts";
 import { applyChange, bytesAt, type FileChange, isIdle } from "../../install/file-change.ts";
 import { instructionsChange, skillChanges } from "../../install/guidance.ts";
-import { HOOK_ARGUMENTS, hookChange } from "../../install/hooks.ts";
+import { HOOK_ARGUMENTS, hasHook, hookChange } from "../../install/hooks.ts";
 import { launchOf, startsWithVariable } from "../../install/launch.ts";
 import { foldersIn, isWrapped, keptRestrictions } from "../../install/restrictions.ts";
 import { terminalSafe } from "../../policy/path-syntax.ts";
@@ -30,6 +30,8 @@ export interface InstallOptions {
   dryRun?: boolean;
   yes?: boolean;
 }
+
+const NO_ENTRY = { entry: undefined, hook: undefined, replacesHaft: true };
 
 interface Request extends InstallOptions {
   client: string;
@@ -63,7 +65,7 @@ async function entryFor(
   path: string,
   { name, roots, flags }: Request,
   { hosts, shell, ops, configVariables }: Config,
-): Promise<Record<string, unknown>> {
+): Promise<{ entry: Record<string, unknown>; hook: string; replacesHaft: boolean }> {
   const old = await commandOf(client, path, name);
   if (isWrapped(old.words))
     throw new ConfigError(
@@ -80,11 +82,17 @@ async function entryFor(
   if (kept.length > 0)
     print(terminalSafe(`Kept from the old entry: ${kept.join(" ")}. To drop that, --remove the entry first.`));
   // Of two config files, the later one wins.
-  const at = args.includes("--config") ? args.indexOf("--config") : args.length;
+  const restricted = (words: string[]): string[] =>
+    words.toSpliced(words.includes("--config") ? words.indexOf("--config") : words.length, 0, ...kept);
   const needed = [...(hosts.length > 0 || shell || ops ? ["SSH_AUTH_SOCK"] : []), ...configVariables];
   return {
-    ...client.entry(command, args.toSpliced(at, 0, ...kept)),
-    ...(needed.length > 0 && client.passing?.(needed, old.entry)),
+    entry: {
+      ...client.entry(command, restricted(args)),
+      ...(needed.length > 0 && client.passing?.(needed, old.entry)),
+    },
+    // With other settings, it would copy denied files, or into another state folder.
+    hook: commandText([command, ...restricted(launchOf([], flags, [])[1]), ...HOOK_ARGUMENTS]),
+    replacesHaft: old.isHafts,
   };
 }
 
@@ -93,7 +101,9 @@ async function changesFor(client: Client, request: Request, { config }: Started)
   const scope = request.project ? "project" : "user";
   const places = client[scope];
   if (!places) throw new ConfigError(`${request.client} has no config for a project. Leave --project out.`);
-  const entry = remove ? undefined : await entryFor(client, resolve(places.config), request, config);
+  const { entry, hook, replacesHaft } = remove
+    ? NO_ENTRY
+    : await entryFor(client, resolve(places.config), request, config);
   const changes = [await entryChange(client, resolve(places.config), name, entry)];
   // The skill speaks of Haft's own tools.
   if (places.skills && request.skill && !(remove ? await isSkillShared(client, scope) : config.profile)) {
@@ -102,12 +112,11 @@ async function changesFor(client: Client, request: Request, { config }: Started)
     changes.push(...(skill ?? []));
   }
   if (request.instructions) changes.push(await instructionsChange(resolve(client.instructions), !remove));
-  if (places.hooks && client.promptEvent && (request.hooks || remove)) {
-    const [path, [program, args]] = [resolve(places.hooks), launchOf([], request.flags, [])];
-    const command = remove ? undefined : commandText([program, ...args, ...HOOK_ARGUMENTS]);
+  if (places.hooks && client.promptEvent && (request.hooks || (replacesHaft && hasHook(resolve(places.hooks))))) {
+    const path = resolve(places.hooks);
     // Some clients keep servers and hooks in one file.
     const earlier = changes.find((change) => change.path === path);
-    const change = await hookChange(path, earlier ? earlier.after : bytesAt(path), client.promptEvent, command);
+    const change = await hookChange(path, earlier ? earlier.after : bytesAt(path), client.promptEvent, hook);
     if (earlier)
       Object.assign(earlier, { after: change.after, shown: [earlier.shown, change.shown].filter(Boolean).join("\n") });
     else changes.push(change);
@@ -134,7 +143,7 @@ export async function install(started: Started, request: Request): Promise<numbe
   if (request.hooks && !client?.promptEvent && !remove) {
     const able = Object.keys(CLIENTS).filter((each) => CLIENTS[each]?.promptEvent);
     throw new ConfigError(
-      `Haft writes hooks for ${able.join(", ")}. In another client, have a hook run: haft ${HOOK_ARGUMENTS.join(" ")}`,
+      `Nothing was installed, as Haft writes hooks only for ${able.join(", ")}. In another client, have a hook run: haft ${HOOK_ARGUMENTS.join(" ")}`,
     );
   }
   if (!client) return printSnippet(request);

@@ -1,7 +1,7 @@
 /** One file's diff, inline or side by side. */
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { FileDiff } from "../review.ts";
+import type { FileDiff } from "../file-diff.ts";
 import { type Block, blocksOf, type Line } from "./diff-rows.ts";
 
 const SIGNS = { added: "+", removed: "−", plain: "" };

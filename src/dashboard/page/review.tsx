@@ -130,7 +130,7 @@ export function Review({
   const takeBack = (file: ReviewedFile): void =>
     undo.start(
       { route: "takeBack", ...subject, path: file.path },
-      holdsOthers(file) ? "Others' edits to this file go too." : undefined,
+      holdsOthers(file) ? "Others have changed this file too. If its content goes back, so do their edits." : undefined,
     );
   return (
     <article class="review" ref={article}>

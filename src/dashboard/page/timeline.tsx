@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { counted } from "../../base/format.ts";
+import { abridged, counted } from "../../base/format.ts";
 import type { TimelineEntry } from "../timeline.ts";
 import { type Output, useAnswer, useLatest } from "./api.ts";
 import { Empty, number, When } from "./parts.tsx";
@@ -68,7 +68,7 @@ function EntryText({ entry: { id, tool, command, title, moreFiles, undoes } }: {
   return (
     <>
       <span class="path">
-        <b>{undoes ? `undo of ${undoes}` : command === undefined ? tool : "$"}</b>{" "}
+        <b>{undoes.length > 0 ? `undo of ${abridged(undoes, 2)}` : command === undefined ? tool : "$"}</b>{" "}
         {command === undefined ? title : <code>{command}</code>}
         {command === undefined && moreFiles > 0 && ` +${moreFiles}`}
       </span>

@@ -21,7 +21,11 @@ async function promptAfter(undoing: Undoing, warning: string | undefined): Promi
   }));
   if ("question" in outcome) {
     const label = undoing.route === "undo" ? "Go ahead" : "Take back";
-    return { text: outcome.question, warning, next: { label, undoing: { ...undoing, ticket: outcome.ticket } } };
+    return {
+      text: outcome.question.replace(/^.*\n/, ""),
+      warning,
+      next: { label, undoing: { ...undoing, ticket: outcome.ticket } },
+    };
   }
   const { text, isError } = outcome;
   if (undoing.route === "undo" && !undoing.force && text.startsWith("STALE"))
@@ -44,6 +48,7 @@ export function useUndo(): { start(undoing: Undoing, warning?: string): void; is
   const next = prompt?.next;
   const dialog = prompt && (
     <Dialog label="Undo" onClose={() => setPrompt(undefined)}>
+      {next?.undoing.ticket && <h2>This is what would happen</h2>}
       {prompt.warning && <p class="notice">{prompt.warning}</p>}
       <Diff text={prompt.text} />
       <form method="dialog" class="actions">

@@ -11,6 +11,8 @@ export type Query = <Row = Record<string, unknown>>(sql: string, ...values: unkn
 
 /** How long a call waits for a server that was away the last time. */
 const RETRY_WAIT_MS = 250;
+/** A refused login, an unknown database, and a missing right. */
+const SETUP_FAULTS = /^(28...|3D000|42501)$/;
 
 /** SQL that takes a lock until the transaction's end. `name` is an expression. */
 export const lockOf = (name: string, how: "" | "_shared" = ""): string =>
@@ -101,11 +103,10 @@ export class Database {
 
   readonly #fail = (error: unknown): never => {
     if (error instanceof ToolError) throw error;
+    const next = SETUP_FAULTS.test(systemCode(error) ?? "")
+      ? "The operator must mend the login."
+      : "Retry later, or tell the operator.";
     const problem = `Haft's store, ${this.location}, cannot be used (${messageOf(error) || systemCode(error)}).`;
-    throw new ToolError(
-      "UNAVAILABLE",
-      problem,
-      "Files can be read, but not changed. Retry later, or tell the operator.",
-    );
+    throw new ToolError("UNAVAILABLE", problem, `Files can be read, but not changed. ${next}`);
   };
 }

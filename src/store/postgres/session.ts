@@ -104,10 +104,21 @@ export class Session {
     this.end();
   }
 
+  /** A pooler in transaction mode lends one server process to several connections, and its locks with it. */
+  async #ownBackend(): Promise<number> {
+    const ask = async (through: pg.Client | pg.Pool): Promise<number> =>
+      (await through.query("SELECT pg_backend_pid() AS id")).rows[0].id;
+    const [first, other, again] = [await ask(this.#client), await ask(this.pool), await ask(this.#client)];
+    if (first === again && first !== other) return first;
+    const problem = "Haft's store is behind a pooler in transaction mode, where no lock can be held.";
+    throw new ToolError("UNAVAILABLE", problem, "The operator must choose session mode, or connect directly.");
+  }
+
   async #start(replica: string, onNotice: (channel: string) => void): Promise<void> {
     const client = await this.#client.connect().then(() => this.#client);
     client.on("notification", ({ channel }) => onNotice(channel));
     const late = setTimeout(() => this.end(), 6 * CONNECT_MS).unref();
+    const backend = await this.#ownBackend();
     await client.query(`${SETTINGS}; SET idle_session_timeout = '10s'; LISTEN haft_unlocked; LISTEN haft_${replica}`);
     await migrate(client);
     await client.query("DELETE FROM owners WHERE beat < now() - interval '1 day'");
@@ -121,7 +132,8 @@ export class Session {
     let beat: Promise<unknown> | undefined;
     const renew = async (): Promise<void> => {
       const sentAt = [Date.now(), performance.now()];
-      await client.query("UPDATE owners SET beat = now() WHERE id = $1", [this.owner]);
+      const sql = "UPDATE owners SET beat = now() WHERE id = $1 AND pg_backend_pid() = $2";
+      if (!(await client.query(sql, [this.owner, backend])).rowCount) this.end();
       if (this.isAlive) this.#leasedAt = sentAt;
       beat = undefined;
     };

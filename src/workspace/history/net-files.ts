@@ -75,6 +75,16 @@ function follow(steps: readonly Step[], paths: PlatformPath): NetFile[] {
   return [...all].filter(({ before, after }) => before ?? after);
 }
 
+/** A file that has become a folder, or the like, is one deleted and one made. */
+function byKind(file: NetFile): NetFile[] {
+  const { path, source, before, after } = file;
+  if (!before || !after || before.kind === after.kind) return [file];
+  return [
+    { ...file, path: source ?? path, source: undefined, after: undefined, successor: source ? undefined : after },
+    { ...file, source: undefined, before: undefined, predecessor: source ? undefined : before },
+  ];
+}
+
 /** An entry of a folder that has moved is under the folder's last name. */
 export function netFiles(steps: readonly Step[], paths: PlatformPath): NetFile[] {
   const all = follow(steps, paths);
@@ -103,7 +113,7 @@ export function netFiles(steps: readonly Step[], paths: PlatformPath): NetFile[]
   const made = [...present.values()].flatMap((file) =>
     file.before ? [] : { ...file, predecessor: vacated.get(file.path) },
   );
-  return [...kept, ...made].filter((file) => tailOf(file) || !isUnchanged(file));
+  return [...kept, ...made].filter((file) => tailOf(file) || !isUnchanged(file)).flatMap(byKind);
 }
 
 /** Without the folders that only came or went with what is in them. */

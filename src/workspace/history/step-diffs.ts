@@ -32,8 +32,8 @@ export async function textsOf(
   workspace: Workspace,
   step: Step,
   read: ReadSide,
+  encoding = step.content?.from === "bytes" ? step.content.encoding : undefined,
 ): Promise<[before?: string, after?: string]> {
-  const encoding = step.content?.from === "bytes" ? step.content.encoding : undefined;
   const textOf = async (side: "before" | "after"): Promise<string | undefined> => {
     const item = step[side] as FileItem | undefined;
     if (!item || (tailOf(step) && !item.tail)) return "";
@@ -44,7 +44,7 @@ export async function textsOf(
       hash && size <= workspace.settings.maxFileSize ? await attempt(async () => collected(await chunks())) : undefined;
     return !bytes || bytes instanceof ToolError || (!encoding && isBinary(bytes))
       ? undefined
-      : toLf(await decodeFile(bytes, encoding));
+      : decodeFile(bytes, encoding);
   };
   return [await textOf("before"), await textOf("after")];
 }
@@ -65,7 +65,7 @@ export async function fileDiffs(
     }
     const [before, after] = await textsOf(workspace, step, read);
     const name = (item: unknown): string => (item ? workspace.show(step.path) : "/dev/null");
-    const found = before === undefined || after === undefined ? undefined : difference(before, after);
+    const found = before === undefined || after === undefined ? undefined : difference(toLf(before), toLf(after));
     const hunks = found
       ? found.hunks(context).replace(/^@@.*/, (header) => (tailOf(step) ? "@@ at the end @@" : header)) ||
         "(no line differs)"

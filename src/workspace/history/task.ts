@@ -38,7 +38,9 @@ async function stateOf({ workspace, images }: UndoSources, file: NetFile): Promi
     sameItem(now, item) && modeOf(now) === (modeOf(item) ?? modeOf(now));
   if (!source && isExactly(before) && !(successor && sameItem(now, successor))) return "takenBack";
   const hasLeft = !after || !isExactly(after);
-  if (before && origin !== path && hasLeft && sameItem(await itemAt(origin), before)) return "takenBack";
+  const home = before && origin !== path && hasLeft ? await itemAt(origin) : undefined;
+  // What has only moved goes back with whatever it holds by then.
+  if (home && (sameItem(home, before) || (!now && sameItem(before, after)))) return "takenBack";
   if (predecessor && hasLeft && sameItem(now, predecessor)) return "takenBack";
   const isRewritten = before?.kind === "file" && !sameItem(before, after);
   if (isRewritten && !(await images.has(hashIn(before) ?? ""))) return "lost";
@@ -103,10 +105,15 @@ export class Task {
     const folders = this.files
       .filter((file) => above.has(file.path) && !file.source && (file.before ?? file.after)?.kind === "folder")
       .sort((a, b) => a.path.length - b.path.length);
-    const steps = chosen.flatMap(({ source, before, after }): Step[] => [
-      ...(source ? [{ path, source, after: before }] : []),
-      ...(source && after?.kind === "folder" ? [] : [{ path, before, after }]),
-    ]);
+    const steps = chosen.flatMap(({ source, before, after }): Step[] => {
+      if (!source) return [{ path, before, after }];
+      return sameItem(before, after)
+        ? [{ path, source, after }]
+        : [
+            { path: source, before },
+            { path, after },
+          ];
+    });
     const names = new Set(chosen.flatMap((file) => [...file.names]));
     return this.#plan(
       [...folders.filter(({ before }) => !before), ...steps, ...folders.filter(({ after }) => !after).reverse()],
