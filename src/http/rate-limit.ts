@@ -29,7 +29,10 @@ export class RateLimit {
     const count = (this.#counts.get(key) ?? 0) + 1;
     this.#counts.set(key, count);
     const refusedUntil = Math.max(count > this.#most ? this.#endsAt : 0, this.#spent.get(key) ?? 0);
-    if (refusedUntil <= now) return this.#share(key);
+    if (refusedUntil <= now) {
+      this.#share(key);
+      return;
+    }
     const seconds = Math.ceil((refusedUntil - now) / 1000);
     throw new Refusal(429, `Over ${this.#most} requests a minute. Retry in ${seconds} s.`, {
       "retry-after": `${seconds}`,

@@ -129,7 +129,7 @@ testWithChromium("a change can be undone, and a waiting call approved", async ()
   await expectUsable(page, "approvals");
   // The agent tries again while the page still shows its first try.
   await page.route("**/api/status*", async (route) => isHeld.then(() => route.continue()));
-  let release;
+  let release = null;
   const isHeld = new Promise((resolve) => (release = resolve));
   await haft.refused("CONFIRMATION_REQUIRED", ...call);
   for (const _ of [1, 2]) await page.getByRole("button", { name: "Approve", exact: true }).click();

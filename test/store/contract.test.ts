@@ -40,7 +40,7 @@ async function found(store, filter = {}) {
   return ids;
 }
 
-let postgres;
+let postgres = null;
 afterAll(() => postgres?.stop());
 
 describe.for([

@@ -8,7 +8,7 @@ import { KEY, startHttp, startIssuer, startTeam } from "../support/http.ts";
 import { testWithPostgres } from "../support/machine.ts";
 import { STORE_PASSWORD, startPostgres } from "../support/postgres.js";
 
-let shared;
+let shared = null;
 afterAll(() => shared?.stop());
 async function emptyStore() {
   shared ??= await startPostgres();

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { HAFT } from "./haft.ts";
@@ -23,7 +22,7 @@ export async function startDashboard(stateDir, args = []) {
 
 /** In both themes and at both widths, axe finds no fault and nothing sticks out. SHOTS names a folder for pictures. */
 export async function expectUsable(page, name) {
-  await page.evaluate(createRequire(import.meta.url)("axe-core").source);
+  await page.evaluate((await import("axe-core")).default.source);
   for (const width of [400, 1400])
     for (const colorScheme of ["dark", "light"]) {
       await page.setViewportSize({ width, height: 900 });

@@ -11,7 +11,8 @@ export function scenarioRoot() {
     "shared.txt": "old and shared by two names, so written in place\n",
     "d/b.txt": "beta old\n",
     "d/empty/": null,
-    "e/b.txt": "beta old\n",
+    "e/b.txt": "other beta old\n",
+    "e/only.txt": "",
     ...(POSIX && { "d/link": { link: "b.txt" } }),
   });
   fs.linkSync(join(root, "shared.txt"), join(root, "shared-too.txt"));

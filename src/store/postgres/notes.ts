@@ -37,10 +37,7 @@ export function postgresNotes(database: Database): NoteStore {
       }),
     follow: (_, moves) =>
       database.transaction("notes", async (query) => {
-        const notes = await read(
-          query,
-          moves.flatMap(([from, to]) => [from, to]),
-        );
+        const notes = await read(query, moves.flat());
         for (const [path, note] of followed(notes, moves)) await write(query, path, note);
       }),
   };

@@ -129,16 +129,17 @@ export class Session {
     ]);
     await client.query("SET synchronous_commit = off");
     clearTimeout(late);
-    let beat: Promise<unknown> | undefined;
+    let isRenewing = false;
     const renew = async (): Promise<void> => {
+      isRenewing = true;
       const sentAt = [Date.now(), performance.now()];
       const sql = "UPDATE owners SET beat = now() WHERE id = $1 AND pg_backend_pid() = $2";
       if (!(await client.query(sql, [this.owner, backend])).rowCount) this.end();
       if (this.isAlive) this.#leasedAt = sentAt;
-      beat = undefined;
+      isRenewing = false;
     };
     this.#timer = setInterval(() => {
-      if (this.isAlive) beat ??= renew().catch(() => this.end());
+      if (this.isAlive && !isRenewing) renew().catch(() => this.end());
     }, BEAT_MS).unref();
   }
 }
