@@ -48,10 +48,11 @@ testWithLlama("a real llama-server takes the requests, and its refusals are unde
 
   const haft = await startHaft({
     files: { "a.ts": "export const a = 1;\n" },
-    flags: ["--llm-url", url],
+    flags: ["--llm-url", url, "--llm-reply-tokens", "100"],
     env: { HAFT_LLM_API_KEY: "k-12345" },
   });
-  await vi.waitFor(async () => expect(await haft.ok("outline", { path: "a.ts" })).toMatch(/[a-z]{40}/), {
+  // This model never comes to an end, so its reply must not be kept.
+  await vi.waitFor(async () => expect(await haft.ok("overview")).toMatch(/0 of 1 file.*being cut at llmReplyTokens/), {
     timeout: 60_000,
     interval: 500,
   });

@@ -35,8 +35,10 @@ for (const programs of ["system", "busybox"]) {
       const { sleep, count } = uniqueSleep();
       const tree = `echo once >> log; sh -c 'trap "" TERM HUP; ${sleep}' & (setsid ${sleep} &); env -i ${sleep} & wait`;
       const settles = (number) => expect.poll(count, { timeout: 10_000 }).toBe(number);
+      // A time-out includes connecting.
+      await haft.run("true");
       for (const tty of [false, true]) {
-        await haft.refused("TIMEOUT", "exec", { command: tree, host: "prod", timeoutMs: 2500, tty });
+        await haft.refused("TIMEOUT", "exec", { command: tree, host: "prod", timeoutMs: 1200, tty });
         expect(count()).toBe(0);
       }
       expect(await haft.run(`${sleep} & echo done`)).toBe("done\nWhat it started runs on as p1.\nexit 0");

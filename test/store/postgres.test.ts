@@ -95,6 +95,7 @@ for (const signal of ["SIGKILL", "SIGSTOP"])
       const settled = two.tree();
       expect(Object.keys(settled)).toHaveLength(names.length);
       servers[0].child.kill("SIGCONT");
+      if (signal === "SIGKILL") await one.client.close();
       let answer = await cutOff;
       while (moreIn(answer)) answer = await one.call("replace_text", moreIn(answer));
       expect(answer).toMatch(signal === "SIGKILL" ? "gone" : /^UNAVAILABLE/);

@@ -77,7 +77,7 @@ export async function startSshd({
   const command = {
     openssh: `/usr/sbin/sshd -D -f ${dir}/config -E ${dir}/log`,
     dropbear: `/usr/sbin/dropbear -FE -r host.db -p 127.0.0.1:${port} -P pid 2>log`,
-    rclone: `setpriv --reuid ${USER_ID} --regid ${USER_ID} --clear-groups env HOME=${home} rclone serve sftp / --addr 127.0.0.1:${port} --key host --authorized-keys key.pub --dir-cache-time 0 2>log`,
+    rclone: `setpriv --reuid ${USER_ID} --regid ${USER_ID} --clear-groups env HOME=${home} rclone serve sftp / --addr 127.0.0.1:${port} --key host --authorized-keys key.pub --dir-cache-time 1s 2>log`,
   }[server];
   const script = `cd ${dir}; mount -B passwd /etc/passwd; mount -B shadow /etc/shadow
     ${prefix.length > 0 ? "" : "mount -t tmpfs -o mode=755 none /run"}; mkdir -p /run/sshd
