@@ -12,7 +12,7 @@ import type { Shell } from "./shell.ts";
 import type { Login } from "./ssh/endpoint.ts";
 
 const READING = ["realPath", "stat", "readLink", "isWritable", "list", "open", "hashOf"] as const;
-const WRITING = [
+export const WRITING = [
   "extendedAttributes",
   "createFile",
   "overwrite",

@@ -1,18 +1,8 @@
 /** Keeps a replica that has lost its lock, say in a pause, from writing over the one that has taken it. */
 
 import type { Host } from "../hosts/host.ts";
+import { WRITING } from "../hosts/hosts.ts";
 import type { Store } from "../store/store.ts";
-
-const WRITES: (keyof Host)[] = [
-  "createFile",
-  "overwrite",
-  "createFolder",
-  "createLink",
-  "createHardLink",
-  "setFolderMode",
-  "rename",
-  "remove",
-];
 
 export function fenced(host: Host, { replicas }: Store, token: string): Host {
   if (!replicas) return host;
@@ -20,7 +10,7 @@ export function fenced(host: Host, { replicas }: Store, token: string): Host {
     get(_, name: keyof Host) {
       const member = host[name];
       if (typeof member !== "function") return member;
-      if (!WRITES.includes(name)) return member.bind(host);
+      if (!WRITING.some((each) => each === name)) return member.bind(host);
       return async (...args: unknown[]) => {
         replicas.requireLock(token);
         return Reflect.apply(member, host, args);
