@@ -45,12 +45,18 @@ function convert(paths, format) {
   }
 }
 
+/** Sheets are named `STEM-SHEET`, and one file's stem may start with another's. */
+function isSheetOf(name, path) {
+  const owners = all.filter((each) => extname(each) === extname(path) && name.startsWith(`${stemOf(each)}-`));
+  return owners.sort((a, b) => stemOf(b).length - stemOf(a).length)[0] === path;
+}
+
 function judgesText(path, format) {
   if (!format) return pdftotext(path);
   const folder = join(judged, extname(path));
   const outputs = fs
     .readdirSync(folder)
-    .filter((name) => stemOf(name) === stemOf(path) || (format === CSV && name.startsWith(`${stemOf(path)}-`)));
+    .filter((name) => stemOf(name) === stemOf(path) || (format === CSV && isSheetOf(name, path)));
   if (outputs.length === 0) throw new Error("The judge cannot read it.");
   return outputs
     .map((name) => (format === "pdf" ? pdftotext(join(folder, name)) : fs.readFileSync(join(folder, name), "utf8")))

@@ -97,6 +97,15 @@ testWithLibreOffice("a budget shows each cell as its format does, in its row and
   }
 });
 
+testWithLibreOffice("the words in a date's format are kept", LONG, async () => {
+  const style = `<number:date-style style:name="N"><number:text>Sales until </number:text><number:month number:textual="true" number:style="long"/><number:text> </number:text><number:year number:style="long"/></number:date-style>
+    <style:style style:name="D" style:family="table-cell" style:data-style-name="N"/>`;
+  const cell = '<table:table-cell table:style-name="D" office:value-type="date" office:date-value="2021-03-04"/>';
+  const book = flat("spreadsheet", style, `<table:table><table:table-row>${cell}</table:table-row></table:table>`);
+  const { read } = await savedAs("a.fods", book, ["xlsx", "xls", "ods"]);
+  for (const format of ["xlsx", "xls", "ods"]) expect(await read(format), format).toContain("Sales until March 2021");
+});
+
 testWithLibreOffice("slides come with their notes, and a password is named", LONG, async () => {
   const frame = (text, more = "") =>
     `<draw:frame ${more} svg:width="9cm" svg:height="2cm"><draw:text-box>${p(text)}</draw:text-box></draw:frame>`;

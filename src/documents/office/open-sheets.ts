@@ -24,7 +24,9 @@ function mendCell(cell: CellObject | undefined, saved: Element): void {
     .join("\n")
     .trim();
   if (!cell || type === "string" || saved.all("p").length === 0) return;
-  const isDate = date && /\d\D+\d|\d.*\p{L}|\p{L}.*\d/u.test(text);
+  // Words other than a weekday and a month are a label.
+  const isLabel = (text.match(/\p{L}{3,}/gu) ?? []).length > 2;
+  const isDate = date && !isLabel && /\d\D+\d|\d.*\p{L}|\p{L}.*\d/u.test(text);
   const hasTime = /\d:\d/.test(text) && (Date.parse(`${date}Z`) / 1000) % SECONDS_A_DAY !== 0;
   const isUnsigned = typeof cell.v === "number" && !date && cell.v < 0 && /[1-9]/.test(text) && !/[-−(]/.test(text);
   Object.assign(cell, {

@@ -27,7 +27,9 @@ function numberText(value: number, pattern: string, is1904: boolean): string {
   if (!hasDate) return format(time, value);
   // A weekday, a month or a year by itself cannot be misread.
   if (!month || !(year || day)) return format(pattern, serial, { nbsp: false });
-  return format(`yyyy-mm${day ? "-dd" : ""} ${time}`.trim(), serial);
+  const iso = format(`yyyy-mm${day ? "-dd" : ""} ${time}`.trim(), serial);
+  const hasWords = pattern.match(/"[^"]*"|(\\.)+/g)?.some((literal) => /\p{L}{3}/u.test(literal.replaceAll("\\", "")));
+  return hasWords ? `${format(pattern, serial, { nbsp: false })} (${iso})` : iso;
 }
 
 function valueText({ t: type, v: value, w: shown, z: pattern }: CellObject, is1904: boolean): string {

@@ -137,7 +137,7 @@ export function postgresSnapshots(database: Database): SnapshotStore {
 
     async checkpoints(principal) {
       const sql = `SELECT principal, project, name, at, after_change AS "afterChange", mark FROM checkpoints
-        WHERE $1::text IS NULL OR principal = $1 ORDER BY at DESC`;
+        WHERE $1::text IS NULL OR principal = $1 ORDER BY at DESC, name COLLATE "C"`;
       return (await query<Omit<Checkpoint, "mark"> & { mark: string }>(sql, principal)).map((row) => ({
         ...row,
         mark: JSON.parse(row.mark),
