@@ -125,7 +125,8 @@ for (const [kind, [ending, format]] of Object.entries(KINDS).filter(([name]) =>
     const missing = words.filter((word) => !run.includes(word));
     const numbers = numbersIn(compared).filter((number) => !run.includes(number));
     const isShort = missing.length > 0.01 * words.length;
-    const isSaid = /No text\.|Not shown: .*(chart|object|diagram|document)|\uFFFD|\(not calculated\)/.test(own);
+    const isSaid =
+      /No text\.|text may be missing|Not shown: .*(chart|object|diagram|document)|\uFFFD|\(not calculated\)/.test(own);
     const outcome =
       own instanceof Error
         ? "refused"

@@ -157,6 +157,21 @@ test("a PDF gives CJK text, columns, form values and comments, and a page with n
   );
 });
 
+test("a PDF says that text is missing where a font or a stream is damaged", async () => {
+  const stream = "BT /F1 12 Tf 72 720 Td (kept) Tj /F2 12 Tf <93fa> Tj ET";
+  const sound = pdf(["first", { stream }]);
+  const haft = await startHaft({
+    files: {
+      "sound.pdf": sound,
+      "font.pdf": sound.replaceAll("/BaseFont /Ryumin /FontDescriptor", "/LostName /Ryumin /LostDescriptor"),
+      "stream.pdf": pdf(["first", { stream: stream.replace("/F2 12 Tf", ")") }]),
+    },
+  });
+  expect(await haft.ok("read", { path: "sound.pdf" })).not.toContain("damaged");
+  for (const path of ["font.pdf", "stream.pdf"])
+    expect(await haft.ok("read", { path })).toContain("damaged: text may be missing on page 2, and after.");
+});
+
 test("Word's equations, fields, check boxes, ruby and tracked changes are there", async () => {
   const run = (text, tag = "t") => `<w:r><w:${tag}>${text}</w:${tag}></w:r>`;
   const field = (type, data = "") => `<w:r><w:fldChar w:fldCharType="${type}">${data}</w:fldChar></w:r>`;

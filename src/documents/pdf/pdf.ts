@@ -38,6 +38,9 @@ const MARKUP: Record<string, string> = {
   Underline: "underlined",
   Redact: "to be redacted",
 };
+/** pdf.js skips the text of a damaged font or stream, and says so only in its log. */
+const SKIPPED_TEXT =
+  /loadFont - |Font ".*" is not available\.|(getTextContent|getContentStream) - ignoring|Invalid stream/;
 /** Of a page that nobody has asked to see. */
 const UNASKED_PICTURES = 3;
 
@@ -113,11 +116,15 @@ function annotationText(annotation: Annotation, runs: readonly Run[]): string | 
 }
 
 export async function readPdf(bytes: Buffer, { pages, asImage, isWhole, mediaBytes }: Request): Promise<Extracted> {
-  const options = { verbosity: 0, BinaryDataFactory, cMapPacked: true, useWorkerFetch: false };
+  let skips = 0;
+  console.warn = (warning: string): void => {
+    if (SKIPPED_TEXT.test(warning)) skips++;
+  };
+  const options = { verbosity: 1, BinaryDataFactory, cMapPacked: true, useWorkerFetch: false };
   const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch((error: Error) =>
     Promise.reject(error.name === "PasswordException" ? hasPassword() : error),
   );
-  const [parts, pictures, unseen]: [string[], Picture[], number[]] = [[], [], []];
+  const [parts, pictures, unseen, damaged]: [string[], Picture[], number[], number[]] = [[], [], [], []];
   let [room, draw]: [number, ReturnType<typeof import("./page-pictures.ts").pageDrawer> | undefined] = [
     mediaBytes,
     undefined,
@@ -138,7 +145,9 @@ export async function readPdf(bytes: Buffer, { pages, asImage, isWhole, mediaByt
       continue;
     }
     const page = await pdf.getPage(number);
+    const skipsBefore = skips;
     const runs = await runsOf(page);
+    if (skips > skipsBefore) damaged.push(number);
     const text = pageText(runs);
     const lost = text.replace(/\s/g, "").match(NO_CHARACTER)?.length ?? 0;
     const isReadable = /\S/.test(text) && lost < 0.2 * text.length;
@@ -152,6 +161,9 @@ export async function readPdf(bytes: Buffer, { pages, asImage, isWhole, mediaByt
   const attached = Object.keys((await pdf.getAttachments()) ?? {});
   const { IsXFAPresent } = (await pdf.getMetadata()).info as { IsXFAPresent?: boolean };
   const notes = [
+    // A font is loaded once, so later pages that use it log nothing.
+    damaged.length > 0 &&
+      `The file is damaged: text may be missing on page ${abridged(damaged, 10)}${pdf.numPages > 1 ? ", and after" : ""}.`,
     unseen.length > 0 &&
       (isWhole
         ? `No text to search on page ${abridged(unseen, 10)}.`
