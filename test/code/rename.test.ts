@@ -114,6 +114,36 @@ test("files that the server would miss are found: other tsconfigs, baseUrl, a Vi
   expect(haft.text("cjs/lib.cjs")).not.toContain("greet");
 });
 
+test("a default export that is wrapped keeps its users behind an index file, also in unchecked code", async () => {
+  const haft = await startHaft({
+    files: {
+      "tsconfig.json": tsconfig({ allowJs: true }),
+      "button.mjs": "const memo = (f) => f;\nfunction Button(n) { return n + 1; }\nexport default memo(Button);\n",
+      "index.mjs": 'export { default as Button } from "./button.mjs";\n',
+      "main.mjs": `import * as all from "./index.mjs";
+import { Button } from "./index.mjs";
+console.log(all.Button(1) + Button(2) + { Button: 4 }.Button);
+`,
+    },
+  });
+  await haft.ok("rename", { symbol: "Button", path: "button.mjs", newName: "Key" });
+  expect(printed(haft.root, process.execPath, "main.mjs")).toBe("9");
+  expect(haft.text("main.mjs")).toContain("all.Key(1) + Key(2) + { Button: 4 }.Button");
+});
+
+test("a field of a type alias is a member, and is renamed where it must fit by shape", async () => {
+  const source = `type Info = { paths: string[] };
+const visit = ({ paths }: Info) => paths.length;
+const walk = <S>(action: (state: S) => number, state: S) => action(state);
+const paths = ["a"];
+export const result = walk(visit, { paths });
+`;
+  const haft = await startHaft({ files: { "tsconfig.json": tsconfig(), "a.ts": source } });
+  await haft.ok("rename", { symbol: "Info.paths", newName: "files" });
+  expect(typeErrors(haft.root)).toBe("");
+  expect(haft.text("a.ts")).toContain('const paths = ["a"];\nexport const result = walk(visit, { files: paths });');
+});
+
 test("a rename sees what other programs have just written, and refuses to break what only fits by its shape", async () => {
   const haft = await startHaft({
     files: { "tsconfig.json": tsconfig(), "a.ts": "export class A {\n  size = 1;\n}\nexport const n0 = 0;\n" },

@@ -65,7 +65,8 @@ export function parentOf({ facts, symbols: [symbol] }: ResolvedSymbol): IndexedS
 export function isMember(resolved: ResolvedSymbol): boolean {
   const [symbol] = resolved.symbols;
   if (symbol?.unscopedName) return false;
-  return symbol?.kind === "method" || symbol?.owner !== undefined || HOLDS_METHODS.has(parentOf(resolved)?.kind);
+  const holder = parentOf(resolved)?.kind;
+  return symbol?.kind === "method" || symbol?.owner !== undefined || HOLDS_METHODS.has(holder) || holder === "type";
 }
 
 export function qualifiedName({ symbols, name }: ResolvedSymbol): string {

@@ -43,17 +43,10 @@ function offsetAfter(splices: readonly Splice[], offset: number): number {
   );
 }
 
-/** A refusal if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
-async function clashOf(
-  turn: Turn,
-  { origins, name, newName }: Target,
-  edits: RenameEdits,
-  texts: ReadonlyMap<string, string>,
-): Promise<ToolError | undefined> {
-  const { session } = turn;
-  const asked = [...groupBy(origins, ({ path }) => path).values()].map(([first]) => first as Spot);
-  const usesAt = async (spots: readonly Spot[]): Promise<Spot[]> =>
-    (await Promise.all(spots.map((spot) => session.locations("references", spot)))).flat();
+/** Where a place is in the new texts, and where one of those was. */
+type Shifts = Record<"forth" | "back", (spot: Spot) => Spot>;
+
+function shiftsOf(edits: RenameEdits, texts: ReadonlyMap<string, string>): Shifts {
   const files = new Map(
     [...edits.files].map(([path, file]) => [
       path,
@@ -68,22 +61,38 @@ async function clashOf(
     const file = files.get(spot.path);
     return file ? file.before.spotAt(offsetBefore(file.splices, file.after.offsetOf(spot))) : spot;
   };
+  return { forth, back };
+}
+
+/** A refusal if the new name would hide another, be hidden by one, or become one with it. No compiler reports all of these. */
+async function clashOf(
+  turn: Turn,
+  { origins, name, newName }: Target,
+  edits: RenameEdits,
+  texts: ReadonlyMap<string, string>,
+  { forth, back }: Shifts,
+): Promise<ToolError | undefined> {
+  const { session } = turn;
+  const asked = [...groupBy(origins, ({ path }) => path).values()].map(([first]) => first as Spot);
+  const usesAt = async (spots: readonly Spot[]): Promise<Spot[]> =>
+    (await Promise.all(spots.map((spot) => session.locations("references", spot)))).flat();
+  const original = (path: string): Document | undefined => edits.files.get(path)?.document;
   const before = new Map((await usesAt(asked)).map((spot) => [spotKey(spot), spot]));
   await session.overlay(texts);
   const after = new Map((await usesAt(asked.map(forth))).map(back).map((spot) => [spotKey(spot), spot]));
   const isEdited = (spot: Spot): boolean =>
-    edits.files.get(spot.path)?.splices.has(files.get(spot.path)?.before.offsetOf(spot) ?? -1) === true;
+    edits.files.get(spot.path)?.splices.has(original(spot.path)?.offsetOf(spot) ?? -1) === true;
   const lost = [...before].filter(([key, spot]) => !after.has(key) && edits.isPlain(spot));
   const clashes: Spot[] = [];
   for (const [key, spot] of after) {
     if (before.has(key) || isEdited(spot)) continue;
-    const document = files.get(spot.path)?.before ?? (await session.document(spot.path));
+    const document = original(spot.path) ?? (await session.document(spot.path));
     if (document?.text.startsWith(newName, document.offsetOf(spot)) ?? true) clashes.push(spot);
   }
   // A use is also lost where the server has only stopped following an alias, which is no clash.
   const losers = lost
     .map(([, spot]) => spot)
-    .filter(({ path }) => wordOffsets(files.get(path)?.before.text ?? "", newName).length > 0);
+    .filter(({ path }) => wordOffsets(original(path)?.text ?? "", newName).length > 0);
   if (clashes.length + losers.length === 0) return undefined;
   const sites = turn.index.visible([...clashes, ...losers].map(({ path, line }) => ({ path, line: line + 1 })));
   const where = sites.length > 0 ? `at ${sitesText(sites)}` : `in a library or a file that you may not read`;
@@ -193,7 +202,15 @@ export async function tryOut(
     if (files.some(({ splices }) => splices.some(({ start }, at) => start < (splices[at - 1]?.end ?? 0))))
       throw new ServerRefusal("Its edits overlap");
     const texts = new Map(files.map(({ path, text, splices }) => [path, applySplices(text, splices)]));
-    const clash = await clashOf(turn, target, edits, texts);
+    const shifts = shiftsOf(edits, texts);
+    const clash = await clashOf(turn, target, edits, texts, shifts);
+    const cutOff = clash || isMember || isLocal || !session.spec.isPassedOn ? [] : await edits.cutOff(shifts.forth);
+    if (cutOff.length > 0) {
+      if (round === MAX_EXTENSIONS) throw new ServerRefusal("Its edits leave some uses behind");
+      await session.overlay(new Map());
+      await edits.include(cutOff);
+      continue;
+    }
     // A member's name can matter to a file that does not have it, as where a value must fit an interface.
     const around = await index.ask(project, "importers", { paths: isMember ? [...texts.keys()] : [], isDirect: true });
     const left = isLocal ? [] : [...edits.others, ...edits.unknown].map(({ path }) => path);

@@ -70,6 +70,25 @@ export class RenameEdits {
   }
 
   /**
+   * While the server sees the new texts: the places that were left, and no longer lead where they did. It renames the
+   * alias in `export { default as Old }`, but not its users if the default is an expression such as `memo(Old)`.
+   */
+  async cutOff(moved: (spot: Spot) => Spot): Promise<Spot[]> {
+    const spots = this.others.map(moved);
+    const now = await definitionsAt(this.#turn, spots);
+    const stillLeads = (spot: Spot, at: number): boolean =>
+      (this.#definitions.get(spot) ?? []).some(({ path, line }) =>
+        now.get(spots[at] as Spot)?.some((each) => each.path === path && each.line === line),
+      );
+    return this.others.filter((spot, at) => !stillLeads(spot, at));
+  }
+
+  async include(spots: readonly Spot[]): Promise<void> {
+    for (const spot of spots) await this.#include(spot, (await this.#turn.session.open(spot.path)) as Document);
+    await this.#addMissed();
+  }
+
+  /**
    * Where types fit by their shape, members that no declaration links must have one name. So each error that the rename
    * would cause points to more of it. Returns whether any did.
    */
@@ -142,15 +161,7 @@ export class RenameEdits {
       count = this.#plain.size;
       for (const spot of spots) {
         const isMissed = meant(spot).length > 0 && meant(spot).every((each) => this.isPlain(each));
-        if (
-          isEdited(spot) ||
-          !(isMissed || isLost(spot)) ||
-          !(await this.#isName(byPath.get(spot.path) as Document, spot))
-        )
-          continue;
-        await this.#renameAt(spot, true);
-        if (!isEdited(spot))
-          await this.#add(byPath.get(spot.path) as Document, this.#spliceAt(spot, byPath.get(spot.path) as Document));
+        if (isMissed || isLost(spot)) await this.#include(spot, byPath.get(spot.path) as Document);
       }
     }
     [this.unknown, this.others] = [[], []];
@@ -158,6 +169,12 @@ export class RenameEdits {
       const isOther = meant(spot).some((each) => !this.isPlain(each)) && !(await this.#isPassedThrough(spot));
       (isOther ? this.others : this.unknown).push(spot);
     }
+  }
+
+  async #include(spot: Spot, document: Document): Promise<void> {
+    if (this.#isEdited(spot, document) || !(await this.#isName(document, spot))) return;
+    await this.#renameAt(spot, true);
+    if (!this.#isEdited(spot, document)) await this.#add(document, this.#spliceAt(spot, document));
   }
 
   /** A keyword that `**kwargs` takes may end up anywhere. */
