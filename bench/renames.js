@@ -11,6 +11,7 @@ const [RENAMES, MOVES] = [Number(process.env.RENAMES ?? 100), Number(process.env
 /** Compiling takes long, so it judges several changes at once. Where it objects, each is then judged alone. */
 const BATCH = 20;
 const SOURCE = {
+  JavaScript: /^src\/.*\.js$/,
   TypeScript: /^(packages\/[^/]+\/)?src\/.*(?<!\.d)\.tsx?$/,
   Python: /^src\/.*\.py$/,
   Go: /(?<!_test)\.go$/,
@@ -159,5 +160,5 @@ async function judge({ name, language, root: original }) {
 const [language, folder] = process.env.PROJECT?.split(":") ?? [];
 for (const project of folder
   ? [{ name: basename(folder), language, root: folder }]
-  : projects(["rxjs", "babel", "jinja2", "goldmark"]))
+  : projects(["rxjs", "babel", "material-ui", "jinja2", "goldmark"]))
   await judge(project);

@@ -17,39 +17,39 @@ function output(root, program, args, env) {
 
 const rows = (text, pattern) => [...text.matchAll(pattern)].map(([row, path, code]) => ({ path, code, row }));
 
+function typeErrors(root, settings) {
+  const tsc = join(installed("typescript", ["typescript@5.9.3"]), "typescript/bin/tsc");
+  const config = join(root, "judge.json");
+  const compilerOptions = { ...settings.compilerOptions, noEmit: true, skipLibCheck: true, jsx: "preserve", types: [] };
+  fs.writeFileSync(config, JSON.stringify({ ...settings, compilerOptions }));
+  const text = output(root, process.execPath, ["--max-old-space-size=8000", tsc, "-p", config, "--pretty", "false"]);
+  fs.rmSync(config);
+  return rows(text, /^(\S[^(]*)\(.*?error (TS\d+).*/gm);
+}
+
 export const COMPILERS = {
   /** One program of all the sources, under the root's options. */
-  TypeScript(root) {
-    const tsc = join(installed("typescript", ["typescript@5.9.3"]), "typescript/bin/tsc");
-    const base = ["tsconfig.base.json", "tsconfig.json"].find((name) => fs.existsSync(join(root, name)));
-    const compilerOptions = {
-      noEmit: true,
-      composite: false,
-      incremental: false,
-      declaration: false,
-      emitDeclarationOnly: false,
-      declarationMap: false,
-      skipLibCheck: true,
-      jsx: "preserve",
-      rootDir: ".",
-      types: [],
-    };
-    const config = join(root, "judge.json");
-    const include = ["src", "packages/*/src", "runtime-tests"];
-    fs.writeFileSync(
-      config,
-      JSON.stringify({
-        extends: `./${base}`,
-        compilerOptions,
-        include,
-        exclude: ["**/__fixtures__"],
-        files: [],
-      }),
-    );
-    const text = output(root, process.execPath, ["--max-old-space-size=8000", tsc, "-p", config, "--pretty", "false"]);
-    fs.rmSync(config);
-    return rows(text, /^(\S[^(]*)\(.*?error (TS\d+).*/gm);
-  },
+  TypeScript: (root) =>
+    typeErrors(root, {
+      extends: `./${["tsconfig.base.json", "tsconfig.json"].find((name) => fs.existsSync(join(root, name)))}`,
+      compilerOptions: {
+        composite: false,
+        incremental: false,
+        declaration: false,
+        emitDeclarationOnly: false,
+        declarationMap: false,
+        rootDir: ".",
+      },
+      include: ["src", "packages/*/src", "runtime-tests"],
+      exclude: ["**/__fixtures__"],
+      files: [],
+    }),
+  /** With `checkJs`, which the project leaves off, so that Haft's own trial sees none of these errors. */
+  JavaScript: (root) =>
+    typeErrors(root, {
+      compilerOptions: { allowJs: true, checkJs: true, module: "preserve", target: "esnext" },
+      include: ["src"],
+    }),
   Python(root, cache = scratchFolder()) {
     const args = [
       "--config-file=",

@@ -121,7 +121,13 @@ const PROJECTS = [
   { name: "jsoup", language: "Java", fetch: debian("jsoup") },
 ];
 
+function materialUi(folder, run) {
+  npm("@material-ui/core@4.12.4")(folder, run);
+  run("sh", "-c", "mv es .src; rm -r *; mv .src src; find src -name '*.d.ts' -delete");
+}
+
 const FOR_RENAMES = [
+  { name: "material-ui", language: "JavaScript", fetch: materialUi },
   { name: "jinja2", language: "Python", fetch: debian("jinja2"), drop: "examples" },
   { name: "goldmark", language: "Go", fetch: debian("golang-github-yuin-goldmark"), drop: "_benchmark _tools fuzz" },
 ];

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { printed, resultOf, tsconfig, typeErrors } from "../support/compilers.ts";
+import { configFlags, printed, resultOf, tsconfig, typeErrors } from "../support/compilers.ts";
 import { startHaft } from "../support/haft.ts";
 import { SLOW, testWithPython } from "../support/machine.ts";
 
@@ -59,6 +59,34 @@ export const text = "./util/lib" + lib;
   expect(await haft.ok("move", { moves: [{ source: "src/base.ts", destination: "src/b2.ts" }] })).toContain(
     "updateImports",
   );
+});
+
+test("JavaScript's re-exports of a default are followed and mended, and so is syntax that the grammar lacks", async () => {
+  const flow = 'import typeof A from "./a.mjs";\nexport v from "./a.mjs";\n';
+  const haft = await startHaft({
+    files: {
+      "a.mjs": "export default function one() { return 1; }\nexport function two() { return 2; }\n",
+      "bare.mjs": 'export { default } from "./a.mjs";\n',
+      "named.mjs": 'export { default as first, two as default } from "./a.mjs";\n',
+      "all.mjs": 'export * as default from "./a.mjs";\n',
+      "flow.js": flow,
+      "main.mjs": `import { default as bare } from "./bare.mjs";
+import second, { first } from "./named.mjs";
+import all from "./all.mjs";
+console.log(bare(),
+  first(),
+  second(),
+  all.two());
+`,
+    },
+    flags: configFlags({ languageServers: { javascript: false } }),
+  });
+  const callers = async (name) => (await haft.ok("find_symbol", { name, show: "callers" })).match(/main\S+( .guess)?/g);
+  expect(await callers("one")).toEqual(["main.mjs:4:", "main.mjs:5:"]);
+  expect(await callers("two")).toEqual(["main.mjs:6:", "main.mjs:7:"]);
+  await haft.ok("move", moving(["a.mjs", "lib/b.mjs"]));
+  expect(printed(haft.root, process.execPath, "main.mjs")).toBe("1 1 2 2");
+  expect(haft.text("flow.js")).toBe(flow.replaceAll("./a.", "./lib/b."));
 });
 
 test("after any moves, a TypeScript project compiles to the same result", SLOW, async () => {

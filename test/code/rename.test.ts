@@ -131,6 +131,21 @@ console.log(all.Button(1) + Button(2) + { Button: 4 }.Button);
   expect(haft.text("main.mjs")).toContain("all.Key(1) + Key(2) + { Button: 4 }.Button");
 });
 
+test("a function that is assigned is not mistaken for its own name or its parameter", async () => {
+  const source = `function Box() {}
+Box.prototype.size = function size() { return 1; };
+Box.prototype.kind = function (kind) { return kind; };
+exports.area = function area(box) { return box.size() + box.kind(2); };
+console.log(exports.area(new Box()));
+`;
+  const haft = await startHaft({ files: { "a.cjs": source } });
+  for (const symbol of ["Box.size", "Box.kind"])
+    expect(await haft.refused("INVALID_INPUT", "rename", { symbol, newName: "other" })).toContain("prototype");
+  await haft.ok("rename", { symbol: "area", newName: "surface" });
+  expect(haft.text("a.cjs")).toContain("exports.surface =");
+  expect(printed(haft.root, process.execPath, "a.cjs")).toBe("3");
+});
+
 test("a field of a type alias is a member, and is renamed where it must fit by shape", async () => {
   const source = `type Info = { paths: string[] };
 const visit = ({ paths }: Info) => paths.length;

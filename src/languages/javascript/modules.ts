@@ -7,8 +7,17 @@ import { literal } from "../shared/rules.ts";
 import { plainName } from "../shared/symbols.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
-function taken(statement: SyntaxNode, source: string, name: SyntaxNode, reader: Reader): Expression {
-  return reader.import(statement, source, { name: plainName(name.text) }, name);
+/** The two names of `a as b`. JavaScript's grammar has no node for one that is `default`. */
+function namesOf(specifier: SyntaxNode): { name: string; alias: string; node?: SyntaxNode } {
+  const node = specifier.child("name");
+  const name = node?.text ?? "default";
+  const alias = specifier.child("alias")?.text ?? (/\sdefault$/.test(specifier.text) ? "default" : name);
+  return { name, alias, node };
+}
+
+function taken(statement: SyntaxNode, source: string, specifier: SyntaxNode, reader: Reader): Expression {
+  const { name, node } = namesOf(specifier);
+  return reader.import(statement, source, { name: plainName(name) }, node);
 }
 
 function importClause(statement: SyntaxNode, source: string, clause: SyntaxNode, reader: Reader): void {
@@ -17,8 +26,7 @@ function importClause(statement: SyntaxNode, source: string, clause: SyntaxNode,
     reader.bindName(clause.first?.text ?? "", reader.import(statement, source));
   else if (clause.type !== "import_specifier")
     for (const part of clause.parts) importClause(statement, source, part, reader);
-  else if (clause.first && clause.last)
-    reader.bindName(clause.last.text, taken(statement, source, clause.first, reader));
+  else reader.bindName(namesOf(clause).alias, taken(statement, source, clause, reader));
 }
 
 function namesIn(declaration: SyntaxNode): SyntaxNode[] {
@@ -57,13 +65,16 @@ export const MODULE_RULES: Rules = {
     ];
     const give = (name: string, value: Expression | undefined): void =>
       reader.alias(plainName(name), value, holder?.node === node ? holder.parent : holder);
+    const namespace = node.ofType("namespace_export");
     if (source !== undefined && !clause?.first)
       return give(
-        node.ofType("namespace_export")?.first?.text ?? (clause ? "" : EVERYTHING),
+        namespace ? (namespace.first?.text ?? "default") : clause ? "" : EVERYTHING,
         reader.import(node, source),
       );
-    for (const { first, last } of clause?.parts ?? [])
-      if (first && last) give(last.text, source ? taken(node, source, first, reader) : reader.name(first.text, first));
+    for (const specifier of clause?.parts ?? []) {
+      const { name, alias, node: own } = namesOf(specifier);
+      give(alias, source ? taken(node, source, specifier, reader) : reader.name(name, own));
+    }
     if (clause) return;
     const inner = declaration ?? node.child("value") ?? node.last;
     const value = reader.visit(inner);

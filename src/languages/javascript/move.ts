@@ -12,6 +12,8 @@ import type { SyntaxNode } from "../shared/syntax-tree.ts";
 /** Paths that are not imports to the index, but break as they do. */
 const IN_CODE =
   /(?:\b(?:(?:vi|jest|mock)\.(?:\w*[mM]ock\w*|\w+Actual|module)|require\.resolve|import\.meta\.resolve)(?:<[^(]*>)?\(\s*|\bnew URL\(\s*(?=["'][^"'\n]+["'],\s*import\.meta\.url)|\bdeclare module\s+|\b(?:import|require)\(\s*(?=`))["'`]([^"'`\n$]+)["'`]/dg;
+/** Also in syntax that the grammar lacks, such as Flow's. */
+const AS_IMPORT = /\b(?:from|import|(?:import|require)\s*\()\s*["']([^"'\n]+)["'](?!\s*\+)/dg;
 const IN_COMMENT = /(?:\bimport\(|@import\s[^"']*|<reference\s+path=)["']([^"'\n]+)["']/dg;
 const IN_MARKUP = /(?:\ssrc=|@import\s+|@use\s+|\burl\()["']?([.@~][^"'\s)]+)/dg;
 const PATH_KEYS =
@@ -27,8 +29,10 @@ function otherSites({ root }: MovedFile): ImportSite[] {
       const isBare = /^(new URL|<reference)/.test(source.text.slice(index, start)) && !/^[./]/.test(path);
       return isIn(root.leafAt(index)) ? { wanted: isBare ? { ...wanted, form: "beside" } : wanted, start } : [];
     });
+  const isCode = ({ type, isComment }: SyntaxNode): boolean => !isComment && !/string|markup/.test(type);
   return [
-    ...found(IN_CODE, ({ type, isComment }) => !isComment && !/string|markup/.test(type)),
+    ...found(IN_CODE, isCode),
+    ...(root.hasError ? found(AS_IMPORT, isCode) : []),
     ...found(IN_COMMENT, ({ isComment }) => isComment),
     ...found(IN_MARKUP, ({ type }) => type === "markup"),
   ];

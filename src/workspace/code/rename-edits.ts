@@ -62,7 +62,9 @@ export class RenameEdits {
     const isEdited = (spot: Spot): boolean => this.#isEdited(spot, byPath.get(spot.path));
     for (const origin of origins) if (!this.isPlain(origin) && !isEdited(origin)) await this.#renameOrigin(origin);
     if (!origins.some((origin) => this.files.has(origin.path)) && this.moves.size === 0)
-      throw new ServerRefusal(`${name} cannot be renamed there. It may be a keyword, or belong to a library`);
+      throw new ServerRefusal(
+        `${name} cannot be renamed there. It may be a keyword, belong to a library, or be assigned to a prototype or an untyped object`,
+      );
     const spots = documents.flatMap((document) => document.spotsOf(name)).filter((spot) => !isEdited(spot));
     this.#documents = documents;
     this.#definitions = await definitionsAt(this.#turn, spots);

@@ -150,5 +150,12 @@ export async function spotOnLine(turn: Turn, path: string, line: number, word: s
   const definitions = await definitionsAt(turn, spots);
   const isDeclared = (spot: Spot): boolean =>
     definitions.get(spot)?.some((each) => spotKey(each) === spotKey(spot)) === true;
-  return spots.find(isDeclared) ?? spots.find((spot) => definitions.get(spot)?.length) ?? spots[0];
+  // In `a.size = function size(size)` it is the first, though the server may know only the others.
+  const isAssigned = (spot: Spot): boolean =>
+    /^\s*(=[^=>]|:[^:])/.test(document?.text.substr(document.offsetOf(spot) + word.length, 20) ?? "");
+  return (
+    spots.find((spot) => isDeclared(spot) || isAssigned(spot)) ??
+    spots.find((spot) => definitions.get(spot)?.length) ??
+    spots[0]
+  );
 }
