@@ -146,6 +146,20 @@ console.log(exports.area(new Box()));
   expect(printed(haft.root, process.execPath, "a.cjs")).toBe("3");
 });
 
+test("in JavaScript, an object that may stand in for the class is listed", async () => {
+  const source = `export class Rule {
+  create() {}
+}
+const run = (/** @type {Rule} */ rule) => rule.create();
+const fake = { create() {} };
+run(fake);
+`;
+  const haft = await startHaft({ files: { "a.js": source } });
+  expect(await haft.ok("rename", { symbol: "Rule.create", newName: "make" })).toContain(
+    "Check these, where an untyped object has the same key: a.js:5",
+  );
+});
+
 test("a field of a type alias is a member, and is renamed where it must fit by shape", async () => {
   const source = `type Info = { paths: string[] };
 const visit = ({ paths }: Info) => paths.length;

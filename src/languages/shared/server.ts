@@ -56,6 +56,8 @@ export interface ServerSpec {
   isStructural?: boolean;
   /** Whether a name is in a list of imports or exports, which a rename should pass through. */
   isPassedOn?(name: SyntaxNode): boolean;
+  /** Whether a name is a key of an object that could stand in for another type, with no error to show it. */
+  isUncheckedKey?(name: SyntaxNode): boolean;
   /** Why a name must not become `newName`, where no compiler would say so. */
   objection?(name: SyntaxNode, newName: string): string | undefined;
   /** For optional members, which a value can lose unnoticed: one that no value fits, to stand before a declaration. */

@@ -1,23 +1,22 @@
-/** Plans a rename: finds the symbol, gathers the edits, checks them, and says where the word is left. */
+/** Plans a rename: finds the symbol, gathers the edits and checks them. */
 
 import { ToolError } from "../../base/errors.ts";
-import { abridged, clipped, counted } from "../../base/format.ts";
+import { abridged, clipped } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
-import type { DeclaredSymbol, LineQuery } from "../../index/queries/declarations.ts";
+import type { DeclaredSymbol } from "../../index/queries/declarations.ts";
 import type { Scope } from "../../index/worker/messages.ts";
-import { isUnparsedSource } from "../../languages/languages.ts";
 import { lastName } from "../../languages/shared/facts.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
 import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
-import { wordOffsets } from "../../text/words.ts";
 import type { Existing } from "../place.ts";
 import { heedObjections, inOrder, tryOut } from "./rename-checks.ts";
 import type { FileEdits, Target } from "./rename-edits.ts";
 import { RenameEdits, requireRenamable } from "./rename-edits.ts";
+import { renameNotes } from "./rename-notes.ts";
 import { overridesOf } from "./rename-overrides.ts";
 import type { CodeServices, Turn } from "./server-access.ts";
 import { definitionsAt, filesWith, openAll, spotOnLine, withServer } from "./server-access.ts";
@@ -55,9 +54,6 @@ interface Found {
 
 const IDENTIFIER = /^[#\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 const SHOWN_CHOICES = 10;
-const SHOWN_FILES = 30;
-/** What may be a use is never cut short. */
-const UNABRIDGED = { maxFiles: Infinity, maxLines: Infinity };
 
 async function declaredAs(
   { index }: CodeServices,
@@ -226,54 +222,6 @@ async function withoutPairs({ session, workspace }: Turn, file: FileEdits, newNa
   });
 }
 
-/** Where the old word stays, other than as the name of something else. */
-async function leftNotes(
-  turn: Turn,
-  { name }: Target,
-  edits: RenameEdits,
-  unseen: readonly string[],
-): Promise<string[]> {
-  const { session, index, workspace, project } = turn;
-  const sitesOf = async (spots: readonly Spot[]): Promise<LineQuery[]> => {
-    const sites: LineQuery[] = [];
-    for (const [path, inFile] of groupBy(spots, (spot) => spot.path)) {
-      const document = edits.files.get(path)?.document ?? (await session.document(path));
-      for (const spot of inFile) sites.push({ path, line: document?.lineOf(spot) ?? spot.line + 1, word: name });
-    }
-    return sites;
-  };
-  const unknown = await sitesOf(edits.unknown);
-  const elsewhere: LineQuery[] = [];
-  for (const path of unseen) elsewhere.push(...(await sitesOf((await session.document(path))?.spotsOf(name) ?? [])));
-  const facts = await index.ask(project, "lineFacts", { lines: [...unknown, ...elsewhere] });
-  const unknownOn = groupBy(unknown, ({ path, line }) => `${line} ${path}`);
-  const isCode = async ({ path, line }: LineQuery, at: number): Promise<boolean> => {
-    const { type, parent } = (await edits.nodeAtSpot(edits.unknown[at] as Spot)) ?? {};
-    if (type === "preproc_arg" || (type === "identifier" && parent?.type === "keyword_argument")) return true;
-    const document = edits.files.get(path)?.document ?? (await session.document(path));
-    const known =
-      wordOffsets(document?.lineText({ line: line - 1, character: 0 }) ?? "", name).length -
-      (unknownOn.get(`${line} ${path}`)?.length ?? 0);
-    return (facts[at]?.mentions ?? 0) > known;
-  };
-  const inCode = await Promise.all(unknown.map(isCode));
-  const isUse = ({ path }: LineQuery, at: number): boolean =>
-    Boolean(facts[unknown.length + at]?.mentions) || isUnparsedSource(workspace.paths.basename(path));
-  const groups: [string, LineQuery[]][] = [
-    [`Check these, which ${session.spec.name} does not read`, elsewhere.filter(isUse)],
-    ["Check these, whose type is unknown", unknown.filter((_, at) => inCode[at])],
-    [
-      "Left in strings, comments and other files",
-      [...unknown.filter((_, at) => !inCode[at]), ...elsewhere.filter((site, at) => !isUse(site, at))],
-    ],
-  ];
-  return groups.flatMap(([label, sites]) => {
-    const limits = label.startsWith("Check") ? UNABRIDGED : { maxFiles: SHOWN_FILES };
-    const shown = index.visible(sites);
-    return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
-  });
-}
-
 async function renameWith(turn: Turn, found: Found, name: string, newName: string): Promise<Renaming> {
   const { session } = turn;
   const mentioning = await filesWith(turn, lastName(name));
@@ -296,20 +244,9 @@ async function renameWith(turn: Turn, found: Found, name: string, newName: strin
   await edits.gather(documents);
   await heedObjections(turn, target, edits);
   // A module's file cannot be moved on trial.
-  const { unchecked = [], parted = [] } =
-    edits.moves.size > 0 ? {} : await tryOut(turn, target, edits, { isMember, isLocal });
-  const notes = await leftNotes(
-    turn,
-    target,
-    edits,
-    isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path)),
-  );
-  if (parted.length > 0)
-    notes.unshift(
-      `Check these, where another type's ${target.name} fitted it by shape: ${sitesText(turn.index.visible(parted), UNABRIDGED)}`,
-    );
-  if (unchecked.length > 0)
-    notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
+  const trial = edits.moves.size > 0 ? undefined : await tryOut(turn, target, edits, { isMember, isLocal });
+  const unseen = isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path));
+  const notes = await renameNotes(turn, target, edits, { ...trial, unseen, isMember });
   const changes: TextChange[] = [];
   for (const [path, file] of edits.files)
     changes.push({ path, text: file.document.text, splices: await withoutPairs(turn, file, newName) });

@@ -1,0 +1,94 @@
+/** What a rename's result says of the places that keep the old name. */
+
+import { counted } from "../../base/format.ts";
+import { groupBy } from "../../base/group-by.ts";
+import type { LineQuery } from "../../index/queries/declarations.ts";
+import { isUnparsedSource } from "../../languages/languages.ts";
+import type { Spot } from "../../lsp/document.ts";
+import { wordOffsets } from "../../text/words.ts";
+import type { Trial } from "./rename-checks.ts";
+import type { RenameEdits, Target } from "./rename-edits.ts";
+import type { Turn } from "./server-access.ts";
+import type { Site } from "./sites.ts";
+import { sitesText } from "./sites.ts";
+
+const SHOWN_FILES = 30;
+/** What may be a use is never cut short. */
+const UNABRIDGED = { maxFiles: Infinity, maxLines: Infinity };
+
+/** Each list under its label. */
+type Groups = [label: string, sites: readonly Site[]][];
+
+/** Where the old word stays, other than as the name of something else. */
+async function leftPlaces(
+  turn: Turn,
+  { name }: Target,
+  edits: RenameEdits,
+  unseen: readonly string[],
+): Promise<Groups> {
+  const { session, index, workspace, project } = turn;
+  const sitesOf = async (spots: readonly Spot[]): Promise<LineQuery[]> => {
+    const sites: LineQuery[] = [];
+    for (const [path, inFile] of groupBy(spots, (spot) => spot.path)) {
+      const document = edits.files.get(path)?.document ?? (await session.document(path));
+      for (const spot of inFile) sites.push({ path, line: document?.lineOf(spot) ?? spot.line + 1, word: name });
+    }
+    return sites;
+  };
+  const unknown = await sitesOf(edits.unknown);
+  const elsewhere: LineQuery[] = [];
+  for (const path of unseen) elsewhere.push(...(await sitesOf((await session.document(path))?.spotsOf(name) ?? [])));
+  const facts = await index.ask(project, "lineFacts", { lines: [...unknown, ...elsewhere] });
+  const unknownOn = groupBy(unknown, ({ path, line }) => `${line} ${path}`);
+  const isCode = async ({ path, line }: LineQuery, at: number): Promise<boolean> => {
+    const { type, parent } = (await edits.nodeAtSpot(edits.unknown[at] as Spot)) ?? {};
+    if (type === "preproc_arg" || (type === "identifier" && parent?.type === "keyword_argument")) return true;
+    const document = edits.files.get(path)?.document ?? (await session.document(path));
+    const known =
+      wordOffsets(document?.lineText({ line: line - 1, character: 0 }) ?? "", name).length -
+      (unknownOn.get(`${line} ${path}`)?.length ?? 0);
+    return (facts[at]?.mentions ?? 0) > known;
+  };
+  const inCode = await Promise.all(unknown.map(isCode));
+  const isUse = ({ path }: LineQuery, at: number): boolean =>
+    Boolean(facts[unknown.length + at]?.mentions) || isUnparsedSource(workspace.paths.basename(path));
+  return [
+    [`Check these, which ${session.spec.name} does not read`, elsewhere.filter(isUse)],
+    ["Check these, whose type is unknown", unknown.filter((_, at) => inCode[at])],
+    [
+      "Left in strings, comments and other files",
+      [...unknown.filter((_, at) => !inCode[at]), ...elsewhere.filter((site, at) => !isUse(site, at))],
+    ],
+  ];
+}
+
+async function uncheckedKeys({ session: { spec } }: Turn, edits: RenameEdits): Promise<Site[]> {
+  const sites: Site[] = [];
+  for (const spot of spec.isUncheckedKey ? edits.others : []) {
+    const node = await edits.nodeAtSpot(spot);
+    if (node && spec.isUncheckedKey?.(node)) sites.push({ path: spot.path, line: node.line });
+  }
+  return sites;
+}
+
+/** `unseen` are the files with the word that the server does not read. */
+export async function renameNotes(
+  turn: Turn,
+  target: Target,
+  edits: RenameEdits,
+  { parted = [], unchecked = [], unseen, isMember }: Partial<Trial> & { unseen: readonly string[]; isMember: boolean },
+): Promise<string[]> {
+  const groups: Groups = [
+    [`Check these, where another type's ${target.name} fitted it by shape`, parted],
+    ["Check these, where an untyped object has the same key", isMember ? await uncheckedKeys(turn, edits) : []],
+    ...(await leftPlaces(turn, target, edits, unseen)),
+  ];
+  const notes = groups.flatMap(([label, sites]) => {
+    const limits = label.startsWith("Check") ? UNABRIDGED : { maxFiles: SHOWN_FILES };
+    const shown = turn.index.visible(sites);
+    return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
+  });
+  if (unchecked.length > 0)
+    notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
+  return notes;
+}
