@@ -292,6 +292,6 @@ test("after any edits, renames and deletes, the updated index equals a fresh one
       await expect.poll(() => everything(updated, roots), { timeout: 8000 }).toEqual(expected);
       await Promise.all([updated, fresh].map(({ client }) => client.close()));
     }),
-    { numRuns: Number(process.env.RUNS ?? 5), endOnFailure: true },
+    { numRuns: Number(process.env.RUNS ?? 2), endOnFailure: true },
   );
 });

@@ -26,6 +26,9 @@ for (const programs of ["system", "busybox"]) {
     await haft.ok("process_status", { id, until: "up" });
     expect(await haft.ok("process_kill", { id, signal: "INT" })).toBe(`caught\nprocess ${id}`);
     expect(await haft.ok("process_kill", { id })).toMatch(/exit 143$/);
+    const deaf = idIn(await run("trap '' TERM; echo up; while :; do sleep 0.1; done", { background: true }));
+    await haft.ok("process_status", { id: deaf, until: "up" });
+    expect(await haft.ok("process_kill", { id: deaf })).toMatch(/exit 137$/);
   });
 
   testWithSshd(

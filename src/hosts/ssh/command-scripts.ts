@@ -12,6 +12,7 @@ const SILENCE_SECONDS = 60;
 export const RELEASE = "release";
 /** Those that are meant for the command, and that what surrounds it must outlive. */
 const SIGNALS = "TERM INT HUP QUIT USR1 USR2";
+const KILLED = "137";
 
 /**
  * Reads signals' names from descriptor 3, and ends the tree when that closes. With /proc, the tree is the leader's
@@ -51,14 +52,10 @@ function commandLine({ command, argv, cwd, env, tty }: Launch, mark: string): st
 
 /**
  * For a shell's stdin. It is one block, so all of it is read before the watcher takes that over.
- * `drained` is printed once nothing holds the output any more, which a shared connection of OpenSSH would not tell.
+ * The first `end` has the exit code. The second comes once nothing holds the output any more, which a shared connection of
+ * OpenSSH would not tell. A KILL takes what would print the first, so there is one to spare.
  */
-export function pipedScript(
-  launch: Launch,
-  mark: string,
-  hasBash: boolean,
-  [start, end, drained]: [Marker, Marker, Marker],
-): string {
+export function pipedScript(launch: Launch, mark: string, hasBash: boolean, [start, end]: [Marker, Marker]): string {
   const format = launch.stdin?.replace(/[\\%]/g, "$&$&").replaceAll("\0", "\\000");
   const input = format ? `printf -- ${quoted(format)} | ` : "";
   return `{ exec 3<&0 </dev/null 2>/dev/null
@@ -66,7 +63,7 @@ export function pipedScript(
 trap : ${SIGNALS}
 ${start.print()}; { trap : ${SIGNALS}; ${input}(exec 2>&1 3<&-; ${commandLine(launch, mark)})
 ${end.print("$?")}; } | (trap '' ${SIGNALS}; exec cat 3<&-)
-${drained.print()}; exec >/dev/null; wait; exit; }\n`;
+${end.print(KILLED)}; ${end.print(KILLED)}; exec >/dev/null; wait; exit; }\n`;
 }
 
 /** For the login shell. A terminal's stdin is the user's, so the watcher needs a channel of its own. */

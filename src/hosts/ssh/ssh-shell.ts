@@ -71,24 +71,27 @@ export class SshShell implements Shell {
 
   async #withPipes(launch: Launch, hasBash: boolean, onOutput: (bytes: Buffer) => void): Promise<Child> {
     const opened = await this.#scriptChannel(hasBash);
-    const markers: [Marker, Marker, Marker] = [new Marker(), new Marker(), new Marker()];
-    const onMarker: ((value: string) => void)[] = [];
-    const reached = (at: number): Promise<string> => new Promise((resolve) => (onMarker[at] = resolve));
-    const [exited, drained] = [
-      reached(1).then((code): Exit => ({ code: Number(code) })),
-      Promise.race([reached(2), opened.closed]),
-    ];
-    let next = 1;
-    void afterMarker(opened, markers[0], (chunk) => {
-      for (let rest: Buffer | undefined = chunk; rest && markers[next]; ) {
-        const { before, value, after } = (markers[next] as Marker).split(rest);
+    const [start, end] = [new Marker(), new Marker()];
+    const awaited: ((value: string) => void)[] = [];
+    const nextEnd = (): Promise<string | undefined> =>
+      new Promise((resolve) => {
+        awaited.push(resolve);
+        void opened.closed.then(() => resolve(undefined));
+      });
+    const [exited, drained] = [nextEnd(), nextEnd()];
+    void afterMarker(opened, start, (chunk) => {
+      for (let rest: Buffer | undefined = chunk; rest && awaited.length > 0; ) {
+        const { before, value, after } = end.split(rest);
         if (before.length > 0) onOutput(before);
-        if (value !== undefined) onMarker[next++]?.(value);
+        if (value !== undefined) awaited.shift()?.(value);
         rest = after;
       }
     });
-    opened.channel.write(pipedScript(launch, randomId(), hasBash, markers));
-    const ended = Promise.race([exited.finally(() => Promise.race([drained, delay(DRAIN_MS)])), this.#endOf(opened)]);
+    opened.channel.write(pipedScript(launch, randomId(), hasBash, [start, end]));
+    const ended = exited.then(async (code): Promise<Exit> => {
+      await Promise.race([drained, delay(DRAIN_MS)]);
+      return code === undefined ? this.#endOf(opened) : { code: Number(code) };
+    });
     return this.#watched(opened, ended, Promise.all([ended, drained]), () => {});
   }
 
