@@ -3,7 +3,15 @@
 import { extname } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Diagnostic, Location, LocationLink, TextEdit, WorkspaceEdit } from "vscode-languageserver-types";
+import type {
+  Diagnostic,
+  Hover,
+  Location,
+  LocationLink,
+  MarkupContent,
+  TextEdit,
+  WorkspaceEdit,
+} from "vscode-languageserver-types";
 import { keyOfLanguage, languageOf } from "../languages/languages.ts";
 import type { ServerSetup, ServerSpec } from "../languages/shared/server.ts";
 import { Document, type Spot } from "./document.ts";
@@ -135,6 +143,7 @@ export class Session {
       spot,
       kind === "references" ? { context: { includeDeclaration } } : {},
     );
+    if (found && kind === "definition" && (await this.#isUnknown(spot))) return [];
     return Promise.all(
       [found ?? []].flat().map(async (each) => {
         const [uri, { start }] = "uri" in each ? [each.uri, each.range] : [each.targetUri, each.targetSelectionRange];
@@ -180,6 +189,15 @@ export class Session {
         });
       });
     return this.process.wait(published, signal).finally(() => this.#onPublished.delete(document.path));
+  }
+
+  /** In a comment or a string, the hover is about what lies around the word. */
+  async #isUnknown(spot: Spot): Promise<boolean> {
+    const { unknownName } = this.spec;
+    if (!unknownName) return false;
+    const hover = await this.#askAt<(Hover & { contents: MarkupContent }) | null>("hover", spot, {});
+    const { line, character } = hover?.range?.start ?? {};
+    return !hover || line !== spot.line || character !== spot.character || unknownName.test(hover.contents.value);
   }
 
   async #askAt<T>(method: string, { path, line, character }: Spot, more: object): Promise<T> {

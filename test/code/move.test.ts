@@ -213,3 +213,21 @@ test("a Python module keeps the name that its package binds, and takes none of P
   await haft.ok("move", moving(["app/util.py", "app/tools.py"]));
   expect([haft.text("app/__init__.py"), haft.text("other.py")]).toEqual(["from . import tools as util\n", other]);
 });
+
+testWithPython("a function of a Python package is not taken for the module of the same name", async () => {
+  const main = "import pkg\nfrom pkg import greet, nap, retry\nprint(retry(), pkg.retry(), greet(), nap())\n";
+  const haft = await startHaft({
+    files: {
+      "pkg/__init__.py":
+        "from .retry import one\nfrom .greet import *\nfrom .nap import nap\ndef retry(): return one()\n",
+      "pkg/retry.py": "def one(): return 1\n",
+      "pkg/greet.py": "def greet(): return 2\n",
+      "pkg/nap.py": "def nap(): return 3\n",
+      "main.py": main,
+    },
+  });
+  for (const name of ["retry", "greet", "nap"])
+    expect(await haft.ok("move", moving([`pkg/${name}.py`, `pkg/_${name}.py`]))).not.toContain("has changed");
+  expect(haft.text("main.py")).toBe(main);
+  expect(printed(haft.root, "python3", "main.py")).toBe("1 1 2 3");
+});

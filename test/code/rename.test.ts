@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { printed, resultOf, tsconfig, typeErrors } from "../support/compilers.ts";
-import { utf16le } from "../support/files.ts";
+import { temporaryFolder, utf16le } from "../support/files.ts";
 import { startHaft } from "../support/haft.ts";
 import { SLOW, testWithPython } from "../support/machine.ts";
 
@@ -293,4 +293,75 @@ test("keywords that pass through **kwargs are listed, and a pytest fixture keeps
   expect(await haft.ok("rename", { symbol: "fmt.width", newName: "w" })).toMatch(/whose type is unknown: b.py:3$/);
   expect(haft.text("b.py")).toContain("fmt(1, w=2)");
   expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "db", newName: "base" })).toContain("pytest");
+});
+
+test("in Python, an untyped argument is not taken for the function that gets it", SLOW, async () => {
+  const text = `class Box:
+    def __init__(self, size):
+        self.size = size
+def weigh(a): ...
+def show(it):
+    print(it.size, len(f"{it.size}"))
+    weigh(it.weigh)
+    return [1][it.size] + Box(size=1).size
+`;
+  const haft = await startHaft({ files: { "a.py": text } });
+  expect(await haft.ok("rename", { symbol: "Box.size", newName: "n" })).toMatch(/type is unknown: a.py:6,8$/);
+  await haft.ok("undo");
+  await haft.ok("rename", { symbol: "weigh", newName: "mass" });
+  await haft.ok("rename", { symbol: "Box.__init__.size", newName: "n" });
+  expect(haft.text("a.py")).toBe(text.replaceAll("weigh(", "mass(").replace(/(?<!\.)size/g, "n"));
+});
+
+test("what a declaration file restates is listed with its users, and a library keeps its names", async () => {
+  const haft = await startHaft({
+    files: {
+      "package.json": '{"name":"m","main":"index.js","types":"typings/index.d.ts"}',
+      "index.js": "class Help {\n  wrap() {}\n}\nexports.Help = Help;\n",
+      "typings/index.d.ts": "export class Help {\n  wrap(): void;\n}\nexport class Gift {\n  wrap(): void;\n}\n",
+      "test/a.js": "const lib = require('../');\nnew lib.Help().wrap();\nnew lib.Gift().wrap();\n",
+      "b.ts": "export class Bag extends Map {\n  has(key: unknown) {\n    return key === 1;\n  }\n}\n",
+    },
+  });
+  const rename = (path) => haft.ok("rename", { symbol: "Help.wrap", path, newName: "fold", dryRun: true });
+  expect(await rename("index.js")).toMatch(/declaration file.*: test\/a.js:2 typings\/index.d.ts:2$/m);
+  expect(await rename("typings/index.d.ts")).toMatch(/declaration file.*: index.js:2$/m);
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "Bag.has", newName: "holds" })).toContain("library");
+});
+
+test("a package's users are not lost behind the declarations that its build has made", async () => {
+  const haft = await startHaft({
+    files: {
+      ".gitignore": "dist\nnode_modules\n",
+      "package.json": '{"workspaces":["packages/*"]}',
+      "node_modules/lib": { link: "../packages/lib" },
+      "packages/lib/package.json": '{"name":"lib","main":"dist/index.js","types":"dist/index.d.ts"}',
+      "packages/lib/tsconfig.json": tsconfig({ outDir: "dist", rootDir: "src" }),
+      "packages/lib/src/index.ts": "export function total() {}\n",
+      "packages/lib/dist/index.d.ts": "export declare function total(): void;\n",
+      "packages/app/tsconfig.json": tsconfig(),
+      "packages/app/main.ts": 'import { total } from "lib";\ntotal();\n',
+    },
+  });
+  expect(await haft.ok("rename", { symbol: "total", newName: "sum" })).toMatch(
+    /Check these.*packages\/app\/main.ts:1,2/,
+  );
+});
+
+test("find_symbol knows a field that only an assignment or a parameter declares", SLOW, async () => {
+  const files = {
+    "a.py":
+      "class Box:\n    def clear(self):\n        self.size = 0\n    def __init__(self):\n        self.size = []\n",
+    "b.py": "from a import Box\nprint(Box().size)\n",
+    "c.ts":
+      "export class Cart {\n  constructor(private readonly items: string[]) {}\n  n = () => this.items.length;\n}\n",
+  };
+  const haft = await startHaft({ files });
+  expect(await haft.ok("find_symbol", { name: "Box.size" })).toBe("a.py:5 Box.size: self.size = []");
+  expect(await haft.ok("find_symbol", { name: "items" })).toMatch(/^c.ts:2 .*private readonly items/);
+  expect(await haft.ok("find_symbol", { name: "Box.size", show: "references" })).toMatch(/^b.py:2: /m);
+  const config = temporaryFolder({ "c.json": '{"languageServers":{"python":false,"typescript":false}}' });
+  const alone = await startHaft({ files, flags: ["--config", `${config}/c.json`] });
+  expect(await alone.ok("find_symbol", { name: "Box.size", show: "references" })).toMatch(/^b.py:2: /m);
+  expect(await alone.ok("find_symbol", { name: "Cart.items", show: "references" })).toMatch(/^c.ts:3 in Cart.n: /m);
 });

@@ -9,7 +9,7 @@ import type { Caller, LostImport } from "../../index/queries/changes.ts";
 import type { MentionQuery } from "../../index/queries/mentions.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
 import type { Delta } from "../../languages/shared/delta.ts";
-import { DEFAULT_NAME, EVERYTHING, lastName } from "../../languages/shared/facts.ts";
+import { DEFAULT_NAME, EVERYTHING, lastName, MODULE_VALUE } from "../../languages/shared/facts.ts";
 import { CodeIndex } from "../../workspace/code/code-index.ts";
 import { sitesText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -17,7 +17,7 @@ import type { Versions } from "./source-versions.ts";
 
 const SHOWN_NAMES = 5;
 
-export type Loss = Pick<Delta, "broken" | "removed"> & Partial<Pick<Delta, "added">>;
+export type Loss = Pick<Delta, "broken" | "removed"> & Partial<Pick<Delta, "added" | "passedOn">>;
 
 interface Change {
   /** By path, where a surface has lost something. */
@@ -30,10 +30,11 @@ interface Change {
 const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
   deltas.get(source)?.removed.includes(broken) === true;
 
-/** A move has given `export * from` another path. */
+/** A move has given a re-export another path. */
 function isRespelled({ source, broken }: Caller, { deltas, steps }: Change): boolean {
   const isStar = (name: string): boolean => name.startsWith(EVERYTHING);
-  return isStar(broken) && steps.some((step) => step.source) && deltas.get(source)?.added?.some(isStar) === true;
+  const { added = [], passedOn = [] } = deltas.get(source) ?? {};
+  return steps.some((step) => step.source) && (isStar(broken) ? added.some(isStar) : passedOn.includes(broken));
 }
 
 function callerLines(callers: readonly Caller[], change: Change): string[] {
@@ -41,7 +42,8 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
   const stranded = callers.filter(({ source }) => moved.has(source));
   const byFate = groupBy(
     callers.filter(({ source }) => !moved.has(source)),
-    (caller) => `${caller.broken} ${isRemoved(caller, change) ? "is gone" : "has changed"}`,
+    (caller) =>
+      `${caller.broken === MODULE_VALUE ? "module.exports" : caller.broken} ${isRemoved(caller, change) ? "is gone" : "has changed"}`,
   );
   return [
     // A file's first mention is its import, which is all that must change.

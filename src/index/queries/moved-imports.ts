@@ -17,6 +17,8 @@ import { escapedForRegex } from "../../text/words.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import { stemOf } from "../graph/affected.ts";
 import type { Node } from "../graph/graph.ts";
+import { Evaluator } from "../references/evaluator.ts";
+import { isResolved, resolvedNamed } from "../references/resolved-symbol.ts";
 
 export interface MovedImports {
   changes: { path: string; text: string; splices: Splice[] }[];
@@ -59,6 +61,13 @@ export async function movedImports(
   };
   const stick = (path: string, line: number, why: string): void =>
     void result.stuck.push({ path: tree.absolute(path), line, why });
+
+  const { members } = new Evaluator(snapshot);
+  function hasValue(path: string, name: string): boolean {
+    const node = graph.byPath.get(path);
+    const meaning = node && members.of(resolvedNamed(node, snapshot.facts(node), ""), name);
+    return isResolved(meaning) ? meaning.symbols.length > 0 : meaning !== undefined;
+  }
 
   // A path that is no import to the index still has the name of what it leads to.
   const stems = [
@@ -110,7 +119,12 @@ export async function movedImports(
       project: { ...project, paths: tree.paths, sources: [...files.keys()], read },
       resolver: (nodes[0] as Node).resolver,
     };
-    const moving = { before, after: { project, resolver: await (await load()).createResolver(project) }, moved };
+    const moving = {
+      before,
+      after: { project, resolver: await (await load()).createResolver(project) },
+      moved,
+      hasValue,
+    };
     // A moved file may also come to stand in the way of an import of another.
     const isDiverted = ({ file }: Node): boolean =>
       file.imports.some((wanted) => {

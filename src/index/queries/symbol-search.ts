@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { lastName } from "../../languages/shared/facts.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import { calleesOf } from "../references/callees.ts";
-import { type Definition, definitionsOf, namesLike, type Wanted } from "../references/definitions.ts";
+import { type Definition, definitionsOf, fieldsOf, namesLike, type Wanted } from "../references/definitions.ts";
 import { Evaluator } from "../references/evaluator.ts";
 import { implementationsOf } from "../references/implementations.ts";
 import type { ResolvedSymbol } from "../references/resolved-symbol.ts";
@@ -128,6 +128,8 @@ export function findSymbol(snapshot: Snapshot, scope: string, query: SymbolQuery
       throw new ToolError("TOO_LARGE", `Over ${LIMITS.definitions} symbols fit ${name}.`, "Narrow name, kind or path.");
     if (show === "definitions") break;
   }
+  const fields = definitions.length === 0 ? [...fieldsOf(snapshot, scope, query)] : [];
+  definitions.push(...fields.slice(0, LIMITS.definitions));
   const evaluator = new Evaluator(snapshot);
   if (definitions.length === 0) {
     const isOutside = scope === "" && !kind && /^(callers|references)$/.test(show) && !name.endsWith("*");
@@ -135,8 +137,8 @@ export function findSymbol(snapshot: Snapshot, scope: string, query: SymbolQuery
     return { ...(isOutside ? usagePage(evaluator, [], query) : { rows: [] }), definedIn: [], alike };
   }
   const definedIn = definitions.slice(0, 100).map(({ resolved }) => snapshot.absolute(resolved.node));
-  if (show === "definitions")
-    return { ...definitionPage(snapshot, definitionsOf(snapshot, scope, query), query), definedIn };
+  const all = fields.length > 0 ? fields : definitionsOf(snapshot, scope, query);
+  if (show === "definitions") return { ...definitionPage(snapshot, all, query), definedIn };
   const origins = definitions.length <= MAX_ORIGINS ? declarationsOf(evaluator, definitions) : undefined;
   if (show === "implementations")
     return { ...definitionPage(snapshot, implementationsOf(evaluator, definitions), query), origins, definedIn };

@@ -82,6 +82,34 @@ export function* definitionsOf(snapshot: Snapshot, scope: string, wanted: Wanted
   }
 }
 
+/** For a name that no symbol has: the fields that only an assignment or a constructor's parameter declares. */
+export function* fieldsOf(snapshot: Snapshot, scope: string, { name: wanted, kind }: Wanted): Generator<Definition> {
+  const nodes = kind && kind !== "property" ? [] : snapshot.withTerm(definedTerm(lastName(wanted)));
+  for (const node of snapshot.mostImportantFirst(nodes.filter(({ file }) => isIn(file.path, scope)))) {
+    const facts = snapshot.facts(node);
+    for (const [name, parent, line, signature] of facts.fields ?? []) {
+      const { fullName: holder, space } = facts.symbols[parent] as IndexedSymbol;
+      const isPrivate = /^[_#]/.test(name) || signature.startsWith("private ");
+      const symbol: IndexedSymbol = {
+        name,
+        fullName: joined(holder, name),
+        kind: "property",
+        visibility: isPrivate ? "private" : "public",
+        signature,
+        startLine: line,
+        nameLine: line,
+        endLine: line,
+        hasBody: true,
+        parent,
+        space,
+        isField: true,
+      };
+      if (longestName(node, symbol).endsWith(`.${wanted}`))
+        yield { resolved: { node, facts, name: symbol.fullName, symbols: [symbol] }, symbol };
+    }
+  }
+}
+
 /** For a name that is not found: the same in another case or holder, or else names that start alike. */
 export function namesLike(snapshot: Snapshot, scope: string, name: string): Definition[] {
   const last = lastName(name.replace(/\*$/, ""));

@@ -1,7 +1,7 @@
 /** Who calls or mentions a symbol. */
 
 import { groupBy } from "../../base/group-by.ts";
-import { DEFAULT_NAME, importedName, lastName, otherNames } from "../../languages/shared/facts.ts";
+import { DEFAULT_NAME, importedName, lastName, otherNames, type Reference } from "../../languages/shared/facts.ts";
 import { renamedTerm, usedTerm } from "../../languages/shared/search-terms.ts";
 import { symbolAt } from "../build/snapshot.ts";
 import { byNumber, type Node } from "../graph/graph.ts";
@@ -55,7 +55,7 @@ export class Usages {
         byLine.set(line, { line, within: symbolAt(facts, line)?.fullName, targets: accessors, isGuess: true });
       if (line === undefined || (this.#callsOnly && !isCall) || !this.#names.has(name)) continue;
       const meaning = this.#evaluator.evaluate({ node, facts }, position);
-      const meant = this.#meant(meaning);
+      const meant = [...this.#meant(meaning), ...this.#fieldsMeant({ node, facts }, reference)];
       const sure = meant.filter((target) => this.#isOnlyBody(target, meaning, node));
       const mention = { node, facts, reference, meaning };
       const targets =
@@ -80,6 +80,17 @@ export class Usages {
         (resolved) =>
           this.#targets.get(lastName(resolved.name))?.filter((each) => this.#evaluator.isSame(resolved, each)) ?? [],
       );
+  }
+
+  /** A mention of a field is worked out as what the field holds, so the field is known by its holder. */
+  #fieldsMeant(place: Pick<ResolvedSymbol, "node" | "facts">, [kind, of, name = ""]: Reference): ResolvedSymbol[] {
+    const fields = kind === "member" ? this.#targets.get(name)?.filter(({ symbols }) => symbols[0]?.isField) : [];
+    return (fields ?? []).filter((field) => {
+      const [own, holder] = [this.#evaluator.members.holderOf(field), this.#evaluator.evaluate(place, of)];
+      return (
+        isResolved(own) && isResolved(holder) && (keyOf(holder) === keyOf(own) || this.#evaluator.inherits(holder, own))
+      );
+    });
   }
 
   /** False where a prototype has several definitions, and this one is not plainly the caller's. */

@@ -86,6 +86,7 @@ const assignment: Rule = (node, reader) => {
   else if (!reader.symbolNamedBy(property)) reader.visit(left);
   if (property && object?.type === "this" && value && reader.enclosingType)
     reader.alias(property.text, value, reader.enclosingType);
+  if (property && object?.type === "this") reader.field(property, node);
   return value;
 };
 

@@ -73,6 +73,7 @@ export const SERVER: ServerSpec = {
       configs: await translatedConfigs(context),
     };
   },
+  declarationFiles: /\.d\.[cm]?ts$/,
   standIn: (path) => (path.endsWith(".json") ? "{}" : "export {};"),
   endings: ["", ".ts", ".tsx", ".d.ts", ".js", ".json", "/index.ts", "/index.js"],
   literals: /"((?:[^"\\]|\\.)*)"/g,

@@ -74,7 +74,7 @@ class ImportMender {
       let module = first;
       while (
         module.field === "object" &&
-        this.#stemOf(dotted(module.parent)) !== undefined &&
+        this.#isSubmodule(dotted(module), module.parent?.last?.text ?? "", dotted(module.parent)) &&
         !isBoundByPackage(module)
       )
         module = module.parent as SyntaxNode;
@@ -137,14 +137,11 @@ class ImportMender {
       this.splices.push({ start, end: start, text: leaving.map((each) => each + separator).join("") });
   }
 
-  /** A package may bind a function to the name of the module that it comes from. */
+  /** A package may give the name of one of its modules to a function. */
   #isSubmodule(module: string, name: string, path: string): boolean {
     if (this.#stemOf(path) === undefined) return false;
     const facts = this.#initOf(module);
-    return (
-      facts === this.#file.file ||
-      !facts?.imports.some((each) => each.name === name && each.source.endsWith(`.${name}`))
-    );
+    return !facts || facts === this.#file.file || !this.#moving.hasValue(facts.path, name);
   }
 
   #initOf(module: string): SourceFile | undefined {

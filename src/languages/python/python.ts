@@ -29,6 +29,7 @@ const bindNames = binder(["identifier"], [], ["attribute", "subscript"]);
 const bindTarget: Binder = (target, value, reader, statement) => {
   const field = target?.child("object")?.text === "self" ? target.child("attribute") : undefined;
   if (field && reader.enclosingType) reader.alias(field.text, value, reader.enclosingType);
+  if (field) reader.field(field, target?.parent ?? field);
   if (!(SELF.includes(target?.text ?? "") && reader.enclosingType)) bindNames(target, value, reader, statement);
 };
 

@@ -65,6 +65,7 @@ export const SERVER: ServerSpec = {
       ? "pytest finds a fixture by the name of a test's parameter"
       : undefined,
   hasKeywordArguments: true,
+  unknownName: /^\(function\) [^\s:]+: (Unknown|Any)\b/,
   standIn: () => "def __getattr__(name): ...\n",
   literals: /(?<=Literal\[[^\]]*)'((?:[^'\\]|\\.)*)'/g,
 };

@@ -24,6 +24,8 @@ export interface Delta {
   removed: string[];
   changed: string[];
   added: string[];
+  /** Of the changed ones, those that it only passes on. */
+  passedOn: string[];
   /** The innermost symbols whose code differs, though not their surface. */
   bodies: string[];
   /** The names whose users may break. */
@@ -67,6 +69,7 @@ export function deltaOf(before: Shape, after: Shape): Delta {
     removed: outermost(removed),
     changed: changed.map(({ name }) => name),
     added: outermost(added),
+    passedOn: changed.filter(({ signature }) => signature === undefined).map(({ name }) => name),
     bodies: differing.map(({ name }) => name).filter((name) => !told.has(name)),
     broken: [...new Set([...outermost(removed), ...changed.map(({ name }) => name), ...holders])],
   };

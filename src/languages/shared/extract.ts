@@ -51,7 +51,7 @@ function detailsOf(reader: Reader, table: ReferenceTable): Details {
     if (bases) symbol.bases = bases.map((base) => table.add(base));
   }
   const aliases = reader.aliases.map(([name, value]): [string, number] => [name, table.add(value)]);
-  return { symbols: reader.symbols, references: table.references, aliases };
+  return { symbols: reader.symbols, references: table.references, aliases, fields: [...reader.fields.values()] };
 }
 
 /** Types at any depth, and whatever else is not a member of one. */
@@ -91,6 +91,7 @@ function termsOf(details: Details): string {
     terms.push(definedTerm(name));
     if (fullName !== name) terms.push(memberTerm(fullName));
   }
+  for (const [name] of details.fields ?? []) terms.push(definedTerm(name));
   for (const [alias, value] of otherNames(details)) {
     const origin = references[value]?.[2];
     if (origin !== undefined && origin !== lastName(alias)) terms.push(renamedTerm(origin));

@@ -59,6 +59,8 @@ export interface IndexedSymbol
   space?: string;
   /** Set if nothing outside its block can name it. */
   isLocal?: boolean;
+  /** Set if it stands for one of the file's `fields`. */
+  isField?: boolean;
   /** Its full name as code spells it, where that leaves out its holder. */
   unscopedName?: string;
   /** What a variable holds, a type stands for, or a function returns. */
@@ -120,6 +122,8 @@ export interface Details {
   references: Reference[];
   /** Names that are no symbol but stand for a reference: exports, fields, imports that can be imported again. */
   aliases: [fullName: string, value: number][];
+  /** Those that only an assignment or a constructor's parameter declares. They lie in a method, so they are no symbols. */
+  fields?: [name: string, holder: number, line: number, signature: string][];
 }
 
 export function joined(...names: (string | undefined)[]): string {

@@ -24,6 +24,8 @@ export interface Moving {
   after: ProjectState;
   /** Where a file or folder will be. */
   moved(path: string): string;
+  /** Whether a file gives this name to something other than a module of the project. */
+  hasValue(path: string, name: string): boolean;
 }
 
 export interface MovedFile {

@@ -3,6 +3,7 @@
 import { asMap, type Language, type Rule } from "../language.ts";
 import {
   CALLABLE,
+  type Details,
   HOLDS_METHODS,
   type Import,
   type IndexedSymbol,
@@ -12,7 +13,7 @@ import {
   UNKNOWN,
   VALUES,
 } from "./facts.ts";
-import { type Placed, plainName } from "./symbols.ts";
+import { type Placed, plainName, valueSignature } from "./symbols.ts";
 import type { SyntaxNode } from "./syntax-tree.ts";
 
 /** A reference before its names are looked up, which must wait until every scope is complete. */
@@ -68,6 +69,8 @@ export class Reader {
   /** The statement or call of each import. */
   readonly importNodes: SyntaxNode[] = [];
   readonly aliases: [string, Expression | undefined][] = [];
+  /** By full name. */
+  readonly fields = new Map<string, NonNullable<Details["fields"]>[number]>();
   /** Beyond the file's symbols. */
   readonly declares: [string, string][] = [];
   readonly comments: SyntaxNode[] = [];
@@ -219,6 +222,16 @@ export class Reader {
   /** Makes `name` a member of `holder`, or of the file. */
   alias(name: string, value: Expression | undefined, holder?: Placed): void {
     this.aliases.push([joined(holder?.symbol.fullName, name), value]);
+  }
+
+  /** Notes a field of the enclosing type. A constructor's `statement` stands for it, or else the first. */
+  field(name: SyntaxNode, statement: SyntaxNode): void {
+    const type = this.enclosingType;
+    const fullName = joined(type?.symbol.fullName, name.text);
+    const line = this.fields.get(fullName)?.[2] ?? 0;
+    const { name: method = "", startLine = 0 } = this.holder?.symbol ?? {};
+    const isBetter = line === 0 || (line < startLine && this.#language.naming.constructors?.includes(method));
+    if (type && isBetter) this.fields.set(fullName, [name.text, type.index, name.line, valueSignature(statement)]);
   }
 
   /** With `taken`, the import stands for that one name, which is mentioned there. */

@@ -40,6 +40,10 @@ export interface ServerSpec {
   isReady?(method: string, params: Record<string, unknown>): boolean | undefined;
   /** Set if it knows only the files that it has been shown, and only once it has parsed them. */
   indexesOnOpen?: boolean;
+  /** For one that gives an unknown name the definition of the call around it: what its hover says of such a name. */
+  unknownName?: RegExp;
+  /** Files that restate what another declares, with nothing that the server can follow between the two. */
+  declarationFiles?: RegExp;
   /** Files that it goes on using as they were, in each file that includes them, until that is opened anew. */
   precompiled?: RegExp;
   /** What it sees of a file that the caller may not read, when it checks others. */

@@ -108,6 +108,10 @@ function signatureOf(head: string, isWhole: boolean, kind: SymbolKind): string {
   return clipped(tidy, VALUES.has(kind) ? SIGNATURE_LENGTH / 2 : SIGNATURE_LENGTH);
 }
 
+export function valueSignature({ source, start, end }: SyntaxNode): string {
+  return signatureOf(source.text.slice(start, Math.min(end, start + SIGNATURE_LENGTH)), false, "property");
+}
+
 function describe(
   language: Language,
   node: SyntaxNode,

@@ -24,6 +24,7 @@ const parameter: Rule = (node, reader) => {
   const name = node.child("pattern");
   const isField = name && /\b(public|protected|private|readonly)\s/.test(node.textBefore(name));
   if (isField && reader.enclosingType) reader.alias(name.text, reader.name(name.text), reader.enclosingType);
+  if (isField) reader.field(name, node);
 };
 
 /** What declares the type that a member is in. */

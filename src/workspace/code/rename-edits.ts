@@ -55,6 +55,10 @@ export class RenameEdits {
     return this.#plain.has(spotKey(spot));
   }
 
+  definitionsOf(spot: Spot): Spot[] {
+    return this.#definitions.get(spot) ?? [];
+  }
+
   /** `documents` are all that have the name. */
   async gather(documents: readonly Document[]): Promise<void> {
     const { name, origins } = this.#target;
@@ -79,7 +83,7 @@ export class RenameEdits {
     const spots = this.others.map(moved);
     const now = await definitionsAt(this.#turn, spots);
     const stillLeads = (spot: Spot, at: number): boolean =>
-      (this.#definitions.get(spot) ?? []).some(({ path, line }) =>
+      this.definitionsOf(spot).some(({ path, line }) =>
         now.get(spots[at] as Spot)?.some((each) => each.path === path && each.line === line),
       );
     return this.others.filter((spot, at) => !stillLeads(spot, at));
@@ -146,7 +150,7 @@ export class RenameEdits {
     const spots = [...this.#definitions.keys()].sort((a, b) =>
       a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1,
     );
-    const meant = (spot: Spot): Spot[] => this.#definitions.get(spot) ?? [];
+    const meant = (spot: Spot): Spot[] => this.definitionsOf(spot);
     const isLost = (spot: Spot): boolean => {
       const document = byPath.get(spot.path) as Document;
       // An import that leads nowhere is its own definition.
@@ -281,6 +285,12 @@ export class RenameEdits {
 /** It names no file that the caller may not read. */
 export function requireRenamable({ workspace, project }: Turn, path: string, name: string): void {
   const refusal = workspace.guard.refusal(path, "read");
+  if (refusal === "outside" && PACKAGE_FOLDERS.test(path))
+    throw new ToolError(
+      "INVALID_INPUT",
+      `A library declares ${name} too, and would no longer find it.`,
+      "Keep its name.",
+    );
   if (refusal) {
     const what = refusal === "outside" ? "outside the roots" : "that you may not read";
     throw new ToolError(

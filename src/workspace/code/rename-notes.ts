@@ -9,6 +9,7 @@ import { wordOffsets } from "../../text/words.ts";
 import type { Trial } from "./rename-checks.ts";
 import type { RenameEdits, Target } from "./rename-edits.ts";
 import type { Turn } from "./server-access.ts";
+import { isInLibrary } from "./server-access.ts";
 import type { Site } from "./sites.ts";
 import { sitesText } from "./sites.ts";
 
@@ -41,8 +42,8 @@ async function leftPlaces(
   const facts = await index.ask(project, "lineFacts", { lines: [...unknown, ...elsewhere] });
   const unknownOn = groupBy(unknown, ({ path, line }) => `${line} ${path}`);
   const isCode = async ({ path, line }: LineQuery, at: number): Promise<boolean> => {
-    const { type, parent } = (await edits.nodeAtSpot(edits.unknown[at] as Spot)) ?? {};
-    if (type === "preproc_arg" || (type === "identifier" && parent?.type === "keyword_argument")) return true;
+    const { type = "", text } = (await edits.nodeAtSpot(edits.unknown[at] as Spot)) ?? {};
+    if (type === "preproc_arg" || (type.endsWith("identifier") && text === name)) return true;
     const document = edits.files.get(path)?.document ?? (await session.document(path));
     const known =
       wordOffsets(document?.lineText({ line: line - 1, character: 0 }) ?? "", name).length -
@@ -71,16 +72,61 @@ async function uncheckedKeys({ session: { spec } }: Turn, edits: RenameEdits): P
   return sites;
 }
 
+/**
+ * A declaration file restates a module, and the module's users see only that. So where one side is renamed, the server
+ * takes the other side and its users for something else.
+ */
+async function restated(turn: Turn, { name, origins }: Target, edits: RenameEdits): Promise<Site[]> {
+  const { session, index, project, workspace } = turn;
+  const isDeclarations = (path: string): boolean => session.spec.declarationFiles?.test(path) === true;
+  const origin = origins[0] as Spot;
+  const isOtherSide = ({ path }: Spot): boolean =>
+    isDeclarations(path) !== isDeclarations(origin.path) &&
+    !isInLibrary(turn, path) &&
+    !workspace.guard.refusal(path, "read");
+  const pairs = edits.others.flatMap((spot) =>
+    edits
+      .definitionsOf(spot)
+      .filter(isOtherSide)
+      .map((meant) => ({ spot, meant })),
+  );
+  if (pairs.length === 0) return [];
+  const lines = [origin, ...pairs.map(({ meant }) => meant)].map(({ path, line }) => ({
+    path,
+    line: line + 1,
+    word: name,
+  }));
+  const [own, ...theirs] = (await index.ask(project, "lineFacts", { lines })).map(({ declares }) => declares?.fullName);
+  // A namespace may hold one of the two. What a build has made is not in the index.
+  const isTwin = (other: string | undefined, { path }: Spot): boolean =>
+    other === undefined || own === undefined
+      ? isDeclarations(path)
+      : `.${own}`.endsWith(`.${other}`) || `.${other}`.endsWith(`.${own}`);
+  return pairs
+    .filter(({ meant }, at) => isTwin(theirs[at], meant))
+    .map(({ spot }) => ({ path: spot.path, line: spot.line + 1 }));
+}
+
 /** `unseen` are the files with the word that the server does not read. */
 export async function renameNotes(
   turn: Turn,
   target: Target,
   edits: RenameEdits,
-  { parted = [], unchecked = [], unseen, isMember }: Partial<Trial> & { unseen: readonly string[]; isMember: boolean },
+  {
+    parted = [],
+    unchecked = [],
+    unseen,
+    isMember,
+    isLocal,
+  }: Partial<Trial> & { unseen: readonly string[]; isMember: boolean; isLocal: boolean },
 ): Promise<string[]> {
   const groups: Groups = [
     [`Check these, where another type's ${target.name} fitted it by shape`, parted],
     ["Check these, where an untyped object has the same key", isMember ? await uncheckedKeys(turn, edits) : []],
+    [
+      "Check these, which a declaration file parts from it, and rename them too",
+      isLocal ? [] : await restated(turn, target, edits),
+    ],
     ...(await leftPlaces(turn, target, edits, unseen)),
   ];
   const notes = groups.flatMap(([label, sites]) => {

@@ -1,13 +1,12 @@
 /** For a server that renames a member in one class only: the same member in its bases and heirs. */
 
 import { ToolError } from "../../base/errors.ts";
-import { isWithin } from "../../base/paths.ts";
 import type { LineFacts } from "../../index/queries/declarations.ts";
 import type { Spot } from "../../lsp/document.ts";
 import { Document, spotKey } from "../../lsp/document.ts";
 import { ServerRefusal } from "../../lsp/server-process.ts";
-import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
 import type { Turn } from "./server-access.ts";
+import { isInLibrary } from "./server-access.ts";
 
 type Holder = { path: string; name: string; startLine: number; endLine: number };
 
@@ -46,10 +45,6 @@ async function inheritedBy({ session }: Turn, holder: Holder, word: string): Pro
   return found;
 }
 
-function isInLibrary({ project, workspace }: Turn, { path }: Spot): boolean {
-  return !isWithin(path, project.path, workspace.paths) || PACKAGE_FOLDERS.test(path.slice(project.path.length));
-}
-
 /** The interfaces' methods that a method implements, their other implementations, and so on. */
 async function implementationsAround(turn: Turn, origin: Spot, name: string): Promise<Spot[]> {
   const found = new Map([[spotKey(origin), origin]]);
@@ -59,13 +54,16 @@ async function implementationsAround(turn: Turn, origin: Spot, name: string): Pr
       .catch((error: unknown) => (error instanceof ServerRefusal ? [] : Promise.reject(error)));
     const isConcrete = (await turn.session.open(spot.path))?.lineText(spot).startsWith("func");
     // Nothing would tell that `String` is no longer called.
-    if (isConcrete && related.some((each) => isInLibrary(turn, each) && !/[\\/](internal|vendor)[\\/]/.test(each.path)))
+    if (
+      isConcrete &&
+      related.some((each) => isInLibrary(turn, each.path) && !/[\\/](internal|vendor)[\\/]/.test(each.path))
+    )
       throw new ToolError(
         "INVALID_INPUT",
         `${name} implements a library's interface, which would no longer find it.`,
         "Keep its name.",
       );
-    for (const each of related) if (!isInLibrary(turn, each)) found.set(spotKey(each), each);
+    for (const each of related) if (!isInLibrary(turn, each.path)) found.set(spotKey(each), each);
   }
   return [...found.values()].slice(1);
 }
@@ -93,7 +91,7 @@ export async function overridesOf(turn: Turn, origin: Spot, name: string, newNam
         "Choose another name.",
       );
     const inherited = own.length > 0 ? await inheritedBy(turn, holder, name) : [];
-    if (inherited.some((spot) => isInLibrary(turn, spot)))
+    if (inherited.some((spot) => isInLibrary(turn, spot.path)))
       throw new ToolError(
         "INVALID_INPUT",
         `${holder.name}.${name} overrides a member of a library's class, which would no longer find it.`,

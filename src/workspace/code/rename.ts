@@ -6,7 +6,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { DeclaredSymbol } from "../../index/queries/declarations.ts";
 import type { Scope } from "../../index/worker/messages.ts";
-import { lastName } from "../../languages/shared/facts.ts";
+import { CALLABLE, lastName } from "../../languages/shared/facts.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
@@ -48,6 +48,8 @@ interface Found {
   scope: Scope;
   /** Set if it is a symbol of the index. */
   declared?: DeclaredSymbol;
+  /** Set if it was named as a part of a function. */
+  isInFunction?: boolean;
   /** Lines on which it may be declared. Of a symbol, all are declarations; otherwise the first that is one counts. */
   lines: { path: string; line: number; endLine?: number }[];
 }
@@ -123,6 +125,7 @@ async function locate(
   if (holder)
     return {
       scope: holder.scope,
+      isInFunction: CALLABLE.has(holder.declared.kind),
       lines: holder.declared.sites.map(({ path, startLine, endLine }) => ({ path, line: startLine, endLine })),
     };
   if (place?.stat.kind === "file")
@@ -135,7 +138,7 @@ async function locate(
 }
 
 /** Of a name that is no symbol of the index: its one declaration among the lines. */
-async function declaredAmong(turn: Turn, { lines }: Found, name: string): Promise<Spot[]> {
+async function declaredAmong(turn: Turn, { lines, isInFunction = false }: Found, name: string): Promise<Spot[]> {
   const { path, line, endLine = line } = lines[0] as Found["lines"][number];
   const document = await turn.session.open(path);
   const spots =
@@ -144,8 +147,9 @@ async function declaredAmong(turn: Turn, { lines }: Found, name: string): Promis
       .filter((spot) => document.lineOf(spot) >= line && document.lineOf(spot) <= endLine) ?? [];
   const definitions = await definitionsAt(turn, spots);
   const own = spots.filter((spot) => definitions.get(spot)?.some((each) => spotKey(each) === spotKey(spot)));
-  const isMember = (spot: Spot): boolean => document?.text[document.offsetOf(spot) - 1] === ".";
-  const choices = name.includes(".") && own.some(isMember) ? own.filter(isMember) : own;
+  // In `self.size = size`, a class means the field, and a function its parameter.
+  const fits = (spot: Spot): boolean => (document?.text[document.offsetOf(spot) - 1] === ".") !== isInFunction;
+  const choices = name.includes(".") && own.some(fits) ? own.filter(fits) : own;
   const distinct = [...groupBy(choices, (spot) => definitions.get(spot)?.map(spotKey).sort().join()).values()].map(
     ([first]) => first as Spot,
   );
@@ -246,7 +250,7 @@ async function renameWith(turn: Turn, found: Found, name: string, newName: strin
   // A module's file cannot be moved on trial.
   const trial = edits.moves.size > 0 ? undefined : await tryOut(turn, target, edits, { isMember, isLocal });
   const unseen = isLocal ? [] : mentioning.readable.filter((path) => !turn.reads(path));
-  const notes = await renameNotes(turn, target, edits, { ...trial, unseen, isMember });
+  const notes = await renameNotes(turn, target, edits, { ...trial, unseen, isMember, isLocal });
   const changes: TextChange[] = [];
   for (const [path, file] of edits.files)
     changes.push({ path, text: file.document.text, splices: await withoutPairs(turn, file, newName) });

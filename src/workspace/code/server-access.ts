@@ -2,6 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { clipped } from "../../base/format.ts";
+import { isWithin } from "../../base/paths.ts";
 import type { TaskContext } from "../../base/task-context.ts";
 import { inParallel } from "../../base/task-context.ts";
 import type { Scope } from "../../index/worker/messages.ts";
@@ -13,6 +14,7 @@ import type { ProjectFiles } from "../../lsp/project-files.ts";
 import { NoServer } from "../../lsp/server-choice.ts";
 import { ServerRefusal } from "../../lsp/server-process.ts";
 import type { Session } from "../../lsp/session.ts";
+import { PACKAGE_FOLDERS } from "../../policy/built-in-lists.ts";
 import type { Query } from "../../text/search-pattern.ts";
 import { toQuery } from "../../text/search-pattern.ts";
 import type { Workspace } from "../workspace.ts";
@@ -158,4 +160,8 @@ export async function spotOnLine(turn: Turn, path: string, line: number, word: s
     spots.find((spot) => definitions.get(spot)?.length) ??
     spots[0]
   );
+}
+
+export function isInLibrary({ project, workspace }: Turn, path: string): boolean {
+  return !isWithin(path, project.path, workspace.paths) || PACKAGE_FOLDERS.test(path.slice(project.path.length));
 }
