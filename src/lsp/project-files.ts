@@ -3,6 +3,7 @@
 import { attempt, ToolError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { TaskContext } from "../base/task-context.ts";
+import { withCellsShown } from "../documents/notebooks.ts";
 import type { LocalHost } from "../hosts/host.ts";
 import { readAll, stampOf } from "../hosts/read-helpers.ts";
 import { codeLanguageOf } from "../languages/languages.ts";
@@ -54,7 +55,7 @@ export class ProjectFiles {
       const bytes = await this.view.open({ path }, (opened) => readAll(opened, 5 * LIMITS.parseBytes));
       return bytes && TextFile.open(bytes);
     });
-    return file instanceof ToolError ? undefined : file?.content.text;
+    return file instanceof ToolError ? undefined : file && withCellsShown(path, file.content.text);
   }
 
   /** The path with its links resolved, if they can be. */

@@ -12,6 +12,7 @@ import type {
   TextEdit,
   WorkspaceEdit,
 } from "vscode-languageserver-types";
+import { isNotebook } from "../documents/notebooks.ts";
 import { keyOfLanguage, languageOf } from "../languages/languages.ts";
 import type { ServerSetup, ServerSpec } from "../languages/shared/server.ts";
 import { Document, type Spot } from "./document.ts";
@@ -73,6 +74,7 @@ export class Session {
   #version = 0;
   /** Counts the changes to precompiled files. */
   #headers = 0;
+  #reopening: Promise<unknown> = Promise.resolve();
 
   constructor(spec: ServerSpec, setup: ServerSetup, files: ProjectFiles, process: ServerProcess) {
     [this.spec, this.#setup, this.files, this.process] = [spec, setup, files, process];
@@ -144,12 +146,14 @@ export class Session {
       kind === "references" ? { context: { includeDeclaration } } : {},
     );
     if (found && kind === "definition" && (await this.#isUnknown(spot))) return [];
-    return Promise.all(
+    const spots = await Promise.all(
       [found ?? []].flat().map(async (each) => {
         const [uri, { start }] = "uri" in each ? [each.uri, each.range] : [each.targetUri, each.targetSelectionRange];
         return { path: await this.#realPathOf(uri), line: start.line, character: start.character };
       }),
     );
+    // In a notebook, a server counts lines from the start of each cell.
+    return spots.filter(({ path }) => !isNotebook(path));
   }
 
   async rename(spot: Spot, newName: string): Promise<Edits> {
@@ -160,7 +164,8 @@ export class Session {
       Object.entries(changes ?? {}).map(([uri, all]) => ({ textDocument: { uri }, edits: all }))) {
       if ("textDocument" in change) {
         const path = await this.#realPathOf(change.textDocument.uri);
-        edits.byPath.set(path, [...(edits.byPath.get(path) ?? []), ...(change.edits as TextEdit[])]);
+        if (!isNotebook(path))
+          edits.byPath.set(path, [...(edits.byPath.get(path) ?? []), ...(change.edits as TextEdit[])]);
       } else if (change.kind === "rename")
         edits.moves.push({ source: pathOf(change.oldUri), destination: pathOf(change.newUri) });
       else throw new ServerRefusal(`It would ${change.kind} a file.`);
@@ -169,7 +174,20 @@ export class Session {
   }
 
   /** Of an open document. */
-  async diagnostics(document: Document, signal = this.signal): Promise<Diagnostic[]> {
+  diagnostics(document: Document, signal = this.signal): Promise<Diagnostic[]> {
+    return this.#apart(() => this.#diagnostics(document, signal));
+  }
+
+  /** While a header is being reopened, a file that is parsed gets the disk's text of it. So that needs one file at a time. */
+  #apart<T>(action: () => Promise<T>): Promise<T> {
+    if (![...this.#overlays.keys()].some((path) => this.spec.precompiled?.test(path))) return action();
+    const result = this.#reopening.then(action);
+    this.#reopening = result.catch(() => {});
+    return result;
+  }
+
+  async #diagnostics(document: Document, signal: AbortSignal | undefined): Promise<Diagnostic[]> {
+    signal?.throwIfAborted();
     const textDocument = { uri: uriOf(document.path) };
     if (this.#pullsDiagnostics)
       return (
@@ -200,15 +218,24 @@ export class Session {
     return !hover || line !== spot.line || character !== spot.character || unknownName.test(hover.contents.value);
   }
 
+  /** Headers first, and each to its end, as the others may include them. */
+  async #parseAll(): Promise<void> {
+    const isHeader = (path: string): boolean => this.spec.precompiled?.test(path) === true;
+    for (const paths of [...[...this.#shown.keys()].filter(isHeader).map((path) => [path]), [...this.#shown.keys()]]) {
+      for (const shown of paths.map((path) => this.#shown.get(path)))
+        if (shown && shown.headers !== this.#headers) this.#reopen(shown.document);
+      for (const path of paths) {
+        const shown = this.#shown.get(path);
+        if (!shown || shown.isParsed) continue;
+        await this.process.request("textDocument/documentSymbol", { textDocument: { uri: uriOf(path) } }, this.signal);
+        shown.isParsed = true;
+      }
+    }
+  }
+
   async #askAt<T>(method: string, { path, line, character }: Spot, more: object): Promise<T> {
     await this.open(path);
-    for (const { document, headers } of [...this.#shown.values()])
-      if (headers !== this.#headers) this.#reopen(document);
-    for (const [other, shown] of this.spec.indexesOnOpen ? this.#shown : []) {
-      if (!shown.isParsed)
-        await this.process.request("textDocument/documentSymbol", { textDocument: { uri: uriOf(other) } }, this.signal);
-      shown.isParsed = true;
-    }
+    if (this.spec.indexesOnOpen) await this.#apart(() => this.#parseAll());
     const params = { textDocument: { uri: uriOf(path) }, position: { line, character }, ...more };
     return this.process.request(`textDocument/${method}`, params, this.signal);
   }

@@ -231,3 +231,31 @@ testWithPython("a function of a Python package is not taken for the module of th
   expect(haft.text("main.py")).toBe(main);
   expect(printed(haft.root, "python3", "main.py")).toBe("1 1 2 3");
 });
+
+test("a top folder's name is listed where it is a path, and a sound move claims no harm", async () => {
+  const haft = await startHaft({
+    files: {
+      "package.json": '{\n"scripts": { "lint": "eslint src" }\n}\n',
+      "build.js": "// The src of it all.\nreaddirSync(join(here, './src'));\n",
+      "src/a.js": "export const a = 1;\n",
+      "c/list.h": "typedef struct { int len; } list_t;\nlist_t *list_new(void);\n",
+      "c/list.c": '#include "list.h"\nlist_t *list_new(void) { return 0; }\n',
+      "c/all.h": '#include "list.h"\n',
+      "c/main.c": '#include "all.h"\nint main() { return list_new()->len; }\n',
+      "go.mod": "module m\n",
+      "log.go": 'package m\nimport "m/mid"\nvar _ = mid.New()\n',
+      "mid/new.go": "package mid\nfunc New() int { return 1 }\n",
+      "pool/pool.go": 'package pool\nimport "errors"\nvar _ = errors.New("")\n',
+    },
+  });
+  expect(await haft.ok("move", moving(["src", "lib"]))).toMatch(/left at build.js:2 package.json:2$/);
+  for (const name of ["list.h", "list.c"])
+    expect(await haft.ok("move", moving([`c/${name}`, `c/${name.at(-1)}/${name}`]))).not.toMatch(/used at|gone/);
+  for (const name of ["log_windows.go", "log_arm64.go", "log_test.go", "_log.go"])
+    expect(await haft.refused("UNAVAILABLE", "move", moving(["log.go", name]))).toContain("when Go builds it");
+  await haft.ok("move", moving(["log.go", "log_file.go"]));
+  expect(await haft.ok("move", moving(["mid", "mw"]))).not.toContain("used at");
+  expect(await haft.ok("move", { moves: [{ source: "mw/new.go", destination: "x/new.go" }] })).toMatch(
+    /used at log_file.go:3$/m,
+  );
+});

@@ -365,3 +365,57 @@ test("find_symbol knows a field that only an assignment or a parameter declares"
   expect(await alone.ok("find_symbol", { name: "Box.size", show: "references" })).toMatch(/^b.py:2: /m);
   expect(await alone.ok("find_symbol", { name: "Cart.items", show: "references" })).toMatch(/^c.ts:3 in Cart.n: /m);
 });
+
+test("in JavaScript, a value that may be of several classes keeps working", async () => {
+  const haft = await startHaft({
+    files: {
+      "a.mjs":
+        "class A { a = 1; run() {} }\nclass B { b = 1; run() {} }\nfor (const x of [new A(), new B()]) x.run();\n",
+      "c.mjs": `class C { walk() {} }
+class D { walk() {} }
+class Trip {
+  constructor() { this.by = false; }
+  plan(far) { if (far) this.by = new C(); else this.by = new D(); }
+  go() { if (this.by) this.by.walk(); }
+}
+`,
+    },
+  });
+  await haft.ok("rename", { symbol: "A.run", newName: "go" });
+  expect(haft.text("a.mjs")).not.toContain("run");
+  expect(await haft.refused("INVALID_INPUT", "rename", { symbol: "C.walk", newName: "go" })).toContain("c.mjs:6");
+});
+
+testWithPython(
+  "a stub's parameters and fields go along, and a notebook is listed by its shown line",
+  SLOW,
+  async () => {
+    const cells = [{ cell_type: "code", source: ["x = 1\n", "from core import wrap"], metadata: {}, outputs: [] }];
+    const haft = await startHaft({
+      files: {
+        "core.py":
+          "def wrap(obj):\n    return [obj]\nclass Box:\n    def __init__(self, size):\n        self.size = size\n",
+        "core.pyi":
+          "def wrap(obj: int) -> list: ...\nclass Box:\n    size: int\n    def __init__(\n        self,\n        size: int,\n    ): ...\n",
+        "main.py": "from core import Box, wrap\nprint(wrap(obj=Box(size=1).size))\n",
+        "demo.ipynb": JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 4 }),
+      },
+    });
+    const notebook = haft.text("demo.ipynb");
+    for (const [symbol, newName] of [
+      ["wrap.obj", "it"],
+      ["Box.__init__.size", "n"],
+      ["Box.size", "count"],
+    ])
+      await haft.ok("rename", { symbol, newName, path: "core.py" });
+    expect(haft.text("main.py")).toContain("wrap(it=Box(n=1).count)");
+    expect(haft.text("core.pyi")).not.toMatch(/obj|size/);
+    expect(printed(haft.root, "python3", "main.py")).toBe("[1]");
+    expect(await haft.ok("rename", { symbol: "wrap", newName: "pack" })).toContain("does not read: demo.ipynb:3");
+    expect(haft.text("demo.ipynb")).toBe(notebook);
+    await haft.refused("INVALID_INPUT", "rename", { symbol: "Box", newName: "__Box" });
+    const text = await haft.ok("move", { moves: [{ source: "core.py", destination: "base.py" }], updateImports: true });
+    expect(text).toMatch(/stay behind in core.pyi/);
+    expect(text).toContain("demo.ipynb:3");
+  },
+);

@@ -125,8 +125,8 @@ testWithGo("gopls renames across packages and platforms, and a package moves", a
       'package main\n\nimport "example.com/m/shape"\n\nfunc main() {\n\tvar s shape.Shape = shape.Box{Side: 3}\n\tprintln("😀", s.Area())\n}\n',
   };
   const haft = await startHaft({ files, env: { PATH: process.env.PATH } });
+  expect(await haft.ok("rename", { symbol: "Box.Side", newName: "Width" })).toContain("key in JSON");
   for (const [symbol, newName] of [
-    ["Box.Side", "Width"],
     ["unit", "scale"],
     ["Box.Area", "Size"],
   ])

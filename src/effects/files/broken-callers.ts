@@ -30,15 +30,24 @@ interface Change {
 const isRemoved = ({ source, broken }: Caller, { deltas }: Change): boolean =>
   deltas.get(source)?.removed.includes(broken) === true;
 
+/** The paths that files have left. One that is also edited is written anew, and its origin removed. */
+function movedFrom(steps: readonly Step[]): Set<string> {
+  const removed = new Set(steps.filter(isRemoval).map(({ path }) => path));
+  const originOf = ({ content }: Step): string | undefined => (content?.from === "bytes" ? content.origin : undefined);
+  return new Set(
+    steps.flatMap((step) => step.source ?? (removed.has(originOf(step) ?? "") ? (originOf(step) as string) : [])),
+  );
+}
+
 /** A move has given a re-export another path. */
-function isRespelled({ source, broken }: Caller, { deltas, steps }: Change): boolean {
+function isRespelled({ source, broken }: Caller, { deltas }: Change): boolean {
   const isStar = (name: string): boolean => name.startsWith(EVERYTHING);
   const { added = [], passedOn = [] } = deltas.get(source) ?? {};
-  return steps.some((step) => step.source) && (isStar(broken) ? added.some(isStar) : passedOn.includes(broken));
+  return isStar(broken) ? added.some(isStar) : passedOn.includes(broken);
 }
 
 function callerLines(callers: readonly Caller[], change: Change): string[] {
-  const moved = new Set(change.steps.map(({ source }) => source));
+  const moved = movedFrom(change.steps);
   const stranded = callers.filter(({ source }) => moved.has(source));
   const byFate = groupBy(
     callers.filter(({ source }) => !moved.has(source)),
@@ -69,7 +78,7 @@ function importLines(lost: readonly LostImport[], { files }: Change, index: Code
 
 /** What another file would have to spell out to be affected. */
 function lostTerms(changed: readonly [string, Loss][], steps: readonly Step[]): MentionQuery {
-  const moved = new Set(steps.map(({ source }) => source));
+  const moved = movedFrom(steps);
   const deleted = new Set(steps.filter(isRemoval).map(({ path }) => path));
   return {
     names: changed
@@ -84,13 +93,13 @@ function lostTerms(changed: readonly [string, Loss][], steps: readonly Step[]): 
 export async function brokenCallerNotes(change: Change, workspace: Workspace, client: IndexClient): Promise<string[]> {
   const { deltas, steps, isMade } = change;
   const index = new CodeIndex(workspace, client, LIMITS.callersWaitMs);
-  const written = new Set(steps.map(({ path }) => path));
+  const [written, moved] = [new Set(steps.map(({ path }) => path)), movedFrom(steps)];
   const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "file" } });
   const readable = [...deltas].filter(([path]) => !workspace.guard.refusal(path, "read") && !scopeOf(path).isGranted);
   const [callers, lost, unparsed]: [Caller[], LostImport[], string[]] = [[], [], []];
   for (const [root, changed] of groupBy(readable, ([path]) => scopeOf(path).root)) {
     const question = {
-      changes: changed.map(([path, { broken }]) => ({ path, broken })),
+      changes: changed.map(([path, { broken }]) => ({ path, broken, hasMoved: isMade && moved.has(path) })),
       written: isMade ? [...written] : [],
     };
     const answer = await attempt(() =>
@@ -100,7 +109,8 @@ export async function brokenCallerNotes(change: Change, workspace: Workspace, cl
     // A file that the same change rewrote has presumably been adapted; a name that has gone is still a fault there,
     // which only its new content can show.
     const isBroken = (caller: Caller): boolean =>
-      !isRespelled(caller, change) && ((isMade && isRemoved(caller, change)) || !written.has(caller.path));
+      !(moved.size > 0 && isRespelled(caller, change)) &&
+      ((isMade && isRemoved(caller, change)) || !written.has(caller.path));
     callers.push(...index.visible(answer.callers.filter(isBroken)));
     lost.push(...answer.lostImports);
     const scope = { ...scopeOf(root), isFolder: true };

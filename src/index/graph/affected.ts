@@ -2,7 +2,8 @@
 import { LIMITS } from "../../base/limits.ts";
 import { languageOf } from "../../languages/languages.ts";
 import { EVERYTHING, importedName, lastName, MODULE_VALUE, otherNames } from "../../languages/shared/facts.ts";
-import { baseName } from "../../languages/shared/resolver.ts";
+import { targetOf } from "../../languages/shared/mover.ts";
+import { baseName, folderOf } from "../../languages/shared/resolver.ts";
 import { usedTerm } from "../../languages/shared/search-terms.ts";
 import type { Snapshot } from "../build/snapshot.ts";
 import type { Evaluator } from "../references/evaluator.ts";
@@ -48,6 +49,18 @@ export function importersOf({ graph }: Snapshot, path: string): readonly Node[] 
         file.language.resolver === family && (unresolved.some(({ source }) => isIt(source)) || packages.some(isIt)),
     )
   );
+}
+
+/** A file that has moved is still there for all who find it. Where an import names a folder, its mates needed none. */
+export function mayHaveLost(snapshot: Snapshot, path: string): (node: Node) => boolean {
+  const [importers, folder] = [new Set(importersOf(snapshot, path)), folderOf(path)];
+  const looksInVain = ({ file, resolver }: Node): boolean =>
+    file.imports.some(
+      (wanted) => wanted.source.split(/[/\\.]/).includes(baseName(folder)) && !targetOf(resolver.resolve(file, wanted)),
+    );
+  return (node) =>
+    importers.has(node) ||
+    (node.file.language.naming.sharedNames === true && (folderOf(node.file.path) === folder || looksInVain(node)));
 }
 
 /** Adds the other names that a file gives them. Returns whether its own importers can get at them. */

@@ -9,7 +9,7 @@ import { baseName, isIn } from "../../languages/shared/resolver.ts";
 import type { InsightValues } from "../../store/notes.ts";
 import type { Version } from "../../store/sqlite/versions.ts";
 import type { Snapshot } from "../build/snapshot.ts";
-import { suspectsOf, type Use, usesBy } from "../graph/affected.ts";
+import { mayHaveLost, suspectsOf, type Use, usesBy } from "../graph/affected.ts";
 import type { Node } from "../graph/graph.ts";
 import { Evaluator } from "../references/evaluator.ts";
 import type { Summary } from "../summaries/file-summaries.ts";
@@ -76,20 +76,25 @@ function callersIn(
   evaluator: Evaluator,
   path: string,
   broken: readonly string[],
+  hasMoved = false,
 ): (Use & { node: Node; broken: string })[] {
-  return suspectsOf(evaluator.snapshot, path, broken).flatMap((suspect) =>
-    usesBy(evaluator, path, suspect).map((use) => ({ ...use, node: suspect.node, broken: suspect.broken })),
-  );
+  const { snapshot } = evaluator;
+  const isLost = hasMoved ? mayHaveLost(snapshot, path) : () => true;
+  return suspectsOf(snapshot, path, broken)
+    .filter(({ node }) => isLost(node))
+    .flatMap((suspect) =>
+      usesBy(evaluator, path, suspect).map((use) => ({ ...use, node: suspect.node, broken: suspect.broken })),
+    );
 }
 
 export function brokenCallers(
   snapshot: Snapshot,
   _scope: string,
-  query: { changes: { path: string; broken: string[] }[]; written: string[] },
+  query: { changes: { path: string; broken: string[]; hasMoved: boolean }[]; written: string[] },
 ): { callers: Caller[]; lostImports: LostImport[] } {
   const evaluator = new Evaluator(snapshot);
-  const callers = query.changes.flatMap(({ path, broken }) =>
-    callersIn(evaluator, snapshot.tree.relative(path), broken).map(({ node, ...use }) => ({
+  const callers = query.changes.flatMap(({ path, broken, hasMoved }) =>
+    callersIn(evaluator, snapshot.tree.relative(path), broken, hasMoved).map(({ node, ...use }) => ({
       ...use,
       path: snapshot.absolute(node),
       source: path,

@@ -2,6 +2,7 @@
 
 import { attempt, ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { withCellsShown } from "../../documents/notebooks.ts";
 import { readAll } from "../../hosts/read-helpers.ts";
 import { isProgramText, isUnparsedSource } from "../../languages/languages.ts";
 import { DEFAULT_NAME } from "../../languages/shared/facts.ts";
@@ -57,6 +58,8 @@ function patternFor(names: readonly string[], imported: readonly string[], bySte
     // The end of a quoted path, or a word in a statement with no quotes.
     stems.length > 0 && `${IMPORT}.{0,200}["'<](?:[^"' ]*/)?_?${any(stems)}(?:/index)?(?:\\.[a-z]+)?["'>]`,
     stems.length > 0 && `^[ \\t@#]*${IMPORT}[^"'=]{0,200}[ ./:]${any(stems)}(?:[^A-Za-z0-9_"'][^"']*)?$`,
+    // The same in a notebook's JSON.
+    stems.length > 0 && `(?:"|\\\\n) *(?:from|import)[^"]{0,200}[ .]${any(stems)}[^A-Za-z0-9_]`,
   ]
     .filter(Boolean)
     .join("|");
@@ -97,7 +100,9 @@ export async function mentions(snapshot: Snapshot, _scope: string, query: Mentio
     if (bytes instanceof ToolError || (bytes && isBinary(bytes))) continue;
     const test = isParsed(tree.relative(path)) ? inParsed : inUnparsed;
     const lines = bytes
-      ? (await decodeFile(bytes)).split("\n").flatMap((text, at) => (test.test(text) ? at + 1 : []))
+      ? (await withCellsShown(path, await decodeFile(bytes)))
+          .split("\n")
+          .flatMap((text, at) => (test.test(text) ? at + 1 : []))
       : [1];
     for (const line of lines.slice(0, MAX_TERMS)) sites.push({ path, line, isGuess: true });
     if (lines.length > 0) shown++;

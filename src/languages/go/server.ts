@@ -16,6 +16,10 @@ export const SERVER: ServerSpec = {
     return { env, options: gopls, settings: { gopls } };
   },
   isStructural: true,
+  sideEffect: ({ text, field, parent }) =>
+    parent?.type === "field_declaration" && field === "name" && /^\p{Lu}/u.test(text) && !parent.child("tag")
+      ? "The field has no tag, so its key in JSON and the like changes too."
+      : undefined,
   standIn: () => "//go:build ignore\n\npackage hidden\n",
   literals: /"((?:[^"\\]|\\.)*)"/g,
 };

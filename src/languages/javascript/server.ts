@@ -85,9 +85,9 @@ export const SERVER: ServerSpec = {
     if (parent?.type === "object_pattern") return /^(require|await import)\(/.test(holder?.child("value")?.text ?? "");
     return /^(import|export)_specifier$/.test(parent?.type ?? "");
   },
-  isUncheckedKey: ({ field, parent, source }) =>
-    /\.[cm]?jsx?$/.test(source.fileName) &&
-    (parent?.type === "object" || (parent?.parent?.type === "object" && (field === "key" || field === "name"))),
+  uncheckedFiles: /\.[cm]?jsx?$/,
+  isUncheckedKey: ({ field, parent }) =>
+    parent?.type === "object" || (parent?.parent?.type === "object" && (field === "key" || field === "name")),
   objection({ text, type, parent }, newName) {
     if (type === "property_identifier" && CALLED_BY_NAME.test(text)) return "JavaScript itself calls it by that name";
     const isTag = /^jsx_(opening|self_closing)_element$/.test(parent?.type ?? "");

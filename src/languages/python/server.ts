@@ -7,6 +7,7 @@ import type { ServerContext, ServerSpec } from "../shared/server.ts";
 import { MANIFEST, rootsIn } from "./resolve.ts";
 
 const WINDOWS = process.platform === "win32";
+const MANGLED = /^__(?!.*__$)/;
 const ASK_FOR_PATH = "import json, site, sys; print(json.dumps([site.getusersitepackages(), *sys.path]))";
 
 /** The project's own virtual environments, or else what a Python from outside the roots has. */
@@ -57,14 +58,20 @@ export const SERVER: ServerSpec = {
   },
   isReady: (_, { message }) => /^(Found \d+|No) source files?/.test(String(message)) || undefined,
   inherited: (holder, name) => `\ndef _(it: ${holder}): super(${holder}, it).${name}`,
-  objection: ({ parent }) =>
-    parent?.type === "function_definition" &&
-    /^@(\w+\.)?fixture\b(?![^\n]*\bname=)/m.test(
-      parent.parent?.type === "decorated_definition" ? parent.parent.textBefore(parent).replace(/^\s+/gm, "") : "",
-    )
-      ? "pytest finds a fixture by the name of a test's parameter"
-      : undefined,
+  objection: ({ parent, text }, newName) =>
+    MANGLED.test(newName) && !MANGLED.test(text) && parent?.type === "class_definition"
+      ? "Python would mangle that name inside classes"
+      : parent?.type === "function_definition" &&
+          /^@(\w+\.)?fixture\b(?![^\n]*\bname=)/m.test(
+            parent.parent?.type === "decorated_definition"
+              ? parent.parent.textBefore(parent).replace(/^\s+/gm, "")
+              : "",
+          )
+        ? "pytest finds a fixture by the name of a test's parameter"
+        : undefined,
   hasKeywordArguments: true,
+  declarationFiles: /\.pyi$/,
+  stubOf: (path) => `${path}i`,
   unknownName: /^\(function\) [^\s:]+: (Unknown|Any)\b/,
   standIn: () => "def __getattr__(name): ...\n",
   literals: /(?<=Literal\[[^\]]*)'((?:[^'\\]|\\.)*)'/g,

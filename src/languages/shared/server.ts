@@ -44,6 +44,8 @@ export interface ServerSpec {
   unknownName?: RegExp;
   /** Files that restate what another declares, with nothing that the server can follow between the two. */
   declarationFiles?: RegExp;
+  /** Where one would lie beside a module, for a server that renames only the module's own names in both. */
+  stubOf?(path: string): string;
   /** Files that it goes on using as they were, in each file that includes them, until that is opened anew. */
   precompiled?: RegExp;
   /** What it sees of a file that the caller may not read, when it checks others. */
@@ -60,10 +62,14 @@ export interface ServerSpec {
   isStructural?: boolean;
   /** Whether a name is in a list of imports or exports, which a rename should pass through. */
   isPassedOn?(name: SyntaxNode): boolean;
-  /** Whether a name is a key of an object that could stand in for another type, with no error to show it. */
+  /** Files in which it reports no type errors. */
+  uncheckedFiles?: RegExp;
+  /** In those, whether a name is a key of an object that could stand in for another type, with no error to show it. */
   isUncheckedKey?(name: SyntaxNode): boolean;
   /** Why a name must not become `newName`, where no compiler would say so. */
   objection?(name: SyntaxNode, newName: string): string | undefined;
+  /** What else a rename changes, outside the code. */
+  sideEffect?(name: SyntaxNode): string | undefined;
   /** For optional members, which a value can lose unnoticed: one that no value fits, to stand before a declaration. */
   decoy?(name: SyntaxNode, oldName: string): string | undefined;
   /** Set if a call can name a parameter, as `name=value`. */

@@ -4,6 +4,7 @@ import { attempt, ToolError } from "../../base/errors.ts";
 import { abridged } from "../../base/format.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isWithin } from "../../base/paths.ts";
+import { withCellsShown } from "../../documents/notebooks.ts";
 import type { Stat } from "../../hosts/host.ts";
 import { readAll } from "../../hosts/read-helpers.ts";
 import { stemOf } from "../../index/graph/affected.ts";
@@ -61,7 +62,16 @@ function spellingsOf(paths: readonly string[]): string {
       ...(/^\w+(\/\w+)+$/.test(inner) && /^[^.]*(\.pyi?)?$/.test(path) ? [inner.replaceAll("/", "\\.")] : []),
     ];
   });
-  return `(?:^|[^A-Za-z0-9_-])(?:${all.join("|")})(?:[^A-Za-z0-9_-]|$)`;
+  // A name at the top is also a plain word, so it counts only in a path, at a string's end, in a script, or before a member.
+  const bare = paths
+    .map((path) => path.replace(/\.py$/, ""))
+    .filter((name) => !/[./]/.test(name))
+    .map(escapedForRegex)
+    .map(
+      (name) =>
+        `(?:^|[^A-Za-z0-9_@-])${name}/|[/"' ]${name}["']|/${name}(?: |$)|": ".* ${name} |["']${name}\\.[A-Za-z_]`,
+    );
+  return [`(?:^|[^A-Za-z0-9_-])(?:${all.join("|")})(?:[^A-Za-z0-9_-]|$)`, ...bare].join("|");
 }
 
 /** Where an old path is spelled out in a config, a document or a string. */
@@ -89,13 +99,26 @@ async function leftNotes(
       const bytes = mended.has(path)
         ? undefined
         : await attempt(() => workspace.open({ path }, (file) => readAll(file, LIMITS.parseBytes)));
-      const text = mended.get(path) ?? (bytes instanceof Buffer ? await decodeFile(bytes) : "");
+      const text =
+        mended.get(path) ?? (bytes instanceof Buffer ? await withCellsShown(path, await decodeFile(bytes)) : "");
       const move = moves.find(({ source }) => isWithin(path, source, workspace.paths));
       const newPath = move ? move.destination + path.slice(move.source.length) : path;
       for (const [at, line] of splitLines(text).entries())
         if (test.test(line.replace(isNew, " "))) sites.push({ path: newPath, line: at + 1 });
     }
   return sites.length > 0 ? [`The old path is left at ${sitesText(index.visible(sites))}`] : [];
+}
+
+/** The files that declare a moved module's types, and do not go with it. */
+async function stubNotes({ workspace }: CodeServices, moves: readonly Move[]): Promise<string[]> {
+  const sources = new Set(moves.map(({ source }) => source));
+  const left: string[] = [];
+  for (const source of sources) {
+    const path = source.replace(/\.py$/, ".pyi").replace(/\.([cm]?)jsx?$/, ".d.$1ts");
+    if (!sources.has(path) && !workspace.guard.refusal(path, "read") && (await workspace.statOf({ path })))
+      left.push(workspace.show(path));
+  }
+  return left.length > 0 ? [`Its types stay behind in ${abridged(left, SHOWN_REASONS)}; move that too.`] : [];
 }
 
 export async function planImports(
@@ -128,7 +151,7 @@ export async function planImports(
       notes.push(
         `Check these, which make a path from the file's own place: ${sitesText(index.visible(found.placeBound))}`,
       );
-    notes.push(...(await leftNotes(services, project, own, found.changes)));
+    notes.push(...(await leftNotes(services, project, own, found.changes)), ...(await stubNotes(services, own)));
   }
   return { changes, notes };
 }

@@ -124,6 +124,16 @@ function errorsRefusal({ index }: Turn, { name, newName }: Target, problems: rea
   );
 }
 
+/** Classes of one shape are one type to the server, so it cannot name the others. */
+function lostRefusal({ index }: Turn, { name }: Target, lost: readonly Spot[]): ToolError {
+  const sites = index.visible(lost.map(({ path, line }) => ({ path, line: line + 1 })));
+  return new ToolError(
+    "INVALID_INPUT",
+    `At ${sitesText(sites)}, the value may also be of a type that would keep the name ${name}.`,
+    "Nothing was changed. Use find_symbol and edit.",
+  );
+}
+
 /** Refuses what would break only at run time. */
 export async function heedObjections({ session }: Turn, { name, newName }: Target, edits: RenameEdits): Promise<void> {
   const { objection } = session.spec;
@@ -209,6 +219,12 @@ export async function tryOut(
       if (round === MAX_EXTENSIONS) throw new ServerRefusal("Its edits leave some uses behind");
       await session.overlay(new Map());
       await edits.include(cutOff);
+      continue;
+    }
+    const lost = isMember && !clash ? await edits.lostAccesses(shifts.forth) : [];
+    if (lost.length > 0) {
+      await session.overlay(new Map());
+      if (round === MAX_EXTENSIONS || !(await edits.extendFrom(lost))) throw lostRefusal(turn, target, lost);
       continue;
     }
     // A member's name can matter to a file that does not have it, as where a value must fit an interface.

@@ -2,6 +2,7 @@
 
 import { ToolError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { languageOf } from "../../languages/languages.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { SyntaxNode } from "../../languages/shared/syntax-tree.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
@@ -51,6 +52,10 @@ export class RenameEdits {
     this.#target = target;
   }
 
+  get count(): number {
+    return [...this.files.values()].reduce((sum, { splices }) => sum + splices.size, 0);
+  }
+
   isPlain(spot: Spot): boolean {
     return this.#plain.has(spotKey(spot));
   }
@@ -73,6 +78,26 @@ export class RenameEdits {
     this.#documents = documents;
     this.#definitions = await definitionsAt(this.#turn, spots);
     await this.#addMissed();
+  }
+
+  /** While the server sees the new texts: the renamed accesses that no type error would guard, and that lead nowhere. */
+  async lostAccesses(moved: (spot: Spot) => Spot): Promise<Spot[]> {
+    const accesses = [...this.files.values()]
+      .filter(({ document }) => this.others.length > 0 && this.#turn.session.spec.uncheckedFiles?.test(document.path))
+      .flatMap(({ document, splices }) =>
+        [...splices.keys()].filter((start) => document.text[start - 1] === ".").map((start) => document.spotAt(start)),
+      );
+    const spots = accesses.map(moved);
+    const now = await definitionsAt(this.#turn, spots);
+    return accesses.filter((_, at) => now.get(spots[at] as Spot)?.length === 0);
+  }
+
+  /** From a use, a rename reaches the member of each type that the value may have. Returns whether it found more. */
+  async extendFrom(uses: readonly Spot[]): Promise<boolean> {
+    const before = this.count;
+    for (const spot of uses) await this.#renameAt(spot, true);
+    await this.#addMissed();
+    return this.count > before;
   }
 
   /**
@@ -100,8 +125,7 @@ export class RenameEdits {
    */
   async extendTo(problems: readonly Problem[]): Promise<boolean> {
     const { name } = this.#target;
-    const count = (): number => [...this.files.values()].reduce((sum, { splices }) => sum + splices.size, 0);
-    const before = count();
+    const before = this.count;
     for (const { path, line, endLine } of problems) {
       const document = this.#documents.find((each) => each.path === path);
       for (const spot of document
@@ -113,7 +137,7 @@ export class RenameEdits {
       }
     }
     await this.#addMissed();
-    return count() > before;
+    return this.count > before;
   }
 
   /** Not a shorthand, at which a server would rename the variable. */
@@ -228,6 +252,7 @@ export class RenameEdits {
   async nodeAt(document: Document, offset: number): Promise<SyntaxNode | undefined> {
     if (document.text.length > LIMITS.parseBytes) return undefined;
     const name = this.#turn.workspace.paths.basename(document.path);
+    if (!languageOf(name)) return undefined;
     const tree = this.#trees.get(document) ?? treeOf(name, document.text);
     this.#trees.set(document, tree);
     return (await tree).leafAt(offset);

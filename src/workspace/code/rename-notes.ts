@@ -2,6 +2,7 @@
 
 import { counted } from "../../base/format.ts";
 import { groupBy } from "../../base/group-by.ts";
+import { isNotebook } from "../../documents/notebooks.ts";
 import type { LineQuery } from "../../index/queries/declarations.ts";
 import { isUnparsedSource } from "../../languages/languages.ts";
 import type { Spot } from "../../lsp/document.ts";
@@ -52,7 +53,9 @@ async function leftPlaces(
   };
   const inCode = await Promise.all(unknown.map(isCode));
   const isUse = ({ path }: LineQuery, at: number): boolean =>
-    Boolean(facts[unknown.length + at]?.mentions) || isUnparsedSource(workspace.paths.basename(path));
+    Boolean(facts[unknown.length + at]?.mentions) ||
+    isNotebook(path) ||
+    isUnparsedSource(workspace.paths.basename(path));
   return [
     [`Check these, which ${session.spec.name} does not read`, elsewhere.filter(isUse)],
     ["Check these, whose type is unknown", unknown.filter((_, at) => inCode[at])],
@@ -65,7 +68,7 @@ async function leftPlaces(
 
 async function uncheckedKeys({ session: { spec } }: Turn, edits: RenameEdits): Promise<Site[]> {
   const sites: Site[] = [];
-  for (const spot of spec.isUncheckedKey ? edits.others : []) {
+  for (const spot of edits.others.filter(({ path }) => spec.uncheckedFiles?.test(path))) {
     const node = await edits.nodeAtSpot(spot);
     if (node && spec.isUncheckedKey?.(node)) sites.push({ path: spot.path, line: node.line });
   }
@@ -134,7 +137,9 @@ export async function renameNotes(
     const shown = turn.index.visible(sites);
     return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
   });
+  const { sideEffect } = turn.session.spec;
+  for await (const [, node] of sideEffect ? edits.nodes() : []) notes.push(...[sideEffect?.(node) ?? []].flat());
   if (unchecked.length > 0)
     notes.push(`${counted(unchecked.length, "file")} could not be checked for errors; use diagnostics.`);
-  return notes;
+  return [...new Set(notes)];
 }

@@ -1,4 +1,4 @@
-/** For a server that renames a member in one class only: the same member in its bases and heirs. */
+/** For a server that renames a member in one class only: the same member in its bases, heirs and stubs. */
 
 import { ToolError } from "../../base/errors.ts";
 import type { LineFacts } from "../../index/queries/declarations.ts";
@@ -6,7 +6,7 @@ import type { Spot } from "../../lsp/document.ts";
 import { Document, spotKey } from "../../lsp/document.ts";
 import { ServerRefusal } from "../../lsp/server-process.ts";
 import type { Turn } from "./server-access.ts";
-import { isInLibrary } from "./server-access.ts";
+import { definitionsAt, isInLibrary } from "./server-access.ts";
 
 type Holder = { path: string; name: string; startLine: number; endLine: number };
 
@@ -100,4 +100,21 @@ export async function overridesOf(turn: Turn, origin: Spot, name: string, newNam
     found.push(...own, ...inherited);
   }
   return found;
+}
+
+/** The same parameter or field in the stub beside its module, which is all that other files see. */
+export async function inStub(turn: Turn, origin: Spot, word: string, isMember: boolean): Promise<Spot[]> {
+  const { session, index, project } = turn;
+  const path = session.spec.stubOf?.(origin.path);
+  const spots = (path && turn.reads(path) && (await session.open(path))?.spotsOf(word)) || [];
+  if (spots.length === 0) return [];
+  const lines = [origin, ...spots].map((spot) => ({ path: spot.path, line: spot.line + 1, word }));
+  const [own, ...theirs] = await index.ask(project, "lineFacts", { lines });
+  if (isMember) {
+    const fullName = own?.declares?.fullName ?? own?.within?.replace(/[^.]*$/, word);
+    return spots.filter((_, at) => fullName !== undefined && theirs[at]?.declares?.fullName === fullName);
+  }
+  const inFunction = spots.filter((_, at) => theirs[at]?.within === own?.within);
+  const definitions = await definitionsAt(turn, inFunction);
+  return inFunction.filter((spot) => definitions.get(spot)?.some((each) => spotKey(each) === spotKey(spot)));
 }

@@ -17,7 +17,7 @@ import { heedObjections, inOrder, tryOut } from "./rename-checks.ts";
 import type { FileEdits, Target } from "./rename-edits.ts";
 import { RenameEdits, requireRenamable } from "./rename-edits.ts";
 import { renameNotes } from "./rename-notes.ts";
-import { overridesOf } from "./rename-overrides.ts";
+import { inStub, overridesOf } from "./rename-overrides.ts";
 import type { CodeServices, Turn } from "./server-access.ts";
 import { definitionsAt, filesWith, openAll, spotOnLine, withServer } from "./server-access.ts";
 import { sitesText } from "./sites.ts";
@@ -87,7 +87,9 @@ function theOne<Each extends { declared: DeclaredSymbol }>(
   throw new ToolError(
     "AMBIGUOUS",
     `${name} may be ${abridged(choices, SHOWN_CHOICES)}.`,
-    "Pass its full name, or path and line.",
+    all.every(({ declared }) => declared.name === name)
+      ? "Pass path and line."
+      : "Pass its full name, or path and line.",
   );
 }
 
@@ -244,6 +246,7 @@ async function renameWith(turn: Turn, found: Found, name: string, newName: strin
   if (!isMember && session.spec.keywords?.test(newName))
     throw new ToolError("INVALID_INPUT", `${newName} is a keyword.`, "Choose another name.");
   if (isMember) target.origins.push(...(await overridesOf(turn, origin, target.name, newName)));
+  for (const each of [...target.origins]) target.origins.push(...(await inStub(turn, each, target.name, isMember)));
   const edits = new RenameEdits(turn, target);
   await edits.gather(documents);
   await heedObjections(turn, target, edits);
