@@ -259,3 +259,22 @@ test("a top folder's name is listed where it is a path, and a sound move claims 
     /used at log_file.go:3$/m,
   );
 });
+
+test("paths into a moved folder are listed however they start, and a package keeps its entry", async () => {
+  const haft = await startHaft({
+    files: {
+      "package.json": '{\n  "name": "x"\n}\n',
+      "index.js": "module.exports = 1;\n",
+      "jsconfig.json": '{"compilerOptions":{"paths":{"@/*":["./src/*"]}}}',
+      "src/App.vue": '<style lang="scss">\n@import "~@/styles/a.scss";\n@import "@/styles/a.scss";\n</style>\n',
+      "src/main.js": "import App from './App.vue';\nrequire.context('./styles');\nconst styles = 'styles';\n",
+      "src/lib/boot.js": "path.join(__dirname, '..', 'styles');\nrequire.context('./styles');\n",
+      "src/styles/a.scss": "",
+    },
+  });
+  const text = await haft.ok("move", moving(["src/styles", "src/assets/styles"]));
+  expect(text).toMatch(/left at src\/App.vue:2 src\/lib\/boot.js:1 src\/main.js:2$/m);
+  expect(text).not.toContain("has changed");
+  await haft.ok("move", moving(["index.js", "lib/main.js"]));
+  expect(printed(haft.root, process.execPath, "-p", "require('./')")).toBe("1");
+});

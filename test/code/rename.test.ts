@@ -156,7 +156,7 @@ run(fake);
 `;
   const haft = await startHaft({ files: { "a.js": source } });
   expect(await haft.ok("rename", { symbol: "Rule.create", newName: "make" })).toContain(
-    "Check these, where an untyped object has the same key: a.js:5",
+    "Check these, where an untyped object or class may stand in: a.js:5",
   );
 });
 
@@ -419,3 +419,22 @@ testWithPython(
     expect(text).toContain("demo.ipynb:3");
   },
 );
+
+test("an untyped class that may stand in is listed, and a value that CommonJS exports is a symbol", SLOW, async () => {
+  const haft = await startHaft({
+    files: {
+      "a.py":
+        "class Loud:\n    def say(self): ...\nclass Quiet:\n    def say(self): ...\ndef go(to=Loud()):\n    to.say()\ngo(Quiet())\n",
+      "b.js":
+        "class Bell { ring() {} }\nclass Mute { ring() {} }\nconst go = (to = new Bell()) => to.ring();\ngo(new Mute());\n",
+      "tags.js": "exports.weak = make({ weak: true });\nfunction make() { return 1; }\n",
+      "use.js": "const { weak } = require('./tags');\nconsole.log(weak, require('./tags').weak);\n",
+    },
+  });
+  expect(await haft.ok("rename", { symbol: "Loud.say", newName: "tell" })).toContain("may stand in: a.py:4");
+  expect(await haft.ok("rename", { symbol: "Bell.ring", newName: "toll" })).toContain("may stand in: b.js:2");
+  expect(await haft.ok("find_symbol", { name: "weak" })).toMatch(/^tags.js:1 /);
+  await haft.ok("rename", { symbol: "weak", newName: "soft" });
+  expect(haft.text("tags.js")).toContain("exports.soft = make({ weak: true })");
+  expect(printed(haft.root, process.execPath, "use.js")).toBe("1 1");
+});

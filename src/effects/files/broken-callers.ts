@@ -16,6 +16,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import type { Versions } from "./source-versions.ts";
 
 const SHOWN_NAMES = 5;
+const IMPORTED_PATH = /["'][^"'\s]*\/[^"'\s]*["']/g;
 
 export type Loss = Pick<Delta, "broken" | "removed"> & Partial<Pick<Delta, "added" | "passedOn">>;
 
@@ -39,8 +40,10 @@ function movedFrom(steps: readonly Step[]): Set<string> {
   );
 }
 
-/** A move has given a re-export another path. */
-function isRespelled({ source, broken }: Caller, { deltas }: Change): boolean {
+/** A move has given a re-export or a component's import another path. */
+function isRespelled({ source, broken }: Caller, { deltas, files }: Change): boolean {
+  const { before, after } = files.find(({ step }) => step.path === source)?.texts ?? {};
+  if (before && after && before.replace(IMPORTED_PATH, "") === after.replace(IMPORTED_PATH, "")) return true;
   const isStar = (name: string): boolean => name.startsWith(EVERYTHING);
   const { added = [], passedOn = [] } = deltas.get(source) ?? {};
   return isStar(broken) ? added.some(isStar) : passedOn.includes(broken);

@@ -73,6 +73,10 @@ export const DECLARATIONS: Declarations = {
     const [owner, value] = [left.child("object"), first?.child("right")];
     if (isExports(left)) return named(value?.child("name"), value, "function");
     const declared = named(left.child("property"), value, "function");
+    // Not another name for something, nor a compiler's `void 0`.
+    const isOwnValue =
+      !/^(identifier|undefined|(member|assignment|unary)_expression)$/.test(value?.type ?? "") && !isRequired(value);
+    if (!declared && isExports(owner) && isOwnValue) return { kind: "constant", name: left.child("property") };
     return declared && { ...declared, owner: isExports(owner) || owner?.type === "this" ? undefined : owner };
   },
 };

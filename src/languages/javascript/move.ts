@@ -1,12 +1,12 @@
 import { join, posix } from "node:path";
 import { visit } from "jsonc-parser";
 import type { Splice } from "../../text/edits/editable-text.ts";
-import { json, stringsAt } from "../shared/manifest-data.ts";
+import { at, json, stringsAt } from "../shared/manifest-data.ts";
 import type { MovedFile, Mover, Moving } from "../shared/mover.ts";
 import { relativePath } from "../shared/mover.ts";
 import type { ImportSite } from "../shared/path-imports.ts";
 import { mendPaths, sitesIn } from "../shared/path-imports.ts";
-import { folderOf } from "../shared/resolver.ts";
+import { baseName, folderOf } from "../shared/resolver.ts";
 import type { SyntaxNode } from "../shared/syntax-tree.ts";
 
 /** Paths that are not imports to the index, but break as they do. */
@@ -38,8 +38,17 @@ function otherSites({ root }: MovedFile): ImportSite[] {
   ];
 }
 
+/** With no entry named, a package's is its `index.js`. */
+function namedEntry(path: string, text: string, moved: Moving["moved"]): Splice[] {
+  const entry = relativePath(folderOf(moved(path)), moved(join(folderOf(path), "index.js")));
+  const [, opening, gap] = /^(\s*\{)(\s*)"/.exec(text) ?? [];
+  const hasEntry = ["main", "exports"].some((key) => at(json(text), key) !== undefined);
+  if (baseName(path) !== "package.json" || entry === "index.js" || hasEntry || !opening) return [];
+  return [{ start: opening.length, end: opening.length, text: `${gap}"main": ${JSON.stringify(entry)},` }];
+}
+
 function mendManifest(path: string, text: string, moved: Moving["moved"]): Splice[] {
-  const splices: Splice[] = [];
+  const splices = namedEntry(path, text, moved);
   const baseUrl = stringsAt(json(text), "compilerOptions", "baseUrl")[0] ?? "";
   visit(text, {
     onLiteralValue(value: unknown, offset, length, _line, _column, keysOf) {

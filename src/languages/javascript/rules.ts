@@ -81,8 +81,12 @@ const assignment: Rule = (node, reader) => {
   const left = node.child("left");
   const [object, property] = [left?.child("object"), left?.child("property")];
   const value = reader.visit(node.child("right"));
+  const constant = reader.symbolNamedBy(property);
   if (isExports(left)) reader.alias(MODULE_VALUE, value);
-  else if (property && isExports(object)) reader.alias(property.text, value);
+  else if (constant?.symbol.kind === "constant") {
+    reader.bind(property, value);
+    reader.alias(constant.symbol.name, reader.symbol(constant));
+  } else if (property && isExports(object)) reader.alias(property.text, value);
   else if (!reader.symbolNamedBy(property)) reader.visit(left);
   if (property && object?.type === "this" && value && reader.enclosingType)
     reader.alias(property.text, value, reader.enclosingType);

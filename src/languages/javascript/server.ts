@@ -6,6 +6,7 @@ import type { ServerContext, ServerSpec } from "../shared/server.ts";
 import { isExports } from "./declarations.ts";
 
 const CONFIG = /(^|\/)[tj]sconfig([.-][^/]*)?\.json$/;
+const UNCHECKED = /\.[cm]?jsx?$/;
 const CALLED_BY_NAME = /^(toJSON|toString|toLocaleString|valueOf|then)$/;
 /** What TypeScript 6 changed the defaults of. */
 const OLD_DEFAULTS = { strict: false, types: ["*"], noUncheckedSideEffectImports: false };
@@ -85,9 +86,11 @@ export const SERVER: ServerSpec = {
     if (parent?.type === "object_pattern") return /^(require|await import)\(/.test(holder?.child("value")?.text ?? "");
     return /^(import|export)_specifier$/.test(parent?.type ?? "");
   },
-  uncheckedFiles: /\.[cm]?jsx?$/,
-  isUncheckedKey: ({ field, parent }) =>
-    parent?.type === "object" || (parent?.parent?.type === "object" && (field === "key" || field === "name")),
+  uncheckedFiles: UNCHECKED,
+  isUncheckedMember: ({ field, parent, source }) =>
+    UNCHECKED.test(source.fileName) &&
+    (parent?.type === "object" ||
+      (/^(object|class_body)$/.test(parent?.parent?.type ?? "") && (field === "key" || field === "name"))),
   objection({ text, type, parent }, newName) {
     if (type === "property_identifier" && CALLED_BY_NAME.test(text)) return "JavaScript itself calls it by that name";
     const isTag = /^jsx_(opening|self_closing)_element$/.test(parent?.type ?? "");

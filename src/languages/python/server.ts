@@ -4,6 +4,7 @@ import { dirname, join, posix } from "node:path";
 import { json, stringsAt } from "../shared/manifest-data.ts";
 import { baseName, foldersAbove } from "../shared/resolver.ts";
 import type { ServerContext, ServerSpec } from "../shared/server.ts";
+import type { SyntaxNode } from "../shared/syntax-tree.ts";
 import { MANIFEST, rootsIn } from "./resolve.ts";
 
 const WINDOWS = process.platform === "win32";
@@ -40,6 +41,10 @@ async function sourceRoots({ top, paths, read }: ServerContext): Promise<string[
     .map((root) => join(top, root));
 }
 
+function isInClass({ parent }: SyntaxNode): boolean {
+  return parent?.type === "decorated_definition" ? isInClass(parent) : parent?.parent?.type === "class_definition";
+}
+
 export const SERVER: ServerSpec = {
   name: "basedpyright",
   bundled: () => [process.execPath, createRequire(__filename).resolve("basedpyright/langserver.index.js")],
@@ -69,6 +74,8 @@ export const SERVER: ServerSpec = {
           )
         ? "pytest finds a fixture by the name of a test's parameter"
         : undefined,
+  isUncheckedMember: ({ field, parent }) =>
+    field === "name" && parent?.type === "function_definition" && !parent.child("return_type") && isInClass(parent),
   hasKeywordArguments: true,
   declarationFiles: /\.pyi$/,
   stubOf: (path) => `${path}i`,

@@ -64,8 +64,8 @@ export interface ServerSpec {
   isPassedOn?(name: SyntaxNode): boolean;
   /** Files in which it reports no type errors. */
   uncheckedFiles?: RegExp;
-  /** In those, whether a name is a key of an object that could stand in for another type, with no error to show it. */
-  isUncheckedKey?(name: SyntaxNode): boolean;
+  /** Whether a name declares a member of an object or class that could stand in for another type, with no error to show it. */
+  isUncheckedMember?(name: SyntaxNode): boolean;
   /** Why a name must not become `newName`, where no compiler would say so. */
   objection?(name: SyntaxNode, newName: string): string | undefined;
   /** What else a rename changes, outside the code. */

@@ -15,6 +15,7 @@ import { applySplices } from "../../text/edits/editable-text.ts";
 import { decodeFile } from "../../text/encoding/codec.ts";
 import { splitLines } from "../../text/lines.ts";
 import { escapedForRegex } from "../../text/words.ts";
+import { OldPaths } from "./old-paths.ts";
 import type { TextChange } from "./rename.ts";
 import type { CodeServices } from "./server-access.ts";
 import { matching } from "./server-access.ts";
@@ -52,28 +53,6 @@ async function refuseHiddenImporters(
     );
 }
 
-/** A regex for these paths, for what a build makes of them, and for Python's dotted form. */
-function spellingsOf(paths: readonly string[]): string {
-  const all = paths.flatMap((path) => {
-    const inner = path.replace(/^(src|lib)\//, "").replace(/\.\w+$/, "");
-    return [
-      ...(/[./]/.test(path) ? [escapedForRegex(path)] : []),
-      `(?:dist|build|out)/(?:[a-z]+/)?${escapedForRegex(inner)}`,
-      ...(/^\w+(\/\w+)+$/.test(inner) && /^[^.]*(\.pyi?)?$/.test(path) ? [inner.replaceAll("/", "\\.")] : []),
-    ];
-  });
-  // A name at the top is also a plain word, so it counts only in a path, at a string's end, in a script, or before a member.
-  const bare = paths
-    .map((path) => path.replace(/\.py$/, ""))
-    .filter((name) => !/[./]/.test(name))
-    .map(escapedForRegex)
-    .map(
-      (name) =>
-        `(?:^|[^A-Za-z0-9_@-])${name}/|[/"' ]${name}["']|/${name}(?: |$)|": ".* ${name} |["']${name}\\.[A-Za-z_]`,
-    );
-  return [`(?:^|[^A-Za-z0-9_-])(?:${all.join("|")})(?:[^A-Za-z0-9_-]|$)`, ...bare].join("|");
-}
-
 /** Where an old path is spelled out in a config, a document or a string. */
 async function leftNotes(
   { workspace, index }: CodeServices,
@@ -83,16 +62,14 @@ async function leftNotes(
 ): Promise<string[]> {
   const relative = (path: string): string =>
     workspace.paths.relative(project.path, path).replaceAll(workspace.paths.sep, "/");
-  const regex = spellingsOf(moves.map(({ source }) => relative(source)));
-  const isNew = new RegExp(spellingsOf(moves.map(({ destination }) => relative(destination))), "g");
-  const [test, mended] = [
-    new RegExp(regex),
-    new Map(changes.map(({ path, text, splices }) => [path, applySplices(text, splices)])),
-  ];
+  const old = new OldPaths(
+    moves.map(({ source, destination }) => ({ source: relative(source), destination: relative(destination) })),
+  );
+  const mended = new Map(changes.map(({ path, text, splices }) => [path, applySplices(text, splices)]));
   const search = workspace.search(await workspace.folder(project.path), { includeHidden: true });
   const sites: Site[] = [];
   for await (const [hits = []] of search.hits(
-    [{ regex, caseSensitive: true, wholeWord: false, multiline: false }],
+    [{ regex: old.regex, caseSensitive: true, wholeWord: false, multiline: false }],
     "files",
   ))
     for (const { path } of hits) {
@@ -104,7 +81,7 @@ async function leftNotes(
       const move = moves.find(({ source }) => isWithin(path, source, workspace.paths));
       const newPath = move ? move.destination + path.slice(move.source.length) : path;
       for (const [at, line] of splitLines(text).entries())
-        if (test.test(line.replace(isNew, " "))) sites.push({ path: newPath, line: at + 1 });
+        if (old.isOn(line, relative(newPath))) sites.push({ path: newPath, line: at + 1 });
     }
   return sites.length > 0 ? [`The old path is left at ${sitesText(index.visible(sites))}`] : [];
 }

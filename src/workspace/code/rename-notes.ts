@@ -66,11 +66,11 @@ async function leftPlaces(
   ];
 }
 
-async function uncheckedKeys({ session: { spec } }: Turn, edits: RenameEdits): Promise<Site[]> {
+async function uncheckedMembers({ session: { spec } }: Turn, edits: RenameEdits): Promise<Site[]> {
   const sites: Site[] = [];
-  for (const spot of edits.others.filter(({ path }) => spec.uncheckedFiles?.test(path))) {
+  for (const spot of spec.isUncheckedMember ? edits.others : []) {
     const node = await edits.nodeAtSpot(spot);
-    if (node && spec.isUncheckedKey?.(node)) sites.push({ path: spot.path, line: node.line });
+    if (node && spec.isUncheckedMember?.(node)) sites.push({ path: spot.path, line: node.line });
   }
   return sites;
 }
@@ -125,7 +125,7 @@ export async function renameNotes(
 ): Promise<string[]> {
   const groups: Groups = [
     [`Check these, where another type's ${target.name} fitted it by shape`, parted],
-    ["Check these, where an untyped object has the same key", isMember ? await uncheckedKeys(turn, edits) : []],
+    ["Check these, where an untyped object or class may stand in", isMember ? await uncheckedMembers(turn, edits) : []],
     [
       "Check these, which a declaration file parts from it, and rename them too",
       isLocal ? [] : await restated(turn, target, edits),

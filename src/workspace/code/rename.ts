@@ -6,7 +6,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { DeclaredSymbol } from "../../index/queries/declarations.ts";
 import type { Scope } from "../../index/worker/messages.ts";
-import { CALLABLE, lastName } from "../../languages/shared/facts.ts";
+import { CALLABLE, lastName, VALUES } from "../../languages/shared/facts.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { Document, Spot } from "../../lsp/document.ts";
 import { spotKey } from "../../lsp/document.ts";
@@ -123,7 +123,9 @@ async function locate(
   if (found) return found;
   // A parameter, a local, or a field that only an assignment declares.
   const holderName = name.slice(0, Math.max(name.lastIndexOf("."), 0));
-  const holder = holderName ? theOne(services, await declaredAs(services, scopes, holderName), holderName) : undefined;
+  const holders = holderName ? await declaredAs(services, scopes, holderName) : [];
+  const withBodies = holders.filter(({ declared }) => !VALUES.has(declared.kind));
+  const holder = theOne(services, withBodies.length > 0 ? withBodies : holders, holderName);
   if (holder)
     return {
       scope: holder.scope,
