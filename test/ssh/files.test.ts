@@ -273,7 +273,8 @@ testWithSshd("a change that is cut off at any moment is rolled back at the next 
     "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** Delete File: d/c\n*** Update File: b\n-old\n+new\n*** End Patch";
   const before = haft.farTree();
   let sawHalf = false;
-  for (let cutAt = 1, left = 0; left <= 0; cutAt += 2) {
+  // On a busy machine, both files can change before the proxy gets a turn. Then it tries again.
+  for (let cutAt = 1, left = 0, spare = 30; left <= 0 || (!sawHalf && spare-- > 0); cutAt += 2) {
     await haft.ok("list", { path: "prod:" });
     left = cutAt;
     haft.proxy.onData = (direction) => {
