@@ -185,17 +185,19 @@ testWithChromium("a task is one diff in colours, of which a file or all can be t
   await expectUsable(page, "split");
 
   const confirm = page.getByRole("dialog").getByRole("button", { name: "Take back" });
+  // The files change before the dialog closes, and until then the page behind it takes no input.
+  const goAhead = () => confirm.click().then(() => page.getByRole("dialog").waitFor({ state: "detached" }));
   await page.getByRole("button", { name: "Take back db/schema.sql" }).click();
   await page.locator("dialog .added").getByText("+-- comment").waitFor();
   expect(haft.text("db/schema.sql")).not.toContain("comment");
-  await confirm.click();
-  await expect.poll(() => haft.text("db/schema.sql")).toBe(FILES["db/schema.sql"]);
+  await goAhead();
+  expect(haft.text("db/schema.sql")).toBe(FILES["db/schema.sql"]);
   await page.getByRole("button", { name: "Take back the task" }).click();
   await page.getByText("Left alone, as others have changed them: notes.md").waitFor();
   await confirm.click({ trial: true });
   await expectUsable(page, "take-back");
-  await confirm.click();
-  await expect.poll(haft.tree).toEqual({ ...before, "notes.md": haft.tree()["notes.md"] });
+  await goAhead();
+  expect(haft.tree()).toEqual({ ...before, "notes.md": haft.tree()["notes.md"] });
 
   await page.getByRole("searchbox", { name: "Command" }).fill("RM ");
   await expect.poll(() => page.locator(".entry").count()).toBe(1);
