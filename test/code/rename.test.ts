@@ -413,7 +413,6 @@ testWithPython(
     expect(printed(haft.root, "python3", "main.py")).toBe("[1]");
     expect(await haft.ok("rename", { symbol: "wrap", newName: "pack" })).toContain("does not read: demo.ipynb:3");
     expect(haft.text("demo.ipynb")).toBe(notebook);
-    await haft.refused("INVALID_INPUT", "rename", { symbol: "Box", newName: "__Box" });
     const text = await haft.ok("move", { moves: [{ source: "core.py", destination: "base.py" }], updateImports: true });
     expect(text).toMatch(/stay behind in core.pyi/);
     expect(text).toContain("demo.ipynb:3");
@@ -437,4 +436,26 @@ test("an untyped class that may stand in is listed, and a value that CommonJS ex
   await haft.ok("rename", { symbol: "weak", newName: "soft" });
   expect(haft.text("tags.js")).toContain("exports.soft = make({ weak: true })");
   expect(printed(haft.root, process.execPath, "use.js")).toBe("1 1");
+});
+
+testWithPython("names that Python mangles keep working, or are listed, as is a name with no use", SLOW, async () => {
+  const haft = await startHaft({
+    files: {
+      "box.py": `def helper(): return 1
+class Box:
+    def __init__(self): self.__size = self.fill(by=helper())
+    def fill(self, by): return by
+    def run(self): return self.__size
+    def on_exit(self): ...
+`,
+      "main.py": "from box import Box\nprint(Box().run())\nprint(Box()._Box__size)\n",
+    },
+  });
+  for (const symbol of ["Box.run", "helper", "Box.fill.by"])
+    expect(await haft.refused("INVALID_INPUT", "rename", { symbol, newName: "__it" })).toContain("_Box__it");
+  expect(await haft.ok("rename", { symbol: "Box.fill", newName: "__fill" })).not.toContain("Check");
+  expect(printed(haft.root, "python3", "main.py")).toBe("1\n1");
+  const tried = (symbol) => haft.ok("rename", { symbol, newName: "other", dryRun: true });
+  for (const symbol of ["Box.__size", "Box"]) expect(await tried(symbol)).toContain("mangled name: main.py:3");
+  expect(await tried("Box.on_exit")).toContain("No use of it was found");
 });

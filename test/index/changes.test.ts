@@ -208,3 +208,28 @@ test("a rename or a move that breaks imports says so, but not of those that were
     /nowhere \(.*\.\/trim\): deep\/use.ts:1,2/,
   );
 });
+
+test("a folder's move names the imports that it breaks, and no others", async () => {
+  const haft = await startHaft({
+    files: {
+      "src/util/a.ts": 'import "./b";\nimport "../k";\nimport "./gone";\n',
+      "src/util/b.ts": "",
+      "src/k.ts": 'import "lib/util";\n',
+      "src/main.ts": 'import "./k";\nimport "./util/a";\n',
+      "pkg/__init__.py": "",
+      "pkg/sub/__init__.py": "from . import a\n",
+      "pkg/sub/a.py": "",
+      "main.py": "import pkg\nfrom pkg import sub\nimport pkg.sub.a\n",
+      "alone/a.ts": 'import "../src/k";\n',
+    },
+  });
+  const notes = async (source, destination, more) =>
+    (await haft.ok("move", { moves: [{ source, destination }], ...more })).match(/^(Imports|To mend).*/gm);
+  const lost = "Imports that lead nowhere (./util/a, ../k): src/main.ts:2 src/deep/u/a.ts:2";
+  expect(await notes("src/util", "src/deep/u")).toEqual([lost, expect.stringContaining("updateImports")]);
+  expect(await haft.ok("undo")).not.toContain("nowhere");
+  expect(await notes("src/util", "src/deep/u", { updateImports: true })).toBeNull();
+  expect(await haft.ok("undo")).not.toContain("nowhere");
+  expect(await notes("pkg/sub", "pkg/part")).toContainEqual(expect.stringMatching(/: main.py:2,3$/));
+  expect(await notes("alone", "apart")).toBeNull();
+});

@@ -15,6 +15,7 @@ import { sitesText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Versions } from "./source-versions.ts";
 
+export const MENDING_HINT = "To mend imports: undo, then move with updateImports.";
 const SHOWN_NAMES = 5;
 const IMPORTED_PATH = /["'][^"'\s]*\/[^"'\s]*["']/g;
 
@@ -66,17 +67,19 @@ function callerLines(callers: readonly Caller[], change: Change): string[] {
   ];
 }
 
+export function lostImportLines(lost: readonly LostImport[], index: CodeIndex): string[] {
+  const shown = index.visible(lost);
+  const sources = [...new Set(shown.map(({ source }) => clipped(source, 80)))];
+  return shown.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${sitesText(shown)}`] : [];
+}
+
 /** Those that the change wrote, or that lost their way when their file moved. */
-function importLines(lost: readonly LostImport[], { files }: Change, index: CodeIndex): string[] {
+function newlyLost(lost: readonly LostImport[], { files }: Change): LostImport[] {
   const byPath = new Map(files.map((file) => [file.step.path, file]));
-  const fresh = index.visible(
-    lost.filter(({ path, source }) => {
-      const file = byPath.get(path);
-      return file?.step.source || file?.texts?.before.includes(source) === false;
-    }),
-  );
-  const sources = [...new Set(fresh.map(({ source }) => clipped(source, 80)))];
-  return fresh.length > 0 ? [`Imports that lead nowhere (${abridged(sources, 3)}): ${sitesText(fresh)}`] : [];
+  return lost.filter(({ path, source }) => {
+    const file = byPath.get(path);
+    return file?.step.source || file?.texts?.before.includes(source) === false;
+  });
 }
 
 /** What another file would have to spell out to be affected. */
@@ -120,12 +123,12 @@ export async function brokenCallerNotes(change: Change, workspace: Workspace, cl
     unparsed.push(...(await index.mentionNotes([scope], { ...lostTerms(changed, steps), except: [...written] })));
   }
   await workspace.showedSites([...callers, ...index.visible(lost)]);
-  const lines = [...importLines(lost, change, index), ...callerLines(callers, change)];
+  const lines = [...lostImportLines(newlyLost(lost, change), index), ...callerLines(callers, change)];
   const movedPaths = new Set(steps.flatMap((step) => (step.source ? pathsOf(step) : [])));
   const isStranded =
     callers.some(({ source }) => movedPaths.has(source)) ||
     (lines.length > 0 && lost.some(({ path }) => movedPaths.has(path)));
-  const hint = isStranded && isMade ? ["To mend imports: undo, then move with updateImports."] : [];
+  const hint = isStranded && isMade ? [MENDING_HINT] : [];
   return [
     ...(lines.length > 0 ? [abridged(lines, SHOWN_NAMES, "\n")] : []),
     ...hint,

@@ -12,7 +12,8 @@ import type { CodeServices } from "../../workspace/code/server-access.ts";
 import { problemText } from "../../workspace/code/sites.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { Loss } from "./broken-callers.ts";
-import { brokenCallerNotes } from "./broken-callers.ts";
+import { brokenCallerNotes, MENDING_HINT } from "./broken-callers.ts";
+import { movedFolderNotes } from "./moved-folders.ts";
 import { sourceVersions, type Versions } from "./source-versions.ts";
 
 const SHOWN_WARNINGS = 5;
@@ -84,6 +85,10 @@ export async function startCodeCheck(
   { store, index, servers }: Backends,
 ): Promise<CodeCheck> {
   const isTraced = workspace.settings.toolNames.has("find_symbol") && steps.length <= LIMITS.tracedFiles;
+  // The change stands, so nothing may turn its result into an error.
+  const excuse = (error: unknown): string[] =>
+    workspace.task.signal.aborted ? [] : [`The code was not checked: ${messageOf(error)}`];
+  const stranded = isTraced ? await movedFolderNotes(steps, workspace, index).catch(excuse) : [];
   const files = await sourceVersions(steps, workspace, store, isTraced);
   const findings = examine(files, workspace, isTraced);
   // It is awaited after the commit, or not at all if that fails.
@@ -98,10 +103,9 @@ export async function startCodeCheck(
         ? newErrorNotes(steps, files, { workspace, servers, index: new CodeIndex(workspace, index) })
         : [],
     ]);
-    return [...notes, ...callers, ...errors];
+    return [
+      ...new Set([...notes, ...stranded.filter((note) => isMade || note !== MENDING_HINT), ...callers, ...errors]),
+    ];
   }
-  // The change stands, so nothing may turn its result into an error.
-  const excuse = (error: unknown): string[] =>
-    workspace.task.signal.aborted ? [] : [`The code was not checked: ${messageOf(error)}`];
   return { notes: (isMade) => notesOn(isMade).catch(excuse) };
 }

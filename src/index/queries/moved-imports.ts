@@ -1,17 +1,13 @@
 /** The edits that keep imports working when files move. Each is checked by resolving it in the project as it will be. */
 
-import { attempt, ToolError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group-by.ts";
-import { LIMITS } from "../../base/limits.ts";
-import { readAll } from "../../hosts/read-helpers.ts";
 import type { Move } from "../../languages/shared/mover.ts";
 import { targetOf, Unmendable } from "../../languages/shared/mover.ts";
 import { treeOf } from "../../languages/shared/parser-client.ts";
 import type { SourceFile } from "../../languages/shared/resolver.ts";
-import { baseName, folderOf, foldersAbove } from "../../languages/shared/resolver.ts";
+import { baseName, folderOf } from "../../languages/shared/resolver.ts";
 import type { Splice } from "../../text/edits/editable-text.ts";
 import { applySplices } from "../../text/edits/editable-text.ts";
-import { TextFile } from "../../text/encoding/text-file.ts";
 import { splitLines } from "../../text/lines.ts";
 import { escapedForRegex } from "../../text/words.ts";
 import type { Snapshot } from "../build/snapshot.ts";
@@ -19,6 +15,7 @@ import { stemOf } from "../graph/affected.ts";
 import type { Node } from "../graph/graph.ts";
 import { Evaluator } from "../references/evaluator.ts";
 import { isResolved, resolvedNamed } from "../references/resolved-symbol.ts";
+import { MovedProject } from "./moved-project.ts";
 
 export interface MovedImports {
   changes: { path: string; text: string; splices: Splice[] }[];
@@ -37,23 +34,9 @@ export async function movedImports(
   query: { moves: Move[] },
 ): Promise<MovedImports> {
   const { graph, tree, view } = snapshot;
-  const destinations = new Map(
-    query.moves.map(({ source, destination }) => [tree.relative(source), tree.relative(destination)]),
-  );
-  const moved = (path: string): string => {
-    const source = [path, ...foldersAbove(path)].find((each) => destinations.has(each));
-    return source === undefined ? path : destinations.get(source) + path.slice(source.length);
-  };
-  const origins = new Map([...tree.paths].filter((path) => moved(path) !== path).map((path) => [moved(path), path]));
+  const future = new MovedProject(snapshot, query.moves);
+  const { destinations, texts, moved, isMoved, read } = future;
   const result: MovedImports = { changes: [], stuck: [], placeBound: [] };
-  const texts = new Map<string, string>();
-  async function read(path: string): Promise<string | undefined> {
-    const place = { path: tree.absolute(path) };
-    const open = async (): Promise<TextFile> =>
-      TextFile.open((await view.open(place, (file) => readAll(file, LIMITS.manifestBytes))) ?? Buffer.alloc(0));
-    const file = view.guard.refusal(place.path, "read") ? undefined : await attempt(open);
-    return file instanceof ToolError ? undefined : file?.content.text;
-  }
   const change = (path: string, text: string, splices: Splice[]): void => {
     if (splices.length === 0) return;
     result.changes.push({ path: tree.absolute(path), text, splices });
@@ -87,8 +70,7 @@ export async function movedImports(
     view.task,
   );
 
-  for (const [load, nodes] of groupBy(graph.code, ({ file }) => file.language.resolver)) {
-    const isMoved = (path: string): boolean => moved(path) !== path;
+  for (const nodes of groupBy(graph.code, ({ file }) => file.language.resolver).values()) {
     const touched = nodes.filter(({ file, edges }) => isMoved(file.path) || edges.some(({ to }) => isMoved(to)));
     const { language } = (nodes[0] as Node).file;
     const mover = (await language.mover?.())?.MOVER;
@@ -108,30 +90,19 @@ export async function movedImports(
       const text = (await read(path)) ?? "";
       change(path, text, mover.mendManifest?.(path, text, moved) ?? []);
     }
-    const files = new Map(nodes.map(({ file }) => [file, { ...file, path: moved(file.path) }]));
-    const project = {
-      folder: tree.top,
-      paths: new Set([...tree.paths].map(moved).sort()),
-      sources: [...files.values()].sort((a, b) => (a.path < b.path ? -1 : 1)),
-      read: async (path: string) => texts.get(origins.get(path) ?? path) ?? read(origins.get(path) ?? path),
-    };
+    const { files, ...after } = await future.stateFor(nodes);
     const before = {
-      project: { ...project, paths: tree.paths, sources: [...files.keys()], read },
+      project: { ...after.project, paths: tree.paths, sources: [...files.keys()], read },
       resolver: (nodes[0] as Node).resolver,
     };
-    const moving = {
-      before,
-      after: { project, resolver: await (await load()).createResolver(project) },
-      moved,
-      hasValue,
-    };
+    const moving = { before, after, moved, hasValue };
     // A moved file may also come to stand in the way of an import of another.
     const isDiverted = ({ file }: Node): boolean =>
       file.imports.some((wanted) => {
         const target = targetOf(before.resolver.resolve(file, wanted));
         return (
           target !== undefined &&
-          targetOf(moving.after.resolver.resolve(files.get(file) as SourceFile, wanted)) !== moved(target)
+          targetOf(after.resolver.resolve(files.get(file) as SourceFile, wanted)) !== moved(target)
         );
       });
     const known = new Set(touched);

@@ -45,6 +45,17 @@ function isInClass({ parent }: SyntaxNode): boolean {
   return parent?.type === "decorated_definition" ? isInClass(parent) : parent?.parent?.type === "class_definition";
 }
 
+const prefixOf = (className: string): string => className.replace(/^_*/, "_");
+
+/** In the body of `Box`, `__size` is `_Box__size`, except as a call's keyword. */
+function mangled(node: SyntaxNode, text: string): string {
+  if (!MANGLED.test(text) || (node.parent?.type === "keyword_argument" && node.field === "name")) return text;
+  for (let inner = node; inner.parent; inner = inner.parent)
+    if (inner.field === "body" && inner.parent.type === "class_definition")
+      return prefixOf(inner.parent.child("name")?.text ?? "") + text;
+  return text;
+}
+
 export const SERVER: ServerSpec = {
   name: "basedpyright",
   bundled: () => [process.execPath, createRequire(__filename).resolve("basedpyright/langserver.index.js")],
@@ -63,17 +74,18 @@ export const SERVER: ServerSpec = {
   },
   isReady: (_, { message }) => /^(Found \d+|No) source files?/.test(String(message)) || undefined,
   inherited: (holder, name) => `\ndef _(it: ${holder}): super(${holder}, it).${name}`,
-  objection: ({ parent, text }, newName) =>
-    MANGLED.test(newName) && !MANGLED.test(text) && parent?.type === "class_definition"
-      ? "Python would mangle that name inside classes"
-      : parent?.type === "function_definition" &&
-          /^@(\w+\.)?fixture\b(?![^\n]*\bname=)/m.test(
-            parent.parent?.type === "decorated_definition"
-              ? parent.parent.textBefore(parent).replace(/^\s+/gm, "")
-              : "",
-          )
-        ? "pytest finds a fixture by the name of a test's parameter"
-        : undefined,
+  objection: ({ parent }) =>
+    parent?.type === "function_definition" &&
+    /^@(\w+\.)?fixture\b(?![^\n]*\bname=)/m.test(
+      parent.parent?.type === "decorated_definition" ? parent.parent.textBefore(parent).replace(/^\s+/gm, "") : "",
+    )
+      ? "pytest finds a fixture by the name of a test's parameter"
+      : undefined,
+  mangled,
+  mangledForms(node) {
+    if (node.parent?.type === "class_definition") return `\\b${prefixOf(node.text)}__\\w`;
+    return mangled(node, node.text) === node.text ? undefined : `\\b${mangled(node, node.text)}\\b`;
+  },
   isUncheckedMember: ({ field, parent }) =>
     field === "name" && parent?.type === "function_definition" && !parent.child("return_type") && isInClass(parent),
   hasKeywordArguments: true,

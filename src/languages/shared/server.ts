@@ -68,6 +68,10 @@ export interface ServerSpec {
   isUncheckedMember?(name: SyntaxNode): boolean;
   /** Why a name must not become `newName`, where no compiler would say so. */
   objection?(name: SyntaxNode, newName: string): string | undefined;
+  /** For a language that rewrites some names by their place: what `text` would be rewritten to at this node. */
+  mangled?(name: SyntaxNode, text: string): string;
+  /** A regex for rewritten names that hold this one, and that code can spell out. */
+  mangledForms?(name: SyntaxNode): string | undefined;
   /** What else a rename changes, outside the code. */
   sideEffect?(name: SyntaxNode): string | undefined;
   /** For optional members, which a value can lose unnoticed: one that no value fits, to stand before a declaration. */

@@ -136,9 +136,14 @@ function lostRefusal({ index }: Turn, { name }: Target, lost: readonly Spot[]): 
 
 /** Refuses what would break only at run time. */
 export async function heedObjections({ session }: Turn, { name, newName }: Target, edits: RenameEdits): Promise<void> {
-  const { objection } = session.spec;
-  for await (const [, node] of objection ? edits.nodes() : []) {
-    const why = objection?.(node, newName);
+  const { objection, mangled } = session.spec;
+  const spellings = new Set<string>();
+  for await (const [, node] of objection || mangled ? edits.nodes() : []) {
+    spellings.add(mangled?.(node, newName) ?? newName);
+    const why =
+      spellings.size > 1
+        ? `its places would be mangled to ${[...spellings].join(" and ")}`
+        : objection?.(node, newName);
     if (why)
       throw new ToolError(
         "INVALID_INPUT",

@@ -6,11 +6,13 @@ import { isNotebook } from "../../documents/notebooks.ts";
 import type { LineQuery } from "../../index/queries/declarations.ts";
 import { isUnparsedSource } from "../../languages/languages.ts";
 import type { Spot } from "../../lsp/document.ts";
+import { spotKey } from "../../lsp/document.ts";
+import { toQuery } from "../../text/search-pattern.ts";
 import { wordOffsets } from "../../text/words.ts";
 import type { Trial } from "./rename-checks.ts";
 import type { RenameEdits, Target } from "./rename-edits.ts";
 import type { Turn } from "./server-access.ts";
-import { isInLibrary } from "./server-access.ts";
+import { isInLibrary, readableMatching } from "./server-access.ts";
 import type { Site } from "./sites.ts";
 import { sitesText } from "./sites.ts";
 
@@ -75,6 +77,21 @@ async function uncheckedMembers({ session: { spec } }: Turn, edits: RenameEdits)
   return sites;
 }
 
+async function mangledPlaces(turn: Turn, edits: RenameEdits): Promise<Site[]> {
+  const { mangledForms } = turn.session.spec;
+  const forms = new Set<string>();
+  for await (const [, node] of mangledForms ? edits.nodes() : []) forms.add(mangledForms?.(node) ?? "");
+  const searchPattern = [...forms].filter(Boolean).join("|");
+  if (searchPattern === "") return [];
+  const sites: Site[] = [];
+  for (const path of await readableMatching(turn, toQuery({ searchPattern, isRegex: true, caseSensitive: true }))) {
+    const document = await turn.session.document(path);
+    for (const { index } of document?.text.matchAll(new RegExp(searchPattern, "g")) ?? [])
+      sites.push({ path, line: document?.lineOf(document.spotAt(index)) ?? 1 });
+  }
+  return sites;
+}
+
 /**
  * A declaration file restates a module, and the module's users see only that. So where one side is renamed, the server
  * takes the other side and its users for something else.
@@ -130,6 +147,7 @@ export async function renameNotes(
       "Check these, which a declaration file parts from it, and rename them too",
       isLocal ? [] : await restated(turn, target, edits),
     ],
+    ["Check these, which spell its mangled name", isLocal ? [] : await mangledPlaces(turn, edits)],
     ...(await leftPlaces(turn, target, edits, unseen)),
   ];
   const notes = groups.flatMap(([label, sites]) => {
@@ -137,6 +155,10 @@ export async function renameNotes(
     const shown = turn.index.visible(sites);
     return shown.length > 0 ? `${label}: ${sitesText(shown, limits)}` : [];
   });
+  const count = [...edits.files.values()].reduce((sum, { splices }) => sum + splices.size, 0);
+  const hasUses = count > new Set(target.origins.map(spotKey)).size || notes.some((note) => note.startsWith("Check"));
+  if (!isLocal && !hasUses && edits.moves.size === 0)
+    notes.push("No use of it was found. Check that no framework or other project calls it by name.");
   const { sideEffect } = turn.session.spec;
   for await (const [, node] of sideEffect ? edits.nodes() : []) notes.push(...[sideEffect?.(node) ?? []].flat());
   if (unchecked.length > 0)

@@ -90,15 +90,21 @@ async function refusalText({ session, workspace, project, reads }: Turn, message
   );
 }
 
-/** The project's files that have a word: those that the caller may read, and apart from them the server's other files. */
-export async function filesWith(turn: Turn, word: string): Promise<{ readable: string[]; hidden: string[] }> {
-  const { workspace, session, project } = turn;
-  const query = toQuery({ searchPattern: word, caseSensitive: true, wholeWord: /^\w+$/.test(word) });
-  const readable: string[] = [];
+/** The project's files that match, of those that the caller may read. */
+export async function readableMatching({ workspace, project }: Turn, query: Query): Promise<string[]> {
+  const paths: string[] = [];
   const search = workspace.search(await workspace.folder(project.path), { includeHidden: true });
   // Only a file that is not UTF-8 needs the costlier check, and its names are ASCII.
   for await (const [hits = []] of search.hits([{ ...query, dependsOnEncoding: false }], "files"))
-    for (const { path } of hits) readable.push(path);
+    for (const { path } of hits) paths.push(path);
+  return paths;
+}
+
+/** The project's files that have a word: those that the caller may read, and apart from them the server's other files. */
+export async function filesWith(turn: Turn, word: string): Promise<{ readable: string[]; hidden: string[] }> {
+  const { workspace, session } = turn;
+  const query = toQuery({ searchPattern: word, caseSensitive: true, wholeWord: /^\w+$/.test(word) });
+  const readable = await readableMatching(turn, query);
   const others = (await session.files.hiddenFrom(workspace.guard)).filter(turn.reads);
   return { readable, hidden: await matching(session.files, others, query, workspace.task) };
 }
