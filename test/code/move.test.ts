@@ -278,3 +278,11 @@ test("paths into a moved folder are listed however they start, and a package kee
   await haft.ok("move", moving(["index.js", "lib/main.js"]));
   expect(printed(haft.root, process.execPath, "-p", "require('./')")).toBe("1");
 });
+
+test("a module that goes into a new folder of its package is not lost to the build without a word", async () => {
+  const haft = await startHaft({ files: { "pkg/__init__.py": "", "pkg/a.py": "", "pkg/b.py": "", "run.py": "" } });
+  const moved = (source, destination) => haft.ok("move", { moves: [{ source, destination }], updateImports: true });
+  expect(await moved("pkg/a.py", "pkg/core/a.py")).toContain("pkg/core is new. To be packaged");
+  expect(await moved("pkg/b.py", "pkg/c.py")).not.toContain("packaged");
+  expect(await moved("run.py", "scripts/run.py")).not.toContain("packaged");
+});

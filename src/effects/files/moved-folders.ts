@@ -6,14 +6,13 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Step } from "../../base/plan.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
 import { codeLanguageOf, isUnparsedSource } from "../../languages/languages.ts";
-import type { AllowedPath } from "../../policy/guard.ts";
 import { CodeIndex } from "../../workspace/code/code-index.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { lostImportLines, MENDING_HINT } from "./broken-callers.ts";
 
 async function holdsSource(folder: string, workspace: Workspace): Promise<boolean> {
   if (workspace.guard.hostOf(folder) || workspace.guard.refusal(folder, "read")) return false;
-  for await (const batch of workspace.walk(folder as AllowedPath, {}).entries())
+  for await (const batch of workspace.walk((await workspace.folder(folder)).path, {}).entries())
     if (batch.some(({ name }) => codeLanguageOf(name) ?? isUnparsedSource(name))) return true;
   return false;
 }

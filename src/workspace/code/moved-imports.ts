@@ -98,6 +98,22 @@ async function stubNotes({ workspace }: CodeServices, moves: readonly Move[]): P
   return left.length > 0 ? [`Its types stay behind in ${abridged(left, SHOWN_REASONS)}; move that too.`] : [];
 }
 
+/** Python imports from any folder, but a build takes only the packages that it finds or is told of. */
+async function packageNotes({ workspace }: CodeServices, moves: readonly Move[]): Promise<string[]> {
+  const { dirname, join } = workspace.paths;
+  const isPackage = async (folder: string): Promise<boolean> => {
+    const path = join(folder, "__init__.py");
+    return !workspace.guard.refusal(path, "read") && Boolean(await workspace.statOf({ path }));
+  };
+  const folders = new Set<string>();
+  for (const { source, destination } of moves)
+    if ((source.endsWith(".py") || (await isPackage(source))) && (await isPackage(dirname(source))))
+      if (!(await workspace.statOf({ path: dirname(destination) }))) folders.add(workspace.show(dirname(destination)));
+  return [...folders].map(
+    (folder) => `${folder} is new. To be packaged, it needs an __init__.py, and a place in any list of packages.`,
+  );
+}
+
 export async function planImports(
   services: CodeServices,
   moves: readonly Move[],
@@ -128,7 +144,8 @@ export async function planImports(
       notes.push(
         `Check these, which make a path from the file's own place: ${sitesText(index.visible(found.placeBound))}`,
       );
-    notes.push(...(await leftNotes(services, project, own, found.changes)), ...(await stubNotes(services, own)));
+    notes.push(...(await leftNotes(services, project, own, found.changes)));
+    notes.push(...(await stubNotes(services, own)), ...(await packageNotes(services, own)));
   }
   return { changes, notes };
 }
