@@ -74,6 +74,11 @@ export function isUnparsedSource(fileName: string): boolean {
   return /\.(astro|mdx|s?css|sass|less|styl|scala|groovy|exs?|hs|ml|pyx|pm|r|jl|proto|graphql)$/i.test(fileName);
 }
 
+/** Whether it is source code, with a grammar or without. */
+export function isSource(fileName: string): boolean {
+  return codeLanguageOf(fileName) !== undefined || isUnparsedSource(fileName);
+}
+
 export function dataFormatOf(fileName: string): "json" | "yaml" | "toml" | undefined {
   return /\.jsonc?$/i.test(fileName)
     ? "json"

@@ -353,6 +353,11 @@ export class Workspace extends View {
     return guard.rootOf(folder, "read") !== undefined && leadsToReadable(this, folder);
   }
 
+  /** For a path that no caller named: what the guard hides counts as missing. */
+  async statIfReadable(path: string): Promise<Stat | undefined> {
+    return this.guard.refusal(path, "read") ? undefined : this.statOf({ path });
+  }
+
   /** The same path without a slip: a leading slash, backslashes, or the root's own name in front. */
   async #likelyMeant(input: string): Promise<string | undefined> {
     const { base, paths } = this.syntax;
@@ -360,7 +365,7 @@ export class Workspace extends View {
     for (const rest of [names, names[0] === paths.basename(base) ? names.slice(1) : []]) {
       const path = paths.join(base, ...rest);
       const isOther = rest.length > 0 && path !== parsePath(input, this.syntax);
-      if (isOther && !this.guard.refusal(path, "read") && (await this.statOf({ path }))) return path;
+      if (isOther && (await this.statIfReadable(path))) return path;
     }
     return undefined;
   }

@@ -5,7 +5,7 @@ import { groupBy } from "../../base/group-by.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Step } from "../../base/plan.ts";
 import type { IndexClient } from "../../index/worker/client.ts";
-import { codeLanguageOf, isUnparsedSource } from "../../languages/languages.ts";
+import { isSource } from "../../languages/languages.ts";
 import { CodeIndex } from "../../workspace/code/code-index.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { lostImportLines, MENDING_HINT } from "./broken-callers.ts";
@@ -13,7 +13,7 @@ import { lostImportLines, MENDING_HINT } from "./broken-callers.ts";
 async function holdsSource(folder: string, workspace: Workspace): Promise<boolean> {
   if (workspace.guard.hostOf(folder) || workspace.guard.refusal(folder, "read")) return false;
   for await (const batch of workspace.walk((await workspace.folder(folder)).path, {}).entries())
-    if (batch.some(({ name }) => codeLanguageOf(name) ?? isUnparsedSource(name))) return true;
+    if (batch.some(({ name }) => isSource(name))) return true;
   return false;
 }
 
@@ -28,6 +28,7 @@ export async function movedFolderNotes(
   const folders: string[] = [];
   for (const { source, after } of moves)
     if (after?.kind === "folder" && (await holdsSource(source, workspace))) folders.push(source);
+  if (folders.length === 0) return [];
   const index = new CodeIndex(workspace, client, LIMITS.callersWaitMs);
   const scopeOf = (path: string): ReturnType<CodeIndex["scopeOf"]> => index.scopeOf({ path, stat: { kind: "folder" } });
   const notes: string[] = [];

@@ -13,6 +13,11 @@ import type { Snapshot } from "../build/snapshot.ts";
 import type { Node } from "../graph/graph.ts";
 import type { LostImport } from "./changes.ts";
 
+interface MovedState extends ProjectState {
+  /** What each file will be. */
+  files: ReadonlyMap<SourceFile, SourceFile>;
+}
+
 export class MovedProject {
   /** By each path that moves. */
   readonly destinations: ReadonlyMap<string, string>;
@@ -47,8 +52,8 @@ export class MovedProject {
     return file instanceof ToolError ? undefined : file?.content.text;
   };
 
-  /** For all the nodes that share a resolver. `files` gives what each of their files will be. */
-  async stateFor(nodes: readonly Node[]): Promise<ProjectState & { files: ReadonlyMap<SourceFile, SourceFile> }> {
+  /** For all the nodes that share a resolver. */
+  async stateFor(nodes: readonly Node[]): Promise<MovedState> {
     const { tree } = this.#snapshot;
     const files = new Map(nodes.map(({ file }) => [file, { ...file, path: this.moved(file.path) }]));
     const project = {
@@ -74,11 +79,13 @@ export async function strandedImports(
   const future = new MovedProject(snapshot, query.moves);
   const lost: LostImport[] = [];
   for (const nodes of groupBy(snapshot.graph.code, ({ file }) => file.language.resolver).values()) {
-    const after = await future.stateFor(nodes);
+    // A language that the move does not touch needs no second resolver.
+    let after: MovedState | undefined;
     for (const { file, resolver } of nodes) {
       for (const wanted of file.imports) {
         const target = targetOf(resolver.resolve(file, wanted));
         if (target === undefined || !(future.isMoved(target) || future.isMoved(file.path))) continue;
+        after ??= await future.stateFor(nodes);
         const found = after.resolver.resolve(after.files.get(file) as SourceFile, wanted);
         if (found && "targets" in found && found.targets.some(({ path }) => path === future.moved(target))) continue;
         lost.push({ path: snapshot.tree.absolute(future.moved(file.path)), line: wanted.line, source: wanted.source });

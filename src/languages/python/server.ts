@@ -84,7 +84,8 @@ export const SERVER: ServerSpec = {
   mangled,
   mangledForms(node) {
     if (node.parent?.type === "class_definition") return `\\b${prefixOf(node.text)}__\\w`;
-    return mangled(node, node.text) === node.text ? undefined : `\\b${mangled(node, node.text)}\\b`;
+    const spelling = mangled(node, node.text);
+    return spelling === node.text ? undefined : `\\b${spelling}\\b`;
   },
   isUncheckedMember: ({ field, parent }) =>
     field === "name" && parent?.type === "function_definition" && !parent.child("return_type") && isInClass(parent),

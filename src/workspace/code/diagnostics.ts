@@ -8,7 +8,7 @@ import type { Step } from "../../base/plan.ts";
 import { isRemoval } from "../../base/plan.ts";
 import { inTime } from "../../base/task-context.ts";
 import type { Scope } from "../../index/worker/messages.ts";
-import { codeLanguageOf, isUnparsedSource } from "../../languages/languages.ts";
+import { codeLanguageOf, isSource } from "../../languages/languages.ts";
 import { toLf } from "../../text/lines.ts";
 import type { EarlierFiles } from "../history/earlier-files.ts";
 import type { Period } from "../history/period.ts";
@@ -66,7 +66,7 @@ async function diagnose(
   const users = request.importers ? await usersOfGlobals(services, project, paths, request) : [];
   const all: string[] = [];
   for (const path of [...new Set([...paths, ...around.paths, ...users])].filter(request.isWanted ?? Boolean))
-    if (!workspace.guard.refusal(path, "read") && (await workspace.statOf({ path }))?.kind === "file") all.push(path);
+    if ((await workspace.statIfReadable(path))?.kind === "file") all.push(path);
   const diagnosis: Diagnosis = { problems: [], unchecked: [], checked: 0, reasons: [] };
   for (const [family, files] of groupBy(all, (path) => familyOf(services, path))) {
     const check = (turn: Turn): Promise<Checked> =>
@@ -97,10 +97,7 @@ function deadline({ workspace }: CodeServices, ms: number): AbortSignal {
   return AbortSignal.any([workspace.task.signal, AbortSignal.timeout(ms)]);
 }
 
-const isCode = ({ workspace }: CodeServices, path: string): boolean => {
-  const name = workspace.paths.basename(path);
-  return codeLanguageOf(name) !== undefined || isUnparsedSource(name);
-};
+const isCode = ({ workspace }: CodeServices, path: string): boolean => isSource(workspace.paths.basename(path));
 
 /** All errors in a file or folder. */
 export async function errorsUnder(services: CodeServices, place: Existing, withWarnings?: boolean): Promise<Diagnosis> {

@@ -92,8 +92,7 @@ async function stubNotes({ workspace }: CodeServices, moves: readonly Move[]): P
   const left: string[] = [];
   for (const source of sources) {
     const path = source.replace(/\.py$/, ".pyi").replace(/\.([cm]?)jsx?$/, ".d.$1ts");
-    if (!sources.has(path) && !workspace.guard.refusal(path, "read") && (await workspace.statOf({ path })))
-      left.push(workspace.show(path));
+    if (!sources.has(path) && (await workspace.statIfReadable(path))) left.push(workspace.show(path));
   }
   return left.length > 0 ? [`Its types stay behind in ${abridged(left, SHOWN_REASONS)}; move that too.`] : [];
 }
@@ -101,10 +100,8 @@ async function stubNotes({ workspace }: CodeServices, moves: readonly Move[]): P
 /** Python imports from any folder, but a build takes only the packages that it finds or is told of. */
 async function packageNotes({ workspace }: CodeServices, moves: readonly Move[]): Promise<string[]> {
   const { dirname, join } = workspace.paths;
-  const isPackage = async (folder: string): Promise<boolean> => {
-    const path = join(folder, "__init__.py");
-    return !workspace.guard.refusal(path, "read") && Boolean(await workspace.statOf({ path }));
-  };
+  const isPackage = async (folder: string): Promise<boolean> =>
+    Boolean(await workspace.statIfReadable(join(folder, "__init__.py")));
   const folders = new Set<string>();
   for (const { source, destination } of moves)
     if ((source.endsWith(".py") || (await isPackage(source))) && (await isPackage(dirname(source))))
