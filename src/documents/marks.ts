@@ -4,6 +4,8 @@ import { counted } from "../base/format.ts";
 import { groupBy } from "../base/group-by.ts";
 
 export const MERGED = { left: "←", up: "↑" };
+/** A header or footer has another on each page, so the one that was saved with it means nothing. */
+export const PAGE_NUMBER = "[page number]";
 
 const grouped = (text: string): string => (/^[\p{L}\p{N}]+$/u.test(text) ? text : `{${text}}`);
 

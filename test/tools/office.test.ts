@@ -62,6 +62,19 @@ testWithLibreOffice("a contract keeps its clause numbers, merged cells, links, n
   }
 });
 
+testWithLibreOffice("a footer's page number is not the one that happened to be saved", LONG, async () => {
+  const footer = p('Page <text:page-number text:select-page="current">7</text:page-number> of the 2021 plan');
+  const document = flat(
+    "text",
+    '<style:page-layout style:name="P"/>',
+    p("Body"),
+    `<style:master-page style:name="Standard" style:page-layout-name="P"><style:footer>${footer}</style:footer></style:master-page>`,
+  );
+  const { read } = await savedAs("a.fodt", document, ["docx", "odt"]);
+  for (const format of ["docx", "odt"])
+    expect(await read(format), format).toContain("Body\n[footer] Page [page number] of the 2021 plan");
+});
+
 testWithLibreOffice("a budget shows each cell as its format does, in its row and column", LONG, async () => {
   const formats = {
     percentage: '<number:number number:decimal-places="0" number:min-integer-digits="1"/><number:text>%</number:text>',

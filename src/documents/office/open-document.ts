@@ -10,6 +10,7 @@ import {
   MERGED,
   marked,
   oneLine,
+  PAGE_NUMBER,
   type Piece,
   rowText,
 } from "../marks.ts";
@@ -49,6 +50,7 @@ class OpenDocumentReader {
   readonly leftOut = new LeftOut();
   /** Notes and comments, which follow the text. */
   readonly asides: string[] = [];
+  isInMargin = false;
   readonly #parts: Package;
   readonly #styles = new Map<string, Element>();
   /** Tracked changes, controls of forms, and lists' counters, by id. */
@@ -175,6 +177,7 @@ class OpenDocumentReader {
       if (name === "s" || name === "tab" || name === "line-break")
         return plain({ s: " ", tab: "\t", "line-break": "\n" }[name]);
       if (name === "a") return plain(linked(inner(), attributes.href?.startsWith("#") ? undefined : attributes.href));
+      if (name === "page-number" && this.isInMargin) return plain(PAGE_NUMBER);
       if (name === "ruby") return plain(`${inner(node.child("ruby-base"))}(${inner(node.child("ruby-text"))})`);
       if (name === "content-control" && attributes.checkbox) return plain(checkBox(attributes.checked === "true"));
       if (/^(note|annotation|frame|control|custom-shape|g|rect|ellipse)$/.test(name)) return plain(this.#object(node));
@@ -254,6 +257,7 @@ export function readOpenDocument(parts: Package, { pages }: Request): Extracted 
     };
   }
   const text = reader.blocks(body);
+  reader.isInMargin = true;
   const margins =
     styles
       ?.below("master-page")

@@ -1,4 +1,16 @@
-import { checkBox, LeftOut, linked, MARKS, type Mark, MERGED, marked, oneLine, type Piece, rowText } from "../marks.ts";
+import {
+  checkBox,
+  LeftOut,
+  linked,
+  MARKS,
+  type Mark,
+  MERGED,
+  marked,
+  oneLine,
+  PAGE_NUMBER,
+  type Piece,
+  rowText,
+} from "../marks.ts";
 import type { Extracted } from "../messages.ts";
 import { equationText } from "./equations.ts";
 import { graphicText, shownOf } from "./graphics.ts";
@@ -51,6 +63,7 @@ class WordReader {
   readonly notes = { footnote: [] as string[], endnote: [] as string[], comment: [] as string[] };
   readonly authors = new Set<string>();
   part: string;
+  isInMargin = false;
   readonly #parts: Package;
   readonly #styles: WordStyles;
   /** A field shows its result, which follows its instruction. */
@@ -130,6 +143,7 @@ class WordReader {
             this.#parts.target(this.part, element.relationId)?.concat(attributes.anchor ? `#${attributes.anchor}` : ""),
           ),
         );
+      if (name === "fldSimple" && this.#isPageNumber(attributes.instr ?? "")) return plain(PAGE_NUMBER);
       if (name === "fldSimple") return plain(linked(inner(), linkIn(attributes.instr ?? "")));
       if (name === "ruby") return plain(`${inner(element.child("rubyBase"))}(${inner(element.child("rt"))})`);
       if (name === "oMath") return plain(`$${equationText(element).trim()}$`);
@@ -158,6 +172,10 @@ class WordReader {
     return marks.filter((mark): mark is Mark => typeof mark === "string" && mark in MARKS);
   }
 
+  #isPageNumber(instruction: string): boolean {
+    return this.isInMargin && /^\s*PAGE\b/i.test(instruction);
+  }
+
   /** Returns what stands in the field's place. */
   #field(element: Element): string {
     const [type, field] = [element.attributes.fldCharType, this.#fields.at(-1)];
@@ -171,6 +189,8 @@ class WordReader {
     if (!type) field.instruction += element.text;
     const link = type && linkIn(field.instruction);
     if (type === "end") this.#fields.pop();
+    if (this.#isPageNumber(field.instruction))
+      return type === "end" && this.#fields.every(({ isShown }) => isShown) ? PAGE_NUMBER : "";
     const wasShown = field.isShown;
     field.isShown ||= type === "separate";
     return !link ? "" : type === "separate" ? "[" : wasShown ? `](${link})` : link;
@@ -182,6 +202,7 @@ export function readWord(parts: Package, main: string): Extracted {
   const body = parts.xml(main)?.child("body");
   if (!body) throw new Error("it has no body");
   const lines = [reader.blocks(body)];
+  reader.isInMargin = true;
   for (const kind of ["header", "footer"]) {
     const texts = body.below(`${kind}Reference`).map(({ relationId }) => {
       reader.part = parts.target(main, relationId) ?? "";
@@ -189,6 +210,7 @@ export function readWord(parts: Package, main: string): Extracted {
     });
     lines.push(...[...new Set(texts)].filter(Boolean).map((text) => `[${kind}] ${text}\n`));
   }
+  reader.isInMargin = false;
   for (const kind of ["footnote", "endnote", "comment"] as const) {
     reader.part = parts.related(main, `${kind}s`)[0] ?? "";
     const all = new Map(
